@@ -1,0 +1,1 @@
+"""Solvers, prompts and samplers of the geospatial kinds."""

@@ -1,0 +1,1 @@
+"""The samplers of the `geo` subset, a module for each tier."""

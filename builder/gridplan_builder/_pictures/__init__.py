@@ -1,0 +1,1 @@
+"""Drawings of tasks, for terminals, SVG files and notebooks."""

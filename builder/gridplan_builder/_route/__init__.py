@@ -1,0 +1,1 @@
+"""The solver, prompt and samplers of `route-v1`."""
