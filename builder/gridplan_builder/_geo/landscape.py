@@ -1,0 +1,66 @@
+"""Random obstacles and smooth fields. Only arithmetic is used, so every platform draws the same."""
+
+from collections.abc import Sequence
+from random import Random
+
+from gridplan._answers import Cell
+from gridplan._kinds.geo.grid import FREE, STRAIGHT, WALL, Grid
+
+_TRIES = 40
+
+
+def obstacles(rng: Random, height: int, width: int, density: float, longest: int = 4) -> list[str]:
+    """Rows in which straight walls of up to `longest` cells cover `density` of the grid."""
+    cells = [[FREE] * width for _ in range(height)]
+    left, draw = round(density * height * width), rng.random
+    while left:
+        row, column = int(draw() * height), int(draw() * width)
+        down, right = STRAIGHT[int(draw() * 4)]
+        for _ in range(1 + int(draw() * longest)):
+            if not (left and 0 <= row < height and 0 <= column < width):
+                break
+            left -= cells[row][column] == FREE
+            cells[row][column] = WALL
+            row, column = row + down, column + right
+    return ["".join(line) for line in cells]
+
+
+def smooth_field(rng: Random, height: int, width: int, scale: float = 3) -> list[list[float]]:
+    """Values from 0 to 1 whose hills and hollows lie about `scale` cells apart."""
+
+    def between(size: int) -> list[tuple[int, float]]:
+        shift = rng.random()
+        places = [index / scale + shift for index in range(size)]
+        return [(int(place), place % 1) for place in places]
+
+    down, across = between(height), between(width)
+    knots = [[rng.random() for _ in range(across[-1][0] + 2)] for _ in range(down[-1][0] + 2)]
+    lines = [[row[at] + (row[at + 1] - row[at]) * part for at, part in across] for row in knots]
+    field = [
+        [above + (below - above) * part for above, below in zip(*lines[at : at + 2], strict=True)]
+        for at, part in down
+    ]
+    low = min(map(min, field))
+    span = max(map(max, field)) - low or 1
+    return [[(value - low) / span for value in row] for row in field]
+
+
+def patches(
+    rng: Random, height: int, width: int, values: Sequence[int], scale: float = 3
+) -> list[list[int]]:
+    """A smooth field cut into equal bands, which take `values` from the lowest to the highest."""
+    bands = [*values, values[-1]]
+    field = smooth_field(rng, height, width, scale)
+    return [[bands[int(value * len(values))] for value in row] for row in field]
+
+
+def far_cells(rng: Random, grid: Grid, apart: int) -> tuple[Cell, Cell] | None:
+    """Two free cells whose rows and columns differ by at least `apart` in all, if soon found."""
+    height, width, draw = grid.height, grid.width, rng.random
+    for _ in range(_TRIES):
+        first = int(draw() * height), int(draw() * width)
+        second = int(draw() * height), int(draw() * width)
+        far = abs(first[0] - second[0]) + abs(first[1] - second[1]) >= apart
+        if far and grid.is_free(first) and grid.is_free(second):
+            return first, second
+    return None
