@@ -1,1 +1,5 @@
 """The `gridplan` command."""
+
+from gridplan_cli._main import main
+
+__all__ = ["main"]

@@ -1,0 +1,86 @@
+"""Building a dataset from a recipe."""
+
+from collections.abc import Callable, Iterator
+from hashlib import scrypt
+from pathlib import Path
+from typing import Any
+
+from gridplan._errors import GridplanError
+from gridplan_builder._dealing import Dealer, Rows
+from gridplan_builder._recipe import Recipe, tier_weights
+from gridplan_builder._seeds import public_key
+from gridplan_builder._workers import INLINE, Workers
+from gridplan_builder._writing import Split, write_dataset
+
+SECRET_VARIABLE = "GRIDPLAN_HELDOUT_SECRET"
+SHORTEST_SECRET = 32
+
+# `core` shares tasks with `dev` and goes first, so that it is the same for any size of `dev`.
+_DEALING_ORDER = ("core", "dev", "test", "train")
+
+Progress = Callable[[str, int], object]
+"""Hears the split being written and how many more of its rows are done."""
+
+
+def build(
+    recipe: Recipe,
+    out: Path,
+    workers: Workers = INLINE,
+    key: bytes | None = None,
+    progress: Progress = lambda split, rows: None,
+) -> dict[str, Any]:
+    """Writes the dataset and returns its manifest. `key` is `heldout_key`'s, for a `test` split."""
+    exhausted: list[str] = []
+
+    def splits() -> Iterator[Split]:
+        for subset, split, rows in deal(recipe, workers, key, exhausted):
+            yield subset, split, _reported(rows, f"{subset}/{split}", progress)
+
+    return write_dataset(out, splits(), recipe=recipe, private=bool(key), exhausted=exhausted)
+
+
+def deal(
+    recipe: Recipe, workers: Workers, key: bytes | None, exhausted: list[str]
+) -> Iterator[tuple[str, str, Rows]]:
+    """Each split's rows, which must be read to the end before the next split's."""
+    key = key or public_key(int(recipe["seed"]))
+    for subset, plan in recipe["subsets"].items():
+        dealer = Dealer(subset, key, workers, recipe["on_exhausted"] == "borrow", exhausted)
+        for split in _DEALING_ORDER:
+            if count := int(plan["splits"].get(split, 0)):
+                yield subset, split, dealer.deal(split, tier_weights(recipe, subset, split), count)
+
+
+def heldout_recipe(recipe: Recipe, count: int) -> Recipe:
+    """The recipe's subsets with a `test` split alone. The secret takes the seed's place."""
+    subsets = {
+        name: {"splits": {"test": count}, "tiers": plan["tiers"]}
+        for name, plan in recipe["subsets"].items()
+    }
+    return {"on_exhausted": recipe["on_exhausted"], "subsets": subsets}
+
+
+def heldout_key(secret: str | None) -> bytes:
+    """A slow hash, since the rows let anyone who has them test guesses at the secret."""
+    secret = (secret or "").strip()
+    remedy = "make one with: python -c 'import secrets; print(secrets.token_hex(32))'"
+    if not secret:
+        raise GridplanError(f"--heldout needs a secret in {SECRET_VARIABLE}; {remedy}")
+    if len(secret) < SHORTEST_SECRET:
+        raise GridplanError(
+            f"the secret in {SECRET_VARIABLE} is too short: it needs {SHORTEST_SECRET} characters "
+            f"or more; {remedy}"
+        )
+    return scrypt(secret.encode(errors="surrogateescape"), salt=b"gridplan", n=2**14, r=8, p=4)
+
+
+def _reported(rows: Rows, name: str, progress: Progress) -> Rows:
+    step = count = 0
+    for row in rows:
+        yield row
+        count += 1
+        # Ever longer steps: prompt for slow rows, and cheap for fast ones.
+        if count > step // 8:
+            progress(name, count)
+            step, count = min(step + 1, 4096), 0
+    progress(name, count)

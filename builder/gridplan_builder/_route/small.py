@@ -1,0 +1,122 @@
+"""The 5x5 tiers. A candidate is a route with random walls round it, screened in bulk.
+
+Starting from the route keeps answers varied, and makes long routes as cheap as short ones. A board
+is one 32-bit word here: six bits to a row, of which the last is always a wall.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from gridplan_builder._route.bulk import ONE, Array, Boards, below, finish, words
+from gridplan_builder._route.maker import KIND, difficulty_of
+from gridplan_builder._sampling import Case, Seeds, Stratum
+
+SIZE, STRIDE = 5, 6
+CELLS = [row * STRIDE + column for row in range(SIZE) for column in range(SIZE)]
+BOARD = sum(1 << cell for cell in CELLS)
+
+
+def around(cells: Array) -> Array:
+    return (cells << ONE) | (cells >> ONE) | (cells << STRIDE) | (cells >> STRIDE)
+
+
+def manhattan(one: Array, other: Array) -> Array:
+    return np.asarray(abs(one // STRIDE - other // STRIDE) + abs(one % STRIDE - other % STRIDE))
+
+
+@cache
+def routes(length: int) -> tuple[Array, Array, Array]:
+    """The cells, start and goal of every route that never touches itself, as a shortest cannot."""
+    if length == 0:
+        cells = np.array(CELLS)
+        return ONE << cells.astype(np.uint32), cells, cells
+    masks, starts, ends = routes(length - 1)
+    last = ONE << ends.astype(np.uint32)
+    onward = around(last) & BOARD & ~around(masks ^ last) & ~masks
+    which, cell = np.nonzero(onward[:, None] >> np.arange(32, dtype=np.uint32) & ONE)
+    return masks[which] | ONE << cell.astype(np.uint32), starts[which], cell
+
+
+@cache
+def _nearer() -> Array:
+    """`[32 * goal + cell]`: the cell's neighbours that are nearer to the goal."""
+    index = np.arange(32)
+    distance = manhattan(index[:, None], index[None, :])
+    closer = (distance[:, None, :] < distance[:, :, None]) & (distance[None] == 1)
+    return np.asarray((closer * (1 << index)).sum(axis=2).ravel() & BOARD, np.uint32)
+
+
+def greedy_can_solve(free: Array, start: Array, goal: Array) -> Array:
+    """Whether the greedy walker reaches the goal under some way of breaking its ties."""
+    solved = np.zeros(len(free), bool)
+    board, cell = np.arange(len(free)), start
+    here = ONE << start.astype(np.uint32)
+    unvisited, nearer = free ^ here, _nearer()
+    while len(board):
+        target = goal[board]
+        solved[board[cell == target]] = True
+        toward = nearer[32 * target + cell] & unvisited
+        options = np.where(toward != 0, toward, around(here) & unvisited)
+        walkers, steps = [], []
+        live = np.flatnonzero((options != 0) & ~solved[board])
+        options = options[live]
+        while len(live):
+            step = options & -options
+            walkers.append(live)
+            steps.append(step)
+            more = np.flatnonzero(options != step)
+            live, options = live[more], (options ^ step)[more]
+        if not walkers:
+            break
+        parent, here = np.concatenate(walkers), np.concatenate(steps)
+        board, unvisited = board[parent], unvisited[parent] ^ here
+        cell = np.bitwise_count(here - ONE)
+    return solved
+
+
+@cache
+def _routes_for(tier: str, length: int) -> tuple[Array, Array, Array]:
+    masks, starts, goals = routes(length)
+    fitting = (manhattan(starts, goals) == length) == (tier == "direct")
+    return masks[fitting], starts[fitting], goals[fitting]
+
+
+@dataclass(frozen=True)
+class SmallBoards:
+    length: int
+    batch: int = 2**17
+
+    def cases(self, stratum: Stratum, tier: str, seeds: Seeds, share: str) -> Iterator[Case]:
+        masks, starts, goals = _routes_for(tier, self.length)
+        first, second = words(seeds, 0, 2)
+        route = below(first, len(masks))
+        # Half the boards have walls on half their other cells, and the rest on a quarter.
+        sparse = np.where(first & np.uint64(1 << 31), first, 0).astype(np.uint32)
+        free = (second.astype(np.uint32) | sparse | masks[route]) & BOARD
+        start, goal = starts[route], goals[route]
+        reached = ONE << start.astype(np.uint32)
+        for _ in range(self.length - 2):
+            reached |= around(reached) & free
+        kept = np.flatnonzero(reached >> goal.astype(np.uint32) & ONE == 0)
+        if tier != "direct":
+            kept = kept[greedy_can_solve(free[kept], start[kept], goal[kept]) != (tier == "trap")]
+        rows = free[kept] >> np.arange(0, SIZE * STRIDE, STRIDE, dtype=np.uint32)[:, None] & 31
+        ends = (np.stack(np.divmod(end[kept], STRIDE)) for end in (start, goal))
+        return finish(Boards(seeds[kept], rows, *ends), tier, stratum.difficulty, share)
+
+
+def _strata(weights: dict[int, int]) -> list[Stratum]:
+    return [
+        Stratum(KIND, difficulty_of(length), SmallBoards(length), weight, f"{length} moves")
+        for length, weight in weights.items()
+    ]
+
+
+TIERS = {
+    "direct": _strata({3: 1, 4: 2, 5: 2, 6: 1, 7: 1, 8: 1}),
+    "detour": _strata({4: 1, 5: 1, 6: 2, 7: 3, 8: 4, 9: 4, 10: 3, 11: 1, 12: 1}),
+    "trap": _strata({5: 1, 6: 1, 7: 3, 8: 4, 9: 6, 10: 6, 11: 6, 12: 4, 13: 3, 14: 2}),
+}

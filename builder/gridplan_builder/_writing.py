@@ -1,0 +1,81 @@
+"""Writing a whole dataset: shards, schemas, licence, card and manifest."""
+
+import errno
+import json
+import shutil
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from gridplan._dataset import FORMAT_VERSION, MANIFEST, Source, file_hash
+from gridplan._errors import GridplanError
+from gridplan._grading import Row
+from gridplan_builder._card import ASSETS, CARD, card
+from gridplan_builder._shards import dataset_digest, write_split
+from gridplan_builder._staging import staged
+from gridplan_schema._files import FOLDER, SUFFIX
+
+Split = tuple[str, str, Iterable[Row]]
+"""A subset's name, a split's name and its rows."""
+
+SPLIT_ORDER = ("train", "dev", "core", "test")
+
+
+def write_dataset(
+    out: Path,
+    splits: Iterable[Split],
+    *,
+    recipe: dict[str, Any] | None = None,
+    private: bool = False,
+    exhausted: Sequence[str] = (),
+) -> dict[str, Any]:
+    """Replaces `out` whole or not at all, and returns the manifest.
+
+    Empty splits are left out. `exhausted` is read after the rows, which may add to it.
+    """
+    try:
+        with staged(out) as folder:
+            subsets = _write_splits(folder, splits)
+            manifest = {
+                "format_version": FORMAT_VERSION,
+                "generator": f"gridplan {version('gridplan')}",
+                "private": private,
+                "digest": dataset_digest(subsets),
+                "recipe": recipe,
+                "subsets": subsets,
+                "exhausted": list(exhausted),
+            }
+            manifest["files"] = _write_papers(folder, Source(str(out), manifest, folder.joinpath))
+            (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        raise GridplanError(
+            f"could not write {out}: {error}. Nothing there has changed; "
+            + ("free some disk space" if full else "check the folder's permissions")
+            + " or choose another folder with --out"
+        ) from None
+    return manifest
+
+
+def _write_splits(folder: Path, splits: Iterable[Split]) -> dict[str, dict[str, Any]]:
+    subsets: dict[str, dict[str, Any]] = {}
+    for subset, split, rows in splits:
+        if (entry := write_split(folder, subset, split, rows))["rows"]:
+            subsets.setdefault(subset, {})[split] = entry
+    if not subsets:
+        raise GridplanError("there are no rows to write; ask for at least one")
+    return {
+        subset: {split: entries[split] for split in SPLIT_ORDER if split in entries}
+        for subset, entries in subsets.items()
+    }
+
+
+def _write_papers(folder: Path, source: Source) -> dict[str, str]:
+    papers = {f"schema/{path.name}": path for path in sorted(FOLDER.glob("*" + SUFFIX))}
+    papers |= {name: ASSETS / name for name in ("LICENSE", "NOTICE", "families.svg")}
+    (folder / "schema").mkdir()
+    for name, path in papers.items():
+        shutil.copyfile(path, folder / name)
+    (folder / CARD).write_bytes(card(source).encode())
+    return {name: file_hash(folder / name) for name in (CARD, *papers)}

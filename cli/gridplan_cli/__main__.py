@@ -1,0 +1,3 @@
+from gridplan_cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""A module for each command. Each imports its heavy libraries when it runs."""

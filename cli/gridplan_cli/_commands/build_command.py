@@ -1,0 +1,79 @@
+"""`gridplan build`."""
+
+import argparse
+import os
+import time
+from pathlib import Path
+
+from gridplan import GridplanError
+from gridplan_cli._options import add_jobs, add_json, whole_number
+from gridplan_cli._terminal import dataset_table, print_json
+
+MOST_ROWS = 10_000_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    count = whole_number(0, MOST_ROWS)
+    add(
+        "recipe",
+        nargs="?",
+        type=Path,
+        metavar="RECIPE",
+        help="a TOML file (default: the release's)",
+    )
+    add("--out", type=Path, metavar="DIR", help="the dataset's folder (default: ./gridplan)")
+    add("--subset", action="append", default=[], metavar="NAME", help="only this one; repeatable")
+    add("--train", type=count, metavar="N", help="train rows in each subset")
+    add("--dev", type=count, metavar="N", help="dev rows in each subset")
+    add("--seed", type=whole_number(0, 2**63 - 1), metavar="N", help="in place of the recipe's")
+    add_jobs(parser)
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add(
+        "--heldout",
+        type=whole_number(1, MOST_ROWS),
+        metavar="N",
+        help="build only a private test split of N rows, from GRIDPLAN_HELDOUT_SECRET",
+    )
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from gridplan_builder._build import SECRET_VARIABLE, build, heldout_key, heldout_recipe
+    from gridplan_builder._recipe import load_recipe
+    from gridplan_builder._workers import available_cores, start_workers
+
+    began = time.monotonic()
+    counts = {split: n for split in ("train", "dev") if (n := getattr(args, split)) is not None}
+    recipe, key = load_recipe(args.recipe, args.subset, counts, args.seed), None
+    if args.heldout:
+        key = heldout_key(os.environ.get(SECRET_VARIABLE))
+        if args.out is None:
+            raise GridplanError("--heldout needs --out, a folder apart from the public dataset")
+        if counts:
+            raise GridplanError("--heldout builds only a test split; leave out --train and --dev")
+        recipe = heldout_recipe(recipe, args.heldout)
+    out = args.out or Path("gridplan")
+    total = sum(sum(plan["splits"].values()) for plan in recipe["subsets"].values())
+    with (
+        start_workers(args.jobs or available_cores(), args.scheduler) as workers,
+        tqdm(total=total, unit=" rows", leave=False, delay=0.5, mininterval=0.5) as bar,
+    ):
+
+        def progress(split: str, rows: int) -> None:
+            bar.set_description(split, refresh=False)
+            bar.update(rows)
+
+        manifest = build(recipe, out, workers, key, progress)
+    seconds = time.monotonic() - began
+    if args.json:
+        print_json({"out": str(out), "rows": total, "seconds": seconds, **manifest})
+        return 0
+    print(dataset_table(manifest))
+    for note in manifest["exhausted"]:
+        print(f"{note}; the rest of the tier made up for it")
+    rows = f"{total:,} private rows" if manifest["private"] else f"{total:,} rows"
+    print(f"\nBuilt {rows} in {out} in {seconds:.1f} s. Digest: {manifest['digest']}")
+    return 0

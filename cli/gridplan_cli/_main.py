@@ -1,0 +1,72 @@
+"""The table of commands, and what becomes of a user's mistake."""
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from gridplan import GridplanError
+from gridplan_cli._terminal import say
+
+# Each has a module in `_commands` with `add_arguments(parser)` and `run(args)`, which returns the
+# exit status. Only the chosen one is imported.
+COMMANDS = {
+    "build": "build a dataset from a recipe",
+    "verify": "check a dataset row by row, and print what shortcuts score on it",
+    "show": "draw a task, with a reply replayed on it",
+    "import": "turn your own problems into a dataset",
+    "publish": "upload a dataset to the Hugging Face Hub",
+    "eval": "run a model or a baseline through verifiers, and report",
+    "grade": "score a file of replies made elsewhere",
+    "report": "summarise a run, or compare two",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command line and returns its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    args = _parser(words[0] if words else None).parse_args(words)
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except GridplanError as error:
+        say(f"gridplan: {error}")
+        return 1
+    except OSError as error:
+        say(f"gridplan: {f'{error.filename}: {error.strerror}' if error.filename else error}")
+        return 1
+    except KeyboardInterrupt:
+        say("gridplan: interrupted")
+        return 128 + signal.SIGINT
+    return status
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"gridplan {version('gridplan')}")
+        parser.exit()
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gridplan", description="Planning tasks with exact graders.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        if name == chosen:
+            module = import_module(f"gridplan_cli._commands.{name}_command")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
