@@ -1,6 +1,7 @@
 """The 5x5 tiers. A candidate is a route with random walls round it, screened in bulk.
 
-Starting from the route keeps answers varied, and makes long routes as cheap as short ones. A board
+Starting from the route makes long routes as cheap as short ones. A board counts only for the route
+that is its reference answer, so boards with many routes are no likelier than others. A board
 is one 32-bit word here: six bits to a row, of which the last is always a wall.
 """
 
@@ -38,6 +39,20 @@ def routes(length: int) -> tuple[Array, Array, Array]:
     onward = around(last) & BOARD & ~around(masks ^ last) & ~masks
     which, cell = np.nonzero(onward[:, None] >> np.arange(32, dtype=np.uint32) & ONE)
     return masks[which] | ONE << cell.astype(np.uint32), starts[which], cell
+
+
+def first_route(free: Array, start: Array, goal: Array, length: int) -> Array:
+    """The cells of the reference answer, on boards whose shortest route has this length."""
+    within = [ONE << goal.astype(np.uint32)]
+    for _ in range(length - 1):
+        within.append(within[-1] | around(within[-1]) & free)
+    cells = here = ONE << start.astype(np.uint32)
+    for closer in reversed(within):
+        vertical = (here >> STRIDE | here << STRIDE) & closer
+        options = np.where(vertical != 0, vertical, around(here) & closer)
+        here = options & -options
+        cells = cells | here
+    return cells
 
 
 @cache
@@ -78,10 +93,17 @@ def greedy_can_solve(free: Array, start: Array, goal: Array) -> Array:
 
 
 @cache
-def _routes_for(tier: str, length: int) -> tuple[Array, Array, Array]:
+def _routes_for(tier: str, length: int) -> tuple[Array, Array, Array, Array]:
+    """The tier's routes, and which of them are kept out of `train`.
+
+    Likely routes recur, so one in four is set aside: no answer of `dev` or `test` is also the
+    answer of a train task with the same start.
+    """
     masks, starts, goals = routes(length)
     fitting = (manhattan(starts, goals) == length) == (tier == "direct")
-    return masks[fitting], starts[fitting], goals[fitting]
+    names = (masks.astype(np.int64) * 32 + starts).astype(np.uint64)
+    set_aside = below(words(names, 0, 1)[0], 4) == 0
+    return masks[fitting], starts[fitting], goals[fitting], set_aside[fitting]
 
 
 @dataclass(frozen=True)
@@ -90,17 +112,20 @@ class SmallBoards:
     batch: int = 2**17
 
     def cases(self, stratum: Stratum, tier: str, seeds: Seeds, share: str) -> Iterator[Case]:
-        masks, starts, goals = _routes_for(tier, self.length)
-        first, second = words(seeds, 0, 2)
-        route = below(first, len(masks))
-        # Half the boards have walls on half their other cells, and the rest on a quarter.
-        sparse = np.where(first & np.uint64(1 << 31), first, 0).astype(np.uint32)
-        free = (second.astype(np.uint32) | sparse | masks[route]) & BOARD
+        masks, starts, goals, set_aside = _routes_for(tier, self.length)
+        (word,) = words(seeds, 0, 1)
+        route = below(word, len(masks))
+        usable = np.flatnonzero(set_aside[route] != (share == "train"))
+        seeds, route = seeds[usable], route[usable]
+        free = (word[usable].astype(np.uint32) | masks[route]) & BOARD
         start, goal = starts[route], goals[route]
         reached = ONE << start.astype(np.uint32)
         for _ in range(self.length - 2):
             reached |= around(reached) & free
         kept = np.flatnonzero(reached >> goal.astype(np.uint32) & ONE == 0)
+        kept = kept[
+            first_route(free[kept], start[kept], goal[kept], self.length) == masks[route[kept]]
+        ]
         if tier != "direct":
             kept = kept[greedy_can_solve(free[kept], start[kept], goal[kept]) != (tier == "trap")]
         rows = free[kept] >> np.arange(0, SIZE * STRIDE, STRIDE, dtype=np.uint32)[:, None] & 31
