@@ -1,5 +1,6 @@
-"""Making gridplan tasks."""
+"""Making and drawing gridplan tasks."""
 
+from gridplan_builder._pictures.drawing import Drawing, draw
 from gridplan_builder._rows import make_task
 
-__all__ = ["make_task"]
+__all__ = ["Drawing", "draw", "make_task"]

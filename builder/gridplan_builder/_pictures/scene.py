@@ -91,3 +91,14 @@ def blend(low: str, high: str, share: float) -> str:
     ends = zip(bytes.fromhex(low[1:]), bytes.fromhex(high[1:]), strict=True)
     share = min(1.0, max(0.0, share))
     return "#" + bytes(round(first + (last - first) * share) for first, last in ends).hex()
+
+
+def is_light(fill: str) -> bool:
+    """Whether dark text reads better than white on this colour."""
+    red, green, blue = bytes.fromhex(fill[1:]) if len(fill) == len("#rrggbb") else b"\xff" * 3
+    return 0.3 * red + 0.59 * green + 0.11 * blue > 130
+
+
+def spelt_out(text: str) -> str:
+    """`text` with its control characters as escapes, since a name may be a user's."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

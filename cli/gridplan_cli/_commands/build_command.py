@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gridplan import GridplanError
 from gridplan_cli._options import add_jobs, add_json, whole_number
+from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import dataset_table, print_json
 
 MOST_ROWS = 10_000_000
@@ -39,8 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
     from gridplan_builder._build import SECRET_VARIABLE, build, heldout_key, heldout_recipe
     from gridplan_builder._recipe import load_recipe
     from gridplan_builder._workers import available_cores, start_workers
@@ -59,13 +58,8 @@ def run(args: argparse.Namespace) -> int:
     total = sum(sum(plan["splits"].values()) for plan in recipe["subsets"].values())
     with (
         start_workers(args.jobs or available_cores(), args.scheduler) as workers,
-        tqdm(total=total, unit=" rows", leave=False, delay=0.5, mininterval=0.5) as bar,
+        progress_bar(total) as progress,
     ):
-
-        def progress(split: str, rows: int) -> None:
-            bar.set_description(split, refresh=False)
-            bar.update(rows)
-
         manifest = build(recipe, out, workers, key, progress)
     seconds = time.monotonic() - began
     if args.json:

@@ -1,0 +1,60 @@
+"""`gridplan verify`."""
+
+import argparse
+
+from gridplan._dataset import open_dataset
+from gridplan_cli._options import DATASET_HELP, add_jobs, add_json
+from gridplan_cli._progress import progress_bar
+from gridplan_cli._terminal import dataset_table, print_json, say, table
+
+BASELINE_ROWS = 1024
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", nargs="?", metavar="DATASET", help=DATASET_HELP)
+    add_jobs(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from gridplan_builder._baselines import baselines_of
+    from gridplan_builder._verify import MOST_FAULTS, verify
+    from gridplan_builder._workers import available_cores, start_workers
+
+    source = open_dataset(args.dataset)
+    digest = source.manifest["digest"]
+    say(f"Verifying {source.label}, digest {digest}")
+    total = sum(source.entry(*split)["rows"] for split in source.splits())
+    with start_workers(args.jobs or available_cores()) as workers, progress_bar(total) as progress:
+        faults = verify(source, workers, progress)
+    baselines: dict[str, dict[str, dict[str, dict[str, float]]]] = {}
+    for subset, split in () if faults else source.splits():
+        scores = baselines_of(source, subset, split, BASELINE_ROWS)
+        baselines.setdefault(subset, {})[split] = scores
+    if args.json:
+        found = {"ok": not faults, "faults": faults, "baselines": baselines}
+        print_json({"dataset": source.name, "digest": digest, "rows": total, **found})
+    elif not faults:
+        print(dataset_table(source.manifest))
+        for subset, splits in baselines.items():
+            print(f"\nWhat shortcuts solve in {subset}:\n{_baseline_table(splits)}")
+        print(f"\nAll {total:,} rows of {source.label} are sound.")
+    if faults:
+        more = " or more" if len(faults) == MOST_FAULTS else ""
+        say("\n".join(faults))
+        say(f"gridplan: {len(faults)}{more} faults in {source.label}; build or download it again")
+    return 1 if faults else 0
+
+
+def _baseline_table(splits: dict[str, dict[str, dict[str, float]]]) -> str:
+    lines = dict.fromkeys(
+        (tier, name) for tiers in splits.values() for tier in tiers for name in tiers[tier]
+    )
+    tiers = list(dict.fromkeys(tier for tier, _ in lines))
+
+    def figures(tier: str, name: str) -> list[str]:
+        scores = (split.get(tier, {}).get(name) for split in splits.values())
+        return ["-" if score is None else f"{score:.1%}" for score in scores]
+
+    ordered = sorted(lines, key=lambda line: tiers.index(line[0]))
+    return table(("tier", "baseline", *splits), ((*line, *figures(*line)) for line in ordered))

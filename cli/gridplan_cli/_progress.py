@@ -1,0 +1,18 @@
+"""A progress bar on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def progress_bar(total: int) -> Iterator[Callable[[str, int], None]]:
+    """Gives a function that takes what is being worked on and how many more rows are done."""
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=" rows", leave=False, delay=0.5, mininterval=0.5) as bar:
+
+        def advance(name: str, rows: int) -> None:
+            bar.set_description(name, refresh=False)
+            bar.update(rows)
+
+        yield advance
