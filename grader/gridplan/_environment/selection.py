@@ -1,0 +1,68 @@
+"""Which tasks a run takes and how it scores them, whatever the version of verifiers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from gridplan._dataset import DatasetName, Source, open_dataset
+from gridplan._errors import GridplanError, unknown
+from gridplan._grading import GRADED_COLUMNS, REWARDS
+from gridplan._rules import Grade
+
+SECONDS = {"route": 60.0}
+OTHER_SECONDS = 600.0
+
+
+@dataclass(frozen=True)
+class Selection:
+    source: Source
+    subset: str
+    split: str
+    n_samples: int | None
+    seed: int
+    reward: str
+
+    @property
+    def digest(self) -> str:
+        return str(self.source.entry(self.subset, self.split)["digest"])
+
+    @property
+    def seconds(self) -> float:
+        """How long an episode may take, unless the user says otherwise."""
+        return SECONDS.get(self.subset, OTHER_SECONDS)
+
+    def __str__(self) -> str:
+        return f"{self.subset}/{self.split} of {self.source.label}, digest {self.digest}"
+
+    def origin(self) -> dict[str, Any]:
+        """Where the tasks are from, in terms that mean the same rows in any process."""
+        place = {"subset": self.subset, "split": self.split}
+        return {**place, "dataset": self.source.name, "digest": self.digest}
+
+    def settings(self) -> dict[str, Any]:
+        sample = {"n_samples": self.n_samples, "seed": self.seed}
+        return {**self.origin(), **sample, "reward": self.reward}
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        return self.source.rows(self.subset, self.split, self.n_samples, self.seed)
+
+
+def select(
+    subset: str, split: str, dataset: DatasetName, n_samples: int | None, seed: int, reward: str
+) -> Selection:
+    """Checks the user's choice and pins its dataset, without reading a row."""
+    if reward not in REWARDS:
+        raise GridplanError(unknown("reward", reward, REWARDS))
+    source = open_dataset(dataset)
+    source.entry(subset, split)
+    return Selection(source, subset, split, n_samples, seed, reward)
+
+
+def task_columns(row: dict[str, Any]) -> dict[str, Any]:
+    """What a trace keeps of a row: enough to grade and to draw it without the dataset."""
+    kept = {name: row[name] for name in (*GRADED_COLUMNS, "tier", "difficulty")}
+    return {"task_id": row["id"], **kept}
+
+
+def metrics_of(result: Grade) -> dict[str, float]:
+    return {"success": float(result.success), "quality": result.quality, **result.metrics}
