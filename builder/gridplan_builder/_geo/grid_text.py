@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from gridplan._answers import Cell
-from gridplan._kinds.geo.grid import Grid
+from gridplan._kinds.geo.grid import WALL, Grid, Matrix
 
 # Past this width a map is written without spaces, which would double or treble its length.
 WIDEST_SPACED = 40
@@ -13,6 +13,7 @@ CELLS = (
     "column. Each table has column numbers along its top and row numbers down its left."
 )
 ROUNDING = "A total within 0.000001 of the best counts as the best."
+PATH_FIELD = '"path" lists every cell in order, from the start to the goal, both included.'
 
 
 def cell_text(at: Sequence[int]) -> str:
@@ -42,6 +43,24 @@ def grid_table(grid: Grid, marks: Mapping[Cell, str] | None = None) -> str:
     lines = (f"{index:>{margin}}: {row}" for index, row in enumerate(rows))
     note = "(One character is one cell; a column's number begins above that column.)"
     return "\n".join([note, " " * (margin + 2) + ruler, *lines])
+
+
+def layer(title: str, grid: Grid, values: Matrix) -> str:
+    """A titled table of a value for each free cell, with the grid's walls in their places."""
+    if not any(WALL in row for row in grid.rows):
+        return f"{title} (there are no walls):\n{table(values)}"
+    rows = [
+        [WALL if letter == WALL else value for letter, value in zip(*row, strict=True)]
+        for row in zip(grid.rows, values, strict=True)
+    ]
+    return f"{title} (# is a wall):\n{table(rows)}"
+
+
+def opening(wanted: str, grid: Grid, start: Cell, goal: Cell) -> str:
+    return (
+        f"Find {wanted} from the start {cell_text(start)} to the goal {cell_text(goal)} on a grid "
+        f"of {grid.height} rows and {grid.width} columns. {CELLS}"
+    )
 
 
 def move_rules(grid: Grid) -> str:

@@ -1,6 +1,7 @@
 """Random obstacles and smooth fields. Only arithmetic is used, so every platform draws the same."""
 
 from collections.abc import Sequence
+from itertools import product
 from random import Random
 
 from gridplan._answers import Cell
@@ -64,3 +65,28 @@ def far_cells(rng: Random, grid: Grid, apart: int) -> tuple[Cell, Cell] | None:
         if far and grid.is_free(first) and grid.is_free(second):
             return first, second
     return None
+
+
+def facing_cells(rng: Random, grid: Grid) -> tuple[Cell, Cell] | None:
+    """Two free cells near opposite sides and nearly in line, so that a detour has to turn away."""
+    for _ in range(_TRIES):
+        turn = rng.choice((1, -1))
+        breadth, length = (grid.height, grid.width)[::turn]
+        line, margin = rng.randrange(breadth), length // 5
+        places = rng.sample((rng.randint(0, margin), length - 1 - rng.randint(0, margin)), 2)
+        lines = line, line + rng.randint(-(breadth // 4), breadth // 4)
+        first, second = ((a, b) if turn > 0 else (b, a) for a, b in zip(lines, places, strict=True))
+        if grid.is_free(first) and grid.is_free(second):
+            return first, second
+    return None
+
+
+def side_by_side(first: Cell, second: Cell) -> bool:
+    """Whether two cells lie more columns than rows apart."""
+    return abs(first[1] - second[1]) > abs(first[0] - second[0])
+
+
+def between(first: Sequence[int], second: Sequence[int]) -> list[Cell]:
+    """The cells of the rectangle that has these two as corners."""
+    rows, columns = (range(min(each), max(each) + 1) for each in zip(first, second, strict=True))
+    return list(product(rows, columns))

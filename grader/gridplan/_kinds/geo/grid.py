@@ -18,6 +18,8 @@ STRAIGHT = ((-1, 0), (1, 0), (0, -1), (0, 1))
 DIAGONAL = ((-1, -1), (-1, 1), (1, -1), (1, 1))
 DIRECTIONS = {4: STRAIGHT, 8: STRAIGHT + DIAGONAL}
 ROOT_TWO = math.sqrt(2)
+# A pair of integers below this needs none of the forgiving reader, which takes thrice as long.
+_PLAIN_INDEX = 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +67,7 @@ class Grid:
     def step_fault(self, here: Cell, there: Cell) -> str | None:
         """Why a step from the free cell `here` is illegal, in words that follow "move 3"."""
         (row, column), (to_row, to_column), rows = here, there, self.rows
-        if not self.holds(there):
+        if not (0 <= to_row < len(rows) and 0 <= to_column < len(rows[0])):
             return f"leaves the grid at {named(there)}"
         if (to_row - row, to_column - column) not in DIRECTIONS[self.neighbours]:
             return (
@@ -130,7 +132,16 @@ def parse_matrix(grid: Grid, rows: Sequence[Sequence[T]], name: str) -> Sequence
 
 def read_path(value: object, name: str = "path") -> list[Cell]:
     """An answer's list of at least one cell. Raises `Malformed`."""
-    path = [cell(each, f"a cell of {name}") for each in items(value, name)]
+    called = f"a cell of {name}"
+    path = [
+        (each[0], each[1])
+        if type(each) is list
+        and len(each) == 2
+        and type(each[0]) is type(each[1]) is int
+        and 0 <= each[0] | each[1] < _PLAIN_INDEX
+        else cell(each, called)
+        for each in items(value, name)
+    ]
     if not path:
         raise Malformed(f"{name} is empty; it must begin with the start cell")
     return path

@@ -1,8 +1,9 @@
 """What a replay found, for the two sorts of geospatial answer: a plan and a number."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
+from gridplan._answers import field, read_object
 from gridplan._errors import TaskError
 from gridplan._rules import Verdict
 
@@ -59,3 +60,15 @@ def legal_plan(
     return Outcome(
         "suboptimal", f"{said}; the optimum is {optimum:.10g}", quality, accuracy, overlap
     )
+
+
+def with_overlap(
+    outcome: Outcome,
+    path: Iterable[Hashable],
+    answer: str,
+    read: Callable[[object], Iterable[Hashable]],
+) -> Outcome:
+    """Sets a suboptimal path's overlap with the row's `answer`, which is read only then."""
+    if outcome.verdict == "solved":
+        return outcome
+    return outcome._replace(overlap=jaccard(path, read(field(read_object(answer), "path"))))

@@ -1,0 +1,64 @@
+"""What the makers of path kinds share: answers, lazy walks and the test of hardness."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from random import Random
+from typing import Any
+
+from gridplan._answers import Cell
+from gridplan._json import dumps, loads, whole
+from gridplan._kinds import rules_of
+from gridplan._kinds.geo.grid import Grid
+from gridplan._reply import Reply
+from gridplan._rules import Task
+from gridplan_builder._geo.lattice import towards
+from gridplan_builder._geo.search import S, greedy_walk
+from gridplan_builder._makers import Solution, maker_of
+
+MOVES_BY_DIFFICULTY = (8, 12, 18, 26)
+LONGEST_GUESS = 1000
+
+
+def solution(path: Sequence[Sequence[int]], total: float, claim: str = "cost") -> Solution:
+    optimum = whole(round(float(total), 7))
+    return Solution(optimum, dumps({"path": path, claim: optimum}))
+
+
+def submission(path: Sequence[Sequence[int]] | None, start: Sequence[int]) -> str:
+    """A lazy policy's path. One that finds none stays at the start; it has proved nothing."""
+    return dumps({"path": path or [start]})
+
+
+def difficulty_by_moves(_: object, best: Solution) -> int:
+    return 1 + bisect_left(MOVES_BY_DIFFICULTY, len(loads(best.answer)["path"] or ()) - 1)
+
+
+def squared_distance(goal: Sequence[int]) -> Callable[[Sequence[int]], int]:
+    return lambda at: sum((here - there) ** 2 for here, there in zip(at, goal, strict=True))
+
+
+def head_for_goal(grid: Grid, start: Cell, goal: Cell) -> list[Cell]:
+    return greedy_walk(start, goal, grid.steps, squared_distance(goal))
+
+
+def wander(start: S, goal: S, options: Callable[[S], Sequence[S]], rng: Random) -> list[S]:
+    """A random walk that never revisits a state."""
+    return greedy_walk(start, goal, options, lambda _: rng.random())[:LONGEST_GUESS]
+
+
+def turns_away(path: Sequence[Sequence[int]]) -> bool:
+    """Whether some move takes the row or the column further from the path's last."""
+    moves = ((there[0] - here[0], there[1] - here[1]) for here, there in pairwise(path))
+    return not all(towards(move, path[0], path[-1]) for move in moves)
+
+
+def defeats_shortcuts(kind: str, problem: Any, best: Solution) -> bool:
+    """Whether every lazy policy of the kind fails on the problem."""
+    # Most drawn problems fall to "never turn away", which the answer shows without a search.
+    answer = loads(best.answer)
+    if not any(turns_away(route["path"]) for route in answer.get("routes", [answer])):
+        return False
+    task, judge = Task(problem, best.optimum, best.answer, ""), rules_of(kind).judge
+    lazy = (policy(problem) for policy in maker_of(kind).shortcuts.values())
+    return not any(each and judge(task, Reply(each, False, each)).success for each in lazy)

@@ -1,0 +1,74 @@
+"""`tradeoff-v1`: the path of least weighted score, or the fastest within a budget of risk."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gridplan._answers import Cell, claimed, field
+from gridplan._errors import TaskError
+from gridplan._kinds.geo import topics
+from gridplan._kinds.geo.criteria import DISTANCE, WORDS, Journey, parse_journey
+from gridplan._kinds.geo.grid import named, read_path, stops_short, walk
+from gridplan._kinds.geo.outcome import Illegal, Outcome, legal_plan, with_overlap
+from gridplan._kinds.geo.rubric import Scope, geo_rules
+from gridplan._rules import Task
+
+
+@dataclass(frozen=True, slots=True)
+class Tradeoff:
+    journey: Journey
+    weights: Mapping[str, float]
+    """The criteria that count, each with a weight above 0. With a budget, time alone counts."""
+    risk_budget: int | None = None
+
+
+def parse(spec: Any) -> Tradeoff:
+    if ("weights" in spec) == ("risk_budget" in spec):
+        raise TaskError("spec needs either 'weights' or 'risk_budget', and not both")
+    given = spec.get("weights", {"time": 1})
+    weights = {name: given[name] for name in WORDS if given.get(name)}
+    if not weights:
+        raise TaskError("spec.weights has no weight above 0; give at least one")
+    field_name, needed = (
+        ("weights", list(weights)) if "weights" in spec else ("risk_budget", ["time", "risk"])
+    )
+    for name in needed:
+        if name != DISTANCE and name not in spec:
+            raise TaskError(f"spec lacks the table {name!r}, which spec.{field_name} needs")
+    return Tradeoff(parse_journey(spec), weights, spec.get("risk_budget"))
+
+
+def path_score(problem: Tradeoff, path: Sequence[Cell]) -> float:
+    """The weighted totals. Raises `Illegal` at the first move that breaks a rule or the budget."""
+    journey, budget, risk = problem.journey, problem.risk_budget, 0
+    for move, _, there in walk(journey.grid, journey.start, path):
+        if budget is not None:
+            risk += journey.tables["risk"][there[0]][there[1]]
+            if risk > budget:
+                raise Illegal(
+                    f"move {move}, to {named(there)}, raises the risk to {risk}; "
+                    f"the budget is {budget}",
+                    move,
+                )
+    return sum(weight * journey.total(name, path) for name, weight in problem.weights.items())
+
+
+def replay(task: Task[Tradeoff], answer: Mapping[str, Any]) -> Outcome:
+    path = read_path(field(answer, "path"))
+    score = path_score(task.problem, path)
+    if path[-1] != task.problem.journey.goal:
+        return stops_short(path[-1])
+    outcome = legal_plan(score, task.optimum, claimed(answer, "score"), 0.0)
+    return with_overlap(outcome, path, task.answer, read_path)
+
+
+def scope(task: Task[Tradeoff]) -> Scope:
+    if task.problem.risk_budget is not None:
+        concepts = topics.RASTER, topics.NEIGHBOURHOOD, ("budget", "constraint")
+        return Scope(concepts, topics.LABEL_SEARCH, (WORDS["time"], WORDS["risk"]))
+    criteria = tuple(WORDS[name] for name in task.problem.weights)
+    concepts = topics.RASTER, topics.NEIGHBOURHOOD, ("weight", "cost surface")
+    return Scope(concepts, topics.WEIGHTED_SEARCH, criteria if len(criteria) > 1 else ())
+
+
+RULES = geo_rules("tradeoff-v1", parse, replay, scope)
