@@ -1,0 +1,5 @@
+"""Reports on runs of verifiers and on files of replies."""
+
+from gridplan_cli._reporting.reports import report_run
+
+__all__ = ["report_run"]

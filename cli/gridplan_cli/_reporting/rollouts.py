@@ -1,0 +1,51 @@
+"""One attempt at one task, wherever it was read from, and the ways in which it can end."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, get_args
+
+from gridplan import Grade
+from gridplan._rules import Verdict
+
+VERDICTS: tuple[str, ...] = get_args(Verdict)
+GRADED_OUTCOMES = ("solved", "wrong_plan", "format_failure", "truncated")
+FAILURES = ("timeout", "provider_error", "other_error")
+
+
+class Data(NamedTuple):
+    """The split that a task came from."""
+
+    dataset: str | None
+    subset: str
+    split: str
+    digest: str
+
+
+class Failure(NamedTuple):
+    outcome: str
+    """One of `FAILURES`."""
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rollout:
+    key: str
+    """The same on two records of one attempt."""
+    place: str
+    """Where it was read, for messages."""
+    row: dict[str, Any]
+    data: Data
+    reply: str | Failure
+    truncated: bool = False
+    model: str | None = None
+    reward: float | None = None
+    """As the run recorded it, which is what a trainer would have seen."""
+    recorded_success: float | None = None
+
+
+def outcome_of(rollout: Rollout, result: Grade) -> str:
+    """A reply that was cut off says nothing about planning, whatever its remains replay as."""
+    if result.success:
+        return "solved"
+    if rollout.truncated:
+        return "truncated"
+    return "format_failure" if result.verdict in ("malformed", "no_answer") else "wrong_plan"

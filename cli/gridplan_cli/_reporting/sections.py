@@ -1,0 +1,150 @@
+"""What a report says, in sentences and tables that the terminal and the page both show."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gridplan_cli._reporting.summary import Report
+from gridplan_cli._reporting.wording import counted, percent, points, points_span, spaced, span
+
+MEANINGS = {
+    "solved": "the answer succeeds",
+    "wrong_plan": "a readable answer that fails",
+    "format_failure": "no answer that the grader can read",
+    "truncated": "failed, and hit the token limit",
+    "timeout": "not graded: ran out of time",
+    "provider_error": "not graded: the model's server failed",
+    "other_error": "not graded: no reply for another cause",
+}
+
+
+class Bar(NamedTuple):
+    label: str
+    value: float | None
+    caption: str
+    interval: Sequence[float] | None = None
+    baseline: float | None = None
+    tone: str = "plain"
+
+
+class Section(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    bars: Sequence[Bar] = ()
+    remark: str = ""
+    signed: bool = False
+    """Whether the bars are differences, from -1 to 1."""
+
+
+def origin(report: Report) -> Iterator[tuple[str, str]]:
+    yield ("Run", report["run"]) if "run" in report else ("Replies", report["replies"])
+    if report["model"]:
+        yield "Model", report["model"]
+    for data in report["data"]:
+        split = f"{data['subset']}/{data['split']} of {data['dataset'] or 'the packaged release'}"
+        yield "Data", f"{split}, digest {data['digest'][:16]}"
+
+
+def headline(report: Report) -> str:
+    if not report["graded"]:
+        return f"There is no score: {counted(report['errors'], 'rollout')} gave no reply to grade."
+    clustered = ", clustered by task" if report["groups"] else ""
+    return (
+        f"Success {percent(report['success'])} (95% interval {span(report['interval'])}"
+        f"{clustered}) on {counted(report['graded'], 'reply')} "
+        f"to {counted(report['tasks'], 'task')}."
+    )
+
+
+def best_shortcut(figures: Report) -> tuple[str, float | None]:
+    name = next(iter(figures["baselines"]), "")
+    share = figures["baselines"].get(name)
+    return name if share else "", share
+
+
+def sections(report: Report) -> Iterator[Section]:
+    yield _outcomes(report)
+    if report["graded"]:
+        yield _shares("Verdicts", ("verdict", "replies"), report["verdicts"], report["graded"])
+        yield _breakdown("tier", report["tiers"])
+        yield _breakdown("difficulty", report["difficulties"])
+        yield _baselines(report)
+    if report["groups"]:
+        yield _passes(report)
+    if messages := report["error_messages"]:
+        rows = [(f"{it['count']:,}", spaced(it["outcome"]), it["message"]) for it in messages]
+        yield Section("Commonest errors", ("rollouts", "outcome", "message"), rows)
+
+
+def _shares(title: str, header: Sequence[str], counts: dict[str, int], total: int) -> Section:
+    rows = [(spaced(name), f"{count:,}", percent(count / total)) for name, count in counts.items()]
+    bars = [
+        Bar(label, count / total, f"{figure} ({share})", tone=name)
+        for (name, count), (label, figure, share) in zip(counts.items(), rows, strict=True)
+    ]
+    return Section(title, (*header, "share"), rows, bars)
+
+
+def _outcomes(report: Report) -> Section:
+    counts = report["outcomes"]
+    section = _shares("Outcomes", ("outcome", "rollouts"), counts, report["rollouts"])
+    rows = [(*row, MEANINGS[name]) for row, name in zip(section.rows, counts, strict=True)]
+    return section._replace(header=(*section.header, "meaning"), rows=rows)
+
+
+def _breakdown(field: str, groups: dict[str, Report]) -> Section:
+    rows, bars = [], []
+    for label, figures in groups.items():
+        name, shortcut = best_shortcut(figures)
+        success, interval, quality = (figures[key] for key in ("success", "interval", "quality"))
+        counts = (f"{figures[key]:,}" for key in ("tasks", "graded", "errors"))
+        scores = percent(success), span(interval), "-" if quality is None else f"{quality:.3f}"
+        rows.append((label, *counts, *scores, percent(shortcut), name))
+        bars.append(Bar(label, success, percent(success), interval, shortcut))
+    header = (field, "tasks", "graded", "errors", "success", "95% interval", "quality")
+    return Section(f"By {field}", (*header, "best shortcut", "name"), rows, bars)
+
+
+def _baselines(report: Report) -> Section:
+    scores, sampled = report["baselines"], report["baseline_tasks"]
+    rows = [(name, percent(share)) for name, share in scores.items()]
+    bars = [Bar("these replies", report["success"], percent(report["success"]), report["interval"])]
+    bars += [Bar(name, share, percent(share), tone="shortcut") for name, share in scores.items()]
+    tasks = "the same tasks" if sampled == report["tasks"] else f"{sampled:,} of the tasks"
+    remark = f"What answers made without planning solve, on {tasks}."
+    return Section("Shortcuts", ("shortcut", "success"), rows, bars, remark)
+
+
+def _passes(report: Report) -> Section:
+    passes, tasks = report["pass_at_k"], report["pass_at_k_tasks"]
+    rows = [(k, percent(share), f"{tasks[k]:,}") for k, share in passes.items()]
+    bars = [Bar(f"pass@{k}", share, percent(share)) for k, share in passes.items()]
+    remark = (
+        f"Mixed rewards, which are what a trainer learns from: {percent(report['mixed_groups'])} "
+        f"of {counted(report['groups'], 'group')}. A group is a task with several graded replies."
+    )
+    return Section("Several replies to a task", ("k", "pass@k", "tasks"), rows, bars, remark)
+
+
+def comparison_headline(comparison: Report) -> str:
+    low, high = comparison["interval"]
+    reading = "B is better" if low > 0 else "A is better" if high < 0 else "No clear difference"
+    return (
+        f"{reading}: B - A is {points(comparison['difference'])} points "
+        f"(95% interval {points_span(comparison['interval'])}), "
+        f"paired on {counted(comparison['tasks'], 'task')}."
+    )
+
+
+def comparison_section(comparison: Report) -> Section:
+    rows, bars = [], []
+    for label, figures in (*comparison["tiers"].items(), ("all tiers", comparison)):
+        difference, interval = figures["difference"], figures["interval"]
+        scores = percent(figures["first"]), percent(figures["second"]), points(difference)
+        counts = f"{figures['better']:,}", f"{figures['worse']:,}"
+        rows.append((label, f"{figures['tasks']:,}", *scores, points_span(interval), *counts))
+        bars.append(Bar(label, difference, points(difference), interval))
+    header = ("tier", "tasks", "A", "B", "B - A", "95% interval", "B better", "A better")
+    unpaired = counted(comparison["unpaired"], "task")
+    remark = f"Left out {unpaired} graded in only one run." if comparison["unpaired"] else ""
+    return Section("Paired difference", header, rows, bars, remark, signed=True)

@@ -1,0 +1,91 @@
+"""A tally as the JSON object of a report. The text and the page are drawn from this alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from gridplan_cli._reporting import estimates
+from gridplan_cli._reporting.rollouts import FAILURES, GRADED_OUTCOMES, VERDICTS
+from gridplan_cli._reporting.shortcuts import Shortcuts
+from gridplan_cli._reporting.tally import Stratum, Tally
+from gridplan_cli._reporting.wording import counted, percent
+
+Report = dict[str, Any]
+
+LISTED_MESSAGES = 5
+
+
+def summarise(tally: Tally, notes: Sequence[str]) -> Report:
+    scores: dict[Stratum, Counter[tuple[int, int]]] = defaultdict(Counter)
+    groups = mixed = 0
+    for result in tally.results():
+        scores[result.stratum][result.replies, result.solved] += 1
+        groups += result.replies > 1
+        mixed += result.mixed
+    sampled = tally.tasks.items()
+    shortcuts, strata = Shortcuts(sampled), sorted(tally.outcomes)
+
+    def figures(chosen: Collection[Stratum]) -> Report:
+        outcomes = sum((tally.outcomes[each] for each in chosen), Counter[str]())
+        own = sum((scores[each] for each in chosen), Counter[tuple[int, int]]())
+        graded, solved = estimates.totals(own)
+        return {
+            "graded": graded,
+            "success": solved / graded if graded else None,
+            "interval": list(estimates.success_interval(own)) if graded else None,
+            "errors": sum(outcomes[name] for name in FAILURES),
+            "tasks": own.total(),
+            "quality": sum(tally.quality[each] for each in chosen) / graded if graded else None,
+            "outcomes": {name: outcomes[name] for name in (*GRADED_OUTCOMES, *FAILURES)},
+            "baselines": shortcuts.on(chosen),
+        }
+
+    def by(field: str) -> dict[str, Report]:
+        members = defaultdict(list)
+        for stratum in strata:
+            members[getattr(stratum, field)].append(stratum)
+        return {str(value): figures(members[value]) for value in sorted(members)}
+
+    whole, everything = figures(strata), sum(scores.values(), Counter[tuple[int, int]]())
+    passes = {k: estimates.pass_at_k(everything, k) for k in estimates.useful_ks(everything)}
+    report = {
+        "model": ", ".join(sorted(tally.models)) or None,
+        "data": [data._asdict() for data in sorted(tally.data, key=lambda data: data[1:])],
+        "rollouts": whole["graded"] + whole["errors"],
+        **whole,
+        "baseline_tasks": len(sampled),
+        "reward": tally.reward / whole["graded"] if whole["graded"] else None,
+        "verdicts": {name: tally.verdicts[name] for name in VERDICTS},
+        "pass_at_k": {str(k): value for k, (value, _) in passes.items()},
+        "pass_at_k_tasks": {str(k): tasks for k, (_, tasks) in passes.items()},
+        "groups": groups,
+        "mixed_groups": mixed / groups if groups else None,
+        "tiers": by("tier"),
+        "difficulties": by("difficulty"),
+        "error_messages": [
+            {**failure._asdict(), "count": count}
+            for failure, count in tally.failures.most_common(LISTED_MESSAGES)
+        ],
+    }
+    return report | {"notes": [*notes, *_cautions(report, tally)]}
+
+
+def _cautions(report: Report, tally: Tally) -> Iterator[str]:
+    outcomes = report["outcomes"]
+    if report["errors"] and report["graded"]:
+        yield (
+            f"Success leaves out {counted(report['errors'], 'rollout')} that gave no reply. "
+            f"With those as failures it is {percent(outcomes['solved'] / report['rollouts'])}."
+        )
+    if outcomes["truncated"]:
+        yield (
+            f"{counted(outcomes['truncated'], 'failed reply')} hit the token limit; "
+            "a higher limit may raise the score."
+        )
+    if tally.repeated:
+        yield f"Left out {counted(tally.repeated, 'repeated record')}: a rollout counts once."
+    if tally.regraded:
+        yield (
+            f"The run's own record of success differs on {counted(tally.regraded, 'reply')}; "
+            "this report grades each reply afresh."
+        )

@@ -1,0 +1,135 @@
+"""The records that verifiers saves: v1's episodes, and the classic environment's results."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from gridplan import GridplanError
+from gridplan._reply import read_reply
+from gridplan_cli._reporting.rollouts import Data, Failure, Rollout
+
+Record = dict[str, Any]
+
+_TASK_FIELDS = {"task_id": str, "kind": str, "tier": str, "difficulty": int, "digest": str}
+_PROVIDER_ERRORS = ("Provider", "Model", "OverlongPrompt")
+_TOKEN_LIMITS = ("max_input_tokens", "max_output_tokens", "max_total_tokens")
+# These deadlines fall after the model has replied, so there is still a reply to grade.
+_LATE_TIMEOUTS = ("finalize_timeout", "scoring_timeout")
+
+
+def rollouts_in(record: Record, place: str, model: str | None) -> list[Rollout]:
+    try:
+        if "traces" in record:
+            return list(_episode(record, place, model))
+        if "example_id" in record:
+            return [_classic(record, place, model)]
+    except (AttributeError, KeyError, TypeError, OverflowError):
+        raise GridplanError(
+            f"{place}: the record is not laid out as verifiers saves one; "
+            "mend or delete the line, or upgrade gridplan if a newer verifiers wrote it"
+        ) from None
+    raise GridplanError(
+        f"{place}: this is not a rollout that verifiers saved; name a run's folder, "
+        "or give a file of ids and replies to `gridplan grade`"
+    )
+
+
+def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout]:
+    if not episode["traces"]:
+        row, data = _task(episode["task"]["data"], place)
+        yield Rollout(str(episode.get("id", place)), place, row, data, _failure(episode, episode))
+    for index, trace in enumerate(episode["traces"]):
+        row, data = _task(trace["task"]["data"], place)
+        calls = [call for call in trace.get("calls", ()) if not call.get("error")]
+        said = [node["message"] for node in trace.get("nodes", ()) if node.get("sampled")]
+        stop = trace.get("stop_condition") or ""
+        late = stop.endswith("_timeout") and stop not in _LATE_TIMEOUTS
+        rewards = [each for each in trace.get("rewards", {}).values() if each]
+        reward = sum(each["score"] * each.get("weight", 1) for each in rewards if "score" in each)
+        named = trace.get("agent", {}).get("config", {}).get("model") or model
+        yield Rollout(
+            # A replay gives each copy of a trace a new episode, so only the trace's id will do.
+            key=str(trace.get("id", f"{place} {index}")),
+            place=place,
+            row=row,
+            data=data,
+            reply=_text(said) if said and trace["ok"] and not late else _failure(trace, episode),
+            truncated=stop in _TOKEN_LIMITS
+            or (bool(calls) and calls[-1].get("finish_reason") == "length"),
+            model=named and str(named),
+            reward=_number(reward) if rewards else None,
+            recorded_success=_number(trace.get("metrics", {}).get("success")),
+        )
+
+
+def _failure(trace: Record, episode: Record) -> Failure:
+    stop = trace.get("stop_condition") or ""
+    if errors := trace.get("errors") or episode.get("errors"):
+        return _error(errors[-1]["type"], errors[-1]["message"])
+    if stop.endswith("_timeout") or episode.get("is_timeout"):
+        return Failure("timeout", f"the rollout ran out of time ({stop or 'episode_timeout'})")
+    return Failure("other_error", f"the rollout ended without a reply ({stop or 'no cause given'})")
+
+
+def _error(name: str, message: str) -> Failure:
+    # verifiers 0.3 records an agent's timeout as the harness's error.
+    if name == "TimeoutError" or message.startswith("agent timeout"):
+        outcome = "timeout"
+    elif any(word in name for word in _PROVIDER_ERRORS):
+        outcome = "provider_error"
+    else:
+        outcome = "other_error"
+    return Failure(outcome, f"{name}: {message}")
+
+
+def _classic(result: Record, place: str, model: str | None) -> Rollout:
+    columns = {name: result.get(name) for name in ("prompt", "answer")}
+    row, data = _task(columns | result.get("info", {}), place)
+    stop = result.get("stop_condition")
+    reply: str | Failure
+    if error := result.get("error"):
+        reply = _error(error["error"], error.get("message") or error["error_chain_repr"])
+    elif stop == "timeout_reached":
+        reply = Failure("timeout", f"the rollout ran out of time ({stop})")
+    elif stop == "prompt_too_long":
+        reply = Failure("provider_error", "the prompt is longer than the model takes")
+    elif not result.get("completion"):
+        reply = _failure(result, {})
+    else:
+        reply = _text(result["completion"])
+    return Rollout(
+        key=place,
+        place=place,
+        row=row,
+        data=data,
+        reply=reply,
+        truncated=bool(result.get("is_truncated")),
+        model=model,
+        reward=_number(result.get("reward")),
+        recorded_success=_number(result.get("metrics", {}).get("success")),
+    )
+
+
+def _task(fields: Record, place: str) -> tuple[Record, Data]:
+    for name, wanted in _TASK_FIELDS.items():
+        if not isinstance(fields.get(name), wanted):
+            raise GridplanError(
+                f"{place}: the task has no {name}, so it is not one of gridplan's; "
+                "name a run of the gridplan environment"
+            )
+    columns = ("kind", "tier", "difficulty", "prompt", "spec", "optimum", "answer")
+    row = {"id": fields["task_id"], **{name: fields.get(name) for name in columns}}
+    dataset = str(fields["dataset"]) if fields.get("dataset") else None
+    return row, Data(dataset, str(fields["subset"]), str(fields["split"]), fields["digest"])
+
+
+def _text(messages: list[Record]) -> str:
+    """The last reply with its whitespace and its thinking, as the grader must get it."""
+    content = messages[-1].get("content")
+    if isinstance(content, str) and messages[-1].get("role") == "assistant":
+        return content
+    return read_reply(messages).text
+
+
+def _number(value: object) -> float | None:
+    return float(value) if isinstance(value, int | float) and math.isfinite(value) else None

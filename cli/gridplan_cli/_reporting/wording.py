@@ -1,0 +1,39 @@
+"""Figures and counts as a report spells them."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def percent(share: float | None) -> str:
+    """To one decimal, or to as many as keep a near miss from reading as none or all."""
+    if share is None:
+        return "-"
+    places = next((n for n in range(1, 5) if 0 < round(100 * share, n) < 100), 1)
+    return f"{share:.{places}%}"
+
+
+def span(interval: Sequence[float] | None) -> str:
+    return "-" if interval is None else "{:.1%} to {:.1%}".format(*interval)
+
+
+def points(difference: float) -> str:
+    """A difference of two shares, in percentage points."""
+    return f"{100 * difference:+.1f}"
+
+
+def points_span(interval: Sequence[float]) -> str:
+    return " to ".join(map(points, interval))
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def shortened(text: str, most: int) -> str:
+    """One line of at most `most` characters."""
+    line = " ".join(text[: 4 * most].split())
+    return line if len(line) <= most else f"{line[: most - 3]}..."
