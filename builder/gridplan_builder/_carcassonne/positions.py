@@ -1,0 +1,133 @@
+"""Sampling base-game positions on which the shortcuts mostly fail."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from random import Random
+from typing import Any
+
+from gridplan._kinds.carcassonne.game import Position
+from gridplan._kinds.carcassonne.layout import Illegal
+from gridplan_builder._carcassonne import canonical, policies, selfplay
+from gridplan_builder._carcassonne.base import KIND, MOST_TILES_BY_DIFFICULTY
+from gridplan_builder._carcassonne.moves import chance
+from gridplan_builder._carcassonne.policies import Policy, favourites
+from gridplan_builder._carcassonne.search import Move, best_of, one_turn, solve
+from gridplan_builder._makers import Solution
+from gridplan_builder._seeds import VARIANTS
+from gridplan_builder._splits import fingerprint, share_of
+
+MOST_CHANCE = 0.10
+MOST_SHORTCUT_RATE = 1 / 4
+FEWEST_TILES = 3
+MOST_TILES = {1: 30, 2: 20}
+PLAYERS = (2, 2, 2, 3, 3, 4)
+# From here on, a player who counts only their own points is right half the time at most.
+RIVALRY_DIFFICULTY = 3
+# A reply that gains less than this is seldom worth giving up points to prevent.
+THREAT = 5
+THREATS_TRIED = 6
+
+_LAZY: tuple[Policy[Position, Move], ...] = (
+    policies.richest_claim,
+    policies.snuggest,
+    policies.points_now,
+)
+
+
+def home(seed: int) -> str:
+    """The share that a seed looks in. Hard positions are rare, so none is searched for and then
+    lost to another split."""
+    return share_of((seed // VARIANTS).to_bytes(8))
+
+
+def propose_endgame(seed: int, difficulty: int) -> Any:
+    """A played board, with the first tile of the pile that makes it hard."""
+    rng = Random(seed)
+    game = _played(rng, 1, difficulty, rng.choice(PLAYERS))
+    for hand in _hands(game, seed, drawn=0):
+        if _is_hard(position := selfplay.holding(game, *hand), difficulty):
+            return selfplay.spec_of(position)
+    return None
+
+
+def propose_lookahead(seed: int, difficulty: int) -> Any:
+    """A played board and tile, and a second tile that gains much after the greedy move."""
+    game = _played(Random(seed), 2, difficulty, 2)
+    if not (moves := one_turn(game)):
+        return None
+    greedy = best_of(moves)
+    second = game.play(greedy.change, greedy.meeple)
+    for hand in islice(_hands(game, seed, drawn=1), THREATS_TRIED):
+        replies = one_turn(selfplay.holding(second, hand[1]))
+        if replies and best_of(replies).margin + greedy.margin >= THREAT:
+            return selfplay.spec_of(selfplay.holding(game, *hand))
+    return None
+
+
+def accept(_position: Position, solution: Solution) -> bool:
+    return chance(solution.optimum) <= MOST_CHANCE
+
+
+def solve_trap(position: Position) -> Solution | None:
+    """The solution, if some move ends better than every move that is best for one turn."""
+    moves = sorted(one_turn(position), key=lambda move: -move.margin)
+    refutations: list[Move] = []
+
+    def final_margin(move: Move, second: Position) -> int:
+        if not (replies := one_turn(second)):
+            return move.margin
+        refutations.insert(0, best_of(replies))
+        return -refutations[0].margin
+
+    greedy = [move for move in moves if move.margin == moves[0].margin]
+    floor = max(final_margin(move, position.play(move.change, move.meeple)) for move in greedy)
+    for move in moves[len(greedy) :]:
+        # A reply hardly ever helps the mover, so the moves from here on are not worth a look.
+        if move.margin <= floor:
+            break
+        second = position.play(move.change, move.meeple)
+        refuted = any(_holds_to(floor, second, reply) for reply in refutations)
+        if not refuted and final_margin(move, second) > floor:
+            return solve(position)
+    return None
+
+
+def _holds_to(floor: int, second: Position, reply: Move) -> bool:
+    """Whether a placement that answered another move keeps this one's margin to the floor."""
+    try:
+        change = second.place(*reply.change.cell, reply.change.tile.rotation)
+    except Illegal:
+        return False
+    return -max(second.margins(change).values()) <= floor
+
+
+def _played(rng: Random, tiles_left: int, difficulty: int, players: int) -> Position:
+    most = (FEWEST_TILES - 1, *MOST_TILES_BY_DIFFICULTY[tiles_left], MOST_TILES[tiles_left])
+    return selfplay.play(rng, rng.randint(most[difficulty - 1] + 1, most[difficulty]), players)
+
+
+def _hands(game: Position, seed: int, drawn: int) -> Iterator[Sequence[str]]:
+    """The tiles already drawn and one more from the pile, where that lands in the seed's share."""
+    form = canonical.with_any_hand(game)
+    for letter in dict.fromkeys(game.hand[drawn:]):
+        hand = [*game.hand[:drawn], letter]
+        if share_of(fingerprint(KIND, form(hand).encode())) == home(seed):
+            yield hand
+
+
+def _is_hard(position: Position, difficulty: int) -> bool:
+    if not (moves := one_turn(position)):
+        return False
+    best = best_of(moves).margin
+
+    def rate(chosen: list[Move]) -> float:
+        return sum(move.margin == best for move in chosen) / len(chosen)
+
+    return (
+        rate(moves) <= MOST_CHANCE
+        and all(rate(favourites(each, position, moves)) <= MOST_SHORTCUT_RATE for each in _LAZY)
+        and (
+            difficulty < RIVALRY_DIFFICULTY
+            or rate(favourites(policies.own_score, position, moves)) <= 1 / 2
+        )
+    )

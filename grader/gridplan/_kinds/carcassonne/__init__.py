@@ -1,0 +1,1 @@
+"""Carcassonne: tile placement by edges alone, and under the whole base game."""
