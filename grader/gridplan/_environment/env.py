@@ -1,10 +1,12 @@
 """One local agent for one turn, in place of verifiers' remote sandbox and shell."""
 
+import os
 from typing import Any
 
 import verifiers.v1 as vf
 
 from gridplan._environment.harness import GridplanHarnessConfig
+from gridplan._environment.keys import without_key
 
 
 class GridplanEnvConfig(vf.SingleAgentEnvConfig):
@@ -15,6 +17,17 @@ class GridplanEnvConfig(vf.SingleAgentEnvConfig):
 
 
 class GridplanEnv(vf.SingleAgentEnv, vf.Env[GridplanEnvConfig]):
+    async def finalize(
+        self, task: vf.Task[Any, Any, Any], episode: vf.Episode[Any, Any, Any]
+    ) -> None:
+        """Takes the API key out of the provider's errors before they are saved."""
+        for trace in episode.traces:
+            client = trace.agent.config.client
+            for error in (*trace.errors, *(call.error for call in trace.calls if call.error)):
+                key = os.environ.get(client.api_key_var, "").strip() if client else ""
+                error.message = without_key(error.message, key)
+                error.traceback = error.traceback and without_key(error.traceback, key)
+
     def complete(self, episode: vf.Episode[Any, Any, Any]) -> bool:
         """What `--resume` keeps. verifiers 0.4 counts a timeout as a finished rollout."""
         timed_out = any(getattr(trace, "is_timeout", False) for trace in episode.traces)

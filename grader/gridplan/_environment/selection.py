@@ -27,6 +27,11 @@ class Selection:
         return str(self.source.entry(self.subset, self.split)["digest"])
 
     @property
+    def size(self) -> int:
+        """The number of rows in the whole split."""
+        return int(self.source.entry(self.subset, self.split)["rows"])
+
+    @property
     def seconds(self) -> float:
         """How long an episode may take, unless the user says otherwise."""
         return SECONDS.get(self.subset, OTHER_SECONDS)
@@ -48,7 +53,12 @@ class Selection:
 
 
 def select(
-    subset: str, split: str, dataset: DatasetName, n_samples: int | None, seed: int, reward: str
+    subset: str,
+    split: str,
+    dataset: DatasetName,
+    n_samples: int | None = None,
+    seed: int = 42,
+    reward: str = "success",
 ) -> Selection:
     """Checks the user's choice and pins its dataset, without reading a row."""
     if reward not in REWARDS:

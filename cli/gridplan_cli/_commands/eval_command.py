@@ -1,0 +1,107 @@
+"""`gridplan eval`."""
+
+import argparse
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gridplan import GridplanError
+from gridplan._environment.selection import select
+from gridplan._grading import REWARDS
+from gridplan._json import loads
+from gridplan_cli._options import DATASET_HELP, add_json, whole_number
+
+BASELINES = ("solver", "greedy", "random")
+SAMPLING_OPTIONS = ("temperature", "top_p", "max_tokens", "reasoning_effort")
+OWN_FIELDS = ("model", "messages", "stream", "n")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("tasks").add_argument
+    add("--subset", default="route", metavar="NAME", help="default: route")
+    add("--split", default="dev", metavar="NAME", help="default: dev")
+    add("--dataset", metavar="DATASET", help=DATASET_HELP)
+    add("-n", type=whole_number(1, 10**9), metavar="N", help="the first N tasks (default: all)")
+    add("-r", type=whole_number(1, 10_000), default=1, metavar="N", help="rollouts a task")
+    add("--reward", choices=REWARDS, default="success", help="the traces' reward")
+
+    group = parser.add_argument_group("who answers")
+    player, add = group.add_mutually_exclusive_group(required=True), group.add_argument
+    player.add_argument("--model", metavar="NAME", help="a model that --base-url serves")
+    player.add_argument("--baseline", choices=BASELINES, help="a policy that needs no model")
+    add("--base-url", metavar="URL", help="an OpenAI-compatible server, usually ending in /v1")
+    add("--api-key-var", metavar="NAME", help="the key's variable (default: OPENAI_API_KEY)")
+
+    add = parser.add_argument_group("sampling (default: the server's)").add_argument
+    add("--temperature", type=_number(0, 100), metavar="X")
+    add("--top-p", type=_number(0, 1), metavar="X")
+    add("--max-tokens", type=whole_number(1, 10**9), metavar="N")
+    add("--reasoning-effort", metavar="LEVEL")
+    add("--sampling", type=_fields, default={}, metavar="JSON", help="further request fields")
+
+    add = parser.add_argument_group("the run").add_argument
+    at_once, seconds = whole_number(1, 4096), _number(0.001, 10**6)
+    add("-c", "--concurrency", type=at_once, default=32, metavar="N", help="default: 32")
+    add("--timeout", type=seconds, metavar="SECONDS", help="default: 60 for route, else 600")
+    add("--retries", type=whole_number(0, 100), default=3, metavar="N", help="default: 3")
+    add("--out", type=Path, metavar="DIR", help="new, or a run to resume (default: under ./runs)")
+    add("--resume", action="store_true", help="insist that --out already holds the run")
+    add("--html", type=Path, metavar="FILE", help="also write the report as a page")
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from gridplan_cli._evaluation.endpoint import user_endpoint
+    from gridplan_cli._evaluation.evaluating import evaluate
+    from gridplan_cli._evaluation.folder import saved_settings
+    from gridplan_cli._evaluation.plan import Plan, pinned_dataset
+
+    named = {name: getattr(args, name) for name in SAMPLING_OPTIONS}
+    sampling = args.sampling | {name: value for name, value in named.items() if value is not None}
+    if args.baseline and (args.base_url or args.api_key_var or sampling):
+        raise GridplanError("--baseline asks no model; leave out the server and sampling options")
+    if not args.baseline and not (args.model and args.base_url):
+        raise GridplanError("--model needs a name, and a --base-url like http://127.0.0.1:8000/v1")
+    player = args.baseline or user_endpoint(args.model, args.base_url, args.api_key_var)
+    saved = saved_settings(args.out) if args.out else None
+    if args.resume and saved is None:
+        raise GridplanError("--resume needs --out to name the folder of an earlier run")
+    dataset = pinned_dataset(args.dataset, saved)
+    plan = Plan(
+        selection=select(args.subset, args.split, dataset, reward=args.reward),
+        named=args.dataset,
+        player=player,
+        limit=args.n,
+        rollouts=args.r,
+        sampling=sampling,
+        concurrency=args.concurrency,
+        timeout=args.timeout,
+        retries=args.retries,
+    )
+    return evaluate(plan, args.out, as_json=args.json, html=args.html)
+
+
+def _number(least: float, most: float) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        with suppress(ValueError):
+            if least <= float(text) <= most:
+                return float(text)
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from {least} to {most:,}")
+
+    return read
+
+
+def _fields(text: str) -> dict[str, Any]:
+    try:
+        fields = loads(text)
+    except ValueError:
+        fields = None
+    if not isinstance(fields, dict):
+        raise argparse.ArgumentTypeError("""give a JSON object, such as '{"top_k": 20}'""")
+    for name in fields:
+        if name in OWN_FIELDS:
+            raise argparse.ArgumentTypeError(f"gridplan sets {name} itself; leave it out")
+        if name in SAMPLING_OPTIONS:
+            raise argparse.ArgumentTypeError(f"give {name} as --{name.replace('_', '-')}")
+    return fields

@@ -1,0 +1,83 @@
+"""A run's folder: new, or the same run to be resumed, and never anything else."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from gridplan import GridplanError
+from gridplan_cli._evaluation.plan import Settings
+
+RUNS = Path("runs")
+SETTINGS = "run.json"
+LOCK = ".lock"
+
+
+def fresh_folder(title: str) -> Path:
+    name = re.sub(r"[^\w.]+", "-", title, flags=re.ASCII)[:100]
+    stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{name}"
+    for number in count(1):
+        out = RUNS / (f"{stem}-{number}" if number > 1 else stem)
+        try:
+            out.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        break
+    return out
+
+
+def saved_settings(out: Path) -> Settings | None:
+    """Those of the run in `out`, or `None` if a run may start there."""
+    if not out.exists():
+        return None
+    if not out.is_dir():
+        raise GridplanError(f"{out} is a file; --out names a folder")
+    if {path.name for path in out.iterdir()} <= {LOCK, f"{SETTINGS}.new"}:
+        return None
+    try:
+        saved = json.loads((out / SETTINGS).read_bytes())
+    except (FileNotFoundError, ValueError):
+        saved = None
+    if not isinstance(saved, dict) or "digest" not in saved:
+        raise GridplanError(
+            f"{out} holds files but no run of `gridplan eval`; give --out a new or empty folder"
+        )
+    return saved
+
+
+def check_same(out: Path, saved: Settings | None, settings: Settings) -> None:
+    if saved is not None and saved != settings:
+        changes = ", ".join(
+            f"{name} was {saved.get(name)!r} and is now {settings.get(name)!r}"
+            for name in {**saved, **settings}
+            if saved.get(name) != settings.get(name)
+        )
+        raise GridplanError(
+            f"{out} holds another run ({changes}); "
+            "repeat its command on the same data to resume it, or give --out a new folder"
+        )
+
+
+@contextmanager
+def claim(out: Path, settings: Settings) -> Iterator[None]:
+    """Holds `out` for this run alone."""
+    out.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(out / LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise GridplanError(f"another process is running in {out}; wait for it to end") from None
+    try:
+        check_same(out, saved_settings(out), settings)
+        draft = out / f"{SETTINGS}.new"
+        draft.write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
+        os.replace(draft, out / SETTINGS)
+        yield
+    finally:
+        lock.release()
