@@ -1,0 +1,145 @@
+"""Importing: read every file, solve every task, and write only if nothing is wrong."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from gridplan._dataset import open_dataset
+from gridplan._errors import GridplanError
+from gridplan._grading import Row, read_task
+from gridplan_builder._build import Progress
+from gridplan_builder._dealing import turns
+from gridplan_builder._importing.files import read_files
+from gridplan_builder._importing.findings import Candidate, Caution, Fault, Options, Origin
+from gridplan_builder._importing.solving import Solved, solve_all, unpack
+from gridplan_builder._rows import CUSTOM
+from gridplan_builder._splits import fingerprint_of, share_of
+from gridplan_builder._workers import Workers
+from gridplan_builder._writing import write_dataset
+
+MOST_TASKS = 100_000
+MOST_FAULTS = 1000
+BATCH = 8
+
+
+class Kept(NamedTuple):
+    origin: Origin
+    id: str
+    tier: str
+    kind: str
+    split: str
+    mark: bytes
+    offset: int
+    size: int
+    """With `offset`, where the row waits in the spool."""
+
+
+@dataclass
+class Import:
+    """Call `read`, then `write`."""
+
+    paths: Sequence[Path]
+    options: Options
+    candidates: list[Candidate] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    cautions: list[Caution] = field(default_factory=list)
+    kept: dict[bytes, Kept] = field(default_factory=dict)
+    duplicates: list[tuple[Origin, Kept]] = field(default_factory=list)
+    in_release: list[tuple[Kept, str]] = field(default_factory=list)
+    """Each with the id of its twin in the release's train split."""
+
+    def read(self) -> None:
+        for finding in read_files(self.paths, self.options):
+            if isinstance(finding, Caution):
+                self.cautions.append(finding)
+            elif isinstance(finding, Fault):
+                self._note(finding)
+            elif len(self.candidates) < MOST_TASKS:
+                self.candidates.append(finding)
+            else:
+                cause = f"an import is limited to {MOST_TASKS:,} tasks; make several datasets"
+                self._note(Fault(finding.origin, cause))
+                raise self._refusal()
+
+    def write(self, out: Path, workers: Workers, progress: Progress) -> dict[str, Any]:
+        """Returns the manifest."""
+        with tempfile.TemporaryFile() as spool:
+            self._solve(spool, workers, progress)
+            if self.faults:
+                raise self._refusal()
+            self.in_release = list(_in_release(self.kept))
+            return write_dataset(
+                out, ((CUSTOM, split, self._rows(spool, split)) for split in ("train", "dev"))
+            )
+
+    def _solve(self, spool: IO[bytes], workers: Workers, progress: Progress) -> None:
+        waiting = self.candidates
+        jobs = ((waiting[first : first + BATCH],) for first in range(0, len(waiting), BATCH))
+        results = chain.from_iterable(workers.map(solve_all, jobs))
+        for candidate, result in zip(waiting, results, strict=True):
+            progress("solving", 1)
+            if not isinstance(result, Solved):
+                for cause in result:
+                    self._note(Fault(candidate.origin, cause))
+            elif result.mark in self.kept:
+                self.duplicates.append((candidate.origin, self.kept[result.mark]))
+            else:
+                # The `test` share goes to dev: in train, it could leak a held-out split's tasks.
+                train = self.options.by_hash and share_of(result.mark) == "train"
+                self.kept[result.mark] = Kept(
+                    candidate.origin,
+                    result.id,
+                    candidate.tier,
+                    candidate.kind,
+                    "train" if train else "dev",
+                    result.mark,
+                    spool.tell(),
+                    spool.write(result.packed),
+                )
+
+    def _rows(self, spool: IO[bytes], split: str) -> Iterator[Row]:
+        # Files are often sorted by difficulty, so a task's hash takes the place of their order.
+        tasks = [self.kept[mark] for mark in sorted(self.kept) if self.kept[mark].split == split]
+        for task in _mixed(tasks, "tier", "kind"):
+            spool.seek(task.offset)
+            yield unpack(spool.read(task.size))
+
+    def _note(self, fault: Fault) -> None:
+        if len(self.faults) == MOST_FAULTS:
+            raise self._refusal(more=True)
+        self.faults.append(fault)
+
+    def _refusal(self, *, more: bool = False) -> GridplanError:
+        order = {path: index for index, path in enumerate(self.paths)}
+        faults = sorted(
+            self.faults, key=lambda each: (order.get(each.origin.path, -1), each.origin.line)
+        )
+        count = "a fault" if len(faults) == 1 else f"{len(faults):,} faults"
+        lines = (f"{origin}: {cause}" for origin, cause in faults)
+        heading = f"found {'more than ' if more else ''}{count}, so nothing was written"
+        return GridplanError("\n".join((heading, *lines)))
+
+
+def _mixed(tasks: list[Kept], *fields: str) -> list[Kept]:
+    """An order in which any prefix has each value of the fields in proportion."""
+    if not fields:
+        return tasks
+    groups: dict[str, list[Kept]] = {}
+    for task in tasks:
+        groups.setdefault(getattr(task, fields[0]), []).append(task)
+    parts = [iter(_mixed(group, *fields[1:])) for group in groups.values()]
+    return [next(parts[index]) for index in turns([len(group) for group in groups.values()])]
+
+
+def _in_release(kept: dict[bytes, Kept]) -> Iterator[tuple[Kept, str]]:
+    kinds = {task.kind for task in kept.values() if share_of(task.mark) == "train"}
+    release = open_dataset()
+    for subset, split in release.splits() if kinds else ():
+        for row in release.rows(subset, split) if split == "train" else ():
+            if row["kind"] in kinds:
+                mark = fingerprint_of(row["kind"], read_task(row).problem)
+                if mark in kept:
+                    yield kept[mark], row["id"]

@@ -1,0 +1,108 @@
+"""Checking and tidying an ESRI ASCII grid, in which GDAL overlooks typos and short rows."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TextIO
+
+from gridplan._errors import GridplanError
+from gridplan_builder._importing.findings import Fault, Origin
+from gridplan_builder._user_text import MAX_LINES_ABOVE_HEADER, open_text
+from gridplan_schema._faults import brief
+
+MOST_BYTES = 2**30
+LONGEST_LINE = 2**22
+MOST_RAGGED_LINES = 1000
+NODATA = "-9999"
+
+_REQUIRED = (
+    ("ncols",),
+    ("nrows",),
+    ("xllcorner", "xllcenter"),
+    ("yllcorner", "yllcenter"),
+    ("cellsize", "dx"),
+    ("cellsize", "dy"),
+)
+_KEYS = (*dict.fromkeys(chain(*_REQUIRED)), "nodata_value")
+_FINITE = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:e[-+]?+[0-9]++)?+"
+_HEIGHT = re.compile(f"{_FINITE}|nan")
+_HEIGHTS = re.compile(f"(?:(?:{_FINITE}|nan)(?: |$))++")
+
+Lines = Iterator[tuple[int, list[str]]]
+
+
+def tidy(path: Path, copy: Path) -> Iterator[Fault]:
+    """Writes a copy that GDAL reads rightly, provided that no fault is found."""
+    with open_text(path, MOST_BYTES) as stream, copy.open("w", encoding="utf-8") as out:
+        lines, faults = _lines(path, stream), list[Fault]()
+        header, rest = {"nodata_value": NODATA}, lines
+        for line, words in lines:
+            begun = len(header) > 1
+            if _HEIGHT.fullmatch(words[0]) and (begun or line > MAX_LINES_ABOVE_HEADER):
+                rest = chain([(line, words)], lines)
+                break
+            if words[0] in _KEYS or begun:
+                header[words[0]] = words[-1]
+                faults += [Fault(Origin(path, line), cause) for cause in _entry_faults(words)]
+            if len(faults) > len(_KEYS) or (not begun and line > MAX_LINES_ABOVE_HEADER):
+                break
+        if missing := dict.fromkeys(each[0] for each in _REQUIRED if not header.keys() & each):
+            faults.append(Fault(Origin(path, 1), f"the header lacks {', '.join(missing)}; add it"))
+        yield from faults
+        if not faults:
+            out.writelines(f"{key} {header[key]}\n" for key in _KEYS if key in header)
+            width, height = int(float(header["ncols"])), int(float(header["nrows"]))
+            yield from _copy_heights(path, rest, out, height, width)
+
+
+def _lines(path: Path, stream: TextIO) -> Lines:
+    for line, text in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
+        if len(text) == LONGEST_LINE:
+            raise GridplanError(
+                f"{path}, line {line}: the line is over the limit of {LONGEST_LINE:,} characters; "
+                "save the raster as GeoTIFF"
+            )
+        text = text.lower().replace(",", ".").replace(";", " ").replace("\u2212", "-")
+        if words := text.split():
+            yield line, words
+
+
+def _entry_faults(words: list[str]) -> Iterator[str]:
+    key, value = words[0], " ".join(words[1:])
+    if key not in _KEYS:
+        yield f"{brief(key)} is neither a height nor one of {', '.join(_KEYS)}; correct it"
+    elif not _HEIGHT.fullmatch(value) or (key != "nodata_value" and not abs(float(value)) < 2**31):
+        yield f"{key} is {brief(value)}; give one number, below 2^31"
+    elif key in ("ncols", "nrows") and not (float(value) > 0 and float(value).is_integer()):
+        yield f"{key} is {value}; give a whole number above 0"
+    elif key in ("cellsize", "dx", "dy") and float(value) <= 0:
+        yield f"{key} is {value}; give a number above 0"
+
+
+def _copy_heights(
+    path: Path, lines: Lines, out: TextIO, height: int, width: int
+) -> Iterator[Fault]:
+    ragged, whole_rows, total, line = list[Fault](), 0, 0, 1
+    for line, words in lines:
+        if not _HEIGHTS.fullmatch(text := " ".join(words)):
+            bad = next(word for word in words if not _HEIGHT.fullmatch(word))
+            cause = f"{brief(bad)} is not a height; give numbers with spaces between them"
+            yield Fault(Origin(path, line), cause)
+        # GDAL takes a line that begins with a letter, as "nan" does, for part of the header.
+        out.write(f" {text}\n")
+        total += len(words)
+        if len(words) == width:
+            whole_rows += 1
+        elif len(ragged) < MOST_RAGGED_LINES:
+            cause = f"the row has {len(words)} heights, but ncols is {width}; fix one"
+            ragged.append(Fault(Origin(path, line), cause))
+    # The format lets rows run over several lines, and then only the total can be checked.
+    if ragged and whole_rows >= len(ragged):
+        yield from ragged
+    elif total != height * width:
+        yield Fault(
+            Origin(path, line),
+            f"the heights end after {total:,}, but {height} rows of {width} make "
+            f"{height * width:,}; check nrows and ncols, and that the file is whole",
+        )

@@ -1,0 +1,65 @@
+"""What a reader is asked for, and what it finds in a file."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+SAMPLES = 100
+MOST_FILE_BYTES = 128 * 2**20
+MOST_SIDE = 1024
+
+
+@dataclass(frozen=True)
+class Options:
+    samples: int | None = None
+    seed: int = 0
+    by_hash: bool = False
+    max_moves: int | None = None
+    window: int | None = None
+    band: int | None = None
+    nodata: float | None = None
+    cell_unit: str | None = None
+    height_unit: str | None = None
+
+
+class Origin(NamedTuple):
+    path: Path
+    line: int = 0
+    """From 1, or 0 for the file as a whole."""
+    part: str = ""
+
+    def __str__(self) -> str:
+        line = f"line {self.line}" if self.line else ""
+        return ", ".join(filter(None, (str(self.path), line, self.part)))
+
+
+class Candidate(NamedTuple):
+    """A task that has yet to be validated and solved."""
+
+    origin: Origin
+    tier: str
+    kind: str
+    spec: Any
+    """A JSON value, or its text, which takes a tenth of the memory while the task waits."""
+    difficulty: int | None = None
+    dispute: Callable[[Any], str | None] | None = None
+    """Given the solver's optimum, says how it contradicts the file, if it does."""
+
+
+class Fault(NamedTuple):
+    origin: Origin
+    cause: str
+
+
+class Caution(NamedTuple):
+    origin: Origin
+    cause: str
+
+
+Findings = Iterator[Candidate | Fault | Caution]
+
+
+def fewer_than_asked(path: Path, count: int, options: Options) -> Iterator[Caution]:
+    if count < (asked := options.samples or SAMPLES):
+        yield Caution(Origin(path), f"distinct tasks ran out at {count:,} of {asked:,}")

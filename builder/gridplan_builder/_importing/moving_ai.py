@@ -1,0 +1,186 @@
+"""Moving AI benchmarks: a `.scen` lists starts and goals on a `.map`."""
+
+import re
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path, PureWindowsPath
+from random import Random
+from typing import NamedTuple
+
+from gridplan._errors import GridplanError
+from gridplan._kinds.geo.grid import FREE, WALL
+from gridplan_builder._geo.grid_path import KIND
+from gridplan_builder._geo.tiers.crossings import crossing_spec
+from gridplan_builder._importing.findings import (
+    MOST_SIDE,
+    Candidate,
+    Fault,
+    Findings,
+    Options,
+    Origin,
+)
+from gridplan_builder._user_text import open_text
+from gridplan_schema._faults import brief
+
+TIER = "movingai"
+MOST_BYTES = 8 * 2**20
+MOST_CELLS = 2**32
+"""In all the tasks of one file: each holds its whole map."""
+
+# Swamp can be entered from ordinary ground, and water cannot.
+_TERRAIN = str.maketrans(dict.fromkeys(".GS", FREE) | dict.fromkeys("@OTW", WALL))
+_NOT_TERRAIN = re.compile("[^.#]")
+_SIZE = re.compile(r"(height|width)\W+([0-9]{1,9})")
+_SCENARIO = re.compile(
+    r"\d+[\s,;]+(\S.{0,999}?)"
+    + r"[\s,;]++(-?\d{1,9})" * 6
+    + r"[\s,;]++(\d{1,9}(?:[.,](\d{0,20}))?)[\s,;]*"
+)
+_COLUMNS = "bucket, map, width, height, start x, start y, goal x, goal y and length"
+
+
+class Scenario(NamedTuple):
+    origin: Origin
+    size: tuple[int, int]
+    start: tuple[int, int]
+    goal: tuple[int, int]
+    """Like `size` and `start`, with the row first."""
+    length: float
+    tolerance: float
+
+
+class Maps:
+    """The maps among the arguments, and any beside a scenario file. Each is read once."""
+
+    def __init__(self, given: Sequence[Path]) -> None:
+        self.given = given
+        self.grids: dict[Path, list[str] | None] = {}
+
+    def find(self, scenarios: Path, written: str) -> Path | None:
+        name = PureWindowsPath(written).name
+        for each in (name, scenarios.stem, f"{scenarios.stem}.map"):
+            named = [path for path in self.given if path.name.lower() == each.lower()]
+            near = [path for path in named if path.parent.samefile(scenarios.parent)]
+            if named:
+                return (near or named)[0]
+            if len(each) < 200 and (scenarios.parent / each).is_file():
+                return scenarios.parent / each
+        return None
+
+    def load(self, path: Path) -> Generator[Fault, None, list[str] | None]:
+        if (key := path.resolve()) not in self.grids:
+            self.grids[key] = None
+            self.grids[key] = yield from _grid(path)
+        return self.grids[key]
+
+    def read_unused(self, path: Path, options: Options) -> Findings:
+        """To be called after the scenarios, which use their maps."""
+        if path.resolve() not in self.grids:
+            yield from self.load(path)
+            yield Fault(Origin(path), "no scenario uses this map; name its .scen file too")
+
+    def read_scenarios(self, path: Path, options: Options) -> Findings:
+        by_map: dict[str, list[Scenario]] = {}
+        yield from _parse(path, by_map)
+        tasks = []
+        for name, scenarios in by_map.items():
+            if (found := self.find(path, name)) is None:
+                cause = f"the map {brief(name)} is missing; name it too, or put it beside this file"
+                yield Fault(scenarios[0].origin, cause)
+            elif grid := (yield from self.load(found)):
+                for scenario in scenarios:
+                    faults = [Fault(scenario.origin, each) for each in _faults(scenario, grid)]
+                    yield from faults
+                    tasks += [] if faults else [(scenario, grid)]
+        if options.samples and options.samples < len(tasks):
+            tasks = sorted(Random(options.seed).sample(tasks, options.samples))
+        if (cells := sum(len(grid) * len(grid[0]) for _, grid in tasks)) > MOST_CELLS:
+            raise GridplanError(
+                f"{path}: its tasks hold {cells:,} cells in all, and the limit is {MOST_CELLS:,}; "
+                "take fewer with --samples"
+            )
+        for scenario, grid in tasks:
+            spec = crossing_spec(grid, scenario.start, scenario.goal, 8)
+            dispute = partial(_dispute, scenario.length, scenario.tolerance)
+            yield Candidate(scenario.origin, TIER, KIND, spec, dispute=dispute)
+
+
+def _filled(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    return ((line, text) for line, raw in enumerate(lines, 1) if (text := raw.strip()))
+
+
+def _parse(path: Path, by_map: dict[str, list[Scenario]]) -> Iterator[Fault]:
+    with open_text(path, MOST_BYTES) as stream:
+        for line, text in _filled(stream):
+            if match := _SCENARIO.fullmatch(text):
+                width, height, x, y, to_x, to_y = map(int, match.groups()[1:7])
+                length = float(match[8].replace(",", "."))
+                # Published lengths are rounded, some to two decimals and some to six figures.
+                tolerance = 1e-5 * length + (0.5 * 10 ** -len(match[9]) if match[9] else 0)
+                by_map.setdefault(match[1], []).append(
+                    Scenario(
+                        Origin(path, line), (height, width), (y, x), (to_y, to_x), length, tolerance
+                    )
+                )
+            elif text[0].isdigit() or (by_map and not text.lower().startswith(("version", "#"))):
+                yield Fault(Origin(path, line), f"{brief(text)} is no scenario; give {_COLUMNS}")
+
+
+def _faults(scenario: Scenario, grid: list[str]) -> Iterator[str]:
+    height, width = len(grid), len(grid[0])
+    if scenario.size != (height, width):
+        yield (
+            f"the scenario is for a map {scenario.size[1]} wide and {scenario.size[0]} high, but "
+            f"its map is {width} by {height}; use the map that it was made for"
+        )
+        return
+    for name, (y, x) in (("start", scenario.start), ("goal", scenario.goal)):
+        if not (0 <= y < height and 0 <= x < width):
+            yield f"the {name} (x {x}, y {y}) is off the map; both count from 0 at the top left"
+        elif grid[y][x] == WALL:
+            yield f"the {name} (x {x}, y {y}) is a blocked cell; x is the column and y the row"
+
+
+def _dispute(length: float, tolerance: float, optimum: float | None) -> str | None:
+    # The benchmarks give a length of 0 where there is no path.
+    if abs((optimum or 0) - length) <= tolerance:
+        return None
+    found = "there is no path" if optimum is None else f"the shortest path is {optimum} long"
+    return (
+        f"the published length is {length:.10g}, but {found} (eight neighbours, no cutting of "
+        "corners); check that this is the right map, or correct the length"
+    )
+
+
+def _grid(path: Path) -> Generator[Fault, None, list[str] | None]:
+    size: dict[str, int] = {}
+    with open_text(path, MOST_BYTES) as stream:
+        lines = _filled(stream)
+        line = 1
+        for line, text in islice(lines, 20):  # noqa: B007
+            if text.lower() == "map":
+                break
+            if match := _SIZE.fullmatch(text.lower()):
+                size[match[1]] = int(match[2])
+        else:
+            line, size = 1, {}
+        rows = {at: text.upper().translate(_TERRAIN) for at, text in islice(lines, 2 * MOST_SIDE)}
+    if len(size) < 2 or not all(size.values()):
+        causes = {line: "a map begins with the lines `type octile`, `height N`, `width N`, `map`"}
+    elif max(size.values()) > MOST_SIDE:
+        causes = {line: f"the map is over the limit of {MOST_SIDE:,} cells a side; crop it"}
+    else:
+        causes = dict(_row_faults(rows, size["width"]))
+        if len(rows) != size["height"]:
+            causes[line] = f"{len(rows)} rows follow, but the height is {size['height']}; fix one"
+    yield from (Fault(Origin(path, line), cause) for line, cause in causes.items())
+    return None if causes else list(rows.values())
+
+
+def _row_faults(rows: dict[int, str], width: int) -> Iterator[tuple[int, str]]:
+    for line, row in rows.items():
+        if bad := _NOT_TERRAIN.search(row):
+            yield line, f"cell {bad.end()} is {bad[0]!r}; use . G S (free) and @ O T W (blocked)"
+        elif len(row) != width:
+            yield line, f"the row has {len(row)} cells, but the width is {width}; fix one"

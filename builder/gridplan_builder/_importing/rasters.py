@@ -1,0 +1,166 @@
+"""Opening a GeoTIFF or an ESRI ASCII grid, and reading it a window at a time."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pyproj import CRS
+from pyproj.exceptions import ProjError
+
+from gridplan._errors import GridplanError
+from gridplan_builder._importing.esri import tidy
+from gridplan_builder._importing.findings import Fault, Findings, Options, Origin
+from gridplan_builder._importing.georeference import Georeference, georeference, height_unit
+from gridplan_builder._importing.walks import Patch, sample_walks
+from gridplan_builder._user_text import open_text
+
+MOST_BLOCK_BYTES = 128 * 2**20
+HIGHEST = 100_000
+USUAL_NODATA = (-9999, -99999, -32768, -32767, 32767, 65535)
+
+
+@dataclass(frozen=True)
+class _Band:
+    raster: Any
+    index: int
+    place: Georeference
+    unit: float
+    nodata: float | None
+
+    def patch(self, top: int, left: int, height: int, width: int) -> Patch:
+        """A window, turned so that north is as nearly up as can be."""
+        window = (top, top + height), (left, left + width)
+        stored = self.raster.read(self.index, window=window, masked=True).astype(float)
+        metres = self._metres(np.ma.filled(stored, np.nan), top, left)
+        east, south = self.place.cell_size(top + height / 2, left + width / 2)
+        t = self.place.transform
+        eastward, northward = t.a, t.e
+        if abs(t.d) > abs(t.a):
+            metres, east, south, eastward, northward = metres.T, south, east, t.b, t.d
+        return Patch(
+            metres[:: -1 if northward > 0 else 1, :: 1 if eastward > 0 else -1], east, south
+        )
+
+    def _metres(self, stored: NDArray[np.float64], top: int, left: int) -> NDArray[np.float64]:
+        stored[np.isinf(stored)] = np.nan
+        if self.nodata is not None:
+            stored[np.isclose(stored, self.nodata, rtol=1e-5, atol=0)] = np.nan
+        scale, offset = self.raster.scales[self.index - 1], self.raster.offsets[self.index - 1]
+        metres: NDArray[np.float64] = (stored * scale + offset) * self.unit
+        doubtful = abs(metres) > HIGHEST
+        if self.nodata is None and self.raster.nodata is None:
+            doubtful |= np.isin(stored, USUAL_NODATA)
+        for row, column in np.argwhere(doubtful):
+            raise GridplanError(
+                f"row {top + row}, column {left + column} holds {stored[row, column]:g}, which is "
+                f"no likely height; if it marks missing data, give --nodata={stored[row, column]:g}"
+            )
+        return metres
+
+
+def read_geotiff(path: Path, options: Options) -> Findings:
+    # GDAL opens a mask file with any driver, and some drivers fetch what a file refers to.
+    for mask in path.resolve().parent.iterdir():
+        if mask.name.lower() == f"{path.resolve().name}.msk".lower() and not is_tiff(mask):
+            yield Fault(Origin(mask), "the raster's mask is not a TIFF; move it away")
+            return
+    yield from _read(path, path, "GTiff", options)
+
+
+def read_esri(path: Path, options: Options) -> Findings:
+    _rasterio(path)
+    with TemporaryDirectory() as folder:
+        copy, sound = Path(folder, "tidy.asc"), True
+        for fault in tidy(path, copy):
+            sound = False
+            yield fault
+        if sound:
+            yield from _read(path, copy, "AAIGrid", options)
+
+
+def is_tiff(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+def _rasterio(path: Path) -> Any:
+    try:
+        import rasterio
+    except ImportError:
+        raise GridplanError(
+            f"{path}: rasters need rasterio; in the clone, run: pip install '.[raster]'"
+        ) from None
+    return rasterio
+
+
+@contextmanager
+def _opened(path: Path, file: Path, driver: str) -> Iterator[Any]:
+    rasterio = _rasterio(path)
+    settings = {"GDAL_CACHEMAX": 2 * MOST_BLOCK_BYTES, "AAIGRID_DATATYPE": "Float64"}
+    try:
+        with rasterio.Env(GTIFF_REPORT_COMPD_CS=True, **settings):
+            with warnings.catch_warnings(action="ignore"):
+                raster = rasterio.open(file.resolve(), driver=driver)
+            with raster:
+                yield raster
+    except (rasterio.errors.RasterioError, rasterio.errors.CRSError, ProjError) as error:
+        cause = str(error.__cause__ or error).rstrip(".")
+        raise GridplanError(
+            f"{path}: the raster cannot be read ({cause}); export it again"
+        ) from None
+    except GridplanError as error:
+        raise GridplanError(f"{path}: {error}") from None
+
+
+def _read(path: Path, file: Path, driver: str, options: Options) -> Findings:
+    origin = Origin(path)
+    with _opened(path, file, driver) as raster:
+        index = _band(raster, options.band)
+        crs = CRS(raster.crs.to_wkt()) if raster.crs else _projection(path)
+        place = yield from georeference(origin, raster, crs, options.cell_unit)
+        unit = yield from height_unit(origin, raster.units[index - 1], place, options.height_unit)
+        band = _Band(raster, index, place, unit, options.nodata)
+        yield from sample_walks(path, raster.shape, band.patch, options)
+
+
+def _band(raster: Any, chosen: int | None) -> int:
+    if (chosen or 1) > raster.count or (chosen is None and raster.count > 1):
+        raise GridplanError(
+            f"the raster's bands run from 1 to {raster.count}; name the one with heights by --band"
+        )
+    index = chosen or 1
+    if (sort := raster.dtypes[index - 1]).startswith("complex"):
+        raise GridplanError("the raster holds complex numbers; give one of heights")
+    rows, columns = raster.block_shapes[index - 1]
+    if rows * columns * np.dtype(sort).itemsize * raster.count > MOST_BLOCK_BYTES:
+        raise GridplanError(
+            f"the raster is stored in blocks over the limit of {MOST_BLOCK_BYTES >> 20} MiB; "
+            "save it in tiles, for example with gdal_translate -co TILED=YES"
+        )
+    return index
+
+
+def _projection(path: Path) -> CRS | None:
+    """The `.prj` file beside a raster."""
+    import rasterio
+
+    for file in filter(Path.is_file, map(path.with_suffix, (".prj", ".PRJ"))):
+        with open_text(file, 2**20) as stream, TemporaryDirectory() as folder:
+            # Only GDAL's driver reads both WKT and the older keyword form, and only beside a grid.
+            Path(folder, "one.prj").write_text(stream.read().strip(), encoding="utf-8")
+            grid = Path(folder, "one.asc")
+            grid.write_text("ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n0\n")
+            with rasterio.open(grid, driver="AAIGrid") as raster:
+                if not raster.crs:
+                    raise GridplanError(
+                        f"{file.name} holds no coordinate system; correct it, or move it away "
+                        "and give --cell-unit"
+                    )
+                return CRS(raster.crs.to_wkt())
+    return None

@@ -1,0 +1,57 @@
+"""From a candidate to a checked row, or to the reasons why there is none."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gridplan._errors import TaskError
+from gridplan._grading import grade
+from gridplan_builder._baselines import tagged
+from gridplan_builder._importing.findings import Candidate
+from gridplan_builder._makers import maker_of
+from gridplan_builder._rows import read_spec, solved_row
+from gridplan_builder._splits import fingerprint_of
+
+
+class Solved(NamedTuple):
+    id: str
+    mark: bytes
+    packed: bytes
+    """The row, compressed: it holds its map twice, as the spec and in the prompt."""
+
+
+def unpack(packed: bytes) -> Any:
+    return json.loads(zlib.decompress(packed))
+
+
+def solve_all(candidates: Sequence[Candidate]) -> list[Solved | list[str]]:
+    results: list[Solved | list[str]] = []
+    for candidate in candidates:
+        try:
+            results.append(_solve(candidate))
+        except TaskError as error:
+            results.append(str(error).splitlines())
+    return results
+
+
+def _solve(candidate: Candidate) -> Solved:
+    kind, spec, maker = candidate.kind, candidate.spec, maker_of(candidate.kind)
+    if isinstance(spec, str):
+        try:
+            spec = json.loads(spec)
+        except (ValueError, RecursionError):
+            raise TaskError("spec is text that is not valid JSON; give an object") from None
+    spec, problem = read_spec(kind, spec)
+    best = maker.solve(problem)
+    if candidate.dispute and (cause := candidate.dispute(best.optimum)):
+        raise TaskError(cause)
+    difficulty = candidate.difficulty or maker.difficulty(problem, best)
+    row = solved_row(kind, candidate.tier, difficulty, None, spec, problem, best)
+    if not (replay := grade(row, tagged(row["answer"]))).success:
+        raise TaskError(
+            f"the grader rejects the solver's answer ({replay.detail}); leave the task out, "
+            "and report this as a bug"
+        )
+    packed = zlib.compress(json.dumps(row).encode(), 1)
+    return Solved(row["id"], fingerprint_of(kind, problem), packed)

@@ -1,0 +1,94 @@
+"""Sampling `elevation` tasks from windows of a raster."""
+
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan._errors import GridplanError, TaskError
+from gridplan._json import whole
+from gridplan._kinds.geo.grid import FREE, WALL
+from gridplan_builder._geo.grid_path import KIND, solve
+from gridplan_builder._geo.tiers.elevation import WALK_SIZES, accept, walk_spec
+from gridplan_builder._importing.findings import (
+    SAMPLES,
+    Candidate,
+    Caution,
+    Findings,
+    Options,
+    Origin,
+    fewer_than_asked,
+)
+from gridplan_builder._rows import read_spec
+from gridplan_builder._splits import fingerprint_of
+
+TIER = "elevation"
+# Sampling ends after this many solved tasks in a row, or this many windows, bring no hard one.
+PATIENCE, MOST_WINDOWS = 300, 5000
+
+
+class Patch(NamedTuple):
+    metres: NDArray[np.float64]
+    """NaN where there is no data."""
+    east_west: float
+    north_south: float
+
+
+Reader = Callable[[int, int, int, int], Patch]
+"""Takes a window's top, left, height and width."""
+
+
+def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Options) -> Findings:
+    """Tasks that no shortcut solves; easier ones make up the number on small or flat ground."""
+    rng, count = Random(options.seed), options.samples or SAMPLES
+    hard: dict[bytes, Candidate] = {}
+    easy: dict[bytes, Candidate] = {}
+    solved = windows = 0
+    while len(hard) < count and solved < PATIENCE and windows < MOST_WINDOWS:
+        # A size that keeps failing gives way to the next.
+        side = options.window or WALK_SIZES[(len(hard) + windows // 60) % len(WALK_SIZES)]
+        height, width = (min(side, each) for each in shape)
+        top, left = rng.randint(0, shape[0] - height), rng.randint(0, shape[1] - width)
+        windows += 1
+        if (spec := _spec(rng, read(top, left, height, width))) is None:
+            continue
+        spec, problem = _checked(spec)
+        solved += 1
+        if (mark := fingerprint_of(KIND, problem)) in hard or mark in easy:
+            continue
+        task = Candidate(Origin(path, part=f"window at row {top}, column {left}"), TIER, KIND, spec)
+        if accept(problem, best := solve(problem)):
+            hard[mark], solved, windows = task, 0, 0
+        elif best.optimum is not None and len(easy) < count:
+            easy[mark] = task
+    tasks = [*hard.values(), *easy.values()][:count]
+    if not tasks:
+        raise GridplanError(
+            "no walk was found: the raster is too small, or nearly all no-data; crop it to its data"
+        )
+    if len(tasks) > len(hard):
+        cause = f"a shortcut solves {len(tasks) - len(hard):,} of its tasks, as hard ones ran out"
+        yield Caution(Origin(path), f"{cause}; larger or rougher ground gives more")
+    yield from fewer_than_asked(path, len(tasks), options)
+    yield from tasks
+
+
+def _spec(rng: Random, patch: Patch) -> Any:
+    walls = np.isnan(patch.metres)
+    if walls.size - walls.sum() < 3:
+        return None
+    rows = ["".join(row) for row in np.where(walls, WALL, FREE)]
+    heights = np.where(walls, 0, patch.metres).round(2).tolist()
+    sizes = [round(each, 2 if each >= 10 else 4) for each in patch[1:]]
+    return walk_spec(rng, [list(map(whole, row)) for row in heights], rows, sizes)
+
+
+def _checked(spec: Any) -> tuple[Any, Any]:
+    try:
+        return read_spec(KIND, spec)
+    except TaskError as error:
+        cause = str(error).splitlines()[0]
+        raise GridplanError(f"{cause}; check the units of the cells and the heights") from None

@@ -1,0 +1,121 @@
+"""A table of named places, sampled into `coordinates` tasks."""
+
+from collections.abc import Generator, Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from gridplan._errors import GridplanError
+from gridplan_builder._geo.tiers.own_places import LONGEST_NAME, MOST_PLACES, specs_from
+from gridplan_builder._importing.degrees import read_degrees
+from gridplan_builder._importing.findings import (
+    MOST_FILE_BYTES,
+    SAMPLES,
+    Candidate,
+    Caution,
+    Fault,
+    Findings,
+    Options,
+    Origin,
+    fewer_than_asked,
+)
+from gridplan_builder._user_text import Record, read_table
+from gridplan_schema._faults import brief
+
+TIER = "coordinates"
+KINDS = 3
+
+Point = tuple[str, float, float]
+
+
+def _spellings(*words: str) -> list[str]:
+    units = ("", "deg", "degrees", "dd", "dec", "decimal", "decimal degrees", "dms", "wgs84")
+    return [f"{word} {unit}".strip() for unit in units for word in words] + [
+        f"{lead} {word}" for lead in ("decimal", "gps", "geo") for word in words
+    ]
+
+
+_THINGS = ("waypoint", "place", "location", "point", "site", "station", "stop", "airport", "city")
+COLUMNS = {
+    "name": [
+        *("name", "label", "title", "nom", "nombre", "nome", "naam"),
+        *(f"{thing} name" for thing in _THINGS),
+        *_THINGS,
+        *("town", "ort", "wpt", "ident", "iata", "icao", "code", "id", "description"),
+    ],
+    "latitude": [
+        *_spellings("latitude", "lat"),
+        *("latitude N", "lat N", "stop lat", "lattitude", "latitud", "latitudine"),
+        *("breite", "breitengrad", "y"),
+    ],
+    "longitude": [
+        *_spellings("longitude", "lon", "long", "lng"),
+        *("longitude E", "lon E", "stop lon", "longtitude", "longitud", "longitudine"),
+        *("länge", "laenge", "längengrad", "x"),
+    ],
+    "latitude's letter": ["N/S", "lat dir", "lat ref", "lat hemisphere"],
+    "longitude's letter": ["E/W", "lon dir", "lon ref", "lon hemisphere"],
+}
+_OPTIONAL = ("latitude's letter", "longitude's letter")
+
+
+def read_waypoints(path: Path, options: Options) -> Findings:
+    lines: dict[Point, int] = {}
+    sound = True
+    for count, record in enumerate(read_table(path, COLUMNS, _OPTIONAL, MOST_FILE_BYTES)):
+        origin = Origin(path, record.line)
+        if count == MOST_PLACES:
+            yield Fault(origin, f"the table is over the limit of {MOST_PLACES:,} places; split it")
+            return
+        name, *position = record.cells.values()
+        if name.startswith("#") and not any(map(str.strip, position)):
+            continue
+        if (point := (yield from _point(origin, record))) is None:
+            sound = False
+        else:
+            lines.setdefault(point, record.line)
+    if not sound:
+        return
+    yield from _namesakes(path, lines)
+    if len({point[1:] for point in lines}) < 2:
+        yield Fault(Origin(path), "a task needs two different places; add rows under the header")
+    elif specs := _sample(sorted(lines), options.samples or SAMPLES, options.seed):
+        yield from fewer_than_asked(path, len(specs), options)
+        for number, (kind, spec) in enumerate(specs, 1):
+            yield Candidate(Origin(path, part=f"sample {number}"), TIER, kind, spec)
+
+
+def _point(origin: Origin, record: Record) -> Generator[Fault, None, Point | None]:
+    if record.fault:
+        yield Fault(origin, record.fault)
+        return None
+    cells, position = record.cells, []
+    name = " ".join(cells["name"].split())
+    if not (named := 0 < len(name) <= LONGEST_NAME):
+        yield Fault(origin, f"the name is {brief(name)}; give 1 to {LONGEST_NAME} characters")
+    for axis in ("latitude", "longitude"):
+        try:
+            position.append(read_degrees(axis, cells[axis] + cells.get(f"{axis}'s letter", "")))
+        except GridplanError as error:
+            yield Fault(origin, str(error))
+    return (name, position[0], position[1]) if named and len(position) == 2 else None
+
+
+def _namesakes(path: Path, lines: dict[Point, int]) -> Findings:
+    """One caution for them all: a gazetteer has thousands, and no answer refers to a name."""
+    first: dict[str, int] = {}
+    for (name, _, _), line in lines.items():
+        if first.setdefault(name, line) != line:
+            cause = f"{brief(name)} is also the name of another place, on line {first[name]}"
+            yield Caution(Origin(path, line), f"{cause}; all such places are kept")
+            return
+
+
+def _sample(points: Sequence[Point], count: int, seed: int) -> list[tuple[str, Any]]:
+    """The kinds in turn. If one runs out, the others make up for it."""
+    if len(specs := specs_from(points, Random(seed), -(-count // KINDS))) < count:
+        specs = specs_from(points, Random(seed), count)
+    kinds = dict.fromkeys(kind for kind, _ in specs)
+    rounds = zip_longest(*([each for each in specs if each[0] == kind] for kind in kinds))
+    return list(filter(None, chain.from_iterable(rounds)))[:count]

@@ -1,0 +1,141 @@
+"""`gridplan import`."""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gridplan_cli._options import add_jobs, add_json, whole_number
+from gridplan_cli._progress import progress_bar
+from gridplan_cli._terminal import print_json, printable, say, table
+
+if TYPE_CHECKING:
+    from gridplan_builder._importing.dataset import Import
+
+MOST_SAMPLES = 10_000
+LARGEST_WINDOW = 128
+MOST_LINES = 20
+# Fewer tasks than this are solved sooner than a pool of processes starts.
+FEWEST_FOR_A_POOL = 400
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="JSON, JSON Lines, text boards, Moving AI .scen and .map, GeoTIFF, ESRI ASCII or CSV",
+    )
+    add("--out", type=Path, required=True, metavar="DIR", help="the dataset's folder")
+    add(
+        "--split",
+        choices=("dev", "hash"),
+        default="dev",
+        help="every task in dev (default), or in train or dev by its hash",
+    )
+    add(
+        "--samples",
+        type=whole_number(1, MOST_SAMPLES),
+        metavar="N",
+        help="tasks from each raster or CSV (default: 100) and each .scen (default: all)",
+    )
+    seed = whole_number(0, 2**63 - 1)
+    add("--seed", type=seed, default=0, metavar="N", help="fixes the samples (default: 0)")
+    add(
+        "--max-moves",
+        type=whole_number(1, 2**20),
+        metavar="N",
+        help="the move limit of text boards (default: one less than a board's cells)",
+    )
+    add_jobs(parser)
+    add_json(parser)
+    add = parser.add_argument_group("rasters").add_argument
+    side = whole_number(3, LARGEST_WINDOW)
+    add("--window", type=side, metavar="N", help="cells a side of a task (default: 5 to 13)")
+    add("--band", type=whole_number(1, 65535), metavar="N", help="the band that holds heights")
+    add("--nodata", type=float, metavar="VALUE", help="a further value that marks missing data")
+    add(
+        "--cell-unit",
+        choices=("metres", "feet", "degrees"),
+        type=_british,
+        help="for a raster without a coordinate system",
+    )
+    add("--height-unit", choices=("metres", "feet"), type=_british, help="overrides the raster's")
+
+
+def _british(unit: str) -> str:
+    return unit.lower().replace("meters", "metres")
+
+
+def run(args: argparse.Namespace) -> int:
+    from gridplan_builder._importing.dataset import Import
+    from gridplan_builder._importing.findings import Options
+    from gridplan_builder._staging import check_replaceable
+    from gridplan_builder._workers import available_cores, start_workers
+
+    check_replaceable(args.out.expanduser().resolve())
+    job = Import(
+        args.files,
+        Options(
+            samples=args.samples,
+            seed=args.seed,
+            by_hash=args.split == "hash",
+            max_moves=args.max_moves,
+            window=args.window,
+            band=args.band,
+            nodata=args.nodata,
+            cell_unit=args.cell_unit,
+            height_unit=args.height_unit,
+        ),
+    )
+    job.read()
+    count = len(job.candidates)
+    jobs = args.jobs or (available_cores() if count >= FEWEST_FOR_A_POOL else 1)
+    with start_workers(jobs) as workers, progress_bar(count) as progress:
+        manifest = job.write(args.out, workers, progress)
+    _warn(job)
+    if args.json:
+        print_json({"out": str(args.out), **_account(job), **manifest})
+        return 0
+    sizes = Counter((task.split, task.tier) for task in job.kept.values())
+    lines = [(split, tier, f"{size:,}") for (split, tier), size in sorted(sizes.items())]
+    print(table(("split", "tier", "rows"), lines))
+    kept = f"{len(job.kept):,} of {count:,}" if job.duplicates else f"{count:,}"
+    print(
+        f"\nImported {kept} task{'s' * (count > 1)} into {printable(str(args.out))} "
+        f"as the subset custom. Digest: {manifest['digest']}"
+    )
+    return 0
+
+
+def _warn(job: "Import") -> None:
+    for origin, cause in job.cautions:
+        say(f"warning: {origin}: {cause}")
+    duplicates = [
+        f"{origin}: dropped as a duplicate of {first.origin}, up to symmetry"
+        for origin, first in job.duplicates
+    ]
+    seen = [
+        f"{task.origin}: the task is also in the release's train split, as {twin}"
+        for task, twin in sorted(job.in_release)
+    ]
+    for lines in (duplicates, seen):
+        for line in lines[:MOST_LINES]:
+            say(f"warning: {line}")
+        if len(lines) > MOST_LINES:
+            say(f"warning: and {len(lines) - MOST_LINES:,} more like it; --json lists them all")
+
+
+def _account(job: "Import") -> dict[str, Any]:
+    return {
+        "rows": len(job.kept),
+        "tasks": [
+            {"id": task.id, "split": task.split, "from": str(task.origin)}
+            for task in job.kept.values()
+        ],
+        "duplicates": [{"from": str(origin), "of": first.id} for origin, first in job.duplicates],
+        "in_release_train": [{"id": task.id, "as": twin} for task, twin in job.in_release],
+        "warnings": [f"{origin}: {cause}" for origin, cause in job.cautions],
+    }
