@@ -10,6 +10,8 @@ from gridplan._kinds.route import OPEN, Board, outcome, steps
 BEAM_WIDTH = 200
 LONGEST_FIXED_STRING = 48
 
+_LEFT_FIRST = {"U": "LURD", "R": "URDL", "D": "RDLU", "L": "DLUR"}
+
 
 def ends(board: Board) -> tuple[tuple[int, int], tuple[int, int]]:
     return board.locate(board.cells.index("S")), board.locate(board.cells.index("G"))
@@ -41,6 +43,16 @@ def greedy_walk(board: Board) -> str:
         here += step[moves[-1]]
         visited.add(here)
     return moves
+
+
+def follow_wall(board: Board) -> str:
+    """Keeps the left hand on the wall until the moves run out."""
+    step, here, moves = steps(board.stride), board.cells.index("S"), ["U"]
+    while board.cells[here] != "G" and len(moves) <= min(board.max_moves, 4 * len(board.cells)):
+        left_first = _LEFT_FIRST[moves[-1]]
+        moves.append(next(move for move in left_first if board.cells[here + step[move]] in OPEN))
+        here += step[moves[-1]]
+    return "".join(moves[1:])
 
 
 def l_route(board: Board) -> str:

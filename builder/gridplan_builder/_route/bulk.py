@@ -99,7 +99,9 @@ def shortest_routes(boards: Boards) -> list[str]:
     return [route.decode() for route in _strings(letters).tolist()]
 
 
-def finish(boards: Boards, tier: str, difficulty: int, share: str) -> Iterator[Case]:
+def finish(
+    boards: Boards, tier: str, difficulty: int, max_moves: int, share: str
+) -> Iterator[Case]:
     """Checked rows for the square boards that fall in `share`."""
     size = len(boards.free)
     free = boards.free
@@ -119,7 +121,6 @@ def finish(boards: Boards, tier: str, difficulty: int, share: str) -> Iterator[C
         return
     cells[each, boards.goal[0], boards.goal[1]] = ord("G")
     boards = boards.select(kept)
-    max_moves = size * size - 1
     before, after = wording(size, size, max_moves)
     valid_row, valid_spec = validator("row"), validator(f"{KIND}.spec")
     drawn = _lines(cells[kept]).tolist(), boards.seeds.tolist(), shortest_routes(boards)

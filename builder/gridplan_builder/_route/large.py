@@ -15,6 +15,8 @@ SIZES = (9, 15, 21, 31)
 LAYOUTS = {"scattered": scattered, "rooms": rooms, "maze": maze}
 # Shortest lengths, in tenths of the board's side: difficulty 1 runs from the first to the second.
 LENGTHS = (8, 11, 14, 17, 20, 25)
+# Room for a slip, but too little to find the goal by following a wall round the board.
+MOVES_A_SIDE = 3
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class LargeBoards:
         kept = kept[possible]
         start = _pick(starts[possible], for_start[kept])
         boards = Boards(seeds[kept], free[:, kept], start, goal[:, kept])
-        return finish(boards, tier, difficulty, share)
+        return finish(boards, tier, difficulty, MOVES_A_SIDE * size, share)
 
 
 def _pick(cells: Array, word: Array) -> Array:

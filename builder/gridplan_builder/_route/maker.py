@@ -73,7 +73,11 @@ MAKER = Maker(
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda _, solution: difficulty_of(solution.optimum),
-    shortcuts={"greedy walker": baselines.greedy_walk, "better L-route": baselines.l_route},
+    shortcuts={
+        "greedy walker": baselines.greedy_walk,
+        "better L-route": baselines.l_route,
+        "wall follower": baselines.follow_wall,
+    },
     guess=baselines.random_walk,
     picture=picture,
     surveys={

@@ -15,7 +15,7 @@ from gridplan_builder._route.bulk import ONE, Array, Boards, below, finish, word
 from gridplan_builder._route.maker import KIND, difficulty_of
 from gridplan_builder._sampling import Case, Seeds, Stratum
 
-SIZE, STRIDE = 5, 6
+SIZE, STRIDE, MAX_MOVES = 5, 6, 24
 CELLS = [row * STRIDE + column for row in range(SIZE) for column in range(SIZE)]
 BOARD = sum(1 << cell for cell in CELLS)
 
@@ -130,7 +130,7 @@ class SmallBoards:
             kept = kept[greedy_can_solve(free[kept], start[kept], goal[kept]) != (tier == "trap")]
         rows = free[kept] >> np.arange(0, SIZE * STRIDE, STRIDE, dtype=np.uint32)[:, None] & 31
         ends = (np.stack(np.divmod(end[kept], STRIDE)) for end in (start, goal))
-        return finish(Boards(seeds[kept], rows, *ends), tier, stratum.difficulty, share)
+        return finish(Boards(seeds[kept], rows, *ends), tier, stratum.difficulty, MAX_MOVES, share)
 
 
 def _strata(weights: dict[int, int]) -> list[Stratum]:
