@@ -1,0 +1,121 @@
+"""`heuristics-v1`: which heuristics are admissible on a map, with a path to refute each other."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gridplan._answers import Cell, Malformed, field, items
+from gridplan._errors import TaskError
+from gridplan._kinds.geo import topics
+from gridplan._kinds.geo.grid import ROOT_TWO, named, parse_cell, read_path
+from gridplan._kinds.geo.ground import Ground, parse_ground
+from gridplan._kinds.geo.outcome import TOLERANCE, Illegal, Outcome
+from gridplan._kinds.geo.rubric import Scope, geo_rules
+from gridplan._rules import Task
+from gridplan_schema._faults import brief
+
+KIND = "heuristics-v1"
+
+METRICS: Mapping[str, Callable[[int, int], float]] = {
+    "manhattan": lambda rows, columns: rows + columns,
+    "octile": lambda rows, columns: max(rows, columns) + (ROOT_TWO - 1) * min(rows, columns),
+    "euclidean": lambda rows, columns: math.sqrt(rows * rows + columns * columns),
+    "chebyshev": max,
+}
+
+
+class Heuristic(NamedTuple):
+    metric: str
+    scale: float
+
+    def estimate(self, at: Cell, goal: Cell) -> float:
+        return self.scale * METRICS[self.metric](abs(at[0] - goal[0]), abs(at[1] - goal[1]))
+
+
+class Estimates(NamedTuple):
+    ground: Ground
+    goal: Cell
+    heuristics: Mapping[str, Heuristic]
+    """By name: h1, h2 and so on."""
+
+    def refutes(self, name: str, at: Cell, cost: float) -> bool:
+        """Whether a way from `at` to the goal for `cost` shows that a heuristic overestimates."""
+        return self.heuristics[name].estimate(at, self.goal) > cost + TOLERANCE
+
+
+def parse(spec: Any) -> Estimates:
+    ground = parse_ground(spec)
+    heuristics = {f"h{n}": Heuristic(**each) for n, each in enumerate(spec["heuristics"], 1)}
+    return Estimates(ground, parse_cell(ground.grid, spec["goal"], "spec.goal"), heuristics)
+
+
+def _name(estimates: Estimates, value: object) -> str:
+    name = f"h{value}" if type(value) is int and 0 < value < 100 else value
+    name = "h" + name.strip().lower().removeprefix("h") if isinstance(name, str) else ""
+    if name not in estimates.heuristics:
+        raise Malformed(f"{brief(value)} is not one of {', '.join(estimates.heuristics)}")
+    return name
+
+
+def read_counterexamples(estimates: Estimates, answer: Mapping[str, Any]) -> dict[str, list[Cell]]:
+    given = answer.get("counterexamples") or {}
+    if not isinstance(given, Mapping):
+        raise Malformed(f"counterexamples is {brief(given)}, not an object of paths by name")
+    return {
+        _name(estimates, name): read_path(path, "a counterexample")
+        for name, path in given.items()
+        if path is not None
+    }
+
+
+def path_cost(ground: Ground, name: str, path: Sequence[Cell]) -> float:
+    """The cost of the counterexample to a heuristic. Raises `Illegal`."""
+    if not ground.grid.is_free(path[0]):
+        raise Illegal(f"the path for {name} begins at {named(path[0])}, which is not a free cell")
+    try:
+        return sum(cost for _, _, cost in ground.travel(path[0], path))
+    except Illegal as error:
+        raise Illegal(f"in the path for {name}, {error}", error.outcome.failed_step) from None
+
+
+def replay(task: Task[Estimates], answer: Mapping[str, Any]) -> Outcome:
+    estimates = task.problem
+    if len(task.optimum) != len(estimates.heuristics):
+        raise TaskError("optimum does not have one value for each of spec.heuristics")
+    admissible = dict(zip(estimates.heuristics, task.optimum, strict=True))
+    listed = {_name(estimates, each) for each in items(field(answer, "admissible"), "admissible")}
+    paths = read_counterexamples(estimates, answer)
+    if both := sorted(listed & paths.keys()):
+        raise Malformed(f"{both[0]} is listed as admissible and also has a counterexample")
+    faults, net = [], 0
+    for name, path in paths.items():
+        cost, at = path_cost(estimates.ground, name, path), path[0]
+        if path[-1] != estimates.goal:
+            return Outcome("incomplete", f"the path for {name} ends at {named(path[-1])}")
+        if not estimates.refutes(name, at, cost):
+            value = estimates.heuristics[name].estimate(at, estimates.goal)
+            faults.append(f"the path for {name} costs {cost:.7g}, not less than {value:.7g}")
+            net -= 1
+        elif admissible[name]:
+            raise TaskError(f"optimum calls {name} admissible, but a legal path refutes it")
+        else:
+            net += 1
+    faults += [f"{name} is not admissible" for name in sorted(listed) if not admissible[name]]
+    omitted = [name for name in admissible if name not in listed and name not in paths]
+    if not faults and not omitted:
+        return Outcome("solved", "every heuristic is judged rightly", 1.0, overlap=1.0)
+    # Calling a heuristic admissible costs no work, so only counterexamples earn partial credit.
+    decided = 1 - len(omitted) / len(admissible)
+    quality = decided * max(net, 0) / max(task.optimum.count(False), 1)
+    if faults:
+        return Outcome("wrong", faults[0], quality, overlap=quality)
+    detail = f"{omitted[0]} is neither listed as admissible nor given a counterexample"
+    return Outcome("incomplete", detail, quality, overlap=quality)
+
+
+def scope(task: Task[Estimates]) -> Scope:
+    concepts = ("admissib",), ("overestimat",), tuple(METRICS), *task.problem.ground.concepts()
+    return Scope(concepts, topics.WEIGHTED_SEARCH, has_cost=False)
+
+
+RULES = geo_rules(KIND, parse, replay, scope)

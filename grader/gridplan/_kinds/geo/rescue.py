@@ -1,0 +1,78 @@
+"""`rescue-v1`: reach the most value before its deadlines, and be back at the base in time."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gridplan._answers import Cell, claimed, field
+from gridplan._errors import TaskError
+from gridplan._kinds.geo import topics
+from gridplan._kinds.geo.grid import named, parse_cell, read_path
+from gridplan._kinds.geo.ground import Ground, parse_ground
+from gridplan._kinds.geo.outcome import TOLERANCE, Illegal, Outcome, legal_plan, with_overlap
+from gridplan._kinds.geo.rubric import Scope, geo_rules
+from gridplan._rules import Task
+
+KIND = "rescue-v1"
+
+_CONCEPTS = (("victim", "survivor", "site"), ("deadline",))
+_ALGORITHMS = (*topics.WEIGHTED_SEARCH, *topics.LABEL_SEARCH, "held-karp", "enumerat")
+_CRITERIA = (("value",), ("time", "deadline"))
+
+
+class Victim(NamedTuple):
+    value: int
+    deadline: float
+
+
+class Mission(NamedTuple):
+    ground: Ground
+    base: Cell
+    time_limit: float
+    victims: Mapping[Cell, Victim]
+
+
+def in_time(time: float, deadline: float) -> bool:
+    return time <= deadline + TOLERANCE
+
+
+def parse(spec: Any) -> Mission:
+    ground, victims = parse_ground(spec), {}
+    base = parse_cell(ground.grid, spec["base"], "spec.base")
+    for index, victim in enumerate(spec["victims"]):
+        name = f"spec.victims[{index}].at"
+        at = parse_cell(ground.grid, victim["at"], name)
+        if at == base or at in victims:
+            raise TaskError(f"{name} is the base's or another victim's cell; give each its own")
+        victims[at] = Victim(victim["value"], victim["deadline"])
+    return Mission(ground, base, spec["time_limit"], victims)
+
+
+def value_saved(mission: Mission, path: Sequence[Cell]) -> int:
+    """Raises `Illegal` at the first move that breaks a rule or ends after the time limit."""
+    time, saved = 0.0, {}
+    for move, at, cost in mission.ground.travel(mission.base, path):
+        time += cost
+        if not in_time(time, mission.time_limit):
+            raise Illegal(
+                f"move {move} ends at time {time:.10g}, after the limit of {mission.time_limit}",
+                move,
+            )
+        if (victim := mission.victims.get(at)) and in_time(time, victim.deadline):
+            saved[at] = victim.value
+    return sum(saved.values())
+
+
+def replay(task: Task[Mission], answer: Mapping[str, Any]) -> Outcome:
+    path = read_path(field(answer, "path"))
+    value = value_saved(task.problem, path)
+    if path[-1] != task.problem.base:
+        return Outcome("incomplete", f"the path ends at {named(path[-1])}, not at the base")
+    outcome = legal_plan(value, task.optimum, claimed(answer, "value"), 0.0, maximise=True)
+    return with_overlap(outcome, path, task.answer, read_path)
+
+
+def scope(task: Task[Mission]) -> Scope:
+    return Scope((*_CONCEPTS, *task.problem.ground.concepts()), _ALGORITHMS, _CRITERIA)
+
+
+RULES = geo_rules(KIND, parse, replay, scope)

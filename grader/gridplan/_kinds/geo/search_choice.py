@@ -1,0 +1,92 @@
+"""`search-choice-v1`: which search finds a cheapest path here with the fewest expansions."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gridplan._answers import Cell, Malformed, claimed, field
+from gridplan._errors import TaskError
+from gridplan._kinds.geo import topics
+from gridplan._kinds.geo.grid import Grid, parse_cell, parse_grid, parse_matrix
+from gridplan._kinds.geo.outcome import Outcome, band
+from gridplan._kinds.geo.rubric import Scope, geo_rules
+from gridplan._rules import Task
+from gridplan_schema._faults import brief
+
+KIND = "search-choice-v1"
+LINEAR, HEAP = "O(V + E)", "O((V + E) log V)"
+COMPLEXITY = {"BFS": LINEAR, "Dijkstra": HEAP, "greedy": HEAP, "A*": HEAP}
+
+_NAMES = {
+    "BFS": re.compile(r"bfs|breadthfirst(search)?"),
+    "Dijkstra": re.compile(r"dijkstras?(algorithm)?"),
+    "greedy": re.compile(r"gbfs|greedy(bestfirst)?(search)?"),
+    "A*": re.compile(r"(weighted)?a(\*|star)(search)?"),
+}
+# On a connected graph E log V is the same bound as (V + E) log V.
+_BOUNDS = {
+    LINEAR: re.compile(r"[oθ](v\+e|e\+v)"),
+    HEAP: re.compile(r"[oθ](v\+e|e\+v|e|vlogv\+e|elogv\+v)log2?v"),
+}
+_NAME_NOISE = re.compile(r"[\s_'\u2019-]")
+_BOUND_NOISE = re.compile(r"[\s*\u00b7\u00d7|\\$()]")
+
+SCOPE = Scope(
+    concepts=(("expan",), ("heuristic",), ("admissib", "overestimat"), topics.LAND_COVER),
+    algorithms=(*topics.UNWEIGHTED_SEARCH, "greedy"),
+    has_path=False,
+)
+
+
+class Race(NamedTuple):
+    grid: Grid
+    cost: Sequence[Sequence[int]]
+    """Of entering each cell. Whole numbers make every tie exact."""
+    start: Cell
+    goal: Cell
+    weight: int
+
+
+def parse(spec: Any) -> Race:
+    grid = parse_grid(spec["grid"], spec["neighbours"])
+    start, goal = (parse_cell(grid, spec[name], f"spec.{name}") for name in ("start", "goal"))
+    if start == goal:
+        raise TaskError("spec.goal is the same cell as spec.start; move it")
+    return Race(grid, parse_matrix(grid, spec["cost"], "spec.cost"), start, goal, spec["weight"])
+
+
+def winners(runs: Mapping[str, Mapping[str, int]]) -> list[str]:
+    """The algorithms whose path is cheapest and, among those, whose expansions are fewest."""
+    ranks = {name: (runs[name]["cost"], runs[name]["expansions"]) for name in COMPLEXITY}
+    return [name for name, rank in ranks.items() if rank == min(ranks.values())]
+
+
+def read_algorithm(answer: Mapping[str, Any]) -> str:
+    value = field(answer, "algorithm")
+    text = _NAME_NOISE.sub("", value[:80].lower()) if isinstance(value, str) else ""
+    for name, spelling in _NAMES.items():
+        if spelling.fullmatch(text):
+            return name
+    raise Malformed(f"algorithm is {brief(value)}, not one of {', '.join(COMPLEXITY)}")
+
+
+def replay(task: Task[Race], answer: Mapping[str, Any]) -> Outcome:
+    name, bound = read_algorithm(answer), field(answer, "complexity")
+    if not isinstance(bound, str):
+        raise Malformed(f"complexity is {brief(bound)}, not a big-O bound as text")
+    right = winners(task.optimum)
+    run, best = task.optimum[name], task.optimum[right[0]]
+    accuracy = min(band(claimed(answer, "cost"), best["cost"]), band(run["cost"], best["cost"]))
+    if run["cost"] > best["cost"]:
+        detail = f"{name} finds a path of cost {run['cost']}; the least is {best['cost']}"
+        return Outcome("wrong", detail, 0.0, accuracy)
+    said = f"{name} finds a cheapest path with {run['expansions']} expansions"
+    if name not in right:
+        return Outcome("wrong", f"{said}; {right[0]} needs {best['expansions']}", 0.0, accuracy)
+    if not _BOUNDS[COMPLEXITY[name]].fullmatch(_BOUND_NOISE.sub("", bound[:80].lower())):
+        detail = f"{name} is right, but it takes {COMPLEXITY[name]}, not {brief(bound)}"
+        return Outcome("wrong", detail, 0.5, accuracy)
+    return Outcome("solved", f"{said}, the fewest", 1.0, accuracy)
+
+
+RULES = geo_rules(KIND, parse, replay, lambda _: SCOPE)

@@ -1,0 +1,66 @@
+"""`waypoints-v1`: the shortest chain of great-circle legs, none longer than the range."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gridplan._errors import TaskError
+from gridplan._kinds.geo.chain import replay
+from gridplan._kinds.geo.outcome import TOLERANCE
+from gridplan._kinds.geo.rubric import Scope, geo_rules
+from gridplan._kinds.geo.sphere import Place, distance_km
+from gridplan._kinds.geo.topics import WEIGHTED_SEARCH
+
+KIND = "waypoints-v1"
+MOST_TABULATED = 30
+
+SCOPE = Scope(
+    concepts=(
+        ("haversine", "great circle", "great-circle"),
+        ("waypoint", "airport"),
+        ("range",),
+        ("graph", "network", "edge"),
+    ),
+    algorithms=(*WEIGHTED_SEARCH, "floyd"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Flight:
+    places: tuple[Place, ...]
+    start: int
+    goal: int
+    range_km: float
+    table: bool
+    """Whether the prompt lists the distance between each two places."""
+
+    @property
+    def size(self) -> int:
+        return len(self.places)
+
+    def length(self, here: int, there: int) -> float:
+        return distance_km(self.places[here], self.places[there])
+
+    def leg_fault(self, here: int, there: int) -> str | None:
+        if (km := self.length(here, there)) <= self.range_km + TOLERANCE:
+            return None
+        return f"is {km:.3f} km, beyond the range of {self.range_km} km"
+
+
+def parse(spec: Any) -> Flight:
+    places = tuple(Place(*each) for each in spec["points"])
+    for name in ("start", "goal"):
+        if spec[name] >= len(places):
+            raise TaskError(
+                f"spec.{name} is {spec[name]}; the points are numbered from 0 to {len(places) - 1}"
+            )
+    flight = Flight(places, spec["start"], spec["goal"], spec["range_km"], spec.get("table", False))
+    if flight.length(flight.start, flight.goal) < 0.001:
+        raise TaskError("spec.goal is within 1 m of spec.start; choose another point")
+    if flight.table and len(places) > MOST_TABULATED:
+        raise TaskError(
+            f"spec.table is for at most {MOST_TABULATED} points, not {len(places)}; leave it out"
+        )
+    return flight
+
+
+RULES = geo_rules(KIND, parse, replay, lambda _: SCOPE)
