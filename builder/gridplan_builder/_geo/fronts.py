@@ -12,7 +12,7 @@ from gridplan_builder._geo.journeys import move_costs
 from gridplan_builder._geo.lattice import Lattice, towards
 from gridplan_builder._geo.search import too_large
 
-MOST_LABELS = 1_000_000
+MOST_LABELS = 500_000
 
 
 class Efficient(NamedTuple):

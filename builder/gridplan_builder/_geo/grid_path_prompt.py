@@ -107,8 +107,8 @@ def _land_cover(terrain: Terrain) -> str:
             for cost, extra in sorted(terrain.penalties.items())
         )
         lines.append(
-            "Each move into one of these covers from a cell with a different terrain cost also "
-            f"pays a penalty, added after multiplying: {extras}. "
+            f"Some covers have a penalty: {extras}. A move into such a cover from a cell with a "
+            "different terrain cost also pays its penalty, added after multiplying. "
             "A move within one cover pays no penalty."
         )
     return " ".join(lines)

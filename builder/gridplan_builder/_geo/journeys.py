@@ -14,7 +14,7 @@ from gridplan_builder._geo.lattice import Costs, Lattice, ahead, free_mask
 from gridplan_builder._geo.raster_form import raster_form
 from gridplan_builder._pictures.scene import Scene
 
-RISK_SHADE = "#dba39a"
+SHADE = "#dba39a"
 
 
 def move_costs(journey: Journey, weights: Mapping[str, float], backwards: bool = False) -> Costs:
@@ -65,11 +65,11 @@ def description(journey: Journey, wanted: str, names: Sequence[str]) -> list[str
 def scene(journey: Journey, names: Sequence[str], notes: Sequence[str]) -> Scene:
     """Cells labelled with all their values and shaded by the first table of `names`."""
     tables = [journey.tables[name] for name in names]
-    cells = squares(journey.grid, tables[0] if tables else None, RISK_SHADE)
+    cells = squares(journey.grid, tables[0] if tables else None, SHADE)
     for row, column in journey.grid.free_cells() if tables else ():
         values = [str(table[row][column]) for table in tables]
         glyph = "".join(values) if all(len(each) == 1 for each in values) else None
         square = cells[row][column]
         cells[row][column] = square._replace(glyph=glyph or square.glyph, text="/".join(values))
-    legend = [f"numbers: {'/'.join(names)}; shaded by {names[0]}"] if names else []
+    legend = [f"in each cell: {', '.join(names)}; shaded by {names[0]}"] if names else []
     return Scene(cells, markers=end_markers(journey.start, journey.goal), notes=[*legend, *notes])

@@ -69,13 +69,17 @@ def far_cells(rng: Random, grid: Grid, apart: int) -> tuple[Cell, Cell] | None:
 
 def facing_cells(rng: Random, grid: Grid) -> tuple[Cell, Cell] | None:
     """Two free cells near opposite sides and nearly in line, so that a detour has to turn away."""
+    draw = rng.random
     for _ in range(_TRIES):
-        turn = rng.choice((1, -1))
-        breadth, length = (grid.height, grid.width)[::turn]
-        line, margin = rng.randrange(breadth), length // 5
-        places = rng.sample((rng.randint(0, margin), length - 1 - rng.randint(0, margin)), 2)
-        lines = line, line + rng.randint(-(breadth // 4), breadth // 4)
-        first, second = ((a, b) if turn > 0 else (b, a) for a, b in zip(lines, places, strict=True))
+        across = draw() < 0.5
+        breadth, length = (grid.height, grid.width) if across else (grid.width, grid.height)
+        margin, sway, line = length // 5 + 1, breadth // 4, int(draw() * breadth)
+        first = line, int(draw() * margin)
+        second = line - sway + int(draw() * (2 * sway + 1)), length - 1 - int(draw() * margin)
+        if not across:
+            first, second = first[::-1], second[::-1]
+        if draw() < 0.5:
+            first, second = second, first
         if grid.is_free(first) and grid.is_free(second):
             return first, second
     return None

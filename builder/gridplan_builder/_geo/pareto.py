@@ -23,7 +23,6 @@ from gridplan_builder._pictures.scene import Scene
 KIND = "pareto-v1"
 TABLES = ("time", "risk")
 POINTS_BY_DIFFICULTY = (3, 4, 5, 6)
-MOST_CELLS = 200_000
 MOST_LISTED = 12
 
 
@@ -31,11 +30,12 @@ def try_solving(journey: Journey) -> Solution | None:
     front = list(islice(efficient_paths(journey), MOST_ROUTES + 1))
     if not front:
         return None
-    if len(front) > MOST_ROUTES or sum(len(each.path) for each in front) > MOST_CELLS:
+    if len(front) > MOST_ROUTES:
         raise TaskError(
-            f"spec has a front of more than {MOST_ROUTES} points or {MOST_CELLS:,} cells, which is "
-            "the limit; use a smaller grid or fewer distinct values"
+            f"spec has a front of more than {MOST_ROUTES} points, which is the limit; "
+            "use a smaller grid or fewer distinct values"
         )
+    paths.refuse_past_limit(sum(len(each.path) for each in front))
     return Solution(
         [[each.time, each.risk] for each in front],
         dumps({"routes": [each._asdict() for each in front]}),

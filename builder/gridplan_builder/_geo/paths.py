@@ -2,25 +2,37 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from random import Random
-from typing import Any
 
 from gridplan._answers import Cell
+from gridplan._errors import TaskError
 from gridplan._json import dumps, loads, whole
-from gridplan._kinds import rules_of
 from gridplan._kinds.geo.grid import Grid
-from gridplan._reply import Reply
-from gridplan._rules import Task
+from gridplan._kinds.geo.outcome import Illegal
+from gridplan._kinds.geo.rubric import Replay
+from gridplan._rules import P, Task
 from gridplan_builder._geo.lattice import towards
 from gridplan_builder._geo.search import S, greedy_walk
-from gridplan_builder._makers import Solution, maker_of
+from gridplan_builder._makers import Maker, Solution
 
 MOVES_BY_DIFFICULTY = (8, 12, 18, 26)
 LONGEST_GUESS = 1000
+# An answer with more cells could be too long for the grader to read.
+MOST_CELLS = 200_000
+
+
+def refuse_past_limit(cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise TaskError(
+            f"spec needs an answer of {cells:,} cells, and the limit is {MOST_CELLS:,}; "
+            "bring the start and the goal closer"
+        )
 
 
 def solution(path: Sequence[Sequence[int]], total: float, claim: str = "cost") -> Solution:
+    refuse_past_limit(len(path))
     optimum = whole(round(float(total), 7))
     return Solution(optimum, dumps({"path": path, claim: optimum}))
 
@@ -53,12 +65,15 @@ def turns_away(path: Sequence[Sequence[int]]) -> bool:
     return not all(towards(move, path[0], path[-1]) for move in moves)
 
 
-def defeats_shortcuts(kind: str, problem: Any, best: Solution) -> bool:
-    """Whether every lazy policy of the kind fails on the problem."""
+def defeats_shortcuts(replay: Replay[P], maker: Maker[P], problem: P, best: Solution) -> bool:
+    """Whether every lazy policy of a kind fails on the problem."""
     # Most drawn problems fall to "never turn away", which the answer shows without a search.
     answer = loads(best.answer)
     if not any(turns_away(route["path"]) for route in answer.get("routes", [answer])):
         return False
-    task, judge = Task(problem, best.optimum, best.answer, ""), rules_of(kind).judge
-    lazy = (policy(problem) for policy in maker_of(kind).shortcuts.values())
-    return not any(each and judge(task, Reply(each, False, each)).success for each in lazy)
+    task = Task(problem, best.optimum, best.answer, "")
+    for policy in maker.shortcuts.values():
+        with suppress(Illegal):
+            if (lazy := policy(problem)) and replay(task, loads(lazy)).verdict == "solved":
+                return False
+    return True

@@ -64,7 +64,7 @@ def _aim(problem: Tradeoff) -> str:
 
 def prompt(problem: Tradeoff) -> str:
     weighted = problem.risk_budget is None
-    wanted = "the path of least weighted score" if weighted else "the fastest safe-enough path"
+    wanted = "the best path" if weighted else "the fastest path within a risk budget"
     aim = f"The path must have {_aim(problem)}."
     if DISTANCE in problem.weights:
         aim += " A path's distance is its number of moves."

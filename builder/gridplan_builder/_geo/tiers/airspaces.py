@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from random import Random
 
 from gridplan._answers import Cell
-from gridplan._kinds.geo.grid import FREE, WALL, Grid
+from gridplan._kinds.geo.grid import FREE, Grid
 from gridplan_builder._geo.landscape import between, facing_cells, side_by_side
 from gridplan_builder._geo.tiers.crossings import Spec
 
+ENDS_TRIED = 12
 LEAST_GAP = 15
 
 
@@ -16,14 +17,19 @@ def flight_spec(
 ) -> Spec | None:
     """Ends in the lowest layer, and ground between them that only the top layer clears."""
     size, clearance = len(ground), rng.choice((20, 25, 30, 40, 50))
-    ranked = sorted(height for row in ground for height in row)
-    lowest = (ranked[int(len(ranked) * rng.uniform(0.3, 0.5))] + clearance) // 5 * 5
-    low = tuple("".join(WALL if h + clearance > lowest else FREE for h in row) for row in ground)
-    if (ends := facing_cells(rng, Grid(low))) is None:
-        return None
+    grid = Grid((FREE * size,) * size)
+
+    def floor(ends: tuple[Cell, Cell]) -> int:
+        return max(ground[row][column] for row, column in ends)
+
+    def ridge(ends: tuple[Cell, Cell]) -> int:
+        return max(ground[row][column] for row, column in between(*ends)) - floor(ends)
+
+    drawn = [pair for _ in range(ENDS_TRIED) if (pair := facing_cells(rng, grid))]
+    ends = max(drawn, key=ridge)
+    lowest = (floor(ends) + clearance + 4) // 5 * 5
+    gap = ((floor(ends) + ridge(ends) + clearance - lowest) // (5 * (layers - 1)) + 1) * 5
     boxes = [box for _ in range(zones) if (box := _zone(rng, size, layers, *ends))]
-    peak = max(ground[row][column] for row, column in between(*ends))
-    gap = ((peak + clearance - lowest) // (5 * (layers - 1)) + 1) * 5
     if not boxes or gap < LEAST_GAP:
         return None
     # The lowest layer is dear and the cheapest may be any other, so no one height is safe.
@@ -52,7 +58,7 @@ def _zone(rng: Random, size: int, layers: int, start: Cell, goal: Cell) -> Spec 
         middle = int(first + along * (last - first) + 0.5)
         low.append(max(0, middle - rng.randint(min(most, 1), most)))
         high.append(min(size - 1, middle + rng.randint(min(most, 1), max(most, 1))))
-    floor, ceiling = rng.choice((0, 0, 1)), max(layers - rng.choice((1, 1, 2)), 1)
+    floor, ceiling = rng.choice((0, 1)), layers - rng.choice((1, 2))
     for row, column in (start, goal):
         if low[0] <= row <= high[0] and low[1] <= column <= high[1]:
             return None

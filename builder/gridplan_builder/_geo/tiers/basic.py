@@ -16,7 +16,9 @@ from gridplan_builder._geo.tiers.crossings import (
 from gridplan_builder._sampling import OneByOne, Stratum
 
 SIZES = (7, 9, 11, 14, 18)
-WITH_PATH, WITHOUT_PATH = 9, 1
+WITH_PATH = 36
+# One in ten overall. Equal weights would deal the five strata's rows in a run.
+WITHOUT_PATH = (6, 4, 2, 5, 3)
 
 
 def propose(seed: int, difficulty: int, blocked: bool = False) -> Spec | None:
@@ -47,10 +49,7 @@ _BLOCKED = OneByOne(partial(propose, blocked=True), lambda _, best: best.optimum
 TIERS = {
     "basic": [
         Stratum(KIND, difficulty, sampler, weight, label)
-        for sampler, weight, label in (
-            (_OPEN, WITH_PATH, "path"),
-            (_BLOCKED, WITHOUT_PATH, "no path"),
-        )
-        for difficulty in range(1, 6)
+        for difficulty, blocked in enumerate(WITHOUT_PATH, 1)
+        for sampler, weight, label in ((_OPEN, WITH_PATH, "path"), (_BLOCKED, blocked, "no path"))
     ]
 }

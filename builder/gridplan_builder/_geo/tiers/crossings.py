@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from gridplan._answers import Cell
 from gridplan._kinds.geo.grid import STRAIGHT, WALL, Grid
-from gridplan._kinds.geo.grid_path import Crossing
-from gridplan_builder._geo.grid_path import KIND
+from gridplan._kinds.geo.grid_path import Crossing, replay
+from gridplan_builder._geo.grid_path import MAKER
 from gridplan_builder._geo.landscape import facing_cells, obstacles, patches, side_by_side
 from gridplan_builder._geo.paths import defeats_shortcuts
 from gridplan_builder._makers import Solution
@@ -36,7 +36,7 @@ class Divided(NamedTuple):
 
 def accept(crossing: Crossing, best: Solution) -> bool:
     """Whether there is a path, and no lazy policy finds a cheapest one."""
-    return best.optimum is not None and defeats_shortcuts(KIND, crossing, best)
+    return best.optimum is not None and defeats_shortcuts(replay, MAKER, crossing, best)
 
 
 def crossing_spec(rows: list[str], start: Cell, goal: Cell, neighbours: int) -> Spec:

@@ -7,6 +7,7 @@ from random import Random
 import numpy as np
 
 from gridplan._json import whole
+from gridplan._kinds.geo.drone import replay as replay_flight
 from gridplan._kinds.geo.grid import FREE, Grid, Matrix
 from gridplan._kinds.geo.surface import Elevation
 from gridplan_builder._geo import drone, grid_path, jacksboro
@@ -84,7 +85,10 @@ def propose_flight(seed: int, difficulty: int) -> Spec | None:
 
 
 _FLIGHTS = OneByOne(
-    propose_flight, partial(defeats_shortcuts, drone.KIND), jacksboro.home, drone.try_solving
+    propose_flight,
+    partial(defeats_shortcuts, replay_flight, drone.MAKER),
+    jacksboro.home,
+    drone.try_solving,
 )
 _WALKS = {
     model: OneByOne(partial(propose_walk, model=model), accept, jacksboro.home) for model in MODELS

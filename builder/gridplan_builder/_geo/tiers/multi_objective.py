@@ -6,6 +6,8 @@ from random import Random
 
 from gridplan._kinds.geo.criteria import Journey, parse_journey
 from gridplan._kinds.geo.grid import Grid
+from gridplan._kinds.geo.pareto import replay as replay_front
+from gridplan._kinds.geo.tradeoff import replay as replay_path
 from gridplan_builder._geo import pareto, tradeoff
 from gridplan_builder._geo.fronts import efficient_paths, supported
 from gridplan_builder._geo.landscape import between, facing_cells, obstacles, smooth_field
@@ -50,9 +52,9 @@ def weighted(seed: int, difficulty: int) -> Spec | None:
         return None
     heavy, *light = names = rng.sample(("risk", "time", "cost"), 3)
     spec["cost"] = _digits(rng, smooth_field(rng, size, size, 1.5))
-    spec[heavy] = [[rng.randint(1, 4) for _ in range(size)] for _ in range(size)]
+    spec[heavy] = [rng.choices((1, 1, 2, 3, 4), k=size) for _ in range(size)]
     for row, column in between(spec["start"], spec["goal"]):
-        spec[heavy][row][column] = rng.randint(5, 9)
+        spec[heavy][row][column] = rng.randint(6, 9)
         for name in light:
             spec[name][row][column] = rng.randint(1, 4)
     shares = rng.randint(5, 9), rng.randint(1, 3), rng.randint(1, 3)
@@ -82,10 +84,12 @@ def front(seed: int, difficulty: int) -> Spec | None:
 
 
 def _has_points(points: tuple[int, ...], journey: Journey, best: Solution) -> bool:
-    return len(best.optimum) in points and defeats_shortcuts(pareto.KIND, journey, best)
+    return len(best.optimum) in points and defeats_shortcuts(
+        replay_front, pareto.MAKER, journey, best
+    )
 
 
-_hard = partial(defeats_shortcuts, tradeoff.KIND)
+_hard = partial(defeats_shortcuts, replay_path, tradeoff.MAKER)
 
 TIERS = {
     "multi-objective": [
