@@ -9,6 +9,7 @@ from typing import Any
 
 from gridplan import GridplanError
 from gridplan_cli._reporting.rollouts import Rollout
+from gridplan_cli._reporting.settings import classic_model
 from gridplan_cli._reporting.traces import rollouts_in
 from gridplan_cli._reporting.wording import counted
 
@@ -50,7 +51,7 @@ def _runs_under(top: Path) -> Iterator[Path]:
 
 def read_run(file: Path, notes: list[str]) -> Iterator[Rollout]:
     """Every rollout in `file`. Lines that are not whole are left out, and `notes` says so."""
-    model, whole, damaged, first = _classic_model(file.parent), 0, 0, 0
+    model, whole, damaged, first = classic_model(file), 0, 0, 0
     for number, line in _lines(file):
         record = _record(line)
         if record is not None:
@@ -94,10 +95,3 @@ def _record(text: bytes) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None
-
-
-def _classic_model(folder: Path) -> str | None:
-    """A classic run names its model beside the results, where v1 names it in every trace."""
-    file = folder / "metadata.json"
-    model = (_record(file.read_bytes()) or {}).get("model") if file.is_file() else None
-    return model if isinstance(model, str) else None

@@ -87,10 +87,11 @@ def _classic(result: Record, place: str, model: str | None) -> Rollout:
     row, data = _task(columns | result.get("info", {}), place)
     stop = result.get("stop_condition")
     reply: str | Failure
-    if error := result.get("error"):
-        reply = _error(error["error"], error.get("message") or error["error_chain_repr"])
-    elif stop == "timeout_reached":
+    if stop == "timeout_reached":
         reply = Failure("timeout", f"the rollout ran out of time ({stop})")
+    elif error := result.get("error"):
+        # The outermost error is often bare, with the server's own words further down the chain.
+        reply = _error(error["error"], error["error_chain_repr"])
     elif stop == "prompt_too_long":
         reply = Failure("provider_error", "the prompt is longer than the model takes")
     elif not result.get("completion"):

@@ -1,0 +1,114 @@
+"""A report as one HTML file that loads nothing and runs only its own script."""
+
+import base64
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gridplan import GridplanError
+from gridplan_cli._reporting.charts import panel
+from gridplan_cli._reporting.gallery import gallery
+from gridplan_cli._reporting.markup import Markup, element
+from gridplan_cli._reporting.sections import (
+    best_shortcut,
+    comparison_headline,
+    comparison_section,
+    headline,
+    origin,
+    sections,
+)
+from gridplan_cli._reporting.summary import Report
+from gridplan_cli._reporting.tally import Exhibit
+from gridplan_cli._reporting.wording import counted, percent, span
+
+
+def check_page_path(path: Path | None) -> None:
+    """Catches `--html traces.jsonl` before it costs anyone their run."""
+    if path is None:
+        return
+    if path.is_dir():
+        raise GridplanError(
+            f"{path} is a folder; give --html a file, such as {path / 'report.html'}"
+        )
+    if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
+        raise GridplanError(f"--html would overwrite {path}; give it a name that ends in .html")
+
+
+def write_page(path: Path, report: Report, exhibits: Sequence[Sequence[Exhibit]]) -> None:
+    page = _page(report, exhibits).encode()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(page)
+
+
+def _page(report: Report, exhibits: Sequence[Sequence[Exhibit]]) -> str:
+    style, script = (
+        Markup(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+        for name in ("page.css", "page.js")
+    )
+    policy = (
+        f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    runs = [report, report["other"]] if "other" in report else [report]
+    names = [run["model"] or Path(run.get("run") or run["replies"]).name for run in runs]
+    if len(runs) > 1:
+        titles = [f"Run {letter}: {name}" for letter, name in zip("AB", names, strict=True)]
+        parts = [_comparison(report["comparison"], titles), *map(_run, runs, titles)]
+    else:
+        parts = [_run(report, names[0])]
+    top = element("h1", "gridplan report"), element("a", "Skip to the gallery", href="#gallery")
+    main = element("main", *parts, gallery(exhibits, sum(run["rollouts"] for run in runs)))
+    return "\n".join(
+        [
+            '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+            f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
+            '<meta name="viewport" content="width=device-width, initial-scale=1">',
+            element("title", f"gridplan report: {' and '.join(names)}"),
+            element("style", style),
+            "</head>",
+            element("body", element("header", *top), main, element("script", script)),
+            "</html>\n",
+        ]
+    )
+
+
+def _hash(source: str) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}"
+
+
+def _comparison(comparison: Report, titles: Sequence[str]) -> Markup:
+    return element(
+        "section",
+        element("h2", "Comparison"),
+        element("p", comparison_headline(comparison), class_="lead"),
+        *(element("p", title, class_="muted") for title in titles),
+        panel(comparison_section(comparison)),
+        id="comparison",
+    )
+
+
+def _run(report: Report, title: str) -> Markup:
+    facts = (element("dt", name) + element("dd", value) for name, value in origin(report))
+    return element(
+        "section",
+        element("h2", title),
+        element("p", headline(report), class_="lead"),
+        element("dl", *map(Markup, facts), class_="origin"),
+        element("div", *(_tile(*figure) for figure in _key_figures(report)), class_="tiles"),
+        *(element("p", note, class_="note") for note in report["notes"]),
+        element("div", *map(panel, sections(report)), class_="panels"),
+    )
+
+
+def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:
+    if report["graded"]:
+        name, shortcut = best_shortcut(report)
+        yield "Success", percent(report["success"]), span(report["interval"])
+        yield "Best shortcut", percent(shortcut), name or "none solves a task"
+        yield "Quality", f"{report['quality']:.3f}", "the mean, from 0 to 1"
+    yield "Not graded", f"{report['errors']:,}", f"of {counted(report['rollouts'], 'rollout')}"
+
+
+def _tile(name: str, figure: str, remark: str) -> Markup:
+    lines = element("span", name), element("b", figure), element("span", remark, class_="muted")
+    return element("p", *lines, class_="tile")

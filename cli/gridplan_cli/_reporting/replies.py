@@ -1,0 +1,141 @@
+"""A file of ids and replies, as JSON Lines, a JSON array or a table."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+from gridplan import GridplanError
+from gridplan._reply import read_reply
+from gridplan_builder._user_text import open_text, read_table
+from gridplan_schema._faults import brief
+
+MOST_BYTES = 4 * 2**30
+MOST_RECORD_CHARACTERS = 128 * 2**20
+ID_NAMES = ("task id", "id", "problem id", "question id", "row id", "custom id", "task")
+REPLY_NAMES = (
+    *("reply", "response", "completion", "output", "generation", "prediction", "model reply"),
+    *("model response", "model output", "model answer", "replies", "responses", "completions"),
+)
+# A dataset's own `answer` holds the solution, so it is read last, and never silently.
+LAST_RESORT = "answer"
+
+_CHUNK = 2**16
+_JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?(\{\s*["}]|\]|\[)')
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
+_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+class Reply(NamedTuple):
+    line: int
+    id: str
+    text: str | None
+
+
+def read_replies(path: Path, notes: list[str]) -> Iterator[Reply]:
+    """The replies in the file's order, each exactly as it stands there."""
+    guessed = False
+    for line, fields in _json_records(path) if _is_json(path) else _table_records(path):
+        name = fields.get("id")
+        if isinstance(name, bool) or not isinstance(name, str | int) or not str(name).strip():
+            found = "missing" if name in (None, "") else brief(name)
+            raise GridplanError(f"{path}, line {line}: the id is {found}; give the task's id")
+        if "reply" not in fields and LAST_RESORT not in fields:
+            raise GridplanError(
+                f'{path}, line {line}: the record has no "reply"; add one, or null if there is none'
+            )
+        guessed |= "reply" not in fields
+        for text in _texts(fields.get("reply", fields.get(LAST_RESORT))):
+            yield Reply(line, str(name).strip(), text)
+    if guessed:
+        notes.append(
+            f"The replies were read from the column {LAST_RESORT!r}. "
+            "If that holds the dataset's own answers, call the model's column 'reply'."
+        )
+
+
+def _is_json(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if path.exists() and not path.is_file():  # Looking into a pipe would use it up.
+        return suffix not in (".csv", ".tsv")
+    with open_text(path, MOST_BYTES) as stream:
+        head = stream.read(_CHUNK)
+    named_json = suffix in (".json", ".jsonl", ".ndjson")
+    return bool(_JSON_START.match(head)) or (named_json and "{" in head) or not head.strip()
+
+
+def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
+    columns = {"id": ID_NAMES, LAST_RESORT: (*REPLY_NAMES, LAST_RESORT), "reply": REPLY_NAMES}
+    for line, cells, fault in read_table(path, columns, ["reply"], MOST_BYTES):
+        if fault:
+            raise GridplanError(f"{path}, line {line}: {fault}")
+        yield line, cells
+
+
+def _json_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
+    columns = {"id": ID_NAMES, "reply": REPLY_NAMES, LAST_RESORT: (LAST_RESORT,)}
+    spellings = {column: [_plain(name) for name in names] for column, names in columns.items()}
+    with open_text(path, MOST_BYTES, newline="") as stream:
+        for line, record in _objects(path, stream):
+            keys = {_plain(key): key for key in record}
+            fields = {
+                column: record[keys[name]]
+                for column, names in spellings.items()
+                for name in reversed(names)
+                if name in keys
+            }
+            if record:
+                yield line, fields
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _objects(path: Path, stream: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line, whether they stand in an array, on a line each or on several."""
+    text, at, line = "", 0, 1
+    while True:
+        gap = _BETWEEN_RECORDS.match(text, at)
+        start = gap.end() if gap else at
+        line, at = line + text.count("\n", at, start), start
+        if at < len(text) and text[at] != "{":
+            raise _bad_json(path, line, f"found {brief(text[at : at + 80].splitlines()[0])}")
+        try:
+            record, end = _decode(text, at)
+        except json.JSONDecodeError as error:
+            # A record that the buffer cuts short fails in its last string, or near its end.
+            cut = error.msg.startswith("Unterminated") or error.pos > len(text) - 16
+            if cut and len(text) - at > MOST_RECORD_CHARACTERS:
+                raise GridplanError(
+                    f"{path}, line {line}: the record is over the limit of "
+                    f"{MOST_RECORD_CHARACTERS:,} characters; shorten it"
+                ) from None
+            if cut and (more := stream.read(max(_CHUNK, len(text) - at))):
+                text, at = text[at:] + more, 0
+                continue
+            if at == len(text):
+                return
+            raise _bad_json(path, line, error.msg.removesuffix(" at").lower()) from None
+        except (RecursionError, ValueError):
+            raise _bad_json(path, line, "it is nested too deeply, or has a huge number") from None
+        yield line, record
+        line, at = line + text.count("\n", at, end), end
+
+
+def _bad_json(path: Path, line: int, cause: str) -> GridplanError:
+    return GridplanError(
+        f"{path}, line {line}: this is not a JSON record ({cause}); "
+        'write it as {"id": "...", "reply": "..."}, or delete it'
+    )
+
+
+def _texts(value: object) -> list[str | None]:
+    """The replies that a field holds: one, a list of several, a chat, or an answer's own JSON."""
+    items: list[Any] = value if isinstance(value, list) else [value]
+    if all(item is None or isinstance(item, str) for item in items):
+        return items or [None]
+    if all(isinstance(item, dict) and "content" in item for item in items):
+        return [read_reply(items).text]
+    return [json.dumps(value, ensure_ascii=False)]
