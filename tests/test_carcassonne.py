@@ -8,7 +8,9 @@ import pytest
 
 import gridplan
 from gridplan._grading import read_task
+from gridplan._kinds.carcassonne.edges import TYPES
 from gridplan._kinds.carcassonne.rubric import values_of
+from gridplan._kinds.carcassonne.tiles import COPIES, EDGES
 from gridplan_builder import make_task
 from gridplan_builder._carcassonne import selfplay
 from gridplan_builder._makers import maker_of
@@ -16,6 +18,7 @@ from gridplan_builder._pictures.drawing import draw
 from gridplan_builder._rows import read_spec
 from gridplan_builder._splits import fingerprint_of
 from tests import carcassonne_oracle as oracle
+from tests import docs
 from tests.samples import sampled, tagged
 
 BASE = "carcassonne-base-v1"
@@ -207,3 +210,13 @@ def test_a_picture_shows_the_tiles_the_meeples_and_both_moves():
     for glyphs in ("!###...", "...^1..", "*******", "X#......X", "west side is city"):
         assert glyphs in drawing.text
     assert drawing.svg.count("<circle") == 3
+
+
+def test_the_manual_has_working_examples_and_the_right_tiles():
+    examples = docs.blocks("carcassonne.md", "python")
+    assert len(examples) == 2
+    for example in examples:
+        exec(example, {})
+    page = (docs.ROOT / "docs" / "carcassonne.md").read_text()
+    assert all(f"| {letter} | {COPIES[letter]} | {EDGES[letter]} |" in page for letter in COPIES)
+    assert all(f"| {name} | {edges} |" in page for name, edges in TYPES.items())

@@ -13,7 +13,7 @@ from gridplan_builder._carcassonne.policies import Scored
 from gridplan_builder._makers import Maker, Solution
 
 KIND = "carcassonne-edges-v1"
-MOST_TILES_BY_DIFFICULTY = (3, 4, 5, 6)
+MOST_TILES_BY_DIFFICULTY = (4, 5, 8, 16)
 SHORTCUTS = {
     "most neighbours": policies.most_neighbours,
     "richest single side": policies.richest_side,

@@ -7,9 +7,9 @@ from typing import Any
 
 from gridplan._kinds.carcassonne.game import Position
 from gridplan._kinds.carcassonne.layout import Illegal
+from gridplan._kinds.carcassonne.rubric import values_of
 from gridplan_builder._carcassonne import canonical, policies, selfplay
 from gridplan_builder._carcassonne.base import KIND, MOST_TILES_BY_DIFFICULTY
-from gridplan_builder._carcassonne.moves import chance
 from gridplan_builder._carcassonne.policies import Policy, favourites
 from gridplan_builder._carcassonne.search import Move, best_of, one_turn, solve
 from gridplan_builder._makers import Solution
@@ -17,21 +17,22 @@ from gridplan_builder._seeds import VARIANTS
 from gridplan_builder._splits import fingerprint, share_of
 
 MOST_CHANCE = 0.10
-MOST_SHORTCUT_RATE = 1 / 4
 FEWEST_TILES = 3
 MOST_TILES = {1: 30, 2: 20}
 PLAYERS = (2, 2, 2, 3, 3, 4)
-# From here on, a player who counts only their own points is right half the time at most.
-RIVALRY_DIFFICULTY = 3
 # A reply that gains less than this is seldom worth giving up points to prevent.
 THREAT = 5
 THREATS_TRIED = 6
 
-_LAZY: tuple[Policy[Position, Move], ...] = (
-    policies.richest_claim,
-    policies.snuggest,
-    policies.points_now,
-)
+Limits = dict[Policy[Position, Move], float]
+"""The most often that each policy, choosing at random among its ties, may be right."""
+
+_LAZY: Limits = {
+    policies.richest_claim: 1 / 4,
+    policies.snuggest: 1 / 4,
+    policies.points_now: 1 / 4,
+}
+_LAZY_OR_SELFISH: Limits = {**_LAZY, policies.own_score: 1 / 2}
 
 
 def home(seed: int) -> str:
@@ -45,7 +46,8 @@ def propose_endgame(seed: int, difficulty: int) -> Any:
     rng = Random(seed)
     game = _played(rng, 1, difficulty, rng.choice(PLAYERS))
     for hand in _hands(game, seed, drawn=0):
-        if _is_hard(position := selfplay.holding(game, *hand), difficulty):
+        moves = one_turn(position := selfplay.holding(game, *hand))
+        if moves and _defeats(position, moves, _LAZY if difficulty == 1 else _LAZY_OR_SELFISH):
             return selfplay.spec_of(position)
     return None
 
@@ -64,8 +66,9 @@ def propose_lookahead(seed: int, difficulty: int) -> Any:
     return None
 
 
-def accept(_position: Position, solution: Solution) -> bool:
-    return chance(solution.optimum) <= MOST_CHANCE
+def is_hard(position: Position, solution: Solution) -> bool:
+    margins = zip(one_turn(position), values_of(solution.optimum), strict=True)
+    return _defeats(position, [move._replace(margin=margin) for move, margin in margins], _LAZY)
 
 
 def solve_trap(position: Position) -> Solution | None:
@@ -115,19 +118,13 @@ def _hands(game: Position, seed: int, drawn: int) -> Iterator[Sequence[str]]:
             yield hand
 
 
-def _is_hard(position: Position, difficulty: int) -> bool:
-    if not (moves := one_turn(position)):
-        return False
+def _defeats(position: Position, moves: list[Move], limits: Limits) -> bool:
+    """Whether few moves are best, and each policy's favourites are best seldom enough."""
     best = best_of(moves).margin
 
     def rate(chosen: list[Move]) -> float:
         return sum(move.margin == best for move in chosen) / len(chosen)
 
-    return (
-        rate(moves) <= MOST_CHANCE
-        and all(rate(favourites(each, position, moves)) <= MOST_SHORTCUT_RATE for each in _LAZY)
-        and (
-            difficulty < RIVALRY_DIFFICULTY
-            or rate(favourites(policies.own_score, position, moves)) <= 1 / 2
-        )
+    return rate(moves) <= MOST_CHANCE and all(
+        rate(favourites(policy, position, moves)) <= most for policy, most in limits.items()
     )

@@ -12,22 +12,23 @@ from gridplan_builder._carcassonne.moves import chance
 from gridplan_builder._makers import Solution
 
 MOST_CHANCE = 0.25
+# Six tiles seldom leave more than two corners that one tile fits, so a shortcut that picks among
+# its tied cells at random cannot be held much lower.
+MOST_SHORTCUT_RATE = 1 / 2
 
 
 class Level(NamedTuple):
     tiles: tuple[int, ...]
-    shortcut_rate: float
-    """The most often that a shortcut, choosing at random among its tied cells, may be right."""
-    fewest_moves: int = 1
+    fewest_moves: int
 
 
 LEVELS = {
     # Boards of three or four tiles alone would run out in a large build.
-    1: Level((3, 3, 4, 4, 5), 1 / 2),
-    2: Level((5,), 1 / 2),
-    3: Level((5, 5, 6), 1 / 3),
-    4: Level((6,), 1 / 3),
-    5: Level((6,), 1 / 3, 16),
+    1: Level((3, 3, 4, 4, 5), 4),
+    2: Level((5,), 4),
+    3: Level((6,), 4),
+    4: Level((6,), 14),
+    5: Level((6,), 19),
 }
 
 
@@ -81,6 +82,6 @@ def _is_hard(puzzle: Puzzle, spared: str, level: Level) -> bool:
     for name, choose in SHORTCUTS.items():
         # The score depends on the cell alone, so rotations do not count as further choices.
         cells = {(move[0], move[1]) for move in choose(puzzle, moves)}
-        if name != spared and len(cells & winning) / len(cells) > level.shortcut_rate:
+        if name != spared and len(cells & winning) / len(cells) > MOST_SHORTCUT_RATE:
             return False
     return True
