@@ -1,0 +1,1 @@
+"""gridplan beside its peers. Run `python -m benchmarks` in a clone."""

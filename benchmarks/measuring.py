@@ -1,0 +1,79 @@
+"""Clocks, and figures with their spread."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+# Without cached bytecode every start-up would time the compiler, and the null harness most of all.
+ENVIRONMENT = {name: each for name, each in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
+class Figure(NamedTuple):
+    work: str
+    values: Sequence[float]
+    """One for each round."""
+    unit: str
+    target: str = ""
+    basis: str = ""
+
+    def line(self) -> str:
+        low, middle, high = map(rounded, (min(self.values), median(self.values), max(self.values)))
+        cells = self.work, f"{middle} {self.unit}", f"{low} to {high}", self.target, self.basis
+        return "| " + " | ".join(cells) + " |"
+
+
+class Finished(NamedTuple):
+    seconds: float
+    megabytes: float
+    """The peak resident memory of the largest process."""
+
+
+def rounded(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,g}" if value < 1e6 else f"{value:,.0f}"
+
+
+def interleaved(rounds: int, *measures: Callable[[], float]) -> list[list[float]]:
+    """Each measure's results. They take turns, so that a busy moment slows all alike."""
+    results: list[list[float]] = [[] for _ in measures]
+    for number in range(rounds):
+        turns = list(zip(measures, results, strict=True))
+        for measure, found in reversed(turns) if number % 2 else turns:
+            found.append(measure())
+    return results
+
+
+def ratios(above: Sequence[float], below: Sequence[float]) -> list[float]:
+    return [one / other for one, other in zip(above, below, strict=True)]
+
+
+def rates(ours: Sequence[float], peers: Sequence[float]) -> str:
+    return f"{rounded(median(ours))} against {rounded(median(peers))} a second"
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
+def program(name: str) -> str:
+    return str(Path(sys.executable).with_name(name))
+
+
+def run(command: Sequence[object], folder: Path) -> Finished:
+    log = folder / "log.txt"
+    with log.open("w") as output:
+        began = time.perf_counter()
+        words = list(map(str, command))
+        child = subprocess.Popen(words, cwd=folder, env=ENVIRONMENT, stdout=output, stderr=output)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - began
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise SystemExit(f"{' '.join(words)} failed:\n{log.read_text()[-2000:]}")
+    return Finished(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
