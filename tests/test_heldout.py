@@ -55,5 +55,5 @@ def test_a_missing_or_short_secret_is_refused(heldout, capsys, secret, words):
 
 
 def test_the_manuals_commands_run(tmp_path):
-    result = run_page("held-out.md", tmp_path)
-    assert manifest_of(tmp_path / "heldout")["private"] and "are sound" in result
+    assert "are sound" in run_page("held-out.md", tmp_path)
+    assert manifest_of(tmp_path / "heldout")["private"]

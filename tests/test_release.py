@@ -5,9 +5,10 @@ from gridplan._kinds import KINDS
 from gridplan_builder._build import build
 from gridplan_builder._card import ASSETS
 from gridplan_builder._recipe import load_recipe
-from gridplan_builder._release import COPIED, ROOT
+from gridplan_builder._release import COPIED
 from gridplan_builder._verify import verify
 from tests.building import rows_of
+from tests.docs import ROOT
 
 CANARY = "gridplan canary"
 
