@@ -1,0 +1,98 @@
+"""A dataset's repo on the Hub, as it stands at one commit."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import HfApi, errors, get_session, set_client_factory
+
+from gridplan._dataset import MANIFEST, MOST_MANIFEST_BYTES, file_hash, read_manifest
+from gridplan._errors import DatasetError
+from gridplan._hub_calls import is_passing, status_of
+from gridplan_builder._publishing.bundle import Manifest
+
+SILENT_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Remote:
+    api: HfApi
+    repo: str
+    head: str | None = None
+    """The last commit of the main branch; `None` when there is no such repo."""
+    private: bool = True
+    files: dict[str, Any] = field(default_factory=dict)
+
+    def holds(self, path: str, sha256: str, content: bytes | Path | None = None) -> bool:
+        """Whether the file has this hash. Given the `content`, nothing is ever downloaded."""
+        if (file := self.files.get(path)) is None:
+            return False
+        if file.lfs:
+            return bool(file.lfs.sha256 == sha256)
+        if content is None:
+            return file_hash(self._download(path)) == sha256
+        data = content if isinstance(content, bytes) else content.read_bytes()
+        algorithm = "sha256" if len(file.blob_id) == 64 else "sha1"
+        blob = hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data), usedforsecurity=False)
+        return bool(blob.hexdigest() == file.blob_id)
+
+    def manifest(self) -> Manifest | None:
+        """The last release's manifest; `None` if there is none, or the file is someone else's."""
+        if MANIFEST in self.files and self.files[MANIFEST].size <= MOST_MANIFEST_BYTES:
+            with suppress(DatasetError):
+                return read_manifest(self._download(MANIFEST), self.repo)
+        return None
+
+    def tagged(self, tag: str) -> str | None:
+        """The commit that `tag` stands on."""
+        if self.head is None:
+            return None
+        refs = self.api.list_repo_refs(self.repo, repo_type="dataset")
+        if any(branch.name == tag for branch in refs.branches):
+            raise DatasetError(f"{self.repo} has a branch named {tag}; choose another --tag")
+        if not any(each.name == tag for each in refs.tags):
+            return None
+        # In git an annotated tag has a hash of its own, so ask what the name resolves to.
+        return self.api.dataset_info(self.repo, revision=tag, timeout=SILENT_SECONDS).sha
+
+    def _download(self, path: str) -> Path:
+        found = self.api.hf_hub_download(self.repo, path, repo_type="dataset", revision=self.head)
+        return Path(found)
+
+
+def look(api: HfApi, repo: str) -> Remote:
+    try:
+        info = api.dataset_info(repo, files_metadata=True, timeout=SILENT_SECONDS)
+    except errors.RepositoryNotFoundError as error:
+        # The client gives a refused token and a gated repo the type of a missing repo.
+        if isinstance(error, errors.GatedRepoError) or (api.token and status_of(error) == 401):
+            raise
+        return Remote(api, repo)
+    files = {file.rfilename: file for file in info.siblings or ()}
+    return Remote(api, repo, info.sha, info.private is True, files)
+
+
+@contextmanager
+def impatient_client() -> Iterator[None]:
+    """Gives every request a time limit, and makes 429 and 5xx raise at once.
+
+    As it comes, the client waits for ever on a silent server, and repeats some requests by itself
+    without reading the head again.
+    """
+    usual = get_session()
+    make = partial(type(usual), follow_redirects=True)
+    hooks = usual.event_hooks | {"response": [*usual.event_hooks["response"], _raise_if_passing]}
+    set_client_factory(partial(make, timeout=SILENT_SECONDS, event_hooks=hooks))
+    try:
+        yield
+    finally:
+        set_client_factory(partial(make, timeout=usual.timeout, event_hooks=usual.event_hooks))
+
+
+def _raise_if_passing(response: Any) -> None:
+    if is_passing(response.status_code):
+        response.raise_for_status()

@@ -1,0 +1,121 @@
+"""Carrying out a plan: the repo, one commit and the tag. Every attempt starts from the head."""
+
+from functools import partial
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, errors
+
+from gridplan._errors import DatasetError
+from gridplan._hub_calls import retried, status_of, token
+from gridplan_builder._publishing.bundle import Bundle
+from gridplan_builder._publishing.plan import Plan, make_plan
+from gridplan_builder._publishing.remote import impatient_client, look
+from gridplan_builder._publishing.target import Target
+
+_STALE_PARENT = 412
+
+
+class Upload:
+    def __init__(self, bundle: Bundle, target: Target) -> None:
+        self.bundle, self.target, self.repo = bundle, target, target.repo
+        self.api = HfApi(token=token())
+        self.sent = False
+        """Whether a commit has gone out, and so may have landed whatever the answer was."""
+
+    def plan(self) -> Plan:
+        """What would change. This only reads."""
+        with impatient_client():
+            return retried(self.repo, self._plan, _explain)
+
+    def carry_out(self, shown: Plan) -> str:
+        """Makes the changes in `shown` and no others. Returns the commit that holds the dataset."""
+        with impatient_client():
+            commit = shown.head
+            if commit is None or any(shown.changes):
+                try:
+                    commit = retried(self.repo, partial(self._commit, shown), _explain)
+                except DatasetError as error:
+                    raise DatasetError(f"{error}\n{self._outcome()}") from None
+            if shown.new_tag:
+                try:
+                    retried(self.repo, partial(self._tag, shown.new_tag, commit), _explain)
+                except DatasetError as error:
+                    raise DatasetError(
+                        f"{error}\nThe dataset is published as {self.repo}@{commit}, but tagging "
+                        f"it {shown.new_tag} failed."
+                    ) from None
+        return commit
+
+    def _plan(self) -> Plan:
+        return make_plan(self.bundle, look(self.api, self.repo), self.target)
+
+    def _commit(self, shown: Plan) -> str:
+        plan = self._plan()
+        if plan.head is None and shown.head is None:
+            self.api.create_repo(
+                self.repo, repo_type="dataset", private=shown.private, exist_ok=True
+            )
+            # Someone else may have made it first, and made it public.
+            plan = self._plan()
+        if plan.head and not any(plan.changes):
+            return plan.head
+        expected = (shown.head or plan.head, shown.private, shown.add, shown.delete)
+        if plan.head and (plan.head, plan.private, plan.add, plan.delete) == expected:
+            try:
+                return self._send(plan)
+            except errors.HfHubHTTPError as error:
+                if status_of(error) != _STALE_PARENT:
+                    raise
+            # An earlier attempt that timed out may have landed only now.
+            plan = self._plan()
+            if plan.head and not any(plan.changes):
+                return plan.head
+        self.sent = False
+        raise DatasetError(
+            f"someone else changed {self.repo} while this was being published; "
+            "look at their change, and publish again"
+        )
+
+    def _send(self, plan: Plan) -> str:
+        bundle = plan.bundle
+        additions = [
+            CommitOperationAdd(path, bundle.content(path)) for path in (*plan.add, *plan.replace)
+        ]
+        # Otherwise the client silently leaves out whatever the repo's .gitignore matches.
+        self.api.preupload_lfs_files(
+            self.repo, additions, repo_type="dataset", free_memory=False, gitignore_content="#\n"
+        )
+        digest = bundle.manifest["digest"]
+        self.sent = True
+        commit = self.api.create_commit(
+            self.repo,
+            [*additions, *(CommitOperationDelete(path, is_folder=False) for path in plan.delete)],
+            commit_message=f"Publish gridplan dataset {digest[:16]}",
+            commit_description=f"Digest of the rows: {digest}",
+            repo_type="dataset",
+            parent_commit=plan.head,
+        )
+        return commit.oid
+
+    def _tag(self, tag: str, commit: str) -> None:
+        if look(self.api, self.repo).tagged(tag) is None:
+            self.api.create_tag(
+                self.repo, tag=tag, revision=commit, repo_type="dataset", exist_ok=True
+            )
+        # The client reports success for a tag that already stands on any commit.
+        if (found := look(self.api, self.repo).tagged(tag)) != commit:
+            raise DatasetError(
+                f"someone else put the tag {tag} on {found} meanwhile; choose a new --tag"
+                if found
+                else f"the Hub does not show the new tag {tag}; publish again"
+            )
+
+    def _outcome(self) -> str:
+        if self.sent:
+            return "The repo holds one whole release, old or new; publishing again is safe."
+        return "Nothing was committed."
+
+
+def _explain(error: BaseException) -> str | None:
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        return "HF_HUB_OFFLINE is set; unset it to publish"
+    return None

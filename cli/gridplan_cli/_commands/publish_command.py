@@ -1,0 +1,101 @@
+"""`gridplan publish`."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gridplan import DatasetError, GridplanError
+from gridplan._dataset import Source, open_dataset
+from gridplan_cli._options import add_jobs, add_json
+from gridplan_cli._progress import progress_bar
+from gridplan_cli._terminal import dataset_table, print_json, printable, say, table
+
+if TYPE_CHECKING:
+    from gridplan_builder._publishing.plan import Plan
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="a folder that build or import wrote")
+    add("repo", metavar="OWNER/NAME", help="the dataset's name on the Hub")
+    add("--public", action="store_true", help="make a new repo public (default: private)")
+    add("--tag", metavar="TAG", help="name this release; an existing tag is never moved")
+    add("--dry-run", action="store_true", help="show what would change, and change nothing")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="replace files of the same name that someone else added or edited on the Hub",
+    )
+    add_jobs(parser)
+    add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from gridplan._hub_calls import TOKEN_REMEDY, token
+    from gridplan_builder._publishing.bundle import read_bundle
+    from gridplan_builder._publishing.target import Target, check_target
+    from gridplan_builder._publishing.upload import Upload
+
+    source = open_dataset(args.folder)
+    target = Target(args.repo, args.public, args.tag, args.overwrite)
+    check_target(source, target)
+    if not token():
+        if not args.dry_run:
+            raise GridplanError(f"publishing needs a Hub token with write access; {TOKEN_REMEDY}")
+        say(f"With no token, a private repo looks like a missing one; {TOKEN_REMEDY}.")
+    _verify(source, args.jobs)
+    upload = Upload(read_bundle(source), target)
+    plan = upload.plan()
+    shown = sys.stderr if args.json else sys.stdout
+    print(printable(_describe(plan, args.repo)), file=shown, flush=True)
+    commit = None if args.dry_run else upload.carry_out(plan)
+    if args.json:
+        print_json(
+            {
+                "repo": args.repo,
+                "private": plan.private,
+                "digest": source.manifest["digest"],
+                "commit": commit,
+                "tag": args.tag,
+                "dry_run": args.dry_run,
+                **dict(zip(("add", "replace", "delete"), plan.changes, strict=True)),
+                "notes": plan.notes,
+            }
+        )
+    elif args.dry_run:
+        print("\nThis was a dry run; nothing has changed.")
+    else:
+        verb = "Published" if any(plan.changes) else "Already published"
+        print(f"\n{verb} as {args.repo}@{commit}" + (f", tagged {args.tag}" if args.tag else ""))
+    return 0
+
+
+def _verify(source: Source, jobs: int | None) -> None:
+    from gridplan_builder._verify import verify
+    from gridplan_builder._workers import available_cores, start_workers
+
+    say(f"Verifying {source.label}, digest {source.manifest['digest']}")
+    total = sum(source.entry(*split)["rows"] for split in source.splits())
+    with start_workers(jobs or available_cores()) as workers, progress_bar(total) as progress:
+        faults = verify(source, workers, progress)
+    if faults:
+        say("\n".join(faults))
+        raise DatasetError(f"{source.label} is not sound, so nothing was uploaded; build it again")
+
+
+def _describe(plan: "Plan", repo: str) -> str:
+    state = f"is at {plan.head}" if plan.head else "will be created"
+    lines = [
+        (change, path, "" if change == "delete" else f"{plan.bundle.size(path):,}")
+        for change, paths in zip(("add", "replace", "delete"), plan.changes, strict=True)
+        for path in paths
+    ]
+    parts = [
+        dataset_table(plan.bundle.manifest),
+        f"The {'private' if plan.private else 'public'} repo {repo} {state}.",
+        table(("change", "file", "bytes"), lines) if lines else "No file needs to change.",
+        *([f"The tag {plan.new_tag} will be created."] if plan.new_tag else []),
+        *plan.notes,
+    ]
+    return "\n\n".join(parts)
