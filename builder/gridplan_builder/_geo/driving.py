@@ -56,8 +56,10 @@ def fastest(drive: Drive, most_effort: int = MOST_EFFORT) -> str | None:
         tick, charge = len(actions), -deficit
         front = fronts.setdefault((here, heading, tick % period), [])
         effort += 4 + len(front) // 4 + len(patrols) // 2 + tick // 16
-        if effort > most_effort or tick == MOST_ACTIONS:
+        if effort > most_effort:
             raise too_large(most_effort, "steps")
+        if tick == MOST_ACTIONS:
+            raise too_large(MOST_ACTIONS, "ticks")
         if any(then <= tick and held >= charge for then, held in front):
             continue
         front.append((tick, charge))

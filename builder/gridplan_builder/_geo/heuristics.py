@@ -63,7 +63,8 @@ def prompt(estimates: Estimates) -> str:
             *_listed(estimates),
         ]),
         "A heuristic is admissible if at no free cell it exceeds the cost of the cheapest path "
-        "from that cell to the goal. A counterexample is any legal path, from a free cell of your "
+        "from that cell to the goal; cells with no such path do not count. "
+        "A counterexample is any legal path, from a free cell of your "
         "choice to the goal, whose cost is less than the heuristic's value at its first cell. "
         "Values within 0.000001 of each other count as equal.",
         text.closing(

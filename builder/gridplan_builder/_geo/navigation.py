@@ -70,7 +70,8 @@ def prompt(drive: Drive) -> str:
         f"{_NAMES[_facing(drive)]} at tick 0, to the goal {text.cell_text(drive.goal)} in the "
         "fewest ticks. It may arrive facing any way.",
         *description(drive.ground),
-        f"Clockwise, the headings are {compass}; N is towards row 0 and W towards column 0. "
+        f"Clockwise, the headings are {compass}; north is towards row 0 and west "
+        "towards column 0. "
         "Every action takes one tick:\n"
         "- F moves one cell forward, and uses as much energy as the move costs.\n"
         f"- L turns {360 // neighbours} degrees anticlockwise on the spot and R "
