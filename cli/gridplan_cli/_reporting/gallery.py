@@ -27,7 +27,7 @@ def gallery(runs: Sequence[Sequence[Exhibit]], rollouts: int) -> Markup:
     scope = f"All {counted(rollouts, 'rollout')}."
     if len(shown) < rollouts:
         scope = (
-            f"A sample: {len(shown):,} of {counted(rollouts, 'rollout')}, without repeated replies. "
+            f"A sample: {len(shown):,} of {counted(rollouts, 'rollout')}, without repeats. "
             "It is spread evenly over tiers and verdicts, so its proportions are not the run's."
         )
     key = "The reply's plan is drawn over an optimal one, and a cross marks the step that fails."

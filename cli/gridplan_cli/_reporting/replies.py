@@ -19,10 +19,10 @@ REPLY_NAMES = (
     *("model response", "model output", "model answer", "replies", "responses", "completions"),
 )
 # A dataset's own `answer` holds the solution, so it is read last, and never silently.
-LAST_RESORT = "answer"
+COLUMNS = {"id": ID_NAMES, "reply": (*REPLY_NAMES, "answer"), "certain": REPLY_NAMES}
 
 _CHUNK = 2**16
-_JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?(\{\s*["}]|\]|\[)')
+_JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?(\{\s*["}]|\])')
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -41,16 +41,16 @@ def read_replies(path: Path, notes: list[str]) -> Iterator[Reply]:
         if isinstance(name, bool) or not isinstance(name, str | int) or not str(name).strip():
             found = "missing" if name in (None, "") else brief(name)
             raise GridplanError(f"{path}, line {line}: the id is {found}; give the task's id")
-        if "reply" not in fields and LAST_RESORT not in fields:
+        if "reply" not in fields:
             raise GridplanError(
                 f'{path}, line {line}: the record has no "reply"; add one, or null if there is none'
             )
-        guessed |= "reply" not in fields
-        for text in _texts(fields.get("reply", fields.get(LAST_RESORT))):
+        guessed |= "certain" not in fields
+        for text in _texts(fields["reply"]):
             yield Reply(line, str(name).strip(), text)
     if guessed:
         notes.append(
-            f"The replies were read from the column {LAST_RESORT!r}. "
+            "The replies were read from the column 'answer'. "
             "If that holds the dataset's own answers, call the model's column 'reply'."
         )
 
@@ -66,16 +66,14 @@ def _is_json(path: Path) -> bool:
 
 
 def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
-    columns = {"id": ID_NAMES, LAST_RESORT: (*REPLY_NAMES, LAST_RESORT), "reply": REPLY_NAMES}
-    for line, cells, fault in read_table(path, columns, ["reply"], MOST_BYTES):
+    for line, cells, fault in read_table(path, COLUMNS, ["certain"], MOST_BYTES):
         if fault:
             raise GridplanError(f"{path}, line {line}: {fault}")
         yield line, cells
 
 
 def _json_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
-    columns = {"id": ID_NAMES, "reply": REPLY_NAMES, LAST_RESORT: (LAST_RESORT,)}
-    spellings = {column: [_plain(name) for name in names] for column, names in columns.items()}
+    spellings = {column: [_plain(name) for name in names] for column, names in COLUMNS.items()}
     with open_text(path, MOST_BYTES, newline="") as stream:
         for line, record in _objects(path, stream):
             keys = {_plain(key): key for key in record}
