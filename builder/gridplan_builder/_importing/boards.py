@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gridplan_builder._importing.findings import (
-    MOST_FILE_BYTES,
     MOST_SIDE,
     Candidate,
     Fault,
@@ -19,11 +18,13 @@ from gridplan_builder._route.maker import KIND
 from gridplan_builder._user_text import open_text
 
 TIER = "route"
+MOST_BYTES = 32 * 2**20
 
 _NOT_A_CELL = re.compile("[^.#SG]")
 _SEPARATORS = re.compile(r"[\s,;|]+")
 _LIMIT = re.compile(r"[#\s]*max[\s_-]*moves\s*[:=]?\s*(.*)", re.IGNORECASE)
-_LABEL = re.compile(r"#?\s*\d{1,3}[.):]|#\s*\d{1,3}|```\w*")
+_LABEL = re.compile(r"#?\s*\d{1,3}[.):]|#\s*\d{1,3}")
+_WORD = re.compile(r" [^\W\d_]{3}")
 _CLEAN = str.maketrans({"s": "S", "g": "G", "…": "...", "\u200b": None, "\ufeff": None})
 
 
@@ -35,18 +36,20 @@ class _Block:
 
 
 def read_boards(path: Path, options: Options) -> Findings:
-    with open_text(path, MOST_FILE_BYTES) as stream:
+    with open_text(path, MOST_BYTES) as stream:
         for block in _blocks(stream):
             yield from _board(path, block, options.max_moves)
 
 
 def _is_title(text: str, above: str) -> bool:
     """Whether a line is words. A mistyped row must not pass for one, or it would vanish."""
+    if text.startswith("```"):
+        return True
     if not _NOT_A_CELL.search(text) or (len(text) == len(above) and " " not in text):
         return False
     letters = [each for each in text[:200] if each.isalpha() and each not in "SG"]
-    wordy = len(set(letters)) > 1 and len(letters) >= text[:200].count(".")
-    return wordy or bool(_LABEL.fullmatch(text))
+    wordy = len(letters) > text.count(".") + text.count("#") or _WORD.search(text)
+    return bool((wordy and len(set(letters)) > 1) or _LABEL.fullmatch(text))
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[_Block]:

@@ -1,6 +1,7 @@
 """Latitudes and longitudes as people write them."""
 
 import re
+import unicodedata
 
 from gridplan._errors import GridplanError
 from gridplan_schema._faults import brief
@@ -27,7 +28,8 @@ _AS_TEXT = re.compile(r"""^'|^="(.*)"$""")
 def read_degrees(axis: str, written: str) -> float:
     """Decimal degrees, or degrees, minutes and seconds, with a sign or a hemisphere's letter."""
     most, letters = _AXES[axis]
-    text = " ".join(_AS_TEXT.sub(r"\1", written.strip()).translate(_SIGNS).upper().split())
+    text = _AS_TEXT.sub(r"\1", written.strip()).translate(_SIGNS)
+    text = " ".join(unicodedata.normalize("NFKC", text).upper().split())
     if not text:
         raise GridplanError(f"the {axis} is empty; fill it in, or delete the row")
     subject = f"the {axis} is {brief(written.strip())}"

@@ -28,6 +28,7 @@ _KEYS = (*dict.fromkeys(chain(*_REQUIRED)), "nodata_value")
 _FINITE = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:e[-+]?+[0-9]++)?+"
 _HEIGHT = re.compile(f"{_FINITE}|nan")
 _HEIGHTS = re.compile(f"(?:(?:{_FINITE}|nan)(?: |$))++")
+_THOUSANDS = re.compile(r"(?<![0-9])[1-9],[0-9]{3}(?![0-9])")
 
 Lines = Iterator[tuple[int, list[str]]]
 
@@ -50,22 +51,31 @@ def tidy(path: Path, copy: Path) -> Iterator[Fault]:
         if missing := dict.fromkeys(each[0] for each in _REQUIRED if not header.keys() & each):
             faults.append(Fault(Origin(path, 1), f"the header lacks {', '.join(missing)}; add it"))
         yield from faults
-        if not faults:
+        if all(key in header and not any(_entry_faults([key, header[key]])) for key in _KEYS[:2]):
             out.writelines(f"{key} {header[key]}\n" for key in _KEYS if key in header)
             width, height = int(float(header["ncols"])), int(float(header["nrows"]))
             yield from _copy_heights(path, rest, out, height, width)
 
 
 def _lines(path: Path, stream: TextIO) -> Lines:
+    decimal_comma, doubtful = False, 0
     for line, text in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
         if len(text) == LONGEST_LINE:
             raise GridplanError(
                 f"{path}, line {line}: the line is over the limit of {LONGEST_LINE:,} characters; "
                 "save the raster as GeoTIFF"
             )
+        if "," in text and not decimal_comma:
+            decimal_comma = text.count(",") > len(_THOUSANDS.findall(text))
+            doubtful = doubtful or line
         text = text.lower().replace(",", ".").replace(";", " ").replace("\u2212", "-")
         if words := text.split():
             yield line, words
+    if doubtful and not decimal_comma:
+        raise GridplanError(
+            f"{path}, line {doubtful}: a comma, as in 1,234, could mark thousands or decimals; "
+            "write 1234 or 1.234"
+        )
 
 
 def _entry_faults(words: list[str]) -> Iterator[str]:

@@ -44,6 +44,8 @@ def read_files(paths: Sequence[Path], options: Options) -> Findings:
                 forms[path] = _form(path)
         except (GridplanError, OSError) as error:
             yield _fault(path, error)
+    if all(path.name.lower().endswith(SIDECARS) for path in paths):
+        yield Fault(Origin(paths[0]), "this only describes a raster; name the raster itself")
     maps = Maps([path for path, form in forms.items() if form == "map"])
     readers: dict[str, Callable[[Path, Options], Findings]] = {
         "specs": read_specs,

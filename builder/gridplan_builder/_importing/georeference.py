@@ -31,21 +31,23 @@ class Georeference:
     unit: float | None
     """Metres in a unit of the coordinates, unless they are angles."""
     crs: CRS | None
-    to_degrees: Transformer | None
+    to_angles: Transformer | None
 
     def cell_size(self, row: float, column: float) -> tuple[float, float]:
         """The metres from one column to the next and from one row to the next, at a place."""
         t = self.transform
-        sizes = [math.hypot(*step) * (self.unit or math.nan) for step in ((t.a, t.d), (t.b, t.e))]
-        if self.crs and self.to_degrees and (geod := self.crs.get_geod()):
-            for axis, (right, down) in enumerate(((0.5, 0), (0, 0.5))):
-                one = self.to_degrees.transform(*t * (column - right, row - down))
-                other = self.to_degrees.transform(*t * (column + right, row + down))
-                ground = geod.inv(*one, *other)[2]
-                if (
-                    math.isfinite(ground)
-                    and not abs(ground - sizes[axis]) < MOST_DISTORTION * ground
-                ):
+        steps = (t.a, t.d), (t.b, t.e)
+        sizes = [math.hypot(*step) * (self.unit or math.nan) for step in steps]
+        if self.crs and self.to_angles and (geod := self.crs.get_geod()):
+            radians = (self.crs.geodetic_crs or self.crs).axis_info[0].unit_conversion_factor
+            x, y = t.a * column + t.b * row + t.c, t.d * column + t.e * row + t.f
+            for axis, (dx, dy) in enumerate(steps):
+                one = self.to_angles.transform(x - dx / 2, y - dy / 2)
+                other = self.to_angles.transform(x + dx / 2, y + dy / 2)
+                west, south, east, north = (angle * radians for angle in (*one, *other))
+                ground = geod.inv(west, south, east, north, radians=True)[2]
+                faithful = abs(ground - sizes[axis]) < MOST_DISTORTION * ground
+                if math.isfinite(ground) and not faithful:
                     sizes[axis] = ground
         return sizes[0], sizes[1]
 
@@ -76,9 +78,8 @@ def georeference(
     unit = None if crs.is_geographic else crs.axis_info[0].unit_conversion_factor
     # Within one datum no grid of shifts is needed, so none is ever looked for.
     angles = crs.geodetic_crs
-    in_degrees = angles and (unit is None or angles.axis_info[0].unit_name.lower() == "degree")
-    to_degrees = Transformer.from_crs(crs, angles, always_xy=True) if in_degrees else None
-    return Georeference(t, unit, crs, to_degrees)
+    to_angles = Transformer.from_crs(crs, angles, always_xy=True) if angles else None
+    return Georeference(t, unit, crs, to_angles)
 
 
 def _could_be_degrees(raster: Any) -> bool:

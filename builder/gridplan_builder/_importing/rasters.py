@@ -68,7 +68,7 @@ def read_geotiff(path: Path, options: Options) -> Findings:
     # GDAL opens a mask file with any driver, and some drivers fetch what a file refers to.
     for mask in path.resolve().parent.iterdir():
         if mask.name.lower() == f"{path.resolve().name}.msk".lower() and not is_tiff(mask):
-            yield Fault(Origin(mask), "the raster's mask is not a TIFF; move it away")
+            yield Fault(Origin(path), f"its mask, {mask.name}, is not a TIFF; move that away")
             return
     yield from _read(path, path, "GTiff", options)
 

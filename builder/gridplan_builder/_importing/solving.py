@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from gridplan._errors import TaskError
 from gridplan._grading import grade
 from gridplan_builder._baselines import tagged
-from gridplan_builder._importing.findings import Candidate
+from gridplan_builder._importing.findings import TOO_DEEP, Candidate
 from gridplan_builder._makers import maker_of
 from gridplan_builder._rows import read_spec, solved_row
 from gridplan_builder._splits import fingerprint_of
@@ -40,7 +40,9 @@ def _solve(candidate: Candidate) -> Solved:
     if isinstance(spec, str):
         try:
             spec = json.loads(spec)
-        except (ValueError, RecursionError):
+        except RecursionError:
+            raise TaskError(TOO_DEEP) from None
+        except ValueError:
             raise TaskError("spec is text that is not valid JSON; give an object") from None
     spec, problem = read_spec(kind, spec)
     best = maker.solve(problem)

@@ -14,6 +14,7 @@ from gridplan._kinds import KINDS
 from gridplan_builder._baselines import ALL
 from gridplan_builder._importing.findings import (
     MOST_FILE_BYTES,
+    TOO_DEEP,
     Candidate,
     Caution,
     Fault,
@@ -21,7 +22,6 @@ from gridplan_builder._importing.findings import (
     Options,
     Origin,
 )
-from gridplan_builder._rows import MOST_NESTING
 from gridplan_builder._shards import COLUMNS
 from gridplan_builder._user_text import open_text
 from gridplan_schema._faults import brief
@@ -30,7 +30,7 @@ from gridplan_schema._files import load_schema
 MOST_TASK_CHARACTERS = 16 * 2**20
 FIELDS = ("kind", "spec", "tier", "difficulty")
 
-_GAP = re.compile(r"(?:[\s,\ufeff\x1e]++|(?://|#).*+)*+")
+_GAP = re.compile(r"(?:[\s,\ufeff\x1e]++|(?://|#|```).*+)*+")
 _LIST = re.compile(r'\[|(\{\s*"tasks"\s*:\s*\[)')
 _LIST_END = {"]": re.compile(r"\]"), "]}": re.compile(r"\]\s*\}")}
 _TIER = re.compile(r"[a-z0-9-]{1,64}")
@@ -112,9 +112,7 @@ def _next_task(text: str, at: int) -> int:
 
 def _fault(origin: Origin, error: Exception, text: str, at: int, following: int) -> Fault:
     if isinstance(error, RecursionError):
-        return Fault(
-            origin, f"the task is nested more than {MOST_NESTING} deep, which is the limit"
-        )
+        return Fault(origin, TOO_DEEP)
     if isinstance(error, KeyError):
         return Fault(origin, error.args[0])
     if not isinstance(error, json.JSONDecodeError):
@@ -137,7 +135,7 @@ def _spec_fields(kind: str) -> list[str]:
 def _task(origin: Origin, value: dict[str, Any], ignored: set[str]) -> Findings:
     task = {name.strip().lower(): each for name, each in value.items() if each is not None}
     kind, spec, tier, difficulty = map(task.get, FIELDS)
-    kind = kind.strip().lower() if isinstance(kind, str) else kind
+    kind, tier = (each.strip().lower() if isinstance(each, str) else each for each in (kind, tier))
     known = isinstance(kind, str) and kind in KINDS
     causes, missing = [], [name for name in FIELDS[:2] if name not in task]
     # A dataset's own columns pass unremarked, so that its rows can be imported as they are.
@@ -157,10 +155,9 @@ def _task(origin: Origin, value: dict[str, Any], ignored: set[str]) -> Findings:
         causes.append(f"the task lacks {' and '.join(map(repr, missing))}; {_FORM}")
     if kind is not None and not known:
         causes.append(unknown("kind", kind, KINDS))
-    if tier is not None and not (isinstance(tier, str) and _TIER.fullmatch(tier) and tier != ALL):
+    if tier and not (isinstance(tier, str) and _TIER.fullmatch(tier) and tier != ALL):
         causes.append(
-            f"tier is {brief(tier)}; use up to 64 lower-case letters, digits and hyphens, "
-            f"other than {ALL!r}"
+            f"tier is {brief(tier)}; use up to 64 letters, digits and hyphens, other than {ALL!r}"
         )
         tier = None
     if difficulty is not None and (difficulty is True or difficulty not in (1, 2, 3, 4, 5)):

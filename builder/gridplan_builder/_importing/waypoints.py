@@ -1,5 +1,7 @@
 """A table of named places, sampled into `coordinates` tasks."""
 
+import re
+import unicodedata
 from collections.abc import Generator, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -58,6 +60,10 @@ COLUMNS = {
     "longitude's letter": ["E/W", "lon dir", "lon ref", "lon hemisphere"],
 }
 _OPTIONAL = ("latitude's letter", "longitude's letter")
+_UNIT = re.compile(
+    r"[(\[]?(-|°|deg|degrees|decimal degrees|dd|dms)[\s_]?[NE]?[)\]]?", re.IGNORECASE
+)
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 def read_waypoints(path: Path, options: Options) -> Findings:
@@ -68,10 +74,11 @@ def read_waypoints(path: Path, options: Options) -> Findings:
         if count == MOST_PLACES:
             yield Fault(origin, f"the table is over the limit of {MOST_PLACES:,} places; split it")
             return
-        name, *position = record.cells.values()
-        if name.startswith("#") and not any(map(str.strip, position)):
+        if not record.fault and _is_remark(record.cells, first=count == 0):
             continue
-        if (point := (yield from _point(origin, record))) is None:
+        if record.cells["name"].strip(" :").lower() in _SUMMARIES:
+            yield Caution(origin, "the row is a summary, not a place, and is left out")
+        elif (point := (yield from _point(origin, record))) is None:
             sound = False
         else:
             lines.setdefault(point, record.line)
@@ -86,12 +93,21 @@ def read_waypoints(path: Path, options: Options) -> Findings:
             yield Candidate(Origin(path, part=f"sample {number}"), TIER, kind, spec)
 
 
+def _is_remark(cells: dict[str, str], *, first: bool) -> bool:
+    """A comment, a code fence, or a row of units under the header."""
+    position = cells["latitude"].strip(), cells["longitude"].strip()
+    if first and not cells["name"].strip(" -") and all(map(_UNIT.fullmatch, position)):
+        return True
+    filled = [cell for cell in cells.values() if cell.strip()]
+    return len(filled) == 1 and filled[0].startswith(("#", "```"))
+
+
 def _point(origin: Origin, record: Record) -> Generator[Fault, None, Point | None]:
     if record.fault:
         yield Fault(origin, record.fault)
         return None
     cells, position = record.cells, []
-    name = " ".join(cells["name"].split())
+    name = " ".join(unicodedata.normalize("NFC", cells["name"]).split())
     if not (named := 0 < len(name) <= LONGEST_NAME):
         yield Fault(origin, f"the name is {brief(name)}; give 1 to {LONGEST_NAME} characters")
     for axis in ("latitude", "longitude"):
