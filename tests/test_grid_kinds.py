@@ -16,6 +16,7 @@ from gridplan_builder._geo.grid_path import move_costs
 from gridplan_builder._geo.lattice import Lattice
 from gridplan_builder._makers import Attempt, maker_of
 from tests import grid_oracles as oracle
+from tests.docs import blocks
 from tests.samples import tagged
 
 
@@ -155,6 +156,14 @@ def test_the_weighted_sum_baseline_is_the_best_that_any_weights_give():
             assert quality >= int(row["optimum"]) / best
             checked += quality < 1
     assert checked > 3
+
+
+def test_the_manuals_examples_are_optimal():
+    examples = [json.loads(block) for block in blocks("geo.md", "json")]
+    assert len(examples) == 4
+    for each in examples:
+        result = gridplan.grade(make_task(each["kind"], each["spec"]), json.dumps(each["answer"]))
+        assert result.success and result.metrics["path_cost_accuracy"] == 1
 
 
 def test_the_largest_map_is_solved_and_a_larger_one_refused():

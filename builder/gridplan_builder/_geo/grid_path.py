@@ -24,6 +24,7 @@ from gridplan_builder._geo.lattice import (
     only_towards,
 )
 from gridplan_builder._geo.raster_form import raster_form
+from gridplan_builder._geo.search import greedy_search
 from gridplan_builder._makers import Attempt, Maker, Solution
 from gridplan_builder._pictures.scene import Label, Scene
 
@@ -104,6 +105,12 @@ def head_for_the_goal(crossing: Crossing) -> str:
     return paths.submission(path, crossing.start)
 
 
+def greedy_best_first(crossing: Crossing) -> str:
+    nearness = paths.squared_distance(crossing.goal)
+    path = greedy_search(crossing.start, crossing.goal, crossing.grid.steps, nearness)
+    return paths.submission(path, crossing.start)
+
+
 def never_turn_away(crossing: Crossing) -> str:
     return _best(crossing, lambda costs: only_towards(costs, crossing.start, crossing.goal))
 
@@ -180,6 +187,7 @@ MAKER = Maker(
         "ignore slope limits": ignore_slope_limits,
         "ignore penalties": ignore_penalties,
         "fewest steps": fewest_steps,
+        "greedy best-first": greedy_best_first,
         "never turn away": never_turn_away,
         "ignore terrain": ignore_terrain,
         "ignore height": ignore_height,

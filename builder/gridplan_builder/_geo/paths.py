@@ -1,5 +1,6 @@
 """What the makers of path kinds share: answers, lazy walks and the test of hardness."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -47,7 +48,8 @@ def difficulty_by_moves(_: object, best: Solution) -> int:
 
 
 def squared_distance(goal: Sequence[int]) -> Callable[[Sequence[int]], int]:
-    return lambda at: sum((here - there) ** 2 for here, there in zip(at, goal, strict=True))
+    """How near a place is to the goal, in whole numbers so that ties are exact."""
+    return lambda at: round(math.dist(at, goal) ** 2)
 
 
 def head_for_goal(grid: Grid, start: Cell, goal: Cell) -> list[Cell]:

@@ -1,6 +1,6 @@
-"""Dijkstra's algorithm over any states, and the walker that does without it."""
+"""Dijkstra's algorithm over any states, and two greedy ways to do without it."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from heapq import heappop, heappush
 from itertools import count
 from typing import Generic, NamedTuple, TypeVar
@@ -48,10 +48,7 @@ class Search(Generic[S]):
 
     def route(self, end: S) -> Route[S]:
         """The cheapest way to a state that iterating has given."""
-        states = [end]
-        while states[-1] != self._start:
-            states.append(self._parent[states[-1]])
-        return Route(self.cost[end], states[::-1])
+        return Route(self.cost[end], _traced(self._parent, self._start, end))
 
 
 def cheapest(
@@ -80,6 +77,27 @@ def greedy_walk(
         states.append(min(unvisited, key=rank))
         visited.add(states[-1])
     return states
+
+
+def greedy_search(
+    start: S, goal: S, options: Callable[[S], Iterable[S]], rank: Callable[[S], float]
+) -> list[S] | None:
+    """Greedy best-first search: as `greedy_walk`, but it takes up other leads at a dead end."""
+    parent, frontier = {start: start}, [(rank(start), 0, start)]
+    while frontier and goal not in parent and len(parent) < MOST_STATES:
+        here = heappop(frontier)[2]
+        for each in options(here):
+            if each not in parent:
+                parent[each] = here
+                heappush(frontier, (rank(each), len(parent), each))
+    return _traced(parent, start, goal) if goal in parent else None
+
+
+def _traced(parent: Mapping[S, S], start: S, end: S) -> list[S]:
+    states = [end]
+    while states[-1] != start:
+        states.append(parent[states[-1]])
+    return states[::-1]
 
 
 def too_large(limit: int, what: str) -> TaskError:

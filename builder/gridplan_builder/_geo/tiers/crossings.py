@@ -26,11 +26,10 @@ STREAM = ("stream", (3,), (8, 10, 12, 15))
 
 
 class Divided(NamedTuple):
-    """A map with no path, and the walls any one of which would open one."""
+    """A map, its two large regions, and the walls any one of which would join them."""
 
     rows: list[str]
-    start: Cell
-    goal: Cell
+    sides: list[list[Cell]]
     gates: list[Cell]
 
 
@@ -79,7 +78,7 @@ def _regions(free: list[Cell]) -> list[list[Cell]]:
 
 
 def divided(rng: Random, size: int, density: float) -> Divided | None:
-    """Obstacles and a barrier that leave two large regions, with an end in each."""
+    """Obstacles and a barrier that leave two large regions."""
     barrier = meander(rng, size, rng.random() < 0.5)
     rows = painted(obstacles(rng, size, size, density), barrier, WALL)
     regions = _regions(free := Grid(tuple(rows)).free_cells())
@@ -89,10 +88,7 @@ def divided(rng: Random, size: int, density: float) -> Divided | None:
         {(row + down, column + right) for row, column in region for down, right in STRAIGHT}
         for region in regions[:2]
     )
-    start, goal = (rng.choice(region) for region in rng.sample(regions[:2], 2))
-    gates = sorted(first & second)
-    far = abs(start[0] - goal[0]) + abs(start[1] - goal[1]) >= size * 2 // 3
-    return Divided(rows, start, goal, gates) if gates and far else None
+    return Divided(rows, regions[:2], sorted(first & second))
 
 
 def covered(rng: Random, size: int, neighbours: int, charge: str, penalties: bool) -> Spec | None:
