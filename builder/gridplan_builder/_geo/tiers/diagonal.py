@@ -4,7 +4,8 @@ from random import Random
 
 import numpy as np
 
-from gridplan._kinds.geo.grid import Grid
+from gridplan._answers import Cell
+from gridplan._kinds.geo.grid import ROOT_TWO, Grid
 from gridplan._kinds.geo.grid_path import Crossing
 from gridplan_builder._geo.grid_path import KIND, move_costs
 from gridplan_builder._geo.landscape import obstacles
@@ -12,8 +13,8 @@ from gridplan_builder._geo.lattice import Lattice
 from gridplan_builder._geo.tiers.crossings import Spec, accept, covered, crossing_spec
 from gridplan_builder._sampling import OneByOne, Stratum
 
-BARE_SIZES = (8, 10, 12, 15, 18)
-STARTS_TRIED = 24
+BARE_SIZES = (9, 10, 12, 15, 18)
+STARTS_TRIED = 32
 # Dearer than any path, so that a sum with it counts the moves first and the length second.
 PER_MOVE = 1000
 COVERED_SIZES = (5, 6, 8, 10, 13)
@@ -32,11 +33,18 @@ def bare(seed: int, difficulty: int) -> Spec | None:
     shortest = Lattice(costs).least(starts)
     fewest = Lattice({move: each + PER_MOVE for move, each in costs.items()}).least(starts)
     fewest[fewest == np.inf] = 0
-    pairs = np.argwhere(fewest % PER_MOVE > shortest + 0.01).tolist()
-    if not pairs:
-        return None
-    index, row, column = rng.choice(pairs)
-    return crossing_spec(rows, starts[index], (row, column), 8)
+    pairs = [
+        (starts[index], (row, column))
+        for index, row, column in np.argwhere(fewest % PER_MOVE > shortest + 0.01).tolist()
+        if not _direct(starts[index], (row, column), shortest[index, row, column])
+    ]
+    return crossing_spec(rows, *rng.choice(pairs), 8) if pairs else None
+
+
+def _direct(start: Cell, goal: Cell, length: float) -> bool:
+    """Whether a path of this length never turns away: all that it saves is by diagonal moves."""
+    diagonals = (abs(start[0] - goal[0]) + abs(start[1] - goal[1]) - length) / (2 - ROOT_TWO)
+    return abs(diagonals - round(diagonals)) < 1e-6
 
 
 def with_terrain(seed: int, difficulty: int) -> Spec | None:
