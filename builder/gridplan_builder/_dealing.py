@@ -1,5 +1,6 @@
 """Dealing a split's rows from its tiers, kinds and strata, so that any prefix is a fair sample."""
 
+from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
@@ -44,14 +45,20 @@ def weave(parts: Sequence[tuple[int, Rows]]) -> Rows:
 
 
 def spread(strata: Sequence[Stratum], indices: Sequence[int], offset: int) -> list[int]:
-    """An order of strata in which neighbours differ in difficulty and in variant."""
+    """An order of strata in which every prefix is even in variants, and then in difficulties."""
+    left = {index: (variant_of(strata, index), strata[index].difficulty) for index in indices}
+    variants, difficulties, order = Counter[int](), Counter[int](), []
 
-    def place(index: int) -> tuple[int, int]:
-        difficulty = strata[index].difficulty
-        alike = sum(strata[other].difficulty == difficulty for other in indices)
-        return (variant_of(strata, index) + difficulty) % alike, (3 * difficulty + offset) % 5
+    def urgency(index: int) -> tuple[int, ...]:
+        variant, difficulty = left[index]
+        return variants[variant], difficulties[difficulty], (3 * difficulty + offset) % 5
 
-    return sorted(indices, key=place)
+    while left:
+        order.append(min(left, key=urgency))
+        variant, difficulty = left.pop(order[-1])
+        variants[variant] += 1
+        difficulties[difficulty] += 1
+    return order
 
 
 @dataclass
