@@ -1,9 +1,11 @@
 """Tasks drawn with their replies, and the controls that filter them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from gridplan import TaskError
-from gridplan_builder import draw
+from gridplan_builder._pictures.drawing import scene_of
+from gridplan_builder._pictures.svg import to_svg
 from gridplan_cli._reporting.markup import Markup, element
 from gridplan_cli._reporting.rollouts import FAILURES, VERDICTS
 from gridplan_cli._reporting.tally import Exhibit
@@ -68,7 +70,10 @@ def _card(exhibit: Exhibit, run: str) -> Markup:
     place = f"{row['tier']}, difficulty {row['difficulty']}{run and f', run {run}'}"
     text = reply if isinstance(reply, str) else None
     try:
-        picture = Markup(draw(row, text).svg)
+        scene = scene_of(row, text)
+        # The card gives the grade's detail as text, which stays legible when the picture shrinks.
+        notes = [note for note in scene.notes if not note.endswith(exhibit.detail)]
+        picture = Markup(to_svg(replace(scene, notes=notes)))
     except TaskError as error:  # Only the rows of graded replies have been checked.
         picture = element("p", f"The task cannot be drawn: {error}")
     quotes = {"Reply": text, "An optimal answer": row["answer"], "Prompt": _prompt(row["prompt"])}

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from gridplan import GridplanError
@@ -53,7 +53,7 @@ def _page(report: Report, exhibits: Sequence[Sequence[Exhibit]]) -> str:
     names = [run["model"] or Path(run.get("run") or run["replies"]).name for run in runs]
     if len(runs) > 1:
         titles = [f"Run {letter}: {name}" for letter, name in zip("AB", names, strict=True)]
-        parts = [_comparison(report["comparison"], titles), *map(_run, runs, titles)]
+        parts = [_comparison(report), *map(_run, runs, titles)]
     else:
         parts = [_run(report, names[0])]
     top = element("h1", "gridplan report"), element("a", "Skip to the gallery", href="#gallery")
@@ -76,28 +76,35 @@ def _hash(source: str) -> str:
     return f"sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}"
 
 
-def _comparison(comparison: Report, titles: Sequence[str]) -> Markup:
+def _comparison(report: Report) -> Markup:
+    comparison = report["comparison"]
     return element(
         "section",
         element("h2", "Comparison"),
         element("p", comparison_headline(comparison), class_="lead"),
-        *(element("p", title, class_="muted") for title in titles),
+        _facts([("A", report["run"]), ("B", report["other"]["run"])]),
         panel(comparison_section(comparison)),
         id="comparison",
     )
 
 
 def _run(report: Report, title: str) -> Markup:
-    facts = (element("dt", name) + element("dd", value) for name, value in origin(report))
     return element(
         "section",
         element("h2", title),
         element("p", headline(report), class_="lead"),
-        element("dl", *map(Markup, facts), class_="origin"),
+        _facts(origin(report)),
         element("div", *(_tile(*figure) for figure in _key_figures(report)), class_="tiles"),
         *(element("p", note, class_="note") for note in report["notes"]),
         element("div", *map(panel, sections(report)), class_="panels"),
     )
+
+
+def _facts(pairs: Iterable[tuple[str, str]]) -> Markup:
+    terms = (
+        element(tag, text) for pair in pairs for tag, text in zip(("dt", "dd"), pair, strict=True)
+    )
+    return element("dl", *terms, class_="origin")
 
 
 def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:

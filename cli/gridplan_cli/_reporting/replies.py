@@ -22,7 +22,8 @@ REPLY_NAMES = (
 COLUMNS = {"id": ID_NAMES, "reply": (*REPLY_NAMES, "answer"), "certain": REPLY_NAMES}
 
 _CHUNK = 2**16
-_JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?(\{\s*["}]|\])')
+_ASIDES = ("//", "#", "```")
+_JSON_START = re.compile(r'(?:[\s\ufeff]|(?://|#|```).*\n)*+(\[\s*)?(\{\s*["}]|\])')
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -69,7 +70,8 @@ def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
     for line, cells, fault in read_table(path, COLUMNS, ["certain"], MOST_BYTES):
         if fault:
             raise GridplanError(f"{path}, line {line}: {fault}")
-        yield line, cells
+        if cells["id"].strip() != "```":  # The end of a table pasted from a chat.
+            yield line, cells
 
 
 def _json_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
@@ -99,7 +101,13 @@ def _objects(path: Path, stream: TextIO) -> Iterator[tuple[int, dict[str, Any]]]
         start = gap.end() if gap else at
         line, at = line + text.count("\n", at, start), start
         if at < len(text) and text[at] != "{":
-            raise _bad_json(path, line, f"found {brief(text[at : at + 80].splitlines()[0])}")
+            if text.find("\n", at) < 0:
+                text += stream.readline(MOST_RECORD_CHARACTERS)
+            stray = text[at:].partition("\n")[0]
+            if not stray.startswith(_ASIDES):
+                raise _bad_json(path, line, f"found {brief(stray)}")
+            at += len(stray)
+            continue
         try:
             record, end = _decode(text, at)
         except json.JSONDecodeError as error:

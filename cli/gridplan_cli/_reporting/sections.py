@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gridplan_cli._reporting.summary import Report
 from gridplan_cli._reporting.wording import counted, percent, points, points_span, spaced, span
 
+MOST_TIER_COLUMNS = 5
 MEANINGS = {
     "solved": "the answer succeeds",
     "wrong_plan": "a readable answer that fails",
@@ -107,18 +108,22 @@ def _breakdown(field: str, groups: dict[str, Report]) -> Section:
 
 def _baselines(report: Report) -> Section:
     scores, sampled = report["baselines"], report["baseline_tasks"]
-    rows = [(name, percent(share)) for name, share in scores.items()]
+    columns = {"success": scores}
+    if 1 < len(report["tiers"]) <= MOST_TIER_COLUMNS:
+        columns |= {f"on {tier}": it["baselines"] for tier, it in report["tiers"].items()}
+    rows = [(name, *(percent(each.get(name)) for each in columns.values())) for name in scores]
     bars = [Bar("these replies", report["success"], percent(report["success"]), report["interval"])]
     bars += [Bar(name, share, percent(share), tone="shortcut") for name, share in scores.items()]
     tasks = "the same tasks" if sampled == report["tasks"] else f"{sampled:,} of the tasks"
-    remark = f"What answers made without planning solve, on {tasks}."
-    return Section("Shortcuts", ("shortcut", "success"), rows, bars, remark)
+    remark = f"What simple policies score without a model, on {tasks}."
+    return Section("Shortcuts", ("shortcut", *columns), rows, bars, remark)
 
 
 def _passes(report: Report) -> Section:
     passes, tasks = report["pass_at_k"], report["pass_at_k_tasks"]
     rows = [(k, percent(share), f"{tasks[k]:,}") for k, share in passes.items()]
-    bars = [Bar(f"pass@{k}", share, percent(share)) for k, share in passes.items()]
+    fewer = {k: f" ({counted(n, 'task')})" for k, n in tasks.items() if n < report["tasks"]}
+    bars = [Bar(f"pass@{k}{fewer.get(k, '')}", it, percent(it)) for k, it in passes.items()]
     remark = (
         f"Mixed rewards, which are what a trainer learns from: {percent(report['mixed_groups'])} "
         f"of {counted(report['groups'], 'group')}. A group is a task with several graded replies."
