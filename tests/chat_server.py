@@ -38,13 +38,15 @@ class ChatServer:
     requests: list = field(default_factory=list)
     """The headers and the body of each call."""
 
+    async def models(self, request):
+        return self._refusal(request) or web.json_response({"object": "list", "data": []})
+
     async def complete(self, request):
         body = json.loads(await request.read())
         if self.record:
             self.requests.append((request.headers.copy(), body))
-        given = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        if self.key is not None and given != self.key:
-            return _error(401, f"Incorrect API key provided: {given}")
+        if refusal := self._refusal(request):
+            return refusal
         reply = self.answer
         if callable(reply):
             reply = reply(body["messages"][-1]["content"])
@@ -56,12 +58,18 @@ class ChatServer:
             return _error(reply.status, reply.content or "a fault")
         return _completion(body, reply)
 
+    def _refusal(self, request):
+        given = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        wrong = self.key is not None and given != self.key
+        return _error(401, f"Incorrect API key provided: {given}") if wrong else None
+
 
 @contextmanager
 def chat_server(answer, **options):
     """Serves from a thread, and gives the `ChatServer`."""
     server = ChatServer(answer, **options)
     app = web.Application()
+    app.router.add_get("/v1/models", server.models)
     app.router.add_post("/v1/chat/completions", server.complete)
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     loop = asyncio.new_event_loop()

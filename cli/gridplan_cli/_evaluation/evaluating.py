@@ -1,7 +1,10 @@
 """A run from its first check to its report."""
 
+import gc
 import shlex
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from gridplan_cli._evaluation.endpoint import check_server
@@ -9,6 +12,8 @@ from gridplan_cli._evaluation.folder import check_same, claim, fresh_folder, sav
 from gridplan_cli._evaluation.plan import Plan
 from gridplan_cli._evaluation.watch import Watch
 from gridplan_cli._terminal import say
+
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None) -> int:
@@ -18,10 +23,15 @@ def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None
         check_same(given, saved, settings)
     if plan.server:
         check_server(plan.server)
+    # A server's fault is told before the report's libraries load, and a page's before the run.
+    from gridplan_cli._reporting import report_run
+    from gridplan_cli._reporting.page import check_page_path
+
+    check_page_path(html)
     out = given or fresh_folder(plan.title)
     again = "the same command " + ("again" if given else f"with --out {shlex.quote(str(out))}")
     try:
-        with claim(out, settings):
+        with claim(out, settings), _collecting_seldom():
             say(f"Tasks: {plan.tasks:,} of the {plan.selection.size:,} in {plan.selection}")
             say(f"{'Resuming' if saved else 'Writing to'} {out}")
             from gridplan_cli._evaluation.rollouts import run_rollouts
@@ -30,9 +40,6 @@ def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None
     except KeyboardInterrupt:
         say(f"gridplan: interrupted; finished rollouts are kept. To resume, run {again}.")
         return 128 + signal.SIGINT
-
-    from gridplan_cli._reporting import report_run
-
     failures = _failures(plan, watch)
     try:
         report_run(out, as_json=as_json, html=html)
@@ -42,6 +49,17 @@ def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None
         if failures:
             say(f"To resume, run {again}: only rollouts without a reply are run.")
     return 1 if failures else 0
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """verifiers keeps every episode, and Python would spend a seventh of the run walking them."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _failures(plan: Plan, watch: Watch) -> list[str]:

@@ -87,7 +87,7 @@ def _config(plan: Plan, endpoint: Endpoint, out: Path) -> EvalConfig:
         else {"num_tasks": plan.tasks, "serve": None}
     )
     folder = out.resolve()
-    return EvalConfig.model_validate(
+    config: EvalConfig = EvalConfig.model_validate(
         {
             "env": {"taskset": {"id": "gridplan", **plan.selection.settings()}, "agent": agent},
             "model": endpoint.model,
@@ -105,6 +105,7 @@ def _config(plan: Plan, endpoint: Endpoint, out: Path) -> EvalConfig:
             **by_version,
         }
     )
+    return config
 
 
 @contextmanager

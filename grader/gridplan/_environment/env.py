@@ -1,10 +1,12 @@
 """One local agent for one turn, in place of verifiers' remote sandbox and shell."""
 
 import os
+from contextlib import AsyncExitStack
 from typing import Any
 
 import verifiers.v1 as vf
 
+from gridplan._environment.connections import shared_session
 from gridplan._environment.harness import GridplanHarnessConfig
 from gridplan._environment.keys import without_key
 
@@ -17,6 +19,13 @@ class GridplanEnvConfig(vf.SingleAgentEnvConfig):
 
 
 class GridplanEnv(vf.SingleAgentEnv, vf.Env[GridplanEnvConfig]):
+    async def start(self) -> None:
+        self._held = AsyncExitStack()
+        await self._held.enter_async_context(shared_session())
+
+    async def stop(self) -> None:
+        await self._held.aclose()
+
     async def finalize(
         self, task: vf.Task[Any, Any, Any], episode: vf.Episode[Any, Any, Any]
     ) -> None:

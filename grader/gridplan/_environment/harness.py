@@ -9,12 +9,11 @@ import verifiers.v1 as vf
 from pydantic import Field
 from verifiers.v1.dialects.chat import message_to_wire
 
+from gridplan._environment.connections import shared_session
+
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30.0
 PASSING_FAULTS = (408, 409, 429)
-
-# The episode's own limit bounds the call.
-_NO_TIMEOUT = aiohttp.ClientTimeout(total=None)
 
 
 class GridplanHarnessConfig(vf.HarnessConfig):
@@ -65,9 +64,7 @@ async def _post(url: str, secret: str, body: dict[str, Any], attempt: int) -> tu
     # The count lets verifiers replay a turn that it has already recorded.
     headers = {"Authorization": f"Bearer {secret}", "x-stainless-retry-count": str(attempt)}
     try:
-        async with aiohttp.request(
-            "POST", url, json=body, headers=headers, timeout=_NO_TIMEOUT
-        ) as response:
+        async with shared_session() as http, http.post(url, json=body, headers=headers) as response:
             text = await response.read()
     except aiohttp.ClientError as error:
         return 503, f"{type(error).__name__}: {error}"

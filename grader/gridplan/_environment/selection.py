@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, SupportsIndex
 
 from gridplan._dataset import DatasetName, Source, open_dataset
 from gridplan._errors import GridplanError, unknown
 from gridplan._grading import GRADED_COLUMNS, REWARDS
 from gridplan._rules import Grade
+from gridplan_schema._faults import brief
 
 SECONDS = {"route": 60.0}
 OTHER_SECONDS = 600.0
@@ -63,9 +64,17 @@ def select(
     """Checks the user's choice and pins its dataset, without reading a row."""
     if reward not in REWARDS:
         raise GridplanError(unknown("reward", reward, REWARDS))
+    if n_samples is not None and (n_samples := _whole("n_samples", n_samples)) < 1:
+        raise GridplanError(f"n_samples is {brief(n_samples)}; give 1 or more, or None for all")
     source = open_dataset(dataset)
     source.entry(subset, split)
-    return Selection(source, subset, split, n_samples, seed, reward)
+    return Selection(source, subset, split, n_samples, _whole("seed", seed), reward)
+
+
+def _whole(name: str, value: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+        raise GridplanError(f"{name} is {brief(value)}; give a whole number")
+    return int(value)
 
 
 def task_columns(row: dict[str, Any]) -> dict[str, Any]:
