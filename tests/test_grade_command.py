@@ -162,6 +162,13 @@ def test_unknown_and_missing_ids_are_reported(tmp_path, capsys):
     assert "2 ids that the dataset lacks: z\\x1b, y" in text
 
 
+def test_missing_ids_are_those_of_every_split_that_the_file_touches(tmp_path, capsys):
+    names = [dev_rows(subset)[0]["id"] for subset in ("route", "route-large")]
+    report = figures(capsys, "grade", saved(tmp_path, as_lines([(name, "") for name in names])))
+    assert report["missing"] == len(dev_rows()) + len(dev_rows("route-large")) - 2
+    assert "pool 2 splits" in report["notes"][-1]
+
+
 def test_the_lists_of_ids_are_bounded_and_the_counts_are_not(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(matching, "MOST_LISTED", 6)
     names = [dev_rows()[0]["id"], *"abcdefgh"]

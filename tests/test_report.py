@@ -15,6 +15,7 @@ from gridplan_builder._baselines import ALL, baselines
 from gridplan_cli._reporting import report_run, runs, tally
 from gridplan_cli._reporting.sample import Sample
 from gridplan_cli._reporting.wording import percent
+from tests.docs import ROOT, blocks, commands
 from tests.reporting import (
     STORED,
     WRONG,
@@ -263,6 +264,19 @@ def test_the_page_never_overwrites_a_run(tmp_path, capsys):
     assert "would overwrite" in refusal(capsys, "report", tmp_path, "--html", file)
     assert "is a folder" in refusal(capsys, "report", tmp_path, "--html", tmp_path)
     assert file.read_bytes() == b"".join(stored_lines())
+
+
+def test_the_manual_runs_and_names_every_key(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(RUN, "runs/first")
+    shutil.copytree(STORED / "resumed-0.4.0", "runs/second")
+    (tmp_path / "replies.csv").write_text(*blocks("reports.md", "csv"), encoding="utf-8")
+    *_, graded = (printed(capsys, *line.split()[1:]) for line in commands("reports.md"))
+    assert json.loads(graded)["success"] == 1
+    pair = figures(capsys, "report", "runs/first", "runs/second")
+    manual = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
+    keys = [*json.loads(graded), *pair, *pair["comparison"]]
+    assert [key for key in keys if f"`{key}`" not in manual] == []
 
 
 def test_memory_does_not_grow_with_tasks_or_rollouts(tmp_path, monkeypatch, capsys):

@@ -112,7 +112,7 @@ def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:
         name, shortcut = best_shortcut(report)
         yield "Success", percent(report["success"]), span(report["interval"])
         yield "Best shortcut", percent(shortcut), name or "none solves a task"
-        yield "Quality", f"{report['quality']:.3f}", "the mean, from 0 to 1"
+        yield "Mean quality", f"{report['quality']:.3f}", f"mean reward {report['reward']:.3f}"
     yield "Not graded", f"{report['errors']:,}", f"of {counted(report['rollouts'], 'rollout')}"
 
 

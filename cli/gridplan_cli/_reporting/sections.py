@@ -1,11 +1,13 @@
 """What a report says, in sentences and tables that the terminal and the page both show."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from gridplan_cli._reporting.summary import Report
 from gridplan_cli._reporting.wording import counted, percent, points, points_span, spaced, span
 
+MOST_SHORTCUTS = 8
 MOST_TIER_COLUMNS = 5
 MEANINGS = {
     "solved": "the answer succeeds",
@@ -107,7 +109,8 @@ def _breakdown(field: str, groups: dict[str, Report]) -> Section:
 
 
 def _baselines(report: Report) -> Section:
-    scores, sampled = report["baselines"], report["baseline_tasks"]
+    scores = dict(islice(report["baselines"].items(), MOST_SHORTCUTS))
+    sampled = report["baseline_tasks"]
     columns = {"success": scores}
     if 1 < len(report["tiers"]) <= MOST_TIER_COLUMNS:
         columns |= {f"on {tier}": it["baselines"] for tier, it in report["tiers"].items()}
@@ -116,6 +119,8 @@ def _baselines(report: Report) -> Section:
     bars += [Bar(name, share, percent(share), tone="shortcut") for name, share in scores.items()]
     tasks = "the same tasks" if sampled == report["tasks"] else f"{sampled:,} of the tasks"
     remark = f"What simple policies score without a model, on {tasks}."
+    if len(scores) < len(report["baselines"]):
+        remark += f" These are the best of {len(report['baselines'])}; --json gives them all."
     return Section("Shortcuts", ("shortcut", *columns), rows, bars, remark)
 
 

@@ -82,6 +82,8 @@ def _cautions(report: Report, tally: Tally) -> Iterator[str]:
             f"{counted(outcomes['truncated'], 'failed reply')} hit the token limit; "
             "a higher limit may raise the score."
         )
+    if len(report["data"]) > 1:
+        yield f"The figures pool {len(report['data'])} splits, and their tiers of the same name."
     if tally.repeated:
         yield f"Left out {counted(tally.repeated, 'repeated record')}: a rollout counts once."
     if tally.regraded:

@@ -27,7 +27,10 @@ def _run(report: Report) -> Iterator[str]:
     """The headline and the notes come last, where a terminal leaves them in view."""
     yield "\n".join(_line(f"{name + ':':8} {value}") for name, value in origin(report))
     yield from map(_section, sections(report))
-    yield "\n".join([headline(report), *(_line(f"Note: {note}") for note in report["notes"])])
+    lines = [headline(report)]
+    if report["graded"]:
+        lines.append(f"Mean quality {report['quality']:.3f}, mean reward {report['reward']:.3f}.")
+    yield "\n".join([*lines, *(_line(f"Note: {note}") for note in report["notes"])])
 
 
 def _section(section: Section) -> str:
