@@ -5,6 +5,7 @@ import json
 import pytest
 
 import gridplan
+from gridplan._explanation import READ_CHARACTERS, explanation
 from gridplan._kinds.geo import prose
 from gridplan._kinds.geo.outcome import band, legal_plan
 from gridplan._kinds.geo.rubric import WEIGHTS
@@ -103,8 +104,8 @@ def test_depth_counts_the_tasks_own_terms_in_explanatory_sentences():
 
 
 def test_only_the_end_of_a_long_explanation_is_read():
-    text = prose.explanation("dijkstra " + "x" * 10**6 + tagged("{}"))
-    assert len(text) == prose.READ_CHARACTERS and "dijkstra" not in text
+    text = explanation("dijkstra " + "x" * 10**6 + tagged("{}"))
+    assert len(text) == READ_CHARACTERS and "dijkstra" not in text
 
 
 def test_bands():

@@ -28,7 +28,7 @@ def prompt(crossing: Crossing) -> str:
     parts.append(text.move_rules(grid))
     what = "base cost" if terrain else "cost"
     if elevation:
-        parts.append(_relief(elevation, grid.neighbours, what))
+        parts.append(relief_rules(elevation, grid.neighbours, what))
     elif grid.neighbours == 8:
         parts.append(
             f"A move's {what} is its length: 1 for a straight move and sqrt(2) = 1.41421356... "
@@ -37,7 +37,7 @@ def prompt(crossing: Crossing) -> str:
     else:
         parts.append(f"Each move's {what} is 1.")
     if terrain:
-        parts.append(_land_cover(terrain))
+        parts.append(land_cover_rules(terrain))
     parts.append(
         "A path's cost is the sum of its moves' costs. Any cheapest path is accepted. "
         f"{text.ROUNDING} There may be no path at all."
@@ -57,7 +57,7 @@ def slope_limits(elevation: Elevation) -> list[str]:
     return [f"slope at most {limit} {way}" for way, limit in limits if limit < math.inf]
 
 
-def _relief(elevation: Elevation, neighbours: int, what: str) -> str:
+def relief_rules(elevation: Elevation, neighbours: int, what: str) -> str:
     east, south = elevation.east_west, elevation.north_south
     lengths = f"{east} m left or right and {south} m up or down the table"
     if neighbours == 8:
@@ -91,7 +91,7 @@ def _relief(elevation: Elevation, neighbours: int, what: str) -> str:
     return "\n".join(lines)
 
 
-def _land_cover(terrain: Terrain) -> str:
+def land_cover_rules(terrain: Terrain) -> str:
     rate = (
         "the terrain cost of the cell entered, so the start cell itself is not paid for"
         if terrain.charge == "entered"

@@ -7,7 +7,7 @@ import numpy as np
 
 from gridplan._kinds.geo.ground import Ground
 from gridplan_builder._geo import grid_text as text
-from gridplan_builder._geo.grid_path_prompt import _land_cover, _relief, slope_limits
+from gridplan_builder._geo.grid_path_prompt import land_cover_rules, relief_rules, slope_limits
 from gridplan_builder._geo.grid_picture import squares
 from gridplan_builder._geo.lattice import free_mask
 from gridplan_builder._geo.raster_form import raster_form
@@ -28,11 +28,11 @@ def description(ground: Ground) -> list[str]:
         parts.append(f"The map (. is a free cell and # a wall):\n{text.grid_table(grid)}")
     what = "base cost" if terrain else "cost"
     if elevation:
-        base = _relief(elevation, grid.neighbours, what)
+        base = relief_rules(elevation, grid.neighbours, what)
     else:
         diagonal = " if it is straight and sqrt(2) = 1.41421356... if it is diagonal"
         base = f"A move's {what} is 1{diagonal if grid.neighbours == 8 else ''}."
-    rules = [text.move_rules(grid), base, *([_land_cover(terrain)] if terrain else [])]
+    rules = [text.move_rules(grid), base, *([land_cover_rules(terrain)] if terrain else [])]
     return [*parts, "\n".join(rules)]
 
 

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 from gridplan._answers import Malformed, claimed, field, integer, read_object
 from gridplan._errors import TaskError
+from gridplan._explanation import coverage, explanation
 from gridplan._kinds.carcassonne.layout import ROTATIONS, Illegal, Placement
-from gridplan._kinds.geo.prose import coverage, explanation
 from gridplan._reply import Reply
 from gridplan._rules import Grade, P, Task, Verdict
 

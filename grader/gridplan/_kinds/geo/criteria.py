@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._answers import Cell
+from gridplan._explanation import Topic
 from gridplan._kinds.geo.grid import Grid, parse_cell, parse_grid, parse_matrix
-from gridplan._kinds.geo.prose import Topic
 
 DISTANCE = "distance"
 WORDS: Mapping[str, Topic] = {

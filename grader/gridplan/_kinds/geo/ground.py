@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._answers import Cell
+from gridplan._explanation import Topic
 from gridplan._kinds.geo import topics
 from gridplan._kinds.geo.grid import Grid, named, parse_grid, step_length, walk
 from gridplan._kinds.geo.outcome import Illegal
-from gridplan._kinds.geo.prose import Topic
 from gridplan._kinds.geo.surface import Elevation, Terrain, parse_elevation, parse_terrain
 
 

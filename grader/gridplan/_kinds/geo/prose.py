@@ -5,11 +5,8 @@ import re
 from collections.abc import Sequence
 from zlib import crc32
 
-Topic = tuple[str, ...]
-"""Lower-case phrases, any one of which mentions the topic."""
+from gridplan._explanation import Topic, coverage, mentions
 
-# Reading only the end of a long reply keeps grading fast.
-READ_CHARACTERS = 8000
 ROTATED_TERMS = 10
 TERMS_FOR_FULL_DEPTH = 4
 
@@ -25,32 +22,8 @@ _SENTENCE_END = re.compile(r"[.!?;]\s|\n")
 _COMPLEXITY = re.compile(r"\b[oθ]\([^\n]{1,60}\)")
 _REASONS = ("because", "since ", " so ", "therefore", "thus", "hence", "which ", "means", "ensur")
 _WEIGHING = (
-    "trade",
-    "versus",
-    " vs",
-    "against",
-    "balanc",
-    "outweigh",
-    "expense",
-    "whereas",
-    " but ",
-)
-
-
-def explanation(text: str) -> str:
-    """What the heuristics read: the end of the reply, in lower case, without the tagged answer."""
-    before, closed, after = text.rpartition("</answer>")
-    if closed:
-        text = before.rpartition("<answer>")[0] + "\n" + after
-    return text[-READ_CHARACTERS:].lower()
-
-
-def mentions(prose: str, topic: Topic) -> bool:
-    return any(phrase in prose for phrase in topic)
-
-
-def coverage(prose: str, topics: Sequence[Topic]) -> float:
-    return sum(mentions(prose, topic) for topic in topics) / len(topics)
+    "trade", "versus", " vs", "against", "balanc", "outweigh", "expense", "whereas", " but ",
+)  # fmt: skip
 
 
 def algorithm_reasoning(prose: str, suitable: Topic) -> float:

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from gridplan._answers import Malformed, fits_schema, read_object
 from gridplan._errors import TaskError
+from gridplan._explanation import Topic, coverage, explanation
 from gridplan._kinds.geo import prose
 from gridplan._kinds.geo.outcome import BEST_FAILURE, Illegal, Outcome
-from gridplan._kinds.geo.prose import Topic
 from gridplan._reply import Reply
 from gridplan._rules import Grade, P, Rules, Task
 
@@ -72,7 +72,7 @@ def geo_rules(
             parts["path_cost_accuracy"] = outcome.cost_accuracy
         if applies.has_path:
             parts["path_sequence_accuracy"] = outcome.overlap
-        text = prose.explanation(reply.text) if quality and reply.tagged else ""
+        text = explanation(reply.text) if quality and reply.tagged else ""
         for name, mark in _prose_parts(text, applies, task.spec_text).items():
             parts[name] = mark * quality
         total = sum(WEIGHTS[name] * mark for name, mark in parts.items())
@@ -86,7 +86,7 @@ def geo_rules(
 
 def _prose_parts(text: str, applies: Scope, spec_text: str) -> dict[str, float]:
     parts = {
-        "geospatial_concepts": prose.coverage(text, applies.concepts),
+        "geospatial_concepts": coverage(text, applies.concepts),
         "domain_depth": prose.domain_depth(text, spec_text),
     }
     if applies.algorithms:
