@@ -23,6 +23,14 @@ from gridplan_builder._build import build, heldout_key, heldout_recipe
 from tests.building import built, route_recipe
 from tests.hub_server import NAME, WRITER, Hub
 
+# The other schemas would only slow every upload.
+_ONE_SCHEMA = patch("gridplan_builder._writing.SUFFIX", "row.schema.json")
+
+
+def small(out, seed=0):
+    with _ONE_SCHEMA:
+        return built(out, train=8, dev=4, seed=seed)
+
 
 @pytest.fixture
 def hub(_hub_session):
@@ -39,7 +47,10 @@ def user(_hub_session, hub, tmp_path):
 
 @pytest.fixture
 def folders(_hub_session):
-    """Built datasets, not to be changed: `first`, `second` (with other rows) and `heldout`."""
+    """Built datasets, not to be changed: `first`, `second` (with other rows) and `heldout`.
+
+    `build(out)` builds the first again.
+    """
     return _hub_session.folders
 
 
@@ -49,12 +60,10 @@ def _hub_session(tmp_path_factory):
     Thread(target=hub.serve_forever, daemon=True).start()
     spawn = multiprocessing.get_context("spawn")
     process = ProcessPoolExecutor(1, spawn, _point_at, (hub.url, home))
-    build(heldout_recipe(route_recipe(), 4), home / "heldout", key=heldout_key("secret" * 6))
-    folders = SimpleNamespace(
-        first=built(home / "first", train=8, dev=4),
-        second=built(home / "second", train=8, dev=4, seed=1),
-        heldout=home / "heldout",
-    )
+    with _ONE_SCHEMA:
+        build(heldout_recipe(route_recipe(), 4), home / "heldout", key=heldout_key("secret" * 6))
+    first, second = small(home / "first"), small(home / "second", seed=1)
+    folders = SimpleNamespace(first=first, second=second, heldout=home / "heldout", build=small)
     with hub, process:
         yield SimpleNamespace(hub=hub, process=process, folders=folders)
         hub.shutdown()

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from gridplan_builder._shards import COLUMNS
-from tests.building import built, contents, manifest_of, rows_of
+from tests.building import contents, manifest_of, rows_of
 from tests.hub_server import NAME, READER, WRITER, WRITES, Repo
 
 pytest_plugins = ["tests.hub_client"]
@@ -84,7 +84,7 @@ def test_the_same_rows_in_other_bytes_change_nothing(hub, user, folders, tmp_pat
         patch("gridplan_builder._shards._writer", lambda path: pq.ParquetWriter(path, COLUMNS)),
         patch("gridplan_builder._writing.version", lambda name: "9.9"),
     ):
-        again = built(tmp_path / "again", train=8, dev=4)
+        again = folders.build(tmp_path / "again")
     assert files_of(again).keys() != files_of(folders.first).keys()
     user.publish(folders.first, "--tag", "v1")
     assert user.publish(again, "--tag", "v1") == 0

@@ -9,7 +9,7 @@ from tests.test_publish import append, files_of, published
 pytest_plugins = ["tests.hub_client"]
 
 UPDATING = ("info", "refs", "head", "get", "preupload", "batch", "put", "validate", "commit", "tag")
-IMPATIENT = {"gridplan_builder._publishing.remote.SILENT_SECONDS": 1.0}
+IMPATIENT = {"gridplan_builder._publishing.session.SILENT_SECONDS": 2.0}
 
 
 @pytest.fixture
@@ -37,13 +37,15 @@ def test_passing_faults_are_retried_from_the_head(hub, user, folders, repo, rout
         assert hub.log[hub.log.index(route) + 1] == "info"
 
 
-@pytest.mark.parametrize("answer", [503, 403])
+@pytest.mark.parametrize("answer", [503, "drop", 403])
 @pytest.mark.parametrize("route", UPDATING)
 def test_a_lasting_fault_leaves_a_whole_release(hub, user, folders, repo, route, answer):
     hub.fail(route, answer, times=100)
     assert user.publish(folders.second, "--tag", "v2") == 1
-    assert ("answered 503" if answer == 503 else "refused permission") in user.err
-    assert user.waits == ([0.5, 1, 2, 4] if answer == 503 else [])
+    messages = {503: "answered 503", "drop": "did not answer", 403: "refused permission"}
+    assert messages[answer] in user.err
+    assert user.waits == ([] if answer == 403 else [0.5, 1, 2, 4])
+    assert 100 - len(hub.faults[route]) <= (10 if route == "put" else 5)
     assert not repo.tags
     hub.faults.clear()
     if route == "tag":
@@ -68,7 +70,7 @@ def test_a_silent_hub_is_given_up_on(hub, user, folders, repo):
     hub.fail("commit", "stall", lands=True)
     assert user.publish(folders.second, "--tag", "v2") == 0
     check_released(hub, folders.second, commits=3)
-    assert "ReadTimeout" in user.err
+    assert "did not answer" in user.err
 
 
 def test_a_commit_that_lands_late_is_not_taken_for_someone_elses(hub, user, folders, repo):

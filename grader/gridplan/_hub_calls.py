@@ -57,7 +57,7 @@ def retried(
         # The client raises a dozen unrelated types, some of them from compiled code.
         except Exception as error:
             cause = next(filter(_is_from_network, _causes(error)), error)
-        if not (_is_lost(cause) or is_passing(status_of(cause))):
+        if not (is_lost(cause) or is_passing(status_of(cause))):
             message = explain(cause) or _refusal(cause)
             break
         wait, asked = next(waits, None), _asked_wait(cause)
@@ -78,10 +78,10 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _is_from_network(error: BaseException) -> bool:
-    return bool(status_of(error)) or _is_lost(error)
+    return bool(status_of(error)) or is_lost(error)
 
 
-def _is_lost(error: BaseException) -> bool:
+def is_lost(error: BaseException) -> bool:
     # By name, since the client's HTTP library is another one in each of its major versions.
     names = {each.__name__ for each in type(error).__mro__}
     lost = names & {"TransportError", "ConnectionError", "TimeoutError"}

@@ -1,21 +1,18 @@
 """A dataset's repo on the Hub, as it stands at one commit."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi, errors, get_session, set_client_factory
+from huggingface_hub import HfApi, errors
 
 from gridplan._dataset import MANIFEST, MOST_MANIFEST_BYTES, file_hash, read_manifest
 from gridplan._errors import DatasetError
-from gridplan._hub_calls import is_passing, status_of
+from gridplan._hub_calls import status_of
+from gridplan_builder._publishing import session
 from gridplan_builder._publishing.bundle import Manifest
-
-SILENT_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ class Remote:
         if not any(each.name == tag for each in refs.tags):
             return None
         # In git an annotated tag has a hash of its own, so ask what the name resolves to.
-        return self.api.dataset_info(self.repo, revision=tag, timeout=SILENT_SECONDS).sha
+        return self.api.dataset_info(self.repo, revision=tag, timeout=session.SILENT_SECONDS).sha
 
     def _download(self, path: str) -> Path:
         found = self.api.hf_hub_download(self.repo, path, repo_type="dataset", revision=self.head)
@@ -66,7 +63,7 @@ class Remote:
 
 def look(api: HfApi, repo: str) -> Remote:
     try:
-        info = api.dataset_info(repo, files_metadata=True, timeout=SILENT_SECONDS)
+        info = api.dataset_info(repo, files_metadata=True, timeout=session.SILENT_SECONDS)
     except errors.RepositoryNotFoundError as error:
         # The client gives a refused token and a gated repo the type of a missing repo.
         if isinstance(error, errors.GatedRepoError) or (api.token and status_of(error) == 401):
@@ -74,25 +71,3 @@ def look(api: HfApi, repo: str) -> Remote:
         return Remote(api, repo)
     files = {file.rfilename: file for file in info.siblings or ()}
     return Remote(api, repo, info.sha, info.private is True, files)
-
-
-@contextmanager
-def impatient_client() -> Iterator[None]:
-    """Gives every request a time limit, and makes 429 and 5xx raise at once.
-
-    As it comes, the client waits for ever on a silent server, and repeats some requests by itself
-    without reading the head again.
-    """
-    usual = get_session()
-    make = partial(type(usual), follow_redirects=True)
-    hooks = usual.event_hooks | {"response": [*usual.event_hooks["response"], _raise_if_passing]}
-    set_client_factory(partial(make, timeout=SILENT_SECONDS, event_hooks=hooks))
-    try:
-        yield
-    finally:
-        set_client_factory(partial(make, timeout=usual.timeout, event_hooks=usual.event_hooks))
-
-
-def _raise_if_passing(response: Any) -> None:
-    if is_passing(response.status_code):
-        response.raise_for_status()

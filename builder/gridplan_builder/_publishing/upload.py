@@ -8,7 +8,8 @@ from gridplan._errors import DatasetError
 from gridplan._hub_calls import retried, status_of, token
 from gridplan_builder._publishing.bundle import Bundle
 from gridplan_builder._publishing.plan import Plan, make_plan
-from gridplan_builder._publishing.remote import impatient_client, look
+from gridplan_builder._publishing.remote import look
+from gridplan_builder._publishing.session import impatient_client
 from gridplan_builder._publishing.target import Target
 
 _STALE_PARENT = 412
