@@ -1,0 +1,128 @@
+"""gridplan's rewards in the forms that TRL and verl call. Neither is imported here."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from gridplan._dataset import DatasetName, open_dataset
+from gridplan._errors import GridplanError, TaskError, unknown
+from gridplan._grading import GRADED_COLUMNS, REWARDS, grade, reward_of, score
+from gridplan._json import dumps, loads
+
+__all__ = ["TRLReward", "compute_score", "write_verl_parquet"]
+
+_CARRIED = ("id", *GRADED_COLUMNS)
+
+
+class TRLReward:
+    """A reward function for TRL's `GRPOTrainer`: `reward_funcs=TRLReward("quality")`."""
+
+    def __init__(self, reward: str = "success") -> None:
+        self.reward = _checked(reward)
+        # TRL logs each reward function under its name.
+        self.__name__ = f"gridplan_{reward}"
+
+    def __call__(self, completions: Sequence[object], **columns: Any) -> list[float]:
+        if missing := [name for name in GRADED_COLUMNS if name not in columns]:
+            raise TaskError(
+                f"the trainer did not pass {', '.join(missing)}; keep the columns that "
+                "load_tasks gives, and leave remove_unused_columns off"
+            )
+        names = [name for name in _CARRIED if name in columns]
+        return [
+            score(dict(zip(names, values, strict=True)), completion, self.reward)
+            for completion, *values in zip(
+                completions, *(columns[name] for name in names), strict=True
+            )
+        ]
+
+
+def compute_score(
+    data_source: str,
+    solution_str: str,
+    ground_truth: str,
+    extra_info: Mapping[str, Any] | None = None,
+    reward: str = "success",
+    **_: Any,
+) -> dict[str, float]:
+    """verl's reward function, for the rows of `write_verl_parquet`.
+
+    `score` is the chosen reward, and `acc` is verl's name for success. The keys are the same for
+    every kind, since verl stacks them across a batch.
+    """
+    try:
+        row = loads(ground_truth)
+    except (TypeError, ValueError):
+        row = None
+    if not isinstance(row, dict):
+        raise TaskError(
+            f"the ground_truth of a row of {data_source} is not a gridplan task; "
+            "make verl's files with gridplan.trainers.write_verl_parquet"
+        )
+    result = grade(row, solution_str)
+    return {
+        "score": reward_of(result, _checked(reward)),
+        "acc": float(result.success),
+        "quality": float(result.quality),
+        "well_formed": float(result.verdict not in ("malformed", "no_answer")),
+    }
+
+
+def write_verl_parquet(
+    path: str | os.PathLike[str],
+    subset: str = "route",
+    split: str = "dev",
+    dataset: DatasetName = None,
+    n_samples: int | None = None,
+    seed: int = 42,
+) -> int:
+    """Writes a split, chosen as in `load_tasks`, in verl's columns. Returns the number of rows.
+
+    It holds a batch at a time, and replaces `path` only with a whole file.
+    """
+    import pyarrow.parquet as pq
+
+    source, out = open_dataset(dataset), Path(path).expanduser()
+    batches = source.batches(subset, split, n_samples, seed)
+    origin = {"split": split, "digest": source.entry(subset, split)["digest"]}
+    tables = _verl_tables(batches, f"gridplan/{subset}", origin)
+    first = next(tables)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
+        draft, count = Path(scratch) / out.name, 0
+        with pq.ParquetWriter(draft, first.schema, compression="zstd") as writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
+                count += table.num_rows
+        draft.replace(out)
+    return count
+
+
+def _verl_tables(batches: Iterator[Any], name: str, origin: dict[str, str]) -> Iterator[Any]:
+    import pyarrow as pa
+
+    def converted(index: int, row: dict[str, Any]) -> dict[str, Any]:
+        task = dumps({column: row[column] for column in _CARRIED})
+        labels = {column: row[column] for column in ("id", "tier", "difficulty")}
+        return {
+            "data_source": name,
+            "prompt": row["prompt"],
+            "reward_model": {"style": "rule", "ground_truth": task},
+            "extra_info": {"index": index, **labels, **origin},
+        }
+
+    done = 0
+    for batch in batches:
+        yield pa.Table.from_pylist(
+            [converted(*each) for each in enumerate(batch.to_pylist(), done)]
+        )
+        done += batch.num_rows
+
+
+def _checked(reward: str) -> str:
+    if reward not in REWARDS:
+        raise GridplanError(unknown("reward", reward, REWARDS))
+    return reward
