@@ -222,6 +222,7 @@ def test_bad_waypoints(importer):
         "a.csv": "name,lat,lon\nA,48,85,2,35\n,1,2\nC,1,200\nD,1\n",
         "b.csv": "name,lat,lon\nA,1,2\nB,1,2\n",
         "c.csv": "name,latitdue,lon\nA,1,2\n",
+        "d.csv": "name,lat,lon\n" + "A,1,2\n" * 100_001,
     }
     assert_faults(
         importer.faults(files),
@@ -231,4 +232,5 @@ def test_bad_waypoints(importer):
         ("a.csv, line 5", "longitude is empty"),
         ("b.csv", "two different places"),
         ("c.csv, line 1", "no column for latitude"),
+        ("d.csv, line 100002", "limit of 100,000 places"),
     )

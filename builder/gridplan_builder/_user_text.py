@@ -86,8 +86,9 @@ def read_table(
         line, delimiter, header, places = _header(path, top, columns, optional)
         # Spaces after a delimiter are layout only in a table whose header has them too.
         padded = delimiter + " " in top[line - 1]
+        keys = list(map(_key, header))
         for number, cells, fault in _rows(chain(top[line:], stream), line, delimiter, padded):
-            repeats_header = all(_key(a) == _key(b) for a, b in zip(cells, header, strict=False))
+            repeats_header = all(_key(cell) == key for cell, key in zip(cells, keys, strict=False))
             if not fault and (repeats_header or not "".join(cells).strip()):
                 continue
             if not fault and "".join(cells[len(header) :]).strip():

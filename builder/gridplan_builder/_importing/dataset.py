@@ -51,7 +51,7 @@ class Import:
     in_release: list[tuple[Kept, str]] = field(default_factory=list)
     """Each with the id of its twin in the release's train split."""
 
-    def read(self) -> None:
+    def read(self, progress: Progress) -> None:
         for finding in read_files(self.paths, self.options):
             if isinstance(finding, Caution):
                 self.cautions.append(finding)
@@ -59,6 +59,7 @@ class Import:
                 self._note(finding)
             elif len(self.candidates) < MOST_TASKS:
                 self.candidates.append(finding)
+                progress("reading", 1)
             else:
                 cause = f"an import is limited to {MOST_TASKS:,} tasks; make several datasets"
                 self._note(Fault(finding.origin, cause))

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from gridplan_builder._rows import MOST_NESTING
 
 SAMPLES = 100
-MOST_FILE_BYTES = 128 * 2**20
 MOST_SIDE = 1024
 TOO_DEEP = f"the task is nested more than {MOST_NESTING} deep, which is the limit"
 

@@ -13,7 +13,6 @@ from gridplan._errors import unknown
 from gridplan._kinds import KINDS
 from gridplan_builder._baselines import ALL
 from gridplan_builder._importing.findings import (
-    MOST_FILE_BYTES,
     TOO_DEEP,
     Candidate,
     Caution,
@@ -27,6 +26,7 @@ from gridplan_builder._user_text import open_text
 from gridplan_schema._faults import brief
 from gridplan_schema._files import load_schema
 
+MOST_BYTES = 128 * 2**20
 MOST_TASK_CHARACTERS = 16 * 2**20
 FIELDS = ("kind", "spec", "tier", "difficulty")
 
@@ -39,7 +39,7 @@ _JSON_RULES = "JSON has straight double quotes, no comments and no comma before 
 
 
 def read_specs(path: Path, options: Options) -> Findings:
-    with open_text(path, MOST_FILE_BYTES) as stream:
+    with open_text(path, MOST_BYTES) as stream:
         text = stream.read()
     ignored: set[str] = set()
     for origin, value in _values(path, text):

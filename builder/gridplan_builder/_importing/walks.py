@@ -44,7 +44,7 @@ Reader = Callable[[int, int, int, int], Patch]
 def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Options) -> Findings:
     """Tasks that no shortcut solves; easier ones make up the number on small or flat ground."""
     rng, count = Random(options.seed), options.samples or SAMPLES
-    hard: dict[bytes, Candidate] = {}
+    hard: set[bytes] = set()
     easy: dict[bytes, Candidate] = {}
     solved = windows = 0
     while len(hard) < count and solved < PATIENCE and windows < MOST_WINDOWS:
@@ -61,19 +61,21 @@ def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Opti
             continue
         task = Candidate(Origin(path, part=f"window at row {top}, column {left}"), TIER, KIND, spec)
         if accept(problem, best := solve(problem)):
-            hard[mark], solved, windows = task, 0, 0
+            hard.add(mark)
+            solved = windows = 0
+            yield task
         elif best.optimum is not None and len(easy) < count:
             easy[mark] = task
-    tasks = [*hard.values(), *easy.values()][:count]
-    if not tasks:
+    rest = list(easy.values())[: count - len(hard)]
+    if not hard and not rest:
         raise GridplanError(
             "no walk was found: the raster is too small, or nearly all no-data; crop it to its data"
         )
-    if len(tasks) > len(hard):
-        cause = f"a shortcut solves {len(tasks) - len(hard):,} of its tasks, as hard ones ran out"
+    if rest:
+        cause = f"a shortcut solves {len(rest):,} of its tasks, as hard ones ran out"
         yield Caution(Origin(path), f"{cause}; larger or rougher ground gives more")
-    yield from fewer_than_asked(path, len(tasks), options)
-    yield from tasks
+    yield from fewer_than_asked(path, len(hard) + len(rest), options)
+    yield from rest
 
 
 def _spec(rng: Random, patch: Patch) -> Any:

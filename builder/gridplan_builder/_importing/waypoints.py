@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Generator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -12,7 +12,6 @@ from gridplan._errors import GridplanError
 from gridplan_builder._geo.tiers.own_places import LONGEST_NAME, MOST_PLACES, specs_from
 from gridplan_builder._importing.degrees import read_degrees
 from gridplan_builder._importing.findings import (
-    MOST_FILE_BYTES,
     SAMPLES,
     Candidate,
     Caution,
@@ -67,14 +66,16 @@ _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 def read_waypoints(path: Path, options: Options) -> Findings:
+    records = list(islice(read_table(path, COLUMNS, _OPTIONAL), MOST_PLACES + 1))
+    if len(records) > MOST_PLACES:
+        cause = f"the table is over the limit of {MOST_PLACES:,} places; split it"
+        yield Fault(Origin(path, records[-1].line), cause)
+        return
     lines: dict[Point, int] = {}
     sound = True
-    for count, record in enumerate(read_table(path, COLUMNS, _OPTIONAL, MOST_FILE_BYTES)):
+    for record in records:
         origin = Origin(path, record.line)
-        if count == MOST_PLACES:
-            yield Fault(origin, f"the table is over the limit of {MOST_PLACES:,} places; split it")
-            return
-        if not record.fault and _is_remark(record.cells, first=count == 0):
+        if not record.fault and _is_remark(record.cells, first=record is records[0]):
             continue
         if record.cells["name"].strip(" :").lower() in _SUMMARIES:
             yield Caution(origin, "the row is a summary, not a place, and is left out")

@@ -90,7 +90,8 @@ def run(args: argparse.Namespace) -> int:
             height_unit=args.height_unit,
         ),
     )
-    job.read()
+    with progress_bar(0) as progress:
+        job.read(progress)
     count = len(job.candidates)
     jobs = args.jobs or (available_cores() if count >= FEWEST_FOR_A_POOL else 1)
     with start_workers(jobs) as workers, progress_bar(count) as progress:
