@@ -25,11 +25,11 @@ _PLACING = (
     "side with a tile), and each of its sides that touches a tile must match that tile's side."
 )
 _EXPLAIN = (
-    "Briefly explain how the terrain matches, your rotation and your strategy, then answer in "
+    "Briefly explain your strategy, your rotation and how the terrain matches. Then answer in "
     "this form:"
 )
 _EDGE_SCORING = (
-    "Each touching side scores 2 for city, 1 for road or 0 for field, plus 1 for matching. "
+    "Each touching side scores 2 for city, 1 for road or 0 for field, and 1 more for the match. "
     "Add 1 for each neighbouring tile after the first; diagonal tiles are not neighbours."
 )
 _SEGMENTS = (
@@ -38,7 +38,8 @@ _SEGMENTS = (
     "segment connects half sides, which are Nw Ne En Es Se Sw Ws Wn clockwise (Nw is the western "
     'half of the N side); "by N" means that it borders that tile\'s city segment on side N. '
     "Segments on touching sides join into features: cities, roads and farms (of fields). Across "
-    "tiles Nw meets Sw, Ne meets Se, En meets Wn and Es meets Ws. [P0] marks a meeple of player 0."
+    "tiles Nw meets Sw, Ne meets Se, En meets Wn and Es meets Ws. [P0] after a segment is a meeple "
+    "of player 0 on it."
 )
 _MEEPLES = (
     "After placing a tile, a player with a spare meeple may put one on a segment of that tile, if "

@@ -22,10 +22,10 @@ from gridplan_builder._pictures.scene import GOAL, Marker, Scene
 
 CELLS_BY_DIFFICULTY = (20, 36, 49, 72)
 FORMULAS = {
-    "manhattan": "(dr + dc), the Manhattan distance",
-    "octile": "(max(dr, dc) + (sqrt(2) - 1) * min(dr, dc)), the octile distance",
-    "euclidean": "sqrt(dr^2 + dc^2), the Euclidean distance",
-    "chebyshev": "max(dr, dc), the Chebyshev distance",
+    "manhattan": "(dr + dc), a multiple of the Manhattan distance",
+    "octile": "(max(dr, dc) + (sqrt(2) - 1) * min(dr, dc)), a multiple of the octile distance",
+    "euclidean": "sqrt(dr^2 + dc^2), a multiple of the Euclidean distance",
+    "chebyshev": "max(dr, dc), a multiple of the Chebyshev distance",
 }
 
 

@@ -1,6 +1,6 @@
 """Windows of the Jacksboro elevation model, each inside the region of one split.
 
-The model is public-domain data of the U.S. Geological Survey, as matplotlib's samples hold it:
+The model is in the public domain, and is kept as matplotlib's samples hold it:
 344 rows from 36.7329 N southward and 403 columns from 84.4138 W eastward, 3 arc seconds apart.
 """
 

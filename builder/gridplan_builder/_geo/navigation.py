@@ -83,7 +83,7 @@ def prompt(drive: Drive) -> str:
         text.closing(
             '{"actions": "LETTERS", "cost": number}',
             "LETTERS is one string of F, L, R and W that ends with the robot on the goal, and "
-            '"cost" is its length. Any fastest plan is accepted.',
+            '"cost" is its number of letters, not the energy used. Any fastest plan is accepted.',
         ),
     ])  # fmt: skip
 
