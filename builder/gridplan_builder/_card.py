@@ -11,6 +11,7 @@ from gridplan_builder._baselines import baselines_of
 
 ASSETS = Path(__file__).with_name("assets")
 CARD = "README.md"
+PICTURE = "families.svg"
 BASELINE_ROWS = 256
 
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
@@ -54,6 +55,7 @@ def card(source: Source) -> str:
         "digest": source.manifest["digest"],
     }
     text = (ASSETS / "dataset_card.md").read_text(encoding="utf-8")
+    text = text.replace(f"builder/gridplan_builder/assets/{PICTURE}", PICTURE)
     for name, figure in figures.items():
         text = text.replace("{{" + name + "}}", figure)
     return f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n{text}"

@@ -11,7 +11,7 @@ from typing import Any
 from gridplan._dataset import FORMAT_VERSION, MANIFEST, Source, file_hash
 from gridplan._errors import GridplanError
 from gridplan._grading import Row
-from gridplan_builder._card import ASSETS, CARD, card
+from gridplan_builder._card import ASSETS, CARD, PICTURE, card
 from gridplan_builder._shards import dataset_digest, write_split
 from gridplan_builder._staging import staged
 from gridplan_schema._files import FOLDER, SUFFIX
@@ -73,7 +73,7 @@ def _write_splits(folder: Path, splits: Iterable[Split]) -> dict[str, dict[str, 
 
 def _write_papers(folder: Path, source: Source) -> dict[str, str]:
     papers = {f"schema/{path.name}": path for path in sorted(FOLDER.glob("*" + SUFFIX))}
-    papers |= {name: ASSETS / name for name in ("LICENSE", "NOTICE", "families.svg")}
+    papers |= {name: ASSETS / name for name in ("LICENSE", "NOTICE", PICTURE)}
     (folder / "schema").mkdir()
     for name, path in papers.items():
         shutil.copyfile(path, folder / name)
