@@ -7,7 +7,7 @@ from typing import Any
 from gridplan._errors import GridplanError, TaskError, unknown
 from gridplan._json import loads
 from gridplan._kinds import rules_of
-from gridplan._reply import read_reply
+from gridplan._reply import read_reply, reply_parts
 from gridplan._rules import Grade, Task
 from gridplan_schema._faults import brief
 from gridplan_schema._plain import first_fault
@@ -40,7 +40,7 @@ def score(row: Row, reply: object, reward: str = "success") -> float:
     except (KeyError, TypeError, TaskError):
         quick = None
     if quick and type(spec) is type(optimum) is str:
-        value = quick(spec, optimum, read_reply(reply).submission)
+        value = quick(spec, optimum, reply_parts(reply)[0])
         if value is not None:
             return value
     return reward_of(grade(row, reply), reward)

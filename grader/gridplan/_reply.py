@@ -12,16 +12,17 @@ class Reply(NamedTuple):
 
 
 def read_reply(reply: object) -> Reply:
+    return Reply(*reply_parts(reply))
+
+
+def reply_parts(reply: object) -> tuple[str, bool, str]:
     """Drops the thinking and takes the last tagged answer, in time linear in the length."""
     text = reply if isinstance(reply, str) else _text_of(reply)
     if "think>" in text:
         _, closed, after = text.rpartition("</think>")
         text = (after.lstrip() if closed else after).partition("<think>")[0]
-    end = text.rfind("</answer>")
-    start = text.rfind("<answer>", 0, end) if end > 0 else -1
-    if start < 0:
-        return Reply(text, False, text)
-    return Reply(text[start + len("<answer>") : end].strip(), True, text)
+    _, opened, inside = text.rpartition("</answer>")[0].rpartition("<answer>")
+    return (inside.strip(), True, text) if opened else (text, False, text)
 
 
 def _text_of(reply: object) -> str:

@@ -1,6 +1,7 @@
 """`route-v1`: walk from S to G with the letters U, D, L and R."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -15,6 +16,7 @@ OPEN = ".SG"
 _NOT_A_MOVE = re.compile("[^UDLR]")
 _OFF_BOARD = " "
 _FIRST_CELL = len('{"board":["')
+_SHORT_LENGTHS = {str(length): length for length in range(256)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,24 +119,28 @@ def judge(task: Task[Board], reply: Reply) -> Grade:
 
 
 @lru_cache(maxsize=64)
-def _compact_row(width: int) -> re.Pattern[str]:
-    row, count = f'"[.#SG]{{{width}}}"', "([1-9][0-9]{0,5})"
-    return re.compile(rf'\{{"board":\[{row}(?:,{row}){{0,1023}}\],"max_moves":{count}\}}\n{count}')
+def _compact_form(width: int) -> tuple[Callable[[str], re.Match[str] | None], int, str]:
+    """For specs as the builder writes them: a matcher, the stride and a row of padding."""
+    row, stride = f'"[.#SG]{{{width}}}+"', width + len('","')
+    spec = rf'\{{"board":\[{row}(?:,{row}){{0,1023}}+\],"max_moves":([1-9][0-9]{{0,5}})\}}'
+    return re.compile(spec).fullmatch, stride, _OFF_BOARD * stride
 
 
 def quick_score(spec: str, optimum: str, moves: str) -> float | None:
     """Replays on the spec's own text, where the quotes and commas serve as the board's edge."""
     width = spec.find('"', _FIRST_CELL) - _FIRST_CELL
-    row = _compact_row(width).fullmatch(f"{spec}\n{optimum}") if 0 < width <= 1024 else None
-    if row is None or spec.count("S") != 1 or spec.count("G") != 1:
+    if not 0 < width <= 1024:
         return None
-    max_moves, stride = int(row[1]), width + len('","')
-    if int(row[2]) > max_moves:
+    matches, stride, padding = _compact_form(width)
+    if not (found := matches(spec)) or spec.count("S") != 1 or spec.count("G") != 1:
         return None
-    if form_fault(moves, max_moves):
+    max_moves = int(found[1])
+    if not 0 < _SHORT_LENGTHS.get(optimum, 0) <= max_moves:
+        return None
+    if len(moves) > max_moves or moves.strip("UDLR"):
         return 0.0
     # A step off the top gives a negative index, which wraps round into this same padding.
-    cells = spec + _OFF_BOARD * stride
+    cells = spec + padding
     return 1.0 if cells[replay(cells, stride, moves)[0]] == "G" else 0.0
 
 
