@@ -9,7 +9,7 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 from gridplan_schema._faults import describe, place
@@ -18,6 +18,7 @@ from gridplan_schema._files import load_schema
 Schema = Mapping[str, Any]
 Fault = tuple[tuple[str | int, ...], str]
 Check = Callable[[Any], Fault | None]
+Bulk = Callable[[list[Any]], bool]
 
 _NUMBER = (int, float)
 _TYPES: dict[str, tuple[type, ...]] = {
@@ -137,17 +138,47 @@ def _fields(check_of: Callable[[str], Check | None]) -> Check:
 
 
 def _items(schema: Schema, skipped: int, defs: Schema) -> Check:
-    item = _compile(schema, defs)
-    numeric = schema.get("type") in ("integer", "number")
-    bounds_only = numeric and schema.keys() <= {"type", *_BOUNDS, *_NOTES}
-    types = set(_TYPES[schema["type"]]) if bounds_only else set()
+    item, all_fit = _compile(schema, defs), _in_bulk(schema, defs)
 
     def check(value: Any) -> Fault | None:
-        if type(value) is not list or not value:
-            return None
-        # A row of numbers is in range when its extremes are, which spares a call for each cell.
-        if types and set(map(type, value)) <= types and not (item(min(value)) or item(max(value))):
+        if type(value) is not list or all_fit(value):
             return None
         return _within(value, range(skipped, len(value)), repeat(item))
 
     return check
+
+
+def _in_bulk(schema: Schema, defs: Schema) -> Bulk:
+    """Passes many values at once, which spares a call for each cell of a grid or a path.
+
+    It may fail values that fit. Those are then checked one by one.
+    """
+    words = sorted(schema.keys() - _NOTES, key=lambda word: word != "type")
+    tests = [_bulk_keyword(word, schema, defs) for word in words]
+    return lambda values: not values or all(test(values) for test in tests)
+
+
+def _bulk_keyword(word: str, schema: Schema, defs: Schema) -> Bulk:
+    """Runs after the values' type has passed."""
+    rule, sort = schema[word], schema.get("type")
+    if word == "$ref":
+        return _in_bulk(defs[rule.removeprefix("#/$defs/")], defs)
+    if word == "type" and isinstance(sort, str):
+        types = set(_TYPES[sort])
+        return lambda values: types.issuperset(map(type, values))
+    if word in _BOUNDS and sort in ("integer", "number"):
+        extreme, within = min if "inimum" in word else max, _BOUNDS[word]
+        return lambda values: within(extreme(values), rule)
+    if word in _SIZES and isinstance(sort, str) and _SIZES[word][0] in _TYPES[sort]:
+        extreme, fits = min if word.startswith("min") else max, _SIZES[word][1]
+        return lambda values: fits(extreme(map(len, values)), rule)
+    if word == "items" and sort == "array":
+        inner = _in_bulk(rule, defs)
+        return lambda values: inner(list(chain.from_iterable(values)))
+    if word == "prefixItems" and sort == "array":
+        columns = list(enumerate(_in_bulk(each, defs) for each in rule))
+        return lambda values: all(
+            column([each[at] for each in values if len(each) > at]) for at, column in columns
+        )
+    one = _keyword(word, schema, defs)
+    return lambda values: not any(map(one, values))
