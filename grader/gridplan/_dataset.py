@@ -21,6 +21,7 @@ MANIFEST = "manifest.json"
 RELEASE = Path(__file__).parent / "_release"
 MOST_MANIFEST_BYTES = 16 * 2**20
 BATCH_ROWS = 512
+BATCH_BYTES = 8 * 2**20
 
 DatasetName = str | os.PathLike[str] | None
 
@@ -155,8 +156,12 @@ def read_shard(path: Path) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path, pre_buffer=False) as file:
-        for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
-            yield pa.Table.from_batches([batch])
+        for group in range(file.num_row_groups):
+            # An imported map can take megabytes.
+            size = file.metadata.row_group(group)
+            rows = min(BATCH_ROWS, 1 + BATCH_BYTES * size.num_rows // (size.total_byte_size + 1))
+            for batch in file.iter_batches(rows, [group], use_threads=False):
+                yield pa.Table.from_batches([batch])
 
 
 def file_hash(path: Path) -> str:
