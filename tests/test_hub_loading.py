@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import shlex
+from copy import deepcopy
 
 import pytest
 
@@ -19,11 +20,20 @@ pytest_plugins = ["tests.hub_client"]
 OFFLINE = {"huggingface_hub.constants.HF_HUB_OFFLINE": True}
 
 
+@pytest.fixture(scope="module")
+def kept():
+    """The repo as it was published, so that the tests share the two uploads."""
+    return {}
+
+
 @pytest.fixture
-def repo(hub, user, folders):
+def repo(hub, user, folders, kept):
     """A private repo with the first dataset as v1 and the second on main, and a reader of it."""
-    user.publish(folders.first, "--tag", "v1")
-    user.publish(folders.second)
+    if not kept:
+        user.publish(folders.first, "--tag", "v1")
+        user.publish(folders.second)
+        kept.update(hub.repos)
+    hub.repos = deepcopy(kept)
     user.token, user.folder = READER, user.folder / "reader"
     user.folder.mkdir()
     hub.log.clear()
