@@ -55,5 +55,6 @@ def test_a_missing_or_short_secret_is_refused(heldout, capsys, secret, words):
 
 
 def test_the_manuals_commands_run(tmp_path):
-    assert "are sound" in run_page("held-out.md", tmp_path)
+    (clone := tmp_path / "clone").mkdir()
+    assert "are sound" in run_page("held-out.md", clone)
     assert manifest_of(tmp_path / "heldout")["private"]

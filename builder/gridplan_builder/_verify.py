@@ -48,8 +48,13 @@ def _paper_faults(source: Source) -> Iterator[str]:
                 yield f"{CARD}: its configs do not list the shards that the manifest lists"
             elif name != CARD and file_hash(path) != mark:
                 yield f"{name} does not match its hash in the manifest"
-        except (OSError, DatasetError):
-            yield f"{name} is missing"
+        except _UNREADABLE as error:
+            yield _unreadable(name, error)
+
+
+def _unreadable(name: str, error: Exception) -> str:
+    cause = "it is missing" if isinstance(error, FileNotFoundError) else error
+    return f"{name} cannot be read: {cause}"
 
 
 def _card_configs(card: bytes) -> object:
@@ -115,8 +120,7 @@ class _Subset:
                         raise DatasetError(f"its columns are {brief(batch.column_names)}")
                     yield batch.to_pylist()
             except _UNREADABLE as error:
-                cause = "it is missing" if isinstance(error, FileNotFoundError) else error
-                damage.append(f"{where} cannot be read: {cause}")
+                damage.append(_unreadable(where, error))
 
     def _repeat(self, mark: bytes, split: str, index: int) -> str | None:
         place = index * len(self.splits) + self.splits.index(split)
