@@ -21,7 +21,7 @@ from training import Rows, reinforce, successes, supervise
 import gridplan
 
 TRAIN_TASKS, DEV_TASKS, TEST_TASKS, SUPERVISED_TASKS = 50_000, 500, 1_000, 256
-SUPERVISED_STEPS, REINFORCEMENT_STEPS, STEPS_A_SCORE = 400, 1_200, 50
+SUPERVISED_STEPS, REINFORCEMENT_STEPS, STEPS_A_SCORE = 400, 1_600, 50
 STAGES = ("untrained", "supervised", "reinforced")
 # Public, so that anyone gets these figures. Keep the secret of a real held-out split to yourself.
 SECRET = "the published secret of the gridplan learning study"

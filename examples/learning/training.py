@@ -12,7 +12,7 @@ import gridplan
 Rows = Sequence[Mapping[str, Any]]
 
 SUPERVISED_BATCH, SUPERVISED_RATE = 64, 3e-3
-TASKS_A_STEP, ROLLOUTS, REINFORCEMENT_RATE = 64, 8, 5e-4
+TASKS_A_STEP, ROLLOUTS, REINFORCEMENT_RATE = 64, 8, 1e-3
 
 
 def rewards(rows: Rows, moves: Tensor) -> Tensor:
