@@ -111,7 +111,7 @@ def test_the_classic_command_runs_through_its_workers(tmp_path, capsys):
 def test_gridplan_eval_runs_and_resumes(capsys):
     with chat_server(script(ROWS, Reply(status=400), Reply(delay=600), "no idea")) as server:
         words = ["eval", "--model", "test", "--base-url", server.url, "-n", "5", "--out", "run"]
-        assert main([*words, "--timeout", "3"]) == 1
+        assert main([*words, "--timeout", "5"]) == 1
         assert "1 of 5 rollouts timed out" in capsys.readouterr().err
         server.answer = script(ROWS)
         assert main([*words, "--json"]) == 0

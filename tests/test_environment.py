@@ -39,7 +39,7 @@ def test_a_plugin_that_fails_to_load_never_falls_back_to_remote_defaults(monkeyp
 
     monkeypatch.delitem(vars(gridplan), "GridplanEnv", raising=False)
     monkeypatch.setattr(gridplan, "import_module", broken)
-    with pytest.raises(ImportError, match=r"needs verifiers.*it has moved"):
+    with pytest.raises(ImportError, match=r"it has moved.*needs verifiers"):
         vf.environment_class("gridplan")
 
 

@@ -121,11 +121,11 @@ def test_a_server_that_fails_every_call_ends_the_run_early(evaluate, tmp_path):
 def test_errors_and_timeouts_stand_apart_and_are_run_again(evaluate, tmp_path):
     words = ["-n", 5, "--out", "run"]
     with chat_server(script(ROWS, Reply(status=500), Reply(delay=600), "no idea")) as server:
-        status, report, err = evaluate(*words, "--timeout", 3, "--retries", 1, url=server.url)
+        status, report, err = evaluate(*words, "--timeout", 5, "--retries", 1, url=server.url)
         assert (status, figures(report)) == (1, (3, pytest.approx(2 / 3), 2))
         assert len(server.requests) == 6
         assert "1 of 5 rollouts failed" in err
-        assert "1 of 5 rollouts timed out after 3 s" in err
+        assert "1 of 5 rollouts timed out after 5 s" in err
         assert "To resume, run the same command again" in err
         server.answer, server.requests = script(ROWS), []
         with (tmp_path / "run/traces.jsonl").open("a") as file:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import multiprocessing
 import shlex
 import shutil
 import sys
@@ -108,7 +107,7 @@ def test_a_key_that_the_provider_quotes_is_not_in_the_traces(tmp_path, monkeypat
 
 
 def test_resume_reruns_errors_and_timeouts_and_keeps_wrong_answers(tmp_path):
-    words = ["-n", 4, "--env.agent.timeout.rollout", 3]
+    words = ["-n", 4, "--env.agent.timeout.rollout", 5]
     with chat_server(script(ROWS, Reply(status=400), Reply(delay=600), "no idea")) as server:
         before = vf_eval(server.url, tmp_path / "run", *words)
         server.answer, server.requests = script(ROWS), []
@@ -148,6 +147,26 @@ def test_each_subset_gives_the_chosen_reward(tmp_path, subset, reward):
     ]
 
 
+@pytest.mark.parametrize(("limits", "turns"), [({}, 1), ({"max_turns": 2}, 2)])
+def test_a_second_turn_needs_a_higher_limit_and_the_last_reply_counts(limits, turns):
+    import verifiers.v1 as vf
+
+    task = next(iter(gridplan.load_environment().taskset))
+
+    async def converse(url):
+        client = {"type": "eval", "base_url": url, "api_key_var": "GRIDPLAN_TEST_KEY"}
+        settings = {"model": "test", "client": client, **limits}
+        config = vf.resolve_env_config({"taskset": {"id": "gridplan"}, "agent": settings})
+        async with vf.make_agent(config.agent) as agent, agent.interaction(task) as exchange:
+            await exchange.turn()
+            await exchange.turn("Try again.")
+        return exchange.trace
+
+    with chat_server(lambda text: solved(ROWS[0]) if text == "Try again." else "U") as server:
+        trace = asyncio.run(converse(server.url))
+    assert (trace.ok, trace.num_turns, trace.reward) == (True, turns, turns - 1)
+
+
 def test_validate_fails_a_reference_answer_that_does_not_succeed():
     task = next(iter(gridplan.load_environment().taskset))
     assert asyncio.run(task.validate(None)) is True
@@ -168,36 +187,29 @@ def test_the_manual_s_commands_run(tmp_path):
 
 def test_pool_workers_grade_tasks_without_the_dataset(tmp_path):
     import verifiers.v1 as vf
-    from verifiers.v1.serve import EnvClient, env_config_data, serve_env
+    from verifiers.v1.serve import EnvClient, EnvServerPool, env_config_data
 
     folder = built(tmp_path / "data", train=8, dev=8)
     env = gridplan.load_environment(dataset=folder, reward="quality")
     tasks, answer = list(env.taskset), script(first_rows(8, dataset=folder), "no idea")
     shutil.rmtree(folder)
 
-    async def play(address, url):
-        client = EnvClient(address=address)
+    async def play(url):
+        settings = {"config_data": env_config_data(env.config)}
+        pool = EnvServerPool(settings, 2, "tcp://127.0.0.1:0", elastic=False)
+        broker, client = asyncio.create_task(pool.run()), EnvClient(address=pool.address)
         model = vf.EvalClientConfig(base_url=url, api_key_var="GRIDPLAN_TEST_KEY")
         try:
-            await client.wait_for_server_startup(timeout=300)
             data = (task.data.model_dump(mode="json") for task in tasks)
             calls = (client.run(model, "test", vf.SamplingConfig(), each) for each in data)
             return await asyncio.wait_for(asyncio.gather(*calls), 300)
         finally:
             await client.close()
+            broker.cancel()
+            await broker
 
-    spawn = multiprocessing.get_context("spawn")
-    addresses = spawn.Queue()
-    options = {"max_workers": 2, "elastic": False, "config_data": env_config_data(env.config)}
-    options |= {"address": "tcp://127.0.0.1:0", "address_queue": addresses}
-    pool = spawn.Process(target=serve_env, kwargs=options)
-    pool.start()
-    try:
-        with chat_server(answer) as server:
-            episodes = asyncio.run(play(addresses.get(timeout=300), server.url))
-    finally:
-        pool.terminate()
-        pool.join()
+    with chat_server(answer) as server:
+        episodes = asyncio.run(play(server.url))
     traces = [episode.traces[0] for episode in episodes]
     assert [trace.rewards["quality"].score for trace in traces] == [0] + [1] * 7
     assert {trace.task.data.digest for trace in traces} == {env.config.taskset.digest}

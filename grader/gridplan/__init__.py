@@ -3,11 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gridplan._environment import load_environment
 from gridplan._errors import DatasetError, GridplanError, TaskError
 from gridplan._grading import grade, score
 from gridplan._rules import Grade
-from gridplan._tasks import load_tasks
 
 # verifiers finds its plugins by reading every name here.
 __all__ = [
@@ -24,23 +22,33 @@ __all__ = [
     "score",
 ]
 
-_PLUGINS = {"GridplanEnv": "env", "GridplanHarness": "harness", "GridplanTaskset": "taskset"}
+_LOADED_ON_USE = {
+    "GridplanEnv": "_environment.env",
+    "GridplanHarness": "_environment.harness",
+    "GridplanTaskset": "_environment.taskset",
+    "load_environment": "_environment",
+    "load_tasks": "_tasks",
+}
 
 if TYPE_CHECKING:
+    from gridplan._environment import load_environment
     from gridplan._environment.env import GridplanEnv
     from gridplan._environment.harness import GridplanHarness
     from gridplan._environment.taskset import GridplanTaskset
+    from gridplan._tasks import load_tasks
 else:
 
-    def __getattr__(name: str) -> type:
-        if name not in _PLUGINS:
+    def __getattr__(name: str) -> object:
+        if name not in _LOADED_ON_USE:
             raise AttributeError(f"module 'gridplan' has no attribute {name!r}")
         try:
-            plugin = getattr(import_module(f"gridplan._environment.{_PLUGINS[name]}"), name)
+            globals()[name] = getattr(import_module(f"gridplan.{_LOADED_ON_USE[name]}"), name)
         except (AttributeError, ModuleNotFoundError, TypeError) as error:
             # verifiers takes these three for "no plugin here", and turns to its remote defaults.
             raise ImportError(
-                f"gridplan.{name} needs verifiers>=0.3.1,<0.5, and did not load: {error}"
+                f"gridplan.{name} did not load ({error}); gridplan needs verifiers>=0.3.1,<0.5"
             ) from error
-        globals()[name] = plugin
-        return plugin
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
