@@ -53,7 +53,7 @@ def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None
 
 @contextmanager
 def _collecting_seldom() -> Iterator[None]:
-    """verifiers keeps every episode, and Python would spend a seventh of the run walking them."""
+    """verifiers' classes and episodes all stay alive, so collecting among them is time lost."""
     thresholds = gc.get_threshold()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:

@@ -81,6 +81,12 @@ async def _follow(running: asyncio.Task[None], watch: Watch, plan: Plan) -> None
 
 def _config(plan: Plan, endpoint: Endpoint, out: Path) -> EvalConfig:
     agent = {"harness": {"max_retries": plan.retries}, "timeout": {"rollout": plan.timeout}}
+    env = {
+        "taskset": {"id": "gridplan", **plan.selection.settings()},
+        "agent": agent,
+        # Each server has one pool of connections, whose cost grows with the square of its size.
+        "interception": {"multiplex": max(8, plan.concurrency // 16)},
+    }
     by_version: dict[str, Any] = (
         {"select": {"limit": plan.tasks}}
         if "select" in EvalConfig.model_fields
@@ -89,7 +95,7 @@ def _config(plan: Plan, endpoint: Endpoint, out: Path) -> EvalConfig:
     folder = out.resolve()
     config: EvalConfig = EvalConfig.model_validate(
         {
-            "env": {"taskset": {"id": "gridplan", **plan.selection.settings()}, "agent": agent},
+            "env": env,
             "model": endpoint.model,
             # With a variable of our own, verifiers reads neither a Prime key nor a Prime config.
             "client": {"base_url": endpoint.url, "api_key_var": endpoint.key_variable},
