@@ -10,7 +10,7 @@ from benchmarks.measuring import Figure, interleaved, program, rates, ratios, ru
 from tests.chat_server import chat_server
 
 # Rollouts in a run, and the concurrencies to try.
-HARNESSES = {"gridplan": (1024, (8, 32, 128)), "null": (24, (2, 4, 8))}
+HARNESSES = {"gridplan": (1024, (2, 8, 32)), "null": (24, (2, 4))}
 
 
 def figures(rounds: int, folder: Path) -> Iterator[Figure]:
@@ -28,7 +28,7 @@ def figures(rounds: int, folder: Path) -> Iterator[Figure]:
 
 
 def _rate(url: str, folder: Path, harness: str, count: int, concurrency: int) -> float:
-    """From the first rollout's start to the last one's end, which leaves start-up out for both."""
+    """From the first agent's start to the last score, which leaves set-up out for both."""
     shutil.rmtree(folder / "outputs", ignore_errors=True)
     tasks = "--env.taskset.split", "train", "-n", count, "-c", concurrency
     client = "--model", "instant", "--client.base-url", url, "--client.api-key-var", "NO_KEY"
@@ -36,7 +36,8 @@ def _rate(url: str, folder: Path, harness: str, count: int, concurrency: int) ->
     run([program("vf-eval"), "gridplan", *local, *tasks, *client], folder)
     with next(folder.glob("outputs/**/traces.jsonl")).open() as file:
         traces = [json.loads(line)["traces"][0] for line in file]
-    if len(traces) != count or not all("success" in trace["metrics"] for trace in traces):
-        raise SystemExit(f"not every rollout of the {harness} harness was graded")
-    began = min(trace["timing"]["start"] for trace in traces)
+    failed = [trace["errors"] for trace in traces if "success" not in trace["metrics"]]
+    if failed or len(traces) != count:
+        raise SystemExit(f"not every rollout of the {harness} harness was graded: {failed[:1]}")
+    began = min(trace["timing"]["agent"]["start"] for trace in traces)
     return count / float(max(trace["timing"]["scoring"]["end"] for trace in traces) - began)

@@ -5,6 +5,7 @@ from hashlib import scrypt
 from pathlib import Path
 from typing import Any
 
+from gridplan._collector import collecting_seldom
 from gridplan._errors import GridplanError
 from gridplan_builder._dealing import Dealer, Rows
 from gridplan_builder._recipe import Recipe, tier_weights
@@ -36,7 +37,8 @@ def build(
         for subset, split, rows in deal(recipe, workers, key, exhausted):
             yield subset, split, _reported(rows, f"{subset}/{split}", progress)
 
-    return write_dataset(out, splits(), recipe=recipe, private=bool(key), exhausted=exhausted)
+    with collecting_seldom():
+        return write_dataset(out, splits(), recipe=recipe, private=bool(key), exhausted=exhausted)
 
 
 def deal(

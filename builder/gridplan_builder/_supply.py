@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 
+from gridplan._collector import collecting_seldom
 from gridplan._errors import GridplanError
 from gridplan_builder._sampling import Case
 from gridplan_builder._seeds import seeds, variant_of
@@ -26,7 +27,8 @@ def run_unit(
     """The unit of work. It is pure, so a lost one can simply run again."""
     strata = strata_of(subset, tier)
     batch = seeds(key, variant_of(strata, index), start, stop)
-    return list(strata[index].sampler.cases(strata[index], tier, batch, share))
+    with collecting_seldom():
+        return list(strata[index].sampler.cases(strata[index], tier, batch, share))
 
 
 @dataclass(eq=False)

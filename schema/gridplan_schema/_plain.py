@@ -16,7 +16,8 @@ from gridplan_schema._faults import describe, place
 from gridplan_schema._files import load_schema
 
 Schema = Mapping[str, Any]
-Fault = tuple[tuple[str | int, ...], str]
+Fault = tuple[tuple[str | int, ...], tuple[str, Schema, Any]]
+"""A path, and what `describe` needs: under `not` and `anyOf`, most faults are never worded."""
 Check = Callable[[Any], Fault | None]
 Bulk = Callable[[list[Any]], bool]
 
@@ -48,7 +49,7 @@ _SIZES = {
 def first_fault(name: str, value: Any, root: str) -> str | None:
     """The first way in which `value`, called `root` in the message, breaks the schema."""
     fault = _checker(name)(value)
-    return None if fault is None else f"{place(root, fault[0])} {fault[1]}"
+    return None if fault is None else f"{place(root, fault[0])} {describe(*fault[1])}"
 
 
 @cache
@@ -87,7 +88,7 @@ def _keyword(word: str, schema: Schema, defs: Schema) -> Check:
         named = _compile(rule, defs)
         return lambda v: next(filter(None, map(named, v)), None) if type(v) is dict else None
     holds = _predicate(word, schema, defs)
-    return lambda value: None if holds(value) else ((), describe(word, schema, value))
+    return lambda value: None if holds(value) else ((), (word, schema, value))
 
 
 def _predicate(word: str, schema: Schema, defs: Schema) -> Callable[[Any], object]:

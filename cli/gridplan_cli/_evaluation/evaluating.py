@@ -1,10 +1,7 @@
 """A run from its first check to its report."""
 
-import gc
 import shlex
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from gridplan_cli._evaluation.endpoint import check_server
@@ -12,8 +9,6 @@ from gridplan_cli._evaluation.folder import check_same, claim, fresh_folder, sav
 from gridplan_cli._evaluation.plan import Plan
 from gridplan_cli._evaluation.watch import Watch
 from gridplan_cli._terminal import say
-
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None) -> int:
@@ -31,7 +26,7 @@ def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None
     out = given or fresh_folder(plan.title)
     again = "the same command " + ("again" if given else f"with --out {shlex.quote(str(out))}")
     try:
-        with claim(out, settings), _collecting_seldom():
+        with claim(out, settings):
             say(f"Tasks: {plan.tasks:,} of the {plan.selection.size:,} in {plan.selection}")
             say(f"{'Resuming' if saved else 'Writing to'} {out}")
             from gridplan_cli._evaluation.rollouts import run_rollouts
@@ -49,17 +44,6 @@ def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None
         if failures:
             say(f"To resume, run {again}: only rollouts without a reply are run.")
     return 1 if failures else 0
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """verifiers' classes and episodes all stay alive, so collecting among them is time lost."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _failures(plan: Plan, watch: Watch) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import verifiers.v1 as vf
 
+from gridplan._collector import collecting_seldom
 from gridplan._environment.connections import shared_session
 from gridplan._environment.harness import GridplanHarnessConfig
 from gridplan._environment.keys import without_key
@@ -21,6 +22,8 @@ class GridplanEnvConfig(vf.SingleAgentEnvConfig):
 class GridplanEnv(vf.SingleAgentEnv, vf.Env[GridplanEnvConfig]):
     async def start(self) -> None:
         self._held = AsyncExitStack()
+        # verifiers keeps every episode, and Python would spend a seventh of a run walking them.
+        self._held.enter_context(collecting_seldom())
         await self._held.enter_async_context(shared_session())
 
     async def stop(self) -> None:
