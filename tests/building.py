@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from gridplan._dataset import open_dataset
+from gridplan_builder import _build
 from gridplan_builder._build import build, deal
 from gridplan_builder._recipe import load_recipe
 from gridplan_builder._workers import INLINE
@@ -25,7 +26,9 @@ def built(out, **settings):
 def dealt(recipe, key=None, exhausted=None):
     """Rows by split, without writing them."""
     notes = [] if exhausted is None else exhausted
-    return {split: list(rows) for _, split, rows in deal(recipe, INLINE, key, notes)}
+    return {
+        split: list(_build.rows_of(picks)) for _, split, picks in deal(recipe, INLINE, key, notes)
+    }
 
 
 def rows_of(dataset, subset="route", split="dev"):

@@ -9,7 +9,7 @@ import time
 import datasets
 import pytest
 
-from gridplan_builder import _shards, _staging
+from gridplan_builder import _shards, _staging, _tables
 from gridplan_cli import main
 from gridplan_schema import load_schema, schema_names
 from tests.building import GRIDPLAN, built, contents, manifest_of, rows_of, run
@@ -58,7 +58,7 @@ def test_jobs_and_hash_seed_do_not_change_the_rows():
 
 def test_sharding_does_not_change_the_digest(tmp_path, monkeypatch):
     whole = built(tmp_path / "whole", train=100)
-    monkeypatch.setattr(_shards, "GROUP_ROWS", 8)
+    monkeypatch.setattr(_tables, "GROUP_ROWS", 8)
     monkeypatch.setattr(_shards, "GROUPS_A_SHARD", 4)
     cut = built(tmp_path / "cut", train=100)
     shards = manifest_of(cut)["subsets"]["route"]["train"]["shards"]

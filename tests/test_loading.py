@@ -6,7 +6,7 @@ import pytest
 
 import gridplan
 from gridplan import _tasks
-from gridplan_builder import _shards
+from gridplan_builder import _shards, _tables
 from tests.building import built, manifest_of, rows_of
 
 
@@ -30,7 +30,7 @@ def test_a_sample_does_not_depend_on_the_shards(tmp_path, monkeypatch):
         return gridplan.load_tasks(split="train", dataset=folder, n_samples=count).to_list()
 
     whole = built(tmp_path / "whole", train=100)
-    monkeypatch.setattr(_shards, "GROUP_ROWS", 8)
+    monkeypatch.setattr(_tables, "GROUP_ROWS", 8)
     monkeypatch.setattr(_shards, "GROUPS_A_SHARD", 2)
     cut = built(tmp_path / "cut", train=100)
     assert sample(cut, 5) == sample(whole, 5) == sample(cut, 500)[:5]

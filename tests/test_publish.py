@@ -7,7 +7,7 @@ from unittest.mock import patch
 import pyarrow.parquet as pq
 import pytest
 
-from gridplan_builder._shards import COLUMNS
+from gridplan_builder._tables import COLUMNS
 from tests.building import contents, manifest_of, rows_of
 from tests.hub_server import NAME, READER, WRITER, WRITES, Repo
 

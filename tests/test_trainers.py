@@ -122,7 +122,7 @@ def test_verls_file_keeps_the_order_and_numbers_the_rows_across_batches(tmp_path
 
 
 def test_a_failed_conversion_keeps_the_old_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("gridplan_builder._shards.GROUP_ROWS", 4)
+    monkeypatch.setattr("gridplan_builder._tables.GROUP_ROWS", 4)
     monkeypatch.setattr("gridplan_builder._shards.GROUPS_A_SHARD", 1)
     folder = built(tmp_path / "dataset", train=0, dev=8)
     (folder / manifest_of(folder)["subsets"]["route"]["dev"]["shards"][1]["path"]).unlink()

@@ -8,6 +8,7 @@ import pytest
 
 from gridplan._dataset import open_dataset
 from gridplan_builder import make_task
+from gridplan_builder._tables import grouped_rows
 from gridplan_builder._verify import verify
 from gridplan_builder._writing import write_dataset
 from gridplan_cli import main
@@ -82,7 +83,10 @@ def test_a_mirrored_leak_is_found_though_every_hash_is_right(tmp_path):
     rows = dealt(route_recipe())
     spec = json.loads(rows["train"][3]["spec"])
     mirrored = make_task("route-v1", spec | {"board": spec["board"][::-1]})
-    splits = [("route", "train", rows["train"]), ("route", "dev", [mirrored])]
+    splits = [
+        ("route", "train", grouped_rows(rows["train"])),
+        ("route", "dev", grouped_rows([mirrored])),
+    ]
     write_dataset(tmp_path / "out", splits)
     faults = verify(open_dataset(tmp_path / "out"))
     assert len(faults) == 2 and all(mirrored["id"] in fault for fault in faults)
@@ -91,7 +95,7 @@ def test_a_mirrored_leak_is_found_though_every_hash_is_right(tmp_path):
 
 def test_a_duplicate_is_found(tmp_path):
     rows = dealt(route_recipe())["dev"]
-    write_dataset(tmp_path / "out", [("route", "dev", [*rows, rows[2]])])
+    write_dataset(tmp_path / "out", [("route", "dev", grouped_rows([*rows, rows[2]]))])
     (fault,) = verify(open_dataset(tmp_path / "out"))
     assert "row 16" in fault and "duplicate: row 2 of dev" in fault
 

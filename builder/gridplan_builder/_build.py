@@ -7,9 +7,10 @@ from typing import Any
 
 from gridplan._collector import collecting_seldom
 from gridplan._errors import GridplanError
-from gridplan_builder._dealing import Dealer, Rows
+from gridplan_builder._dealing import Dealer, Picks
 from gridplan_builder._recipe import Recipe, tier_weights
 from gridplan_builder._seeds import public_key
+from gridplan_builder._tables import grouped_picks
 from gridplan_builder._workers import INLINE, Workers
 from gridplan_builder._writing import Split, write_dataset
 
@@ -34,8 +35,8 @@ def build(
     exhausted: list[str] = []
 
     def splits() -> Iterator[Split]:
-        for subset, split, rows in deal(recipe, workers, key, exhausted):
-            yield subset, split, _reported(rows, f"{subset}/{split}", progress)
+        for subset, split, picks in deal(recipe, workers, key, exhausted):
+            yield subset, split, grouped_picks(_reported(picks, f"{subset}/{split}", progress))
 
     with collecting_seldom():
         return write_dataset(out, splits(), recipe=recipe, private=bool(key), exhausted=exhausted)
@@ -43,7 +44,7 @@ def build(
 
 def deal(
     recipe: Recipe, workers: Workers, key: bytes | None, exhausted: list[str]
-) -> Iterator[tuple[str, str, Rows]]:
+) -> Iterator[tuple[str, str, Picks]]:
     """Each split's rows, which must be read to the end before the next split's."""
     key = key or public_key(int(recipe["seed"]))
     for subset, plan in recipe["subsets"].items():
@@ -51,6 +52,10 @@ def deal(
         for split in _DEALING_ORDER:
             if count := int(plan["splits"].get(split, 0)):
                 yield subset, split, dealer.deal(split, tier_weights(recipe, subset, split), count)
+
+
+def rows_of(picks: Picks) -> Iterator[dict[str, Any]]:
+    return (row for table in grouped_picks(picks) for row in table.to_pylist())
 
 
 def heldout_recipe(recipe: Recipe, count: int) -> Recipe:
@@ -76,10 +81,10 @@ def heldout_key(secret: str | None) -> bytes:
     return scrypt(secret.encode(errors="surrogateescape"), salt=b"gridplan", n=2**14, r=8, p=4)
 
 
-def _reported(rows: Rows, name: str, progress: Progress) -> Rows:
+def _reported(picks: Picks, name: str, progress: Progress) -> Picks:
     step = count = 0
-    for row in rows:
-        yield row
+    for pick in picks:
+        yield pick
         count += 1
         # Ever longer steps: prompt for slow rows, and cheap for fast ones.
         if count > step // 8:

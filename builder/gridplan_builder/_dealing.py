@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
-from typing import Any
 
 from gridplan._errors import GridplanError
 from gridplan_builder._sampling import Stratum
@@ -12,9 +11,10 @@ from gridplan_builder._seeds import stream_key, variant_of
 from gridplan_builder._splits import share_for
 from gridplan_builder._subsets import strata_of
 from gridplan_builder._supply import Stream, Supply
+from gridplan_builder._tables import Pick
 from gridplan_builder._workers import Workers
 
-Rows = Iterator[dict[str, Any]]
+Picks = Iterator[Pick]
 
 # A repeat adds one to a stratum's strain and a new task takes two away, so the limit is reached
 # soon after two draws in three have become repeats.
@@ -32,16 +32,16 @@ def turns(weights: Sequence[int]) -> list[int]:
     return [index for _, index in sorted(slots)]
 
 
-def weave(parts: Sequence[tuple[int, Rows]]) -> Rows:
+def weave(parts: Sequence[tuple[int, Picks]]) -> Picks:
     """Rows from each part in proportion to its weight. The rest make up for a part that ends."""
     order = [parts[index][1] for index in turns([weight for weight, _ in parts])]
     while order:
         for turn, part in enumerate(cycle(order)):
-            if (row := next(part, None)) is None:
+            if (pick := next(part, None)) is None:
                 turn %= len(order)
                 order = [each for each in order[turn:] + order[:turn] if each is not part]
                 break
-            yield row
+            yield pick
 
 
 def spread(strata: Sequence[Stratum], indices: Sequence[int], offset: int) -> list[int]:
@@ -72,7 +72,7 @@ class Dealer:
     exhausted: list[str] = field(default_factory=list)
     seen: set[bytes] = field(default_factory=set)
 
-    def deal(self, split: str, tiers: Mapping[str, int], count: int) -> Rows:
+    def deal(self, split: str, tiers: Mapping[str, int], count: int) -> Picks:
         supply = Supply(self.workers, count)
         total = sum(tiers.values())
         parts = [
@@ -80,14 +80,14 @@ class Dealer:
             for offset, (tier, weight) in enumerate(tiers.items())
         ]
         try:
-            for row in islice(weave(parts), count):
+            for pick in islice(weave(parts), count):
                 supply.remaining -= 1
-                yield row
+                yield pick
         finally:
             for stream in list(supply.streams):
                 supply.drop(stream)
 
-    def _tier(self, supply: Supply, split: str, tier: str, portion: float, offset: int) -> Rows:
+    def _tier(self, supply: Supply, split: str, tier: str, portion: float, offset: int) -> Picks:
         strata = strata_of(self.subset, tier)
         live: dict[Stream, Stratum] = {}
 
@@ -96,14 +96,14 @@ class Dealer:
             for stream, stratum in live.items():
                 stream.portion = portion * stratum.weight / total
 
-        def rows_of(stream: Stream) -> Rows:
+        def rows_of(stream: Stream) -> Picks:
             given = yield from self._distinct(supply, stream)
             stratum = live.pop(stream)
             supply.drop(stream)
             self._ran_out(f"{self.subset}/{split}/{tier}", stratum, given, last=not live)
             share_out()
 
-        kinds = []
+        kinds: list[tuple[int, Picks]] = []
         for kind in dict.fromkeys(stratum.kind for stratum in strata):
             indices = [index for index, stratum in enumerate(strata) if stratum.kind == kind]
             parts = []
@@ -118,14 +118,14 @@ class Dealer:
         share_out()
         return weave(kinds) if len(kinds) > 1 else kinds[0][1]
 
-    def _distinct(self, supply: Supply, stream: Stream) -> Generator[dict[str, Any], None, int]:
+    def _distinct(self, supply: Supply, stream: Stream) -> Generator[Pick, None, int]:
         seen, strain, given = self.seen, 0, 0
-        for mark, row in supply.cases(stream):
+        for mark, pick in supply.cases(stream):
             if mark not in seen:
                 seen.add(mark)
                 strain = strain - RELIEF if strain > RELIEF else 0
                 given += 1
-                yield row
+                yield pick
             elif (strain := strain + 1) > MOST_STRAIN:
                 break
         return given

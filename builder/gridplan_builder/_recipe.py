@@ -25,7 +25,7 @@ def load_recipe(
     """A complete recipe: the arguments over the file, and the file over the default."""
     default = _read(DEFAULT)
     given = default if path is None else _read(path)
-    listed = given.get("subsets", default["subsets"])
+    listed = (default | given)["subsets"]
     plans = {}
     for name in subsets or listed:
         if name not in SUBSETS:

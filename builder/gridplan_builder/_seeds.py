@@ -36,4 +36,4 @@ def seeds(key: bytes, variant: int, start: int, stop: int) -> Seeds:
     pages = range(start // _PAGE, -(-stop // _PAGE))
     stream = b"".join(shake_256(key + page.to_bytes(8)).digest(8 * _PAGE) for page in pages)
     words = np.frombuffer(stream, "<u8")[start % _PAGE :][: stop - start]
-    return words & _FREE_BITS | np.uint64(variant)
+    return np.asarray(words & _FREE_BITS | np.uint64(variant))

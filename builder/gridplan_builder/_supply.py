@@ -11,24 +11,34 @@ from dataclasses import dataclass, field
 
 from gridplan._collector import collecting_seldom
 from gridplan._errors import GridplanError
-from gridplan_builder._sampling import Case
+from gridplan._grading import score
 from gridplan_builder._seeds import seeds, variant_of
 from gridplan_builder._subsets import strata_of
+from gridplan_builder._tables import Pick, Table, table_of
 from gridplan_builder._workers import Workers
+from gridplan_schema._validation import validator
 
 ROWS_AHEAD = 24_000
 MOST_ROWS_A_UNIT = 2048
 MOST_BARREN_BATCHES = 2000
 
+Found = tuple[list[bytes], Table]
+"""Fingerprints, and their rows."""
+
 
 def run_unit(
     subset: str, tier: str, index: int, share: str, key: bytes, start: int, stop: int
-) -> list[Case]:
+) -> Found:
     """The unit of work. It is pure, so a lost one can simply run again."""
     strata = strata_of(subset, tier)
     batch = seeds(key, variant_of(strata, index), start, stop)
     with collecting_seldom():
-        return list(strata[index].sampler.cases(strata[index], tier, batch, share))
+        cases = list(strata[index].sampler.cases(strata[index], tier, batch, share))
+        rows, fits_schema = [row for _, row in cases], validator("row")
+        for row in rows:
+            if not (fits_schema(row) and score(row, row["answer"])):
+                raise RuntimeError(f"{subset}/{tier} made a bad row from the seed {row['seed']}")
+        return [mark for mark, _ in cases], table_of(rows)
 
 
 @dataclass(eq=False)
@@ -45,8 +55,8 @@ class Stream:
     found: int = 0
     last_find: int = 0
     waiting: int = 0
-    pending: deque[tuple[Future[list[Case]], int]] = field(default_factory=deque)
-    ready: deque[list[Case]] = field(default_factory=deque)
+    pending: deque[tuple[Future[Found], int]] = field(default_factory=deque)
+    ready: deque[Found] = field(default_factory=deque)
 
     @property
     def rate(self) -> float:
@@ -66,7 +76,7 @@ class Supply:
         self.remaining = rows
         self.streams: list[Stream] = []
 
-    def cases(self, stream: Stream) -> Iterator[Case]:
+    def cases(self, stream: Stream) -> Iterator[tuple[bytes, Pick]]:
         while True:
             self._top_up()
             while not stream.ready:
@@ -75,16 +85,17 @@ class Supply:
                 if not stream.pending[0][0].done():
                     wait([stream.pending[0][0], *self._running()], return_when=FIRST_COMPLETED)
                 self._top_up()
-            for case in stream.ready.popleft():
+            marks, table = stream.ready.popleft()
+            for index, mark in enumerate(marks):
                 stream.waiting -= 1
-                yield case
+                yield mark, (table, index)
 
     def drop(self, stream: Stream) -> None:
         self.streams.remove(stream)
         for future, _ in stream.pending:
             future.cancel()
 
-    def _running(self) -> list[Future[list[Case]]]:
+    def _running(self) -> list[Future[Found]]:
         return [unit for each in self.streams for unit, _ in each.pending if not unit.done()]
 
     def _shortfall(self, stream: Stream) -> float:
@@ -123,8 +134,9 @@ class Supply:
     def _collect(self, stream: Stream) -> None:
         while stream.pending and stream.pending[0][0].done():
             unit, stream.tried = stream.pending.popleft()
-            if cases := unit.result():
-                stream.ready.append(cases)
-                stream.found += len(cases)
-                stream.waiting += len(cases)
+            marks, table = unit.result()
+            if marks:
+                stream.ready.append((marks, table))
+                stream.found += len(marks)
+                stream.waiting += len(marks)
                 stream.last_find = stream.tried

@@ -11,10 +11,11 @@ import yaml
 
 from gridplan._dataset import MANIFEST, Source, file_hash, read_shard
 from gridplan._errors import DatasetError, GridplanError
-from gridplan_builder._build import Progress, deal
+from gridplan_builder._build import Progress, deal, rows_of
 from gridplan_builder._card import CARD, configs
+from gridplan_builder._digests import canonical_row, dataset_digest
 from gridplan_builder._row_checks import check_rows
-from gridplan_builder._shards import COLUMNS, canonical_row, dataset_digest
+from gridplan_builder._tables import COLUMNS
 from gridplan_builder._workers import INLINE, Workers
 from gridplan_schema._faults import brief
 from gridplan_schema._validation import validator
@@ -138,7 +139,8 @@ class _Subset:
         found = chain.from_iterable(self._read(self.source.entry(self.subset, split), []))
         try:
             own = recipe | {"subsets": {self.subset: recipe["subsets"][self.subset]}}
-            for _, dealt, rows in deal(own, self.workers, None, []):
+            for _, dealt, picks in deal(own, self.workers, None, []):
+                rows = rows_of(picks)
                 for index, (due, row) in enumerate(
                     zip_longest(rows, found if dealt == split else ())
                 ):

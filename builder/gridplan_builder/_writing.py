@@ -3,21 +3,22 @@
 import errno
 import json
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from gridplan._dataset import FORMAT_VERSION, MANIFEST, Source, file_hash
 from gridplan._errors import GridplanError
-from gridplan._grading import Row
 from gridplan_builder._card import ASSETS, CARD, PICTURE, card
-from gridplan_builder._shards import dataset_digest, write_split
+from gridplan_builder._digests import dataset_digest
+from gridplan_builder._shards import write_split
 from gridplan_builder._staging import staged
+from gridplan_builder._tables import Table
 from gridplan_schema._files import FOLDER, SUFFIX
 
-Split = tuple[str, str, Iterable[Row]]
-"""A subset's name, a split's name and its rows."""
+Split = tuple[str, str, Iterator[Table]]
+"""A subset's name, a split's name and its row groups."""
 
 SPLIT_ORDER = ("train", "dev", "core", "test")
 
@@ -60,8 +61,8 @@ def write_dataset(
 
 def _write_splits(folder: Path, splits: Iterable[Split]) -> dict[str, dict[str, Any]]:
     subsets: dict[str, dict[str, Any]] = {}
-    for subset, split, rows in splits:
-        if (entry := write_split(folder, subset, split, rows))["rows"]:
+    for subset, split, groups in splits:
+        if (entry := write_split(folder, subset, split, groups))["rows"]:
             subsets.setdefault(subset, {})[split] = entry
     if not subsets:
         raise GridplanError("there are no rows to write; ask for at least one")

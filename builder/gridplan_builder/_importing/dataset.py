@@ -17,6 +17,7 @@ from gridplan_builder._importing.findings import Candidate, Caution, Fault, Opti
 from gridplan_builder._importing.solving import Solved, solve_all, unpack
 from gridplan_builder._rows import CUSTOM
 from gridplan_builder._splits import fingerprint_of, share_of
+from gridplan_builder._tables import grouped_rows
 from gridplan_builder._workers import Workers
 from gridplan_builder._writing import write_dataset
 
@@ -73,7 +74,11 @@ class Import:
                 raise self._refusal()
             self.in_release = list(_in_release(self.kept))
             return write_dataset(
-                out, ((CUSTOM, split, self._rows(spool, split)) for split in ("train", "dev"))
+                out,
+                (
+                    (CUSTOM, split, grouped_rows(self._rows(spool, split)))
+                    for split in ("train", "dev")
+                ),
             )
 
     def _solve(self, spool: IO[bytes], workers: Workers, progress: Progress) -> None:

@@ -21,7 +21,7 @@ from gridplan_builder._importing.findings import (
     Options,
     Origin,
 )
-from gridplan_builder._shards import COLUMNS
+from gridplan_builder._tables import COLUMNS
 from gridplan_builder._user_text import open_text
 from gridplan_schema._faults import brief
 from gridplan_schema._files import load_schema

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan._kinds.route import MOVES, quick_score
+from gridplan._kinds.route import MOVES
 from gridplan_builder._route.maker import KIND, wording
 from gridplan_builder._rows import new_row
 from gridplan_builder._sampling import Case, Seeds
 from gridplan_builder._splits import fingerprint, share_of
-from gridplan_schema._validation import validator
 
 Array = NDArray[Any]
 ONE = np.uint32(1)
@@ -38,7 +37,7 @@ def words(seeds: Seeds, first: int, count: int) -> Array:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         state ^= state >> np.uint64(shift)
         state *= np.uint64(factor)
-    return state ^ (state >> np.uint64(31))
+    return np.asarray(state ^ (state >> np.uint64(31)))
 
 
 def below(word: Array, bound: Any) -> Array:
@@ -55,9 +54,9 @@ def unpack(masks: Array, width: int) -> Array:
 
 def waves(free: Array, origin: Array) -> Iterator[Array]:
     """The cells 1, 2, 3... moves from each board's origin, until no board has any."""
-    front = np.zeros_like(free)
+    front: Array = np.zeros_like(free)
     front[origin[0], np.arange(free.shape[1])] = ONE << origin[1].astype(np.uint32)
-    unreached = free & ~front
+    unreached: Array = free & ~front
     while True:
         grown = front << ONE
         grown |= front >> ONE
@@ -102,7 +101,7 @@ def shortest_routes(boards: Boards) -> list[str]:
 def finish(
     boards: Boards, tier: str, difficulty: int, max_moves: int, share: str
 ) -> Iterator[Case]:
-    """Checked rows for the square boards that fall in `share`."""
+    """Rows for the square boards that fall in `share`."""
     size = len(boards.free)
     free = boards.free
     columns = np.bitwise_or.reduce(free)
@@ -122,17 +121,13 @@ def finish(
     cells[each, boards.goal[0], boards.goal[1]] = ord("G")
     boards = boards.select(kept)
     before, after = wording(size, size, max_moves)
-    valid_row, valid_spec = validator("row"), validator(f"{KIND}.spec")
+    closing = f'"],"max_moves":{max_moves}}}'
     drawn = _lines(cells[kept]).tolist(), boards.seeds.tolist(), shortest_routes(boards)
     for index, text, seed, route in zip(kept.tolist(), *drawn, strict=True):
-        board, optimum = text.decode(), str(len(route))
-        lines = board.split("\n")
-        spec = '{"board":["' + '","'.join(lines) + f'"],"max_moves":{max_moves}}}'
-        row = new_row(KIND, tier, difficulty, seed, before + board + after, spec, optimum, route)
-        valid = valid_row(row) and valid_spec({"board": lines, "max_moves": max_moves})
-        if not valid or quick_score(spec, optimum, route) != 1:
-            raise RuntimeError(f"the route sampler made a bad row from seed {seed}")
-        yield marks[index], row
+        board = text.decode()
+        spec = '{"board":["' + board.replace("\n", '","') + closing
+        prompt, optimum = f"{before}{board}{after}", str(len(route))
+        yield marks[index], new_row(KIND, tier, difficulty, seed, prompt, spec, optimum, route)
 
 
 def _canonical_forms(cells: Array) -> list[bytes]:

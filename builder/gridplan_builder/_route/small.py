@@ -21,7 +21,7 @@ BOARD = sum(1 << cell for cell in CELLS)
 
 
 def around(cells: Array) -> Array:
-    return (cells << ONE) | (cells >> ONE) | (cells << STRIDE) | (cells >> STRIDE)
+    return np.asarray(cells << ONE | cells >> ONE | cells << STRIDE | cells >> STRIDE)
 
 
 def manhattan(one: Array, other: Array) -> Array:
