@@ -1,18 +1,18 @@
 """Building a dataset from a recipe."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from hashlib import scrypt
 from pathlib import Path
 from typing import Any
 
 from gridplan._collector import collecting_seldom
 from gridplan._errors import GridplanError
-from gridplan_builder._dealing import Dealer, Picks
+from gridplan_builder._dealing import Dealer, Picks, Progress, silent
 from gridplan_builder._recipe import Recipe, tier_weights
 from gridplan_builder._seeds import public_key
 from gridplan_builder._tables import grouped_picks
 from gridplan_builder._workers import INLINE, Workers
-from gridplan_builder._writing import Split, write_dataset
+from gridplan_builder._writing import write_dataset
 
 SECRET_VARIABLE = "GRIDPLAN_HELDOUT_SECRET"
 SHORTEST_SECRET = 32
@@ -20,35 +20,35 @@ SHORTEST_SECRET = 32
 # `core` shares tasks with `dev` and goes first, so that it is the same for any size of `dev`.
 _DEALING_ORDER = ("core", "dev", "test", "train")
 
-Progress = Callable[[str, int], object]
-"""Hears the split being written and how many more of its rows are done."""
-
 
 def build(
     recipe: Recipe,
     out: Path,
     workers: Workers = INLINE,
     key: bytes | None = None,
-    progress: Progress = lambda split, rows: None,
+    progress: Progress = silent,
 ) -> dict[str, Any]:
     """Writes the dataset and returns its manifest. `key` is `heldout_key`'s, for a `test` split."""
     exhausted: list[str] = []
-
-    def splits() -> Iterator[Split]:
-        for subset, split, picks in deal(recipe, workers, key, exhausted):
-            yield subset, split, grouped_picks(_reported(picks, f"{subset}/{split}", progress))
-
+    dealt = deal(recipe, workers, key, exhausted, progress)
+    splits = ((subset, split, grouped_picks(picks)) for subset, split, picks in dealt)
     with collecting_seldom():
-        return write_dataset(out, splits(), recipe=recipe, private=bool(key), exhausted=exhausted)
+        return write_dataset(out, splits, recipe=recipe, private=bool(key), exhausted=exhausted)
 
 
 def deal(
-    recipe: Recipe, workers: Workers, key: bytes | None, exhausted: list[str]
+    recipe: Recipe,
+    workers: Workers,
+    key: bytes | None,
+    exhausted: list[str],
+    progress: Progress = silent,
 ) -> Iterator[tuple[str, str, Picks]]:
     """Each split's rows, which must be read to the end before the next split's."""
     key = key or public_key(int(recipe["seed"]))
     for subset, plan in recipe["subsets"].items():
-        dealer = Dealer(subset, key, workers, recipe["on_exhausted"] == "borrow", exhausted)
+        dealer = Dealer(
+            subset, key, workers, recipe["on_exhausted"] == "borrow", progress, exhausted
+        )
         for split in _DEALING_ORDER:
             if count := int(plan["splits"].get(split, 0)):
                 yield subset, split, dealer.deal(split, tier_weights(recipe, subset, split), count)
@@ -79,15 +79,3 @@ def heldout_key(secret: str | None) -> bytes:
             f"or more; {remedy}"
         )
     return scrypt(secret.encode(errors="surrogateescape"), salt=b"gridplan", n=2**14, r=8, p=4)
-
-
-def _reported(picks: Picks, name: str, progress: Progress) -> Picks:
-    step = count = 0
-    for pick in picks:
-        yield pick
-        count += 1
-        # Ever longer steps: prompt for slow rows, and cheap for fast ones.
-        if count > step // 8:
-            progress(name, count)
-            step, count = min(step + 1, 4096), 0
-    progress(name, count)

@@ -1,7 +1,7 @@
 """Dealing a split's rows from its tiers, kinds and strata, so that any prefix is a fair sample."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
 
@@ -15,11 +15,18 @@ from gridplan_builder._tables import Pick
 from gridplan_builder._workers import Workers
 
 Picks = Iterator[Pick]
+Progress = Callable[[str, int], object]
+"""Hears what is being worked on and how many more rows are done."""
 
 # A repeat adds one to a stratum's strain and a new task takes two away, so the limit is reached
 # soon after two draws in three have become repeats.
 MOST_STRAIN = 200
 RELIEF = 2
+LONGEST_STEP = 256
+
+
+def silent(name: str, rows: int) -> None:
+    """The `Progress` that nobody follows."""
 
 
 def turns(weights: Sequence[int]) -> list[int]:
@@ -69,6 +76,7 @@ class Dealer:
     key: bytes
     workers: Workers
     borrow: bool
+    progress: Progress
     exhausted: list[str] = field(default_factory=list)
     seen: set[bytes] = field(default_factory=set)
 
@@ -80,9 +88,13 @@ class Dealer:
             for offset, (tier, weight) in enumerate(tiers.items())
         ]
         try:
-            for pick in islice(weave(parts), count):
-                supply.remaining -= 1
-                yield pick
+            picks = weave(parts)
+            while supply.remaining:
+                # Ever longer steps: prompt for slow rows, and cheap for fast ones.
+                step = min(supply.remaining, 1 + (count - supply.remaining) // 100, LONGEST_STEP)
+                yield from islice(picks, step)
+                supply.remaining -= step
+                self.progress(f"{self.subset}/{split}", step)
         finally:
             for stream in list(supply.streams):
                 supply.drop(stream)

@@ -1,6 +1,6 @@
 """Which split a task belongs to, for ever."""
 
-from functools import cache
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
 
@@ -9,18 +9,14 @@ from gridplan_builder._makers import maker_of
 _SHARES = ("train",) * 8 + ("dev", "test")
 
 
-def fingerprint(kind: str, canonical: bytes) -> bytes:
-    """The hash of a canonical form. Versions of a kind share it, so a new one cannot leak."""
-    return sha256(_family(kind) + canonical).digest()[:16]
-
-
-@cache
-def _family(kind: str) -> bytes:
-    return kind.rpartition("-v")[0].encode() + b"\n"
+def fingerprints(kind: str, forms: Iterable[bytes]) -> list[bytes]:
+    """The hashes of canonical forms. Versions of a kind share them, so a new one cannot leak."""
+    family = kind.rpartition("-v")[0].encode() + b"\n"
+    return [sha256(family + form).digest()[:16] for form in forms]
 
 
 def fingerprint_of(kind: str, problem: Any) -> bytes:
-    return fingerprint(kind, maker_of(kind).canonical(problem).encode())
+    return fingerprints(kind, [maker_of(kind).canonical(problem).encode()])[0]
 
 
 def share_of(mark: bytes) -> str:

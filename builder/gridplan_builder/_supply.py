@@ -18,7 +18,7 @@ from gridplan_builder._tables import Pick, Table, table_of
 from gridplan_builder._workers import Workers
 from gridplan_schema._validation import validator
 
-ROWS_AHEAD = 24_000
+ROWS_AHEAD = 48_000
 MOST_ROWS_A_UNIT = 2048
 MOST_BARREN_BATCHES = 2000
 

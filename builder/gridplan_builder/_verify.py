@@ -11,8 +11,9 @@ import yaml
 
 from gridplan._dataset import MANIFEST, Source, file_hash, read_shard
 from gridplan._errors import DatasetError, GridplanError
-from gridplan_builder._build import Progress, deal, rows_of
+from gridplan_builder._build import deal, rows_of
 from gridplan_builder._card import CARD, configs
+from gridplan_builder._dealing import Progress, silent
 from gridplan_builder._digests import canonical_row, dataset_digest
 from gridplan_builder._row_checks import check_rows
 from gridplan_builder._tables import COLUMNS
@@ -25,9 +26,7 @@ MOST_FAULTS = 50
 _UNREADABLE = (pa.ArrowException, OSError, UnicodeError, DatasetError)
 
 
-def verify(
-    source: Source, workers: Workers = INLINE, progress: Progress = lambda split, rows: None
-) -> list[str]:
+def verify(source: Source, workers: Workers = INLINE, progress: Progress = silent) -> list[str]:
     """The dataset's first faults; none when it is sound. It holds only a hash for each row."""
     subsets = (
         _Subset(source, subset, workers, progress).faults() for subset in source.manifest["subsets"]

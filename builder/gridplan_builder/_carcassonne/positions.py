@@ -14,7 +14,7 @@ from gridplan_builder._carcassonne.policies import Policy, favourites
 from gridplan_builder._carcassonne.search import Move, best_of, one_turn, solve
 from gridplan_builder._makers import Solution
 from gridplan_builder._seeds import VARIANTS
-from gridplan_builder._splits import fingerprint, share_of
+from gridplan_builder._splits import fingerprints, share_of
 
 MOST_CHANCE = 0.10
 FEWEST_TILES = 3
@@ -114,7 +114,7 @@ def _hands(game: Position, seed: int, drawn: int) -> Iterator[Sequence[str]]:
     form = canonical.with_any_hand(game)
     for letter in dict.fromkeys(game.hand[drawn:]):
         hand = [*game.hand[:drawn], letter]
-        if share_of(fingerprint(KIND, form(hand).encode())) == home(seed):
+        if share_of(fingerprints(KIND, [form(hand).encode()])[0]) == home(seed):
             yield hand
 
 

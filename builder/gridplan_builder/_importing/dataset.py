@@ -10,8 +10,7 @@ from typing import IO, Any, NamedTuple
 from gridplan._dataset import open_dataset
 from gridplan._errors import GridplanError
 from gridplan._grading import Row, read_task
-from gridplan_builder._build import Progress
-from gridplan_builder._dealing import turns
+from gridplan_builder._dealing import Progress, turns
 from gridplan_builder._importing.files import read_files
 from gridplan_builder._importing.findings import Candidate, Caution, Fault, Options, Origin
 from gridplan_builder._importing.solving import Solved, solve_all, unpack

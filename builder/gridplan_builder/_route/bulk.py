@@ -13,7 +13,7 @@ from gridplan._kinds.route import MOVES
 from gridplan_builder._route.maker import KIND, wording
 from gridplan_builder._rows import new_row
 from gridplan_builder._sampling import Case, Seeds
-from gridplan_builder._splits import fingerprint, share_of
+from gridplan_builder._splits import fingerprints, share_of
 
 Array = NDArray[Any]
 ONE = np.uint32(1)
@@ -69,7 +69,7 @@ def waves(free: Array, origin: Array) -> Iterator[Array]:
         yield (front := grown)
 
 
-def shortest_routes(boards: Boards) -> list[str]:
+def shortest_routes(boards: Boards) -> Array:
     """For boards that have a route: the shortest that comes first in the order U, D, L, R."""
     size, count = boards.free.shape
     each = np.arange(count)
@@ -95,11 +95,11 @@ def shortest_routes(boards: Boards) -> list[str]:
             letters[nearer, move] = ord(letter)
             spot, bit = np.where(nearer, there, spot), np.where(nearer, beside, bit)
             looking &= ~nearer
-    return [route.decode() for route in _strings(letters).tolist()]
+    return _strings(letters)
 
 
 def finish(
-    boards: Boards, tier: str, difficulty: int, max_moves: int, share: str
+    boards: Boards, routes: Array, tier: str, difficulty: int, max_moves: int, share: str
 ) -> Iterator[Case]:
     """Rows for the square boards that fall in `share`."""
     size = len(boards.free)
@@ -109,25 +109,27 @@ def finish(
     full_size = (free[0] != 0) & (free[-1] != 0) & (columns & 1 != 0) & (columns >> size - 1 != 0)
     if not full_size.any():
         return
-    boards = boards.select(full_size)
+    boards, routes = boards.select(full_size), routes[full_size]
     cells = unpack(boards.free, size) * np.uint8(ord(".") - ord("#")) + np.uint8(ord("#"))
     each = np.arange(len(cells))
     for end in (boards.start, boards.goal):
         cells[each, end[0], end[1]] = ord("S")
-    marks = [fingerprint(KIND, form) for form in _canonical_forms(cells)]
+    marks = fingerprints(KIND, _canonical_forms(cells))
     kept = np.flatnonzero([share_of(mark) == share for mark in marks])
     if not len(kept):
         return
     cells[each, boards.goal[0], boards.goal[1]] = ord("G")
-    boards = boards.select(kept)
     before, after = wording(size, size, max_moves)
     closing = f'"],"max_moves":{max_moves}}}'
-    drawn = _lines(cells[kept]).tolist(), boards.seeds.tolist(), shortest_routes(boards)
+    drawn = _lines(cells[kept]).tolist(), boards.seeds[kept].tolist(), routes[kept].tolist()
     for index, text, seed, route in zip(kept.tolist(), *drawn, strict=True):
         board = text.decode()
         spec = '{"board":["' + board.replace("\n", '","') + closing
         prompt, optimum = f"{before}{board}{after}", str(len(route))
-        yield marks[index], new_row(KIND, tier, difficulty, seed, prompt, spec, optimum, route)
+        yield (
+            marks[index],
+            new_row(KIND, tier, difficulty, seed, prompt, spec, optimum, route.decode()),
+        )
 
 
 def _canonical_forms(cells: Array) -> list[bytes]:

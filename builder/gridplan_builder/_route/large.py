@@ -6,7 +6,16 @@ from itertools import islice
 
 import numpy as np
 
-from gridplan_builder._route.bulk import Array, Boards, below, finish, unpack, waves, words
+from gridplan_builder._route.bulk import (
+    Array,
+    Boards,
+    below,
+    finish,
+    shortest_routes,
+    unpack,
+    waves,
+    words,
+)
 from gridplan_builder._route.layouts import FIRST_WORD, maze, rooms, scattered
 from gridplan_builder._route.maker import KIND
 from gridplan_builder._sampling import Case, Seeds, Stratum
@@ -47,7 +56,9 @@ class LargeBoards:
         kept = kept[possible]
         start = _pick(starts[possible], for_start[kept])
         boards = Boards(seeds[kept], free[:, kept], start, goal[:, kept])
-        return finish(boards, tier, difficulty, MOVES_A_SIDE * size, share)
+        if not len(kept):
+            return iter(())
+        return finish(boards, shortest_routes(boards), tier, difficulty, MOVES_A_SIDE * size, share)
 
 
 def _pick(cells: Array, word: Array) -> Array:

@@ -8,9 +8,11 @@ is one 32-bit word here: six bits to a row, of which the last is always a wall.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
+from gridplan._kinds.route import steps
 from gridplan_builder._route.bulk import ONE, Array, Boards, below, finish, words
 from gridplan_builder._route.maker import KIND, difficulty_of
 from gridplan_builder._sampling import Case, Seeds, Stratum
@@ -28,17 +30,29 @@ def manhattan(one: Array, other: Array) -> Array:
     return np.asarray(abs(one // STRIDE - other // STRIDE) + abs(one % STRIDE - other % STRIDE))
 
 
+class Routes(NamedTuple):
+    cells: Array
+    start: Array
+    goal: Array
+    letters: Array
+
+
 @cache
-def routes(length: int) -> tuple[Array, Array, Array]:
-    """The cells, start and goal of every route that never touches itself, as a shortest cannot."""
+def routes(length: int) -> Routes:
+    """Every route of this length that never touches itself, as a shortest route cannot."""
     if length == 0:
         cells = np.array(CELLS)
-        return ONE << cells.astype(np.uint32), cells, cells
-    masks, starts, ends = routes(length - 1)
+        return Routes(ONE << cells.astype(np.uint32), cells, cells, np.zeros(len(cells), "S1"))
+    masks, starts, ends, letters = routes(length - 1)
     last = ONE << ends.astype(np.uint32)
     onward = around(last) & BOARD & ~around(masks ^ last) & ~masks
     which, cell = np.nonzero(onward[:, None] >> np.arange(32, dtype=np.uint32) & ONE)
-    return masks[which] | ONE << cell.astype(np.uint32), starts[which], cell
+    letter = np.zeros(len(cell), "S1")
+    for move, offset in steps(STRIDE).items():
+        letter[cell - ends[which] == offset] = move
+    return Routes(
+        masks[which] | ONE << cell.astype(np.uint32), starts[which], cell, letters[which] + letter
+    )
 
 
 def first_route(free: Array, start: Array, goal: Array, length: int) -> Array:
@@ -75,35 +89,35 @@ def greedy_can_solve(free: Array, start: Array, goal: Array) -> Array:
         solved[board[cell == target]] = True
         toward = nearer[32 * target + cell] & unvisited
         options = np.where(toward != 0, toward, around(here) & unvisited)
-        walkers, steps = [], []
+        walkers, taken = [], []
         live = np.flatnonzero((options != 0) & ~solved[board])
         options = options[live]
         while len(live):
             step = options & -options
             walkers.append(live)
-            steps.append(step)
+            taken.append(step)
             more = np.flatnonzero(options != step)
             live, options = live[more], (options ^ step)[more]
         if not walkers:
             break
-        parent, here = np.concatenate(walkers), np.concatenate(steps)
+        parent, here = np.concatenate(walkers), np.concatenate(taken)
         board, unvisited = board[parent], unvisited[parent] ^ here
         cell = np.bitwise_count(here - ONE)
     return solved
 
 
 @cache
-def _routes_for(tier: str, length: int) -> tuple[Array, Array, Array, Array]:
+def _routes_for(tier: str, length: int) -> tuple[Routes, Array]:
     """The tier's routes, and which of them are kept out of `train`.
 
     Likely routes recur, so one in four is set aside: no answer of `dev` or `test` is also the
     answer of a train task with the same start.
     """
-    masks, starts, goals = routes(length)
+    masks, starts, goals, _ = routes(length)
     fitting = (manhattan(starts, goals) == length) == (tier == "direct")
     names = (masks.astype(np.int64) * 32 + starts).astype(np.uint64)
     set_aside = below(words(names, 0, 1)[0], 4) == 0
-    return masks[fitting], starts[fitting], goals[fitting], set_aside[fitting]
+    return Routes(*(each[fitting] for each in routes(length))), set_aside[fitting]
 
 
 @dataclass(frozen=True)
@@ -112,7 +126,7 @@ class SmallBoards:
     batch: int = 2**17
 
     def cases(self, stratum: Stratum, tier: str, seeds: Seeds, share: str) -> Iterator[Case]:
-        masks, starts, goals, set_aside = _routes_for(tier, self.length)
+        (masks, starts, goals, letters), set_aside = _routes_for(tier, self.length)
         (word,) = words(seeds, 0, 1)
         route = below(word, len(masks))
         usable = np.flatnonzero(set_aside[route] != (share == "train"))
@@ -130,7 +144,8 @@ class SmallBoards:
             kept = kept[greedy_can_solve(free[kept], start[kept], goal[kept]) != (tier == "trap")]
         rows = free[kept] >> np.arange(0, SIZE * STRIDE, STRIDE, dtype=np.uint32)[:, None] & 31
         ends = (np.stack(np.divmod(end[kept], STRIDE)) for end in (start, goal))
-        return finish(Boards(seeds[kept], rows, *ends), tier, stratum.difficulty, MAX_MOVES, share)
+        boards = Boards(seeds[kept], rows, *ends)
+        return finish(boards, letters[route[kept]], tier, stratum.difficulty, MAX_MOVES, share)
 
 
 def _strata(weights: dict[int, int]) -> list[Stratum]:
