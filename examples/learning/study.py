@@ -75,6 +75,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/learning"))
     parser.add_argument("--seeds", type=int, default=3)
     args = parser.parse_args()
+    # One thread is nearly as fast for so small a model, and sums in the same order every time.
+    torch.set_num_threads(1)
     began, public, heldout = time.monotonic(), args.out / "public", args.out / "heldout"
 
     sizes = "--train", TRAIN_TASKS, "--dev", DEV_TASKS
