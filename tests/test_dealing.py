@@ -104,6 +104,7 @@ def test_a_recipe_replaces_the_defaults_that_it_names(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
+        ("", "is empty"),
         ("sead = 1", "did you mean 'seed'"),
         ("seed = ", "is not TOML"),
         ("seed = nan", "recipe.seed"),
@@ -115,7 +116,7 @@ def test_a_recipe_replaces_the_defaults_that_it_names(tmp_path, encoding):
         ("[subsets.route]\nsplits = { train = 99999999 }", "at most 10000000"),
         ("#" * 2_000_000, "the limit for a recipe"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_recipe_names_its_file_and_fault(tmp_path, text, words):
     (path := tmp_path / "mine.toml").write_text(text)

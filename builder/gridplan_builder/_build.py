@@ -10,6 +10,8 @@ from gridplan._errors import GridplanError
 from gridplan_builder._dealing import Dealer, Picks, Progress, silent
 from gridplan_builder._recipe import Recipe, tier_weights
 from gridplan_builder._seeds import public_key
+from gridplan_builder._splits import share_for
+from gridplan_builder._subsets import CEILINGS
 from gridplan_builder._tables import grouped_picks
 from gridplan_builder._workers import INLINE, Workers
 from gridplan_builder._writing import write_dataset
@@ -29,6 +31,7 @@ def build(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Writes the dataset and returns its manifest. `key` is `heldout_key`'s, for a `test` split."""
+    _check_ceilings(recipe)
     exhausted: list[str] = []
     dealt = deal(recipe, workers, key, exhausted, progress)
     splits = ((subset, split, grouped_picks(picks)) for subset, split, picks in dealt)
@@ -52,6 +55,21 @@ def deal(
         for split in _DEALING_ORDER:
             if count := int(plan["splits"].get(split, 0)):
                 yield subset, split, dealer.deal(split, tier_weights(recipe, subset, split), count)
+
+
+def _check_ceilings(recipe: Recipe) -> None:
+    for subset, plan in recipe["subsets"].items():
+        for split, count in plan["splits"].items():
+            weights = tier_weights(recipe, subset, split)
+            for tier, weight in weights.items():
+                wanted = count * weight // sum(weights.values())
+                most = CEILINGS.get((subset, tier), {}).get(share_for(split), wanted)
+                if wanted > most:
+                    raise GridplanError(
+                        f"{subset}/{split}/{tier} would run out: it has fewer than {most:,} "
+                        f"distinct tasks, and needs {wanted:,}; ask for fewer rows, lower its "
+                        "weight, or build another subset"
+                    )
 
 
 def rows_of(picks: Picks) -> Iterator[dict[str, Any]]:

@@ -60,6 +60,8 @@ def _read(path: Path) -> Recipe:
         recipe = tomllib.loads("\n".join(text.splitlines()).replace("\xa0", " "))
     except (ValueError, RecursionError) as error:
         raise GridplanError(f"{path} is not TOML: {error}") from None
+    if not recipe:
+        raise GridplanError(f"{path} is empty; for the default recipe, name no file")
     _check(recipe, str(path))
     return recipe
 

@@ -22,6 +22,9 @@ SUBSETS: Mapping[str, Mapping[str, str]] = {
     "carcassonne": dict.fromkeys(("edges", "endgame", "lookahead"), "_carcassonne.tiers"),
 }
 
+# More than a tier can give in any split, so that a hopeless recipe is refused before the work.
+CEILINGS = {("route", "trap"): {"train": 2_000_000, "dev": 200_000, "test": 200_000}}
+
 
 @cache
 def strata_of(subset: str, tier: str) -> Sequence[Stratum]:
