@@ -1,27 +1,28 @@
 """Whole commands, from the default build to a million rows."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import Figure, interleaved, program, ratios, rounded, run
+from benchmarks.measuring import Figure, Finished, interleaved, program, ratios, rounded, run
 
+GRIDPLAN = program("gridplan")
 MOST_ROUNDS = 3
+MILLION = "a million `route` rows"
 
 
 def figures(rounds: int, folder: Path) -> Iterator[Figure]:
-    gridplan, memory = program("gridplan"), list[float]()
     rounds = min(rounds, MOST_ROUNDS)
+    yield from _release(rounds, folder)
+    yield from _million(rounds, folder)
+    yield from _reading(folder)
 
+
+def _release(rounds: int, folder: Path) -> Iterator[Figure]:
     def build(*arguments: object) -> float:
-        return run([gridplan, "build", "--jobs", 2, *arguments], folder).seconds
-
-    def million(jobs: int) -> float:
-        size = "--subset", "route", "--train", 1_000_000
-        done = run([gridplan, "build", *size, "--jobs", jobs, "--out", "million"], folder)
-        if jobs == 1:
-            memory.append(done.megabytes)
-        return done.seconds
+        return run([GRIDPLAN, "build", "--jobs", 2, *arguments], folder).seconds
 
     whole, geo, carcassonne = interleaved(
         rounds, build, lambda: build("--subset", "geo"), lambda: build("--subset", "carcassonne")
@@ -30,37 +31,48 @@ def figures(rounds: int, folder: Path) -> Iterator[Figure]:
     yield Figure("building `geo`", geo, "s", "under 30")
     yield Figure("building `carcassonne`", carcassonne, "s", "under 40")
 
-    tenth, two, one = interleaved(
-        rounds,
-        lambda: build("--subset", "route", "--train", 100_000),
-        lambda: million(2),
-        lambda: million(1),
-    )
-    basis = f"{rounded(median(two))} against {{}} s".format
-    work = "a million `route` rows"
-    tenfold = ratios(two, tenth)
-    yield Figure(
-        f"{work}, time against 100,000",
-        tenfold,
-        "times",
-        "at most 12",
-        basis(rounded(median(tenth))),
-    )
-    yield Figure(
-        f"{work}, `--jobs 2` against 1",
-        ratios(one, two),
-        "times",
-        "1.6",
-        basis(rounded(median(one))),
-    )
-    yield Figure(f"{work}, memory in one process", memory, "MB", "under 1,000")
 
-    verified = run([gridplan, "verify", "million", "--jobs", 2], folder)
-    yield Figure(
-        "verifying them, memory", [verified.megabytes], "MB", "", f"{verified.seconds:.0f} s"
+def _million(rounds: int, folder: Path) -> Iterator[Figure]:
+    memory = []
+
+    def build(rows: int, jobs: int, out: str) -> Finished:
+        size = "--subset", "route", "--train", rows
+        return run([GRIDPLAN, "build", *size, "--jobs", jobs, "--out", out], folder)
+
+    def alone() -> float:
+        done = build(10**6, 1, "million")
+        memory.append(done.megabytes)
+        return done.seconds
+
+    def side_by_side() -> float:
+        """The time for each of two builds that share nothing: what a second core is worth here."""
+        began = time.perf_counter()
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda out: build(10**6, 1, out), ("left", "right")))
+        return (time.perf_counter() - began) / 2
+
+    tenth, two, one, ideal = interleaved(
+        rounds,
+        lambda: build(10**5, 2, "tenth").seconds,
+        lambda: build(10**6, 2, "million").seconds,
+        alone,
+        side_by_side,
     )
-    few = gridplan, "eval", "--baseline", "solver", "--split", "train", "-n", 20
+    yield _ratio(f"{MILLION}, time against 100,000", two, tenth, "at most 12")
+    yield _ratio(f"{MILLION}, one job's time against two jobs'", one, two, "1.6")
+    yield _ratio("the same gain for two independent builds", one, ideal, "")
+    yield Figure(f"{MILLION}, memory in one process", memory, "MB", "under 1,000")
+
+
+def _ratio(work: str, above: Sequence[float], below: Sequence[float], target: str) -> Figure:
+    basis = f"{rounded(median(above))} against {rounded(median(below))} s"
+    return Figure(work, ratios(above, below), "times", target, basis)
+
+
+def _reading(folder: Path) -> Iterator[Figure]:
+    done = run([GRIDPLAN, "verify", "million", "--jobs", 2], folder)
+    yield Figure("verifying them, memory", [done.megabytes], "MB", "", f"{done.seconds:.0f} s")
+    few = GRIDPLAN, "eval", "--baseline", "solver", "--split", "train", "-n", 20
     large, small = (run([*few, *more], folder).megabytes for more in (("--dataset", "million"), ()))
-    yield Figure(
-        "evaluating 20 of them, memory", [large], "MB", "", f"{small:.0f} MB on the release"
-    )
+    basis = f"{small:.0f} MB on the release"
+    yield Figure("evaluating 20 of them, memory", [large], "MB", "", basis)
