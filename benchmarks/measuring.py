@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -65,15 +66,27 @@ def program(name: str) -> str:
     return str(Path(sys.executable).with_name(name))
 
 
+# A child starts with its parent's peak memory, so a small process stands between.
+_WATCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+
+
 def run(command: Sequence[object], folder: Path) -> Finished:
-    log = folder / "log.txt"
-    with log.open("w") as output:
-        began = time.perf_counter()
-        words = list(map(str, command))
-        child = subprocess.Popen(words, cwd=folder, env=ENVIRONMENT, stdout=output, stderr=output)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - began
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise SystemExit(f"{' '.join(words)} failed:\n{log.read_text()[-2000:]}")
-    return Finished(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    words = list(map(str, command))
+    with tempfile.TemporaryFile() as log:
+        watcher = [sys.executable, "-c", _WATCHER, *words]
+        done = subprocess.run(
+            watcher, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=log
+        )
+        if done.returncode:
+            log.seek(0)
+            raise SystemExit(
+                f"{' '.join(words)} failed:\n{log.read()[-2000:].decode(errors='replace')}"
+            )
+    seconds, peak = map(float, done.stdout.split())
+    return Finished(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
