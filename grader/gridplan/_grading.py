@@ -32,8 +32,7 @@ def grade(row: Row, reply: object) -> Grade:
 
 def score(row: Row, reply: object, reward: str = "success") -> float:
     """The reward for `reply`, from 0 to 1: `success`, `quality` or `rubric`."""
-    if reward not in REWARDS:
-        raise GridplanError(unknown("reward", reward, REWARDS))
+    checked_reward(reward)
     try:
         quick = rules_of(row["kind"]).quick_score
         spec, optimum = row["spec"], row["optimum"]
@@ -44,6 +43,12 @@ def score(row: Row, reply: object, reward: str = "success") -> float:
         if value is not None:
             return value
     return reward_of(grade(row, reply), reward)
+
+
+def checked_reward(reward: str) -> str:
+    if reward not in REWARDS:
+        raise GridplanError(unknown("reward", reward, REWARDS))
+    return reward
 
 
 def reward_of(result: Grade, reward: str) -> float:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from gridplan._dataset import DatasetName, open_dataset
-from gridplan._errors import GridplanError, TaskError, unknown
-from gridplan._grading import GRADED_COLUMNS, REWARDS, grade, reward_of, score
+from gridplan._errors import TaskError
+from gridplan._grading import GRADED_COLUMNS, checked_reward, grade, reward_of, score
 from gridplan._json import dumps, loads
 
 __all__ = ["TRLReward", "compute_score", "write_verl_parquet"]
@@ -21,7 +21,7 @@ class TRLReward:
     """A reward function for TRL's `GRPOTrainer`: `reward_funcs=TRLReward("quality")`."""
 
     def __init__(self, reward: str = "success") -> None:
-        self.reward = _checked(reward)
+        self.reward = checked_reward(reward)
         # TRL logs each reward function under its name.
         self.__name__ = f"gridplan_{reward}"
 
@@ -64,7 +64,7 @@ def compute_score(
         )
     result = grade(row, solution_str)
     return {
-        "score": reward_of(result, _checked(reward)),
+        "score": reward_of(result, checked_reward(reward)),
         "acc": float(result.success),
         "quality": float(result.quality),
         "well_formed": float(result.verdict not in ("malformed", "no_answer")),
@@ -120,9 +120,3 @@ def _verl_tables(batches: Iterator[Any], name: str, origin: dict[str, str]) -> I
             [converted(*each) for each in enumerate(batch.to_pylist(), done)]
         )
         done += batch.num_rows
-
-
-def _checked(reward: str) -> str:
-    if reward not in REWARDS:
-        raise GridplanError(unknown("reward", reward, REWARDS))
-    return reward

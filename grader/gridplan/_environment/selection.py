@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, SupportsIndex
 
 from gridplan._dataset import DatasetName, Source, open_dataset
-from gridplan._errors import GridplanError, unknown
-from gridplan._grading import GRADED_COLUMNS, REWARDS
+from gridplan._errors import GridplanError
+from gridplan._grading import GRADED_COLUMNS, checked_reward
 from gridplan._rules import Grade
 from gridplan_schema._faults import brief
 
@@ -62,8 +62,7 @@ def select(
     reward: str = "success",
 ) -> Selection:
     """Checks the user's choice and pins its dataset, without reading a row."""
-    if reward not in REWARDS:
-        raise GridplanError(unknown("reward", reward, REWARDS))
+    checked_reward(reward)
     if n_samples is not None and (n_samples := _whole("n_samples", n_samples)) < 1:
         raise GridplanError(f"n_samples is {brief(n_samples)}; give 1 or more, or None for all")
     source = open_dataset(dataset)

@@ -8,8 +8,8 @@ import verifiers.v1 as vf
 from pydantic import Field, PrivateAttr, model_validator
 
 from gridplan._environment.selection import Selection, metrics_of, select, task_columns
-from gridplan._errors import DatasetError, GridplanError, unknown
-from gridplan._grading import GRADED_COLUMNS, REWARDS, grade, reward_of
+from gridplan._errors import DatasetError
+from gridplan._grading import GRADED_COLUMNS, checked_reward, grade, reward_of
 
 # verifiers' commands show and keep only what is logged under its own name.
 _log = logging.getLogger("verifiers.v1.gridplan")
@@ -81,8 +81,7 @@ class GridplanTasksetConfig(vf.TasksetConfig):
     @model_validator(mode="after")
     def _pin(self) -> Self:
         """Workers and `--resume` get a dump of this config, which must name the very same rows."""
-        if self.reward not in REWARDS:
-            raise GridplanError(unknown("reward", self.reward, REWARDS))
+        checked_reward(self.reward)
         self.task = self.task.model_copy()
         self.task._reward = self.reward
         if self.digest is None:
