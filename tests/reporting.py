@@ -8,7 +8,7 @@ from gridplan._dataset import open_dataset
 from gridplan._environment.selection import task_columns
 from gridplan_cli import main
 
-STORED = Path(__file__).parent / "stored_runs"
+STORED = Path(__file__).parent / "stored" / "verifiers"
 WRONG = "<answer>U</answer>"
 
 
