@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measuring import Figure, interleaved, program, rates, ratios, run
-from tests.chat_server import chat_server
+from tests.support.chat_server import chat_server
 
 # Rollouts in a run, and the concurrencies to try.
 HARNESSES = {"gridplan": (1024, (2, 8, 32)), "null": (24, (2, 4))}

@@ -9,12 +9,12 @@ from statistics import median
 from benchmarks.measuring import Figure, Finished, interleaved, program, ratios, rounded, run
 
 GRIDPLAN = program("gridplan")
-MOST_ROUNDS = 3
+MAX_ROUNDS = 3
 MILLION = "a million `route` rows"
 
 
 def figures(rounds: int, folder: Path) -> Iterator[Figure]:
-    rounds = min(rounds, MOST_ROUNDS)
+    rounds = min(rounds, MAX_ROUNDS)
     yield from _release(rounds, folder)
     yield from _million(rounds, folder)
     yield from _reading(folder)

@@ -6,7 +6,7 @@ import torch
 from trl import GRPOConfig, GRPOTrainer
 
 import gridplan
-from gridplan.trainers import TRLReward
+from gridplan._adapters import TRLReward
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")

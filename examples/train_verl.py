@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gridplan.trainers import write_verl_parquet
+from gridplan._adapters import write_verl_parquet
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="Qwen/Qwen3-1.7B")

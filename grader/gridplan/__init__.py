@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from gridplan._errors import DatasetError, GridplanError, TaskError
-from gridplan._grading import grade, score
-from gridplan._rules import Grade
+from gridplan._grading import Grade, grade, score
 
 # verifiers finds its plugins by reading every name here.
 __all__ = [
@@ -23,19 +22,17 @@ __all__ = [
 ]
 
 _LOADED_ON_USE = {
-    "GridplanEnv": "_environment.env",
-    "GridplanHarness": "_environment.harness",
-    "GridplanTaskset": "_environment.taskset",
-    "load_environment": "_environment",
-    "load_tasks": "_tasks",
+    "GridplanEnv": "_adapters.verifiers.v1",
+    "GridplanHarness": "_adapters.verifiers.v1",
+    "GridplanTaskset": "_adapters.verifiers.v1",
+    "load_environment": "_adapters.verifiers",
+    "load_tasks": "_data",
 }
 
 if TYPE_CHECKING:
-    from gridplan._environment import load_environment
-    from gridplan._environment.env import GridplanEnv
-    from gridplan._environment.harness import GridplanHarness
-    from gridplan._environment.taskset import GridplanTaskset
-    from gridplan._tasks import load_tasks
+    from gridplan._adapters.verifiers import load_environment
+    from gridplan._adapters.verifiers.v1 import GridplanEnv, GridplanHarness, GridplanTaskset
+    from gridplan._data import load_tasks
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,1 +1,6 @@
 """Turning users' files into a dataset."""
+
+from gridplan_builder._importing.dataset import Import
+from gridplan_builder._importing.findings import Options
+
+__all__ = ["Import", "Options"]

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gridplan._kinds.route import KIND
+from gridplan_builder._files import open_text
 from gridplan_builder._importing.findings import (
-    MOST_SIDE,
+    MAX_SIDE,
     Candidate,
     Fault,
     Findings,
     Options,
     Origin,
 )
-from gridplan_builder._route.maker import KIND
-from gridplan_builder._user_text import open_text
 
 TIER = "route"
-MOST_BYTES = 32 * 2**20
+MAX_BYTES = 32 * 2**20
 
 _NOT_A_CELL = re.compile("[^.#SG]")
 _SEPARATORS = re.compile(r"[\s,;|]+")
@@ -36,7 +36,7 @@ class _Block:
 
 
 def read_boards(path: Path, options: Options) -> Findings:
-    with open_text(path, MOST_BYTES) as stream:
+    with open_text(path, MAX_BYTES) as stream:
         for block in _blocks(stream):
             yield from _board(path, block, options.max_moves)
 
@@ -57,12 +57,12 @@ def _blocks(lines: Iterable[str]) -> Iterator[_Block]:
     for line, raw in enumerate(lines, 1):
         if not above and raw == "\n":
             continue
-        text = raw[: 16 * MOST_SIDE].translate(_CLEAN).strip()
+        text = raw[: 16 * MAX_SIDE].translate(_CLEAN).strip()
         if limit := _LIMIT.fullmatch(text):
             block.limits[line] = limit[1]
         elif text.strip(",;") and not _is_title(text, above):
             above = text
-            if len(block.rows) <= MOST_SIDE:
+            if len(block.rows) <= MAX_SIDE:
                 block.rows[line] = text
         elif block.rows:
             yield block
@@ -81,8 +81,8 @@ def _board(path: Path, block: _Block, max_moves: int | None) -> Findings:
     spaced = {line: _SEPARATORS.split(row) for line, row in rows.items()}
     if all(len(cell) <= 1 for cells in spaced.values() for cell in cells):
         rows = {line: "".join(cells) for line, cells in spaced.items()}
-    if max(len(rows), *map(len, rows.values())) > MOST_SIDE:
-        yield Fault(origin, f"the board is over the limit of {MOST_SIDE:,} cells a side; crop it")
+    if max(len(rows), *map(len, rows.values())) > MAX_SIDE:
+        yield Fault(origin, f"the board is over the limit of {MAX_SIDE:,} cells a side; crop it")
         return
     faults = [Fault(Origin(path, line), cause) for line, cause in _faults(rows)]
     for line, text in block.limits.items():

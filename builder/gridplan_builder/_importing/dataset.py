@@ -7,21 +7,18 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from gridplan._dataset import open_dataset
-from gridplan._errors import GridplanError
+from gridplan import GridplanError
+from gridplan._data import DEV, TRAIN, open_dataset
 from gridplan._grading import Row, read_task
-from gridplan_builder._dealing import Progress, turns
+from gridplan_builder._dataset import write_dataset
+from gridplan_builder._generate import Progress, Workers, grouped_rows, round_robin
 from gridplan_builder._importing.files import read_files
 from gridplan_builder._importing.findings import Candidate, Caution, Fault, Options, Origin
 from gridplan_builder._importing.solving import Solved, solve_all, unpack
-from gridplan_builder._rows import CUSTOM
-from gridplan_builder._splits import fingerprint_of, share_of
-from gridplan_builder._tables import grouped_rows
-from gridplan_builder._workers import Workers
-from gridplan_builder._writing import write_dataset
+from gridplan_builder._tasks import CUSTOM, fingerprint_of, share_of
 
-MOST_TASKS = 100_000
-MOST_FAULTS = 1000
+MAX_TASKS = 100_000
+MAX_FAULTS = 1000
 BATCH = 8
 
 
@@ -57,11 +54,11 @@ class Import:
                 self.cautions.append(finding)
             elif isinstance(finding, Fault):
                 self._note(finding)
-            elif len(self.candidates) < MOST_TASKS:
+            elif len(self.candidates) < MAX_TASKS:
                 self.candidates.append(finding)
                 progress("reading", 1)
             else:
-                cause = f"an import is limited to {MOST_TASKS:,} tasks; make several datasets"
+                cause = f"an import is limited to {MAX_TASKS:,} tasks; make several datasets"
                 self._note(Fault(finding.origin, cause))
                 raise self._refusal()
 
@@ -74,10 +71,7 @@ class Import:
             self.in_release = list(_in_release(self.kept))
             return write_dataset(
                 out,
-                (
-                    (CUSTOM, split, grouped_rows(self._rows(spool, split)))
-                    for split in ("train", "dev")
-                ),
+                ((CUSTOM, split, grouped_rows(self._rows(spool, split))) for split in (TRAIN, DEV)),
             )
 
     def _solve(self, spool: IO[bytes], workers: Workers, progress: Progress) -> None:
@@ -93,13 +87,13 @@ class Import:
                 self.duplicates.append((candidate.origin, self.kept[result.mark]))
             else:
                 # The `test` share goes to dev: in train, it could leak a held-out split's tasks.
-                train = self.options.by_hash and share_of(result.mark) == "train"
+                train = self.options.by_hash and share_of(result.mark) == TRAIN
                 self.kept[result.mark] = Kept(
                     candidate.origin,
                     result.id,
                     candidate.tier,
                     candidate.kind,
-                    "train" if train else "dev",
+                    TRAIN if train else DEV,
                     result.mark,
                     spool.tell(),
                     spool.write(result.packed),
@@ -113,7 +107,7 @@ class Import:
             yield unpack(spool.read(task.size))
 
     def _note(self, fault: Fault) -> None:
-        if len(self.faults) == MOST_FAULTS:
+        if len(self.faults) == MAX_FAULTS:
             raise self._refusal(more=True)
         self.faults.append(fault)
 
@@ -136,14 +130,14 @@ def _mixed(tasks: list[Kept], *fields: str) -> list[Kept]:
     for task in tasks:
         groups.setdefault(getattr(task, fields[0]), []).append(task)
     parts = [iter(_mixed(group, *fields[1:])) for group in groups.values()]
-    return [next(parts[index]) for index in turns([len(group) for group in groups.values()])]
+    return [next(parts[index]) for index in round_robin([len(group) for group in groups.values()])]
 
 
 def _in_release(kept: dict[bytes, Kept]) -> Iterator[tuple[Kept, str]]:
-    kinds = {task.kind for task in kept.values() if share_of(task.mark) == "train"}
+    kinds = {task.kind for task in kept.values() if share_of(task.mark) == TRAIN}
     release = open_dataset()
     for subset, split in release.splits() if kinds else ():
-        for row in release.rows(subset, split) if split == "train" else ():
+        for row in release.rows(subset, split) if split == TRAIN else ():
             if row["kind"] in kinds:
                 mark = fingerprint_of(row["kind"], read_task(row).problem)
                 if mark in kept:

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from gridplan._errors import GridplanError
-from gridplan_schema._faults import brief
+from gridplan import GridplanError
+from gridplan_schema._validation import brief
 
 _AXES = {"latitude": (90, "NS"), "longitude": (180, "EW")}
 _SIGNS = str.maketrans(

@@ -6,14 +6,14 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
-from gridplan._errors import GridplanError
+from gridplan import GridplanError
+from gridplan_builder._files import MAX_LINES_ABOVE_HEADER, open_text
 from gridplan_builder._importing.findings import Fault, Origin
-from gridplan_builder._user_text import MAX_LINES_ABOVE_HEADER, open_text
-from gridplan_schema._faults import brief
+from gridplan_schema._validation import brief
 
-MOST_BYTES = 2**30
+MAX_BYTES = 2**30
 LONGEST_LINE = 2**22
-MOST_RAGGED_LINES = 1000
+MAX_RAGGED_LINES = 1000
 NODATA = "-9999"
 
 _REQUIRED = (
@@ -35,7 +35,7 @@ Lines = Iterator[tuple[int, list[str]]]
 
 def tidy(path: Path, copy: Path) -> Iterator[Fault]:
     """Writes a copy that GDAL reads rightly, provided that no fault is found."""
-    with open_text(path, MOST_BYTES) as stream, copy.open("w", encoding="utf-8") as out:
+    with open_text(path, MAX_BYTES) as stream, copy.open("w", encoding="utf-8") as out:
         lines, faults = _lines(path, stream), list[Fault]()
         header, rest = {"nodata_value": NODATA}, lines
         for line, words in lines:
@@ -104,7 +104,7 @@ def _copy_heights(
         total += len(words)
         if len(words) == width:
             whole_rows += 1
-        elif len(ragged) < MOST_RAGGED_LINES:
+        elif len(ragged) < MAX_RAGGED_LINES:
             cause = f"the row has {len(words)} heights, but ncols is {width}; fix one"
             ragged.append(Fault(Origin(path, line), cause))
     # The format lets rows run over several lines, and then only the total can be checked.

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from gridplan._errors import GridplanError
-from gridplan_builder._importing import esri
+from gridplan import GridplanError
+from gridplan_builder._files import open_text
 from gridplan_builder._importing.boards import read_boards
+from gridplan_builder._importing.esri import MAX_BYTES
 from gridplan_builder._importing.findings import Caution, Fault, Findings, Options, Origin
 from gridplan_builder._importing.moving_ai import Maps
 from gridplan_builder._importing.rasters import is_tiff, read_esri, read_geotiff
 from gridplan_builder._importing.specs import read_specs
 from gridplan_builder._importing.waypoints import read_waypoints
-from gridplan_builder._user_text import open_text
 
 SUFFIXES = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "specs"),
@@ -76,7 +76,7 @@ def _form(path: Path) -> str:
         raise GridplanError(f"{path}: {cause}; name a file on this computer")
     if form := "geotiff" if is_tiff(path) else SUFFIXES.get(path.suffix.lower()):
         return form
-    with open_text(path, esri.MOST_BYTES) as stream:
+    with open_text(path, MAX_BYTES) as stream:
         head = stream.read(4096)
     for form, pattern in _BEGINNINGS.items():
         if re.search(pattern, head, re.IGNORECASE | re.MULTILINE):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gridplan_builder._rows import MOST_NESTING
+from gridplan_builder._tasks import MAX_NESTING
 
 SAMPLES = 100
-MOST_SIDE = 1024
-TOO_DEEP = f"the task is nested more than {MOST_NESTING} deep, which is the limit"
+MAX_SIDE = 1024
+TOO_DEEP = f"the task is nested more than {MAX_NESTING} deep, which is the limit"
 
 
 @dataclass(frozen=True)

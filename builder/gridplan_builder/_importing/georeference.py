@@ -7,15 +7,15 @@ from typing import Any
 
 from pyproj import CRS, Transformer
 
-from gridplan._errors import GridplanError
+from gridplan import GridplanError
 from gridplan_builder._importing.findings import Caution, Origin
-from gridplan_schema._faults import brief
+from gridplan_schema._validation import brief
 
 FOOT = 0.3048
 METRES = {"metres": 1.0, "feet": FOOT}
 SMALLEST_CELL = 0.01
 # A projection's own cell size is kept while it is this close to the size on the ground.
-MOST_DISTORTION = 0.01
+MAX_DISTORTION = 0.01
 
 _HEIGHT_UNITS = (
     dict.fromkeys(("m", "metre", "meter", "metres", "meters"), 1.0)
@@ -46,7 +46,7 @@ class Georeference:
                 other = self.to_angles.transform(x + dx / 2, y + dy / 2)
                 west, south, east, north = (angle * radians for angle in (*one, *other))
                 ground = geod.inv(west, south, east, north, radians=True)[2]
-                faithful = abs(ground - sizes[axis]) < MOST_DISTORTION * ground
+                faithful = abs(ground - sizes[axis]) < MAX_DISTORTION * ground
                 if math.isfinite(ground) and not faithful:
                     sizes[axis] = ground
         return sizes[0], sizes[1]

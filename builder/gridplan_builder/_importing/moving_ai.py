@@ -8,24 +8,24 @@ from pathlib import Path, PureWindowsPath
 from random import Random
 from typing import NamedTuple
 
-from gridplan._errors import GridplanError
-from gridplan._kinds.geo.grid import FREE, WALL
-from gridplan_builder._geo.grid_path import KIND
-from gridplan_builder._geo.tiers.crossings import crossing_spec
+from gridplan import GridplanError
+from gridplan._kinds.geo.grid_path import KIND
+from gridplan._kinds.geo.shared import FREE, WALL
+from gridplan_builder._files import open_text
 from gridplan_builder._importing.findings import (
-    MOST_SIDE,
+    MAX_SIDE,
     Candidate,
     Fault,
     Findings,
     Options,
     Origin,
 )
-from gridplan_builder._user_text import open_text
-from gridplan_schema._faults import brief
+from gridplan_builder._kinds.geo.grid_path import grid_path_spec
+from gridplan_schema._validation import brief
 
 TIER = "movingai"
-MOST_BYTES = 8 * 2**20
-MOST_CELLS = 2**32
+MAX_BYTES = 8 * 2**20
+MAX_CELLS = 2**32
 """In all the tasks of one file: each holds its whole map."""
 
 # Swamp can be entered from ordinary ground, and water cannot.
@@ -95,13 +95,13 @@ class Maps:
                     tasks += [] if faults else [(scenario, grid)]
         if options.samples and options.samples < len(tasks):
             tasks = sorted(Random(options.seed).sample(tasks, options.samples))
-        if (cells := sum(len(grid) * len(grid[0]) for _, grid in tasks)) > MOST_CELLS:
+        if (cells := sum(len(grid) * len(grid[0]) for _, grid in tasks)) > MAX_CELLS:
             raise GridplanError(
-                f"{path}: its tasks hold {cells:,} cells in all, and the limit is {MOST_CELLS:,}; "
+                f"{path}: its tasks hold {cells:,} cells in all, and the limit is {MAX_CELLS:,}; "
                 "take fewer with --samples"
             )
         for scenario, grid in tasks:
-            spec = crossing_spec(grid, scenario.start, scenario.goal, 8)
+            spec = grid_path_spec(grid, scenario.start, scenario.goal, 8)
             dispute = partial(_dispute, scenario.length, scenario.tolerance)
             yield Candidate(scenario.origin, TIER, KIND, spec, dispute=dispute)
 
@@ -111,7 +111,7 @@ def _filled(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 
 def _parse(path: Path, by_map: dict[str, list[Scenario]]) -> Iterator[Fault]:
-    with open_text(path, MOST_BYTES) as stream:
+    with open_text(path, MAX_BYTES) as stream:
         for line, text in _filled(stream):
             if match := _SCENARIO.fullmatch(text):
                 width, height, x, y, to_x, to_y = map(int, match.groups()[1:7])
@@ -155,7 +155,7 @@ def _dispute(length: float, tolerance: float, optimum: float | None) -> str | No
 
 def _grid(path: Path) -> Generator[Fault, None, list[str] | None]:
     size: dict[str, int] = {}
-    with open_text(path, MOST_BYTES) as stream:
+    with open_text(path, MAX_BYTES) as stream:
         lines = _filled(stream)
         line = 1
         for line, text in islice(lines, 20):  # noqa: B007
@@ -165,11 +165,11 @@ def _grid(path: Path) -> Generator[Fault, None, list[str] | None]:
                 size[match[1]] = int(match[2])
         else:
             line, size = 1, {}
-        rows = {at: text.upper().translate(_TERRAIN) for at, text in islice(lines, 2 * MOST_SIDE)}
+        rows = {at: text.upper().translate(_TERRAIN) for at, text in islice(lines, 2 * MAX_SIDE)}
     if len(size) < 2 or not all(size.values()):
         causes = {line: "a map begins with the lines `type octile`, `height N`, `width N`, `map`"}
-    elif max(size.values()) > MOST_SIDE:
-        causes = {line: f"the map is over the limit of {MOST_SIDE:,} cells a side; crop it"}
+    elif max(size.values()) > MAX_SIDE:
+        causes = {line: f"the map is over the limit of {MAX_SIDE:,} cells a side; crop it"}
     else:
         causes = dict(_row_faults(rows, size["width"]))
         if len(rows) != size["height"]:

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from pyproj import CRS
 from pyproj.exceptions import ProjError
 
-from gridplan._errors import GridplanError
+from gridplan import GridplanError
+from gridplan_builder._files import open_text
 from gridplan_builder._importing.esri import tidy
 from gridplan_builder._importing.findings import Fault, Findings, Options, Origin
 from gridplan_builder._importing.georeference import Georeference, georeference, height_unit
 from gridplan_builder._importing.walks import Patch, sample_walks
-from gridplan_builder._user_text import open_text
 
-MOST_BLOCK_BYTES = 128 * 2**20
+MAX_BLOCK_BYTES = 128 * 2**20
 HIGHEST = 100_000
 USUAL_NODATA = (-9999, -99999, -32768, -32767, 32767, 65535)
 
@@ -102,7 +102,7 @@ def _rasterio(path: Path) -> Any:
 @contextmanager
 def _opened(path: Path, file: Path, driver: str) -> Iterator[Any]:
     rasterio = _rasterio(path)
-    settings = {"GDAL_CACHEMAX": 2 * MOST_BLOCK_BYTES, "AAIGRID_DATATYPE": "Float64"}
+    settings = {"GDAL_CACHEMAX": 2 * MAX_BLOCK_BYTES, "AAIGRID_DATATYPE": "Float64"}
     try:
         with rasterio.Env(GTIFF_REPORT_COMPD_CS=True, **settings):
             with warnings.catch_warnings(action="ignore"):
@@ -138,9 +138,9 @@ def _band(raster: Any, chosen: int | None) -> int:
     if (sort := raster.dtypes[index - 1]).startswith("complex"):
         raise GridplanError("the raster holds complex numbers; give one of heights")
     rows, columns = raster.block_shapes[index - 1]
-    if rows * columns * np.dtype(sort).itemsize * raster.count > MOST_BLOCK_BYTES:
+    if rows * columns * np.dtype(sort).itemsize * raster.count > MAX_BLOCK_BYTES:
         raise GridplanError(
-            f"the raster is stored in blocks over the limit of {MOST_BLOCK_BYTES >> 20} MiB; "
+            f"the raster is stored in blocks over the limit of {MAX_BLOCK_BYTES >> 20} MiB; "
             "save it in tiles, for example with gdal_translate -co TILED=YES"
         )
     return index

@@ -5,13 +5,10 @@ import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gridplan._errors import TaskError
-from gridplan._grading import grade
-from gridplan_builder._baselines import tagged
+from gridplan import TaskError
+from gridplan._grading import grade, tagged
 from gridplan_builder._importing.findings import TOO_DEEP, Candidate
-from gridplan_builder._makers import maker_of
-from gridplan_builder._rows import read_spec, solved_row
-from gridplan_builder._splits import fingerprint_of
+from gridplan_builder._tasks import fingerprint_of, maker_of, read_spec, solved_row
 
 
 class Solved(NamedTuple):

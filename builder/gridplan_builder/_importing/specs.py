@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gridplan._errors import unknown
-from gridplan._kinds import KINDS
-from gridplan_builder._baselines import ALL
+from gridplan._grading import KINDS
+from gridplan_builder._files import open_text
+from gridplan_builder._generate import COLUMNS
 from gridplan_builder._importing.findings import (
     TOO_DEEP,
     Candidate,
@@ -21,13 +21,11 @@ from gridplan_builder._importing.findings import (
     Options,
     Origin,
 )
-from gridplan_builder._tables import COLUMNS
-from gridplan_builder._user_text import open_text
-from gridplan_schema._faults import brief
-from gridplan_schema._files import load_schema
+from gridplan_builder._tasks import ALL
+from gridplan_schema._validation import brief, load_schema, unknown
 
-MOST_BYTES = 128 * 2**20
-MOST_TASK_CHARACTERS = 16 * 2**20
+MAX_BYTES = 128 * 2**20
+MAX_TASK_CHARACTERS = 16 * 2**20
 FIELDS = ("kind", "spec", "tier", "difficulty")
 
 _GAP = re.compile(r"(?:[\s,\ufeff\x1e]++|(?://|#|```).*+)*+")
@@ -39,7 +37,7 @@ _JSON_RULES = "JSON has straight double quotes, no comments and no comma before 
 
 
 def read_specs(path: Path, options: Options) -> Findings:
-    with open_text(path, MOST_BYTES) as stream:
+    with open_text(path, MAX_BYTES) as stream:
         text = stream.read()
     ignored: set[str] = set()
     for origin, value in _values(path, text):
@@ -71,7 +69,7 @@ def _decode(text: str, start: int) -> tuple[Any, int]:
             cut_short = error.pos > size - 16 or error.msg.startswith("Unterminated")
             if not cut_short or start + size >= len(text):
                 raise
-        if size >= MOST_TASK_CHARACTERS:
+        if size >= MAX_TASK_CHARACTERS:
             raise KeyError(f"the task is over the limit of {size:,} characters; make it smaller")
         size *= 4
 

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan._errors import GridplanError, TaskError
-from gridplan._json import whole
-from gridplan._kinds.geo.grid import FREE, WALL
-from gridplan_builder._geo.grid_path import KIND, solve
-from gridplan_builder._geo.tiers.elevation import WALK_SIZES, accept, walk_spec
+from gridplan import GridplanError, TaskError
+from gridplan._grading import whole
+from gridplan._kinds.geo.grid_path import KIND
+from gridplan._kinds.geo.shared import FREE, WALL
 from gridplan_builder._importing.findings import (
     SAMPLES,
     Candidate,
@@ -22,12 +21,12 @@ from gridplan_builder._importing.findings import (
     Origin,
     fewer_than_asked,
 )
-from gridplan_builder._rows import read_spec
-from gridplan_builder._splits import fingerprint_of
+from gridplan_builder._kinds.geo.grid_path import WALK_SIZES, accept, solve, walk_spec
+from gridplan_builder._tasks import fingerprint_of, read_spec
 
 TIER = "elevation"
 # Sampling ends after this many solved tasks in a row, or this many windows, bring no hard one.
-PATIENCE, MOST_WINDOWS = 300, 5000
+PATIENCE, MAX_WINDOWS = 300, 5000
 
 
 class Patch(NamedTuple):
@@ -47,7 +46,7 @@ def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Opti
     hard: set[bytes] = set()
     easy: dict[bytes, Candidate] = {}
     solved = windows = 0
-    while len(hard) < count and solved < PATIENCE and windows < MOST_WINDOWS:
+    while len(hard) < count and solved < PATIENCE and windows < MAX_WINDOWS:
         # A size that keeps failing gives way to the next.
         side = options.window or WALK_SIZES[(len(hard) + windows // 60) % len(WALK_SIZES)]
         height, width = (min(side, each) for each in shape)

@@ -8,8 +8,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from gridplan._errors import GridplanError
-from gridplan_builder._geo.tiers.own_places import LONGEST_NAME, MOST_PLACES, specs_from
+from gridplan import GridplanError
+from gridplan_builder._files import Record, read_table
 from gridplan_builder._importing.degrees import read_degrees
 from gridplan_builder._importing.findings import (
     SAMPLES,
@@ -21,8 +21,8 @@ from gridplan_builder._importing.findings import (
     Origin,
     fewer_than_asked,
 )
-from gridplan_builder._user_text import Record, read_table
-from gridplan_schema._faults import brief
+from gridplan_builder._importing.places import LONGEST_NAME, MAX_PLACES, specs_from
+from gridplan_schema._validation import brief
 
 TIER = "coordinates"
 KINDS = 3
@@ -66,9 +66,9 @@ _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 def read_waypoints(path: Path, options: Options) -> Findings:
-    records = list(islice(read_table(path, COLUMNS, _OPTIONAL), MOST_PLACES + 1))
-    if len(records) > MOST_PLACES:
-        cause = f"the table is over the limit of {MOST_PLACES:,} places; split it"
+    records = list(islice(read_table(path, COLUMNS, _OPTIONAL), MAX_PLACES + 1))
+    if len(records) > MAX_PLACES:
+        cause = f"the table is over the limit of {MAX_PLACES:,} places; split it"
         yield Fault(Origin(path, records[-1].line), cause)
         return
     lines: dict[Point, int] = {}

@@ -8,9 +8,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from gridplan._dataset import MANIFEST, Source, read_manifest
-from gridplan._errors import DatasetError
-from gridplan_builder._card import CARD
+from gridplan import DatasetError
+from gridplan._data import MANIFEST, Source, read_manifest
+from gridplan_builder._dataset import CARD
 
 Manifest = dict[str, Any]
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gridplan._dataset import MANIFEST
-from gridplan._errors import DatasetError
-from gridplan_builder._card import CARD
+from gridplan import DatasetError
+from gridplan._data import MANIFEST
+from gridplan_builder._dataset import CARD
 from gridplan_builder._publishing.bundle import Bundle, Manifest, listed, reusing
 from gridplan_builder._publishing.remote import Remote
 from gridplan_builder._publishing.target import Target

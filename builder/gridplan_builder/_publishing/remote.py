@@ -8,11 +8,11 @@ from typing import Any
 
 from huggingface_hub import HfApi, errors
 
-from gridplan._dataset import MANIFEST, MOST_MANIFEST_BYTES, file_hash, read_manifest
-from gridplan._errors import DatasetError
-from gridplan._hub_calls import status_of
-from gridplan_builder._publishing import session
+from gridplan import DatasetError
+from gridplan._data import MANIFEST, MAX_MANIFEST_BYTES, file_hash, read_manifest
+from gridplan._data.hub import status_of
 from gridplan_builder._publishing.bundle import Manifest
+from gridplan_builder._publishing.session import SILENT_SECONDS
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Remote:
 
     def manifest(self) -> Manifest | None:
         """The last release's manifest; `None` if there is none, or the file is someone else's."""
-        if MANIFEST in self.files and self.files[MANIFEST].size <= MOST_MANIFEST_BYTES:
+        if MANIFEST in self.files and self.files[MANIFEST].size <= MAX_MANIFEST_BYTES:
             with suppress(DatasetError):
                 return read_manifest(self._download(MANIFEST), self.repo)
         return None
@@ -54,7 +54,7 @@ class Remote:
         if not any(each.name == tag for each in refs.tags):
             return None
         # In git an annotated tag has a hash of its own, so ask what the name resolves to.
-        return self.api.dataset_info(self.repo, revision=tag, timeout=session.SILENT_SECONDS).sha
+        return self.api.dataset_info(self.repo, revision=tag, timeout=SILENT_SECONDS).sha
 
     def _download(self, path: str) -> Path:
         found = self.api.hf_hub_download(self.repo, path, repo_type="dataset", revision=self.head)
@@ -63,7 +63,7 @@ class Remote:
 
 def look(api: HfApi, repo: str) -> Remote:
     try:
-        info = api.dataset_info(repo, files_metadata=True, timeout=session.SILENT_SECONDS)
+        info = api.dataset_info(repo, files_metadata=True, timeout=SILENT_SECONDS)
     except errors.RepositoryNotFoundError as error:
         # The client gives a refused token and a gated repo the type of a missing repo.
         if isinstance(error, errors.GatedRepoError) or (api.token and status_of(error) == 401):

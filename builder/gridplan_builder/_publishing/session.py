@@ -7,7 +7,7 @@ from typing import Any
 
 from huggingface_hub import get_session, set_client_factory
 
-from gridplan._hub_calls import is_lost, is_passing
+from gridplan._data.hub import is_lost, is_transient
 
 SILENT_SECONDS = 60.0
 
@@ -42,7 +42,7 @@ def _send_once(send: Callable[..., Any], *args: Any, **options: Any) -> Any:
         if is_lost(error):
             raise ConnectionError(f"{type(error).__name__}: {error}") from error
         raise
-    if is_passing(response.status_code):
+    if is_transient(response.status_code):
         response.close()
         response.raise_for_status()
     return response

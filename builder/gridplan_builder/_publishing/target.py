@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from huggingface_hub.utils import HFValidationError, validate_repo_id  # type: ignore[attr-defined]
 
-from gridplan._dataset import Source
-from gridplan._errors import GridplanError
-from gridplan._hub import COMMIT
-from gridplan_schema._faults import brief
+from gridplan import GridplanError
+from gridplan._data import Source
+from gridplan._data.hub import COMMIT
+from gridplan_schema._validation import brief
 
 _TAG = re.compile(r"(?!.*\.\.)\w[\w.-]{0,99}(?<!\.)(?<!\.lock)", re.ASCII)
 

@@ -4,8 +4,8 @@ from functools import partial
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, errors
 
-from gridplan._errors import DatasetError
-from gridplan._hub_calls import retried, status_of, token
+from gridplan import DatasetError
+from gridplan._data.hub import retried, status_of, token
 from gridplan_builder._publishing.bundle import Bundle
 from gridplan_builder._publishing.plan import Plan, make_plan
 from gridplan_builder._publishing.remote import look

@@ -6,16 +6,17 @@ import time
 from pathlib import Path
 
 from gridplan import GridplanError
+from gridplan._data import DEV, TRAIN
 from gridplan_cli._options import add_jobs, add_json, whole_number
 from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import dataset_table, print_json
 
-MOST_ROWS = 10_000_000
+MAX_ROWS = 10_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    count = whole_number(0, MOST_ROWS)
+    count = whole_number(0, MAX_ROWS)
     add(
         "recipe",
         nargs="?",
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add(
         "--heldout",
-        type=whole_number(1, MOST_ROWS),
+        type=whole_number(1, MAX_ROWS),
         metavar="N",
         help="build only a private test split of N rows, from GRIDPLAN_HELDOUT_SECRET",
     )
@@ -40,12 +41,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._build import SECRET_VARIABLE, build, heldout_key, heldout_recipe
-    from gridplan_builder._recipe import load_recipe
-    from gridplan_builder._workers import available_cores, start_workers
+    from gridplan_builder._dataset import build
+    from gridplan_builder._generate import (
+        SECRET_VARIABLE,
+        available_cores,
+        heldout_key,
+        heldout_recipe,
+        load_recipe,
+        start_workers,
+    )
 
     began = time.monotonic()
-    counts = {split: n for split in ("train", "dev") if (n := getattr(args, split)) is not None}
+    counts = {split: n for split in (TRAIN, DEV) if (n := getattr(args, split)) is not None}
     recipe, key = load_recipe(args.recipe, args.subset, counts, args.seed), None
     if args.heldout:
         key = heldout_key(os.environ.get(SECRET_VARIABLE))

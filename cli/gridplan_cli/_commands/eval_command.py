@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._environment.selection import select
-from gridplan._grading import REWARDS
-from gridplan._json import loads
+from gridplan._data import DEV, select
+from gridplan._grading import REWARDS, loads
 from gridplan_cli._options import DATASET_HELP, add_json, whole_number
 
 BASELINES = ("solver", "greedy", "random")
@@ -20,7 +19,7 @@ OWN_FIELDS = ("model", "messages", "stream", "n")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tasks").add_argument
     add("--subset", default="route", metavar="NAME", help="default: route")
-    add("--split", default="dev", metavar="NAME", help="default: dev")
+    add("--split", default=DEV, metavar="NAME", help="default: dev")
     add("--dataset", metavar="DATASET", help=DATASET_HELP)
     add("-n", type=whole_number(1, 10**9), metavar="N", help="the first N tasks (default: all)")
     add("-r", type=whole_number(1, 10_000), default=1, metavar="N", help="rollouts a task")
@@ -52,10 +51,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_cli._evaluation.endpoint import user_endpoint
-    from gridplan_cli._evaluation.evaluating import evaluate
-    from gridplan_cli._evaluation.folder import saved_settings
-    from gridplan_cli._evaluation.plan import Plan, pinned_dataset
+    from gridplan_cli._evaluation import (
+        Plan,
+        evaluate,
+        pinned_dataset,
+        saved_settings,
+        user_endpoint,
+    )
 
     named = {name: getattr(args, name) for name in SAMPLING_OPTIONS}
     sampling = args.sampling | {name: value for name, value in named.items() if value is not None}

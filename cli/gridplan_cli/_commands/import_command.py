@@ -5,18 +5,19 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gridplan._data import DEV
 from gridplan_cli._options import add_jobs, add_json, whole_number
 from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import print_json, printable, say, table
 
 if TYPE_CHECKING:
-    from gridplan_builder._importing.dataset import Import
+    from gridplan_builder._importing import Import
 
-MOST_SAMPLES = 10_000
+MAX_SAMPLES = 10_000
 LARGEST_WINDOW = 128
-MOST_LINES = 20
+MAX_LINES = 20
 # Fewer tasks than this are solved sooner than a pool of processes starts.
-FEWEST_FOR_A_POOL = 400
+MIN_FOR_A_POOL = 400
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,13 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="DIR", help="the dataset's folder")
     add(
         "--split",
-        choices=("dev", "hash"),
-        default="dev",
+        choices=(DEV, "hash"),
+        default=DEV,
         help="every task in dev (default), or in train or dev by its hash",
     )
     add(
         "--samples",
-        type=whole_number(1, MOST_SAMPLES),
+        type=whole_number(1, MAX_SAMPLES),
         metavar="N",
         help="tasks from each raster or CSV (default: 100) and each .scen (default: all)",
     )
@@ -70,10 +71,9 @@ def _british(unit: str) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._importing.dataset import Import
-    from gridplan_builder._importing.findings import Options
-    from gridplan_builder._staging import check_replaceable
-    from gridplan_builder._workers import available_cores, start_workers
+    from gridplan_builder._dataset import check_replaceable
+    from gridplan_builder._generate import available_cores, start_workers
+    from gridplan_builder._importing import Import, Options
 
     check_replaceable(args.out.expanduser().resolve())
     job = Import(
@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
     with progress_bar(0) as progress:
         job.read(progress)
     count = len(job.candidates)
-    jobs = args.jobs or (available_cores() if count >= FEWEST_FOR_A_POOL else 1)
+    jobs = args.jobs or (available_cores() if count >= MIN_FOR_A_POOL else 1)
     with start_workers(jobs) as workers, progress_bar(count) as progress:
         manifest = job.write(args.out, workers, progress)
     _warn(job)
@@ -123,10 +123,10 @@ def _warn(job: "Import") -> None:
         for task, twin in sorted(job.in_release)
     ]
     for lines in (duplicates, seen):
-        for line in lines[:MOST_LINES]:
+        for line in lines[:MAX_LINES]:
             say(f"warning: {line}")
-        if len(lines) > MOST_LINES:
-            say(f"warning: and {len(lines) - MOST_LINES:,} more like it; --json lists them all")
+        if len(lines) > MAX_LINES:
+            say(f"warning: and {len(lines) - MAX_LINES:,} more like it; --json lists them all")
 
 
 def _account(job: "Import") -> dict[str, Any]:

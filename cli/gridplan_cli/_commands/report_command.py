@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_cli._reporting.reports import report_pair, report_run
+    from gridplan_cli._reporting import report_pair, report_run
 
     if args.other:
         report_pair(args.first, args.other, as_json=args.json, html=args.html)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._dataset import Source, open_dataset
+from gridplan._data import DEV, Source, open_dataset
 from gridplan_cli._options import DATASET_HELP
 from gridplan_cli._terminal import printable, say
 
@@ -23,9 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._pictures.drawing import scene_of
-    from gridplan_builder._pictures.svg import to_svg
-    from gridplan_builder._pictures.terminal import to_terminal
+    from gridplan_builder._drawing import to_svg, to_terminal
+    from gridplan_builder._tasks import scene_of
 
     if args.out and args.out.suffix.lower() != ".svg":
         raise GridplanError(f"--out writes SVG, so name the file {args.out.stem}.svg")
@@ -48,8 +47,8 @@ def _find(source: Source, subset: str | None, prefix: str) -> dict[str, Any]:
 
     splits = [each for each in source.splits() if subset in (None, each[0])]
     if subset and not splits:
-        source.entry(subset, "dev")
-    for each in sorted(splits, key=lambda each: each[1] != "dev"):
+        source.entry(subset, DEV)
+    for each in sorted(splits, key=lambda each: each[1] != DEV):
         for batch in source.batches(*each):
             if found := batch.filter(pc.starts_with(batch["id"], printable(prefix))):
                 row: dict[str, Any] = found.slice(0, 1).to_pylist()[0]

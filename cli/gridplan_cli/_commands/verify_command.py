@@ -2,7 +2,7 @@
 
 import argparse
 
-from gridplan._dataset import open_dataset
+from gridplan._data import open_dataset
 from gridplan_cli._options import DATASET_HELP, add_jobs, add_json
 from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import dataset_table, print_json, say, table
@@ -17,9 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._baselines import baselines_of
-    from gridplan_builder._verify import MOST_FAULTS, verify
-    from gridplan_builder._workers import available_cores, start_workers
+    from gridplan_builder._dataset import MAX_FAULTS, verify
+    from gridplan_builder._generate import available_cores, start_workers
+    from gridplan_builder._tasks import baselines_of
 
     source = open_dataset(args.dataset)
     digest = source.manifest["digest"]
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
             print(f"\nWhat shortcuts solve in {subset}:\n{_baseline_table(splits)}")
         print(f"\nAll {total:,} rows of {source.label} are sound.")
     if faults:
-        more = " or more" if len(faults) == MOST_FAULTS else ""
+        more = " or more" if len(faults) == MAX_FAULTS else ""
         say("\n".join(faults))
         say(f"gridplan: {len(faults)}{more} faults in {source.label}; build or download it again")
     return 1 if faults else 0

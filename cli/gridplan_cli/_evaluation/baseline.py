@@ -9,8 +9,8 @@ from unittest.mock import patch
 
 from aiohttp import web
 
-from gridplan._grading import Row
-from gridplan_builder._baselines import POLICIES, tagged
+from gridplan._grading import Row, tagged
+from gridplan_builder._tasks import POLICIES
 from gridplan_cli._evaluation.endpoint import Endpoint
 
 UNSET_VARIABLE = "GRIDPLAN_BASELINE_HAS_NO_KEY"

@@ -7,12 +7,12 @@ from typing import Any
 import httpx
 
 from gridplan import GridplanError
-from gridplan._environment.keys import without_key
+from gridplan._adapters import without_key
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 REFUSED = (401, 403)
 CHECK_SECONDS = 5.0
-MOST_FAULT_CHARACTERS = 300
+MAX_FAULT_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Endpoint:
         return f"check that the server at {self.url} is running"
 
     def quote(self, fault: str) -> str:
-        return " ".join(without_key(fault, self.key).split())[:MOST_FAULT_CHARACTERS]
+        return " ".join(without_key(fault, self.key).split())[:MAX_FAULT_CHARACTERS]
 
 
 def user_endpoint(model: str, url: str, key_variable: str | None) -> Endpoint:

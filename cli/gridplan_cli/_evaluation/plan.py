@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from gridplan._environment.selection import Selection
+from gridplan._data import Selection
 from gridplan_cli._evaluation.endpoint import Endpoint
 
 Settings = dict[str, Any]

@@ -14,7 +14,7 @@ from verifiers.v1.cli.eval.runner import run_eval
 from verifiers.v1.cli.output import create_attempt_log_dir, write_config
 from verifiers.v1.configs.cli.eval import EvalConfig
 
-from gridplan._environment.keys import without_key
+from gridplan._adapters import without_key
 from gridplan_cli._evaluation.baseline import serve_baseline
 from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._evaluation.plan import Plan
@@ -22,7 +22,7 @@ from gridplan_cli._evaluation.watch import Watch
 
 TRACES = "traces.jsonl"
 WATCH_SECONDS = 0.5
-LEAST_STREAK = 16
+MIN_STREAK = 16
 
 
 def run_rollouts(plan: Plan, out: Path) -> Watch:
@@ -67,7 +67,7 @@ async def _evaluate(config: EvalConfig) -> None:
 
 
 async def _follow(running: asyncio.Task[None], watch: Watch, plan: Plan) -> None:
-    most_streak = max(LEAST_STREAK, 2 * plan.concurrency)
+    most_streak = max(MIN_STREAK, 2 * plan.concurrency)
     watch.catch_up()
     total = plan.tasks * plan.rollouts
     with tqdm(total=total, initial=watch.done, unit=" rollouts", leave=False, delay=0.5) as bar:

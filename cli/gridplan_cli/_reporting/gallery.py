@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from gridplan import TaskError
-from gridplan_builder._pictures.drawing import scene_of
-from gridplan_builder._pictures.svg import to_svg
+from gridplan_builder._drawing import to_svg
+from gridplan_builder._tasks import scene_of
 from gridplan_cli._reporting.markup import Markup, element
 from gridplan_cli._reporting.rollouts import FAILURES, VERDICTS
 from gridplan_cli._reporting.tally import Exhibit
 from gridplan_cli._reporting.wording import counted, spaced
 
-MOST_CHARACTERS_A_RUN = 6 * 2**20
-MOST_QUOTED = 4000
+MAX_CHARACTERS_A_RUN = 6 * 2**20
+MAX_QUOTED = 4000
 LABELS = (*VERDICTS, "truncated", *FAILURES)
 
 
@@ -46,7 +46,7 @@ def gallery(runs: Sequence[Sequence[Exhibit]], rollouts: int) -> Markup:
 
 
 def _cards(exhibits: Iterable[Exhibit], run: str) -> Iterator[tuple[Exhibit, Markup]]:
-    room = MOST_CHARACTERS_A_RUN
+    room = MAX_CHARACTERS_A_RUN
     for exhibit in exhibits:
         card = _card(exhibit, run)
         if len(card) <= room:
@@ -98,9 +98,9 @@ def _prompt(prompt: object) -> str | None:
 
 
 def _quote(title: str, text: str) -> Markup:
-    parts, half = [element("span", text)], MOST_QUOTED // 2
-    if len(text) > MOST_QUOTED:
-        gap = element("em", f"{counted(len(text) - MOST_QUOTED, 'character')} left out")
+    parts, half = [element("span", text)], MAX_QUOTED // 2
+    if len(text) > MAX_QUOTED:
+        gap = element("em", f"{counted(len(text) - MAX_QUOTED, 'character')} left out")
         parts = [element("span", text[:half]), gap, element("span", text[-half:])]
     body = element("pre", *parts, tabindex="0", role="group", aria_label=title)
     return element("details", element("summary", title if text else f"{title} (empty)"), body)

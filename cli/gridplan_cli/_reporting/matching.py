@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._dataset import Source
+from gridplan._data import Source
 from gridplan_cli._reporting.replies import read_replies
 from gridplan_cli._reporting.rollouts import Data, Failure, Rollout
 from gridplan_cli._reporting.wording import counted, shortened
 from gridplan_cli._terminal import printable
 
-MOST_LISTED = 1000
-MOST_NAMED = 5
+MAX_LISTED = 1000
+MAX_NAMED = 5
 
 
 class Matching:
@@ -44,11 +44,11 @@ class Matching:
                     if self._sql("SELECT 1 FROM replies WHERE id = ?", (name,)).fetchone():
                         answered += 1
                         yield from self._replies_to(batch.slice(index, 1).to_pylist()[0], data)
-                    elif len(absent) < MOST_LISTED:
+                    elif len(absent) < MAX_LISTED:
                         absent.append(name)
             if answered and (missing := entry["rows"] - answered):
                 self._missing += missing
-                self._missing_ids = [*self._missing_ids, *absent][:MOST_LISTED]
+                self._missing_ids = [*self._missing_ids, *absent][:MAX_LISTED]
                 self._notes.append(
                     f"The file has no reply to {missing:,} of the {entry['rows']:,} tasks of "
                     f"{subset}/{split}, which the score leaves out: {_some(absent, missing)}"
@@ -83,7 +83,7 @@ class Matching:
         strangers = "FROM replies WHERE id NOT IN matched"
         [count] = self._sql(f"SELECT count(DISTINCT id) {strangers}").fetchone()
         first = self._sql(
-            f"SELECT id {strangers} GROUP BY id ORDER BY min(rowid) LIMIT {MOST_LISTED}"
+            f"SELECT id {strangers} GROUP BY id ORDER BY min(rowid) LIMIT {MAX_LISTED}"
         )
         return count, [name for [name] in first]
 
@@ -94,5 +94,5 @@ def _stored(text: str) -> bytes:
 
 
 def _some(names: list[str], count: int) -> str:
-    more = f" and {count - MOST_NAMED:,} more" if count > MOST_NAMED else ""
-    return ", ".join(shortened(name, 80) for name in names[:MOST_NAMED]) + more
+    more = f" and {count - MAX_NAMED:,} more" if count > MAX_NAMED else ""
+    return ", ".join(shortened(name, 80) for name in names[:MAX_NAMED]) + more

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from gridplan import GridplanError
-from gridplan._reply import read_reply
-from gridplan_builder._user_text import open_text, read_table
-from gridplan_schema._faults import brief
+from gridplan._grading import read_reply
+from gridplan_builder._files import open_text, read_table
+from gridplan_schema._validation import brief
 
-MOST_BYTES = 4 * 2**30
-MOST_RECORD_CHARACTERS = 128 * 2**20
+MAX_BYTES = 4 * 2**30
+MAX_RECORD_CHARACTERS = 128 * 2**20
 ID_NAMES = ("task id", "id", "problem id", "question id", "row id", "custom id", "task")
 REPLY_NAMES = (
     *("reply", "response", "completion", "output", "generation", "prediction", "model reply"),
@@ -60,14 +60,14 @@ def _is_json(path: Path) -> bool:
     suffix = path.suffix.lower()
     if path.exists() and not path.is_file():  # Looking into a pipe would use it up.
         return suffix not in (".csv", ".tsv")
-    with open_text(path, MOST_BYTES) as stream:
+    with open_text(path, MAX_BYTES) as stream:
         head = stream.read(_CHUNK)
     named_json = suffix in (".json", ".jsonl", ".ndjson")
     return bool(_JSON_START.match(head)) or (named_json and "{" in head) or not head.strip()
 
 
 def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
-    for line, cells, fault in read_table(path, COLUMNS, ["certain"], MOST_BYTES):
+    for line, cells, fault in read_table(path, COLUMNS, ["certain"], MAX_BYTES):
         if fault:
             raise GridplanError(f"{path}, line {line}: {fault}")
         if cells["id"].strip() != "```":  # The end of a table pasted from a chat.
@@ -76,7 +76,7 @@ def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
 
 def _json_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
     spellings = {column: [_plain(name) for name in names] for column, names in COLUMNS.items()}
-    with open_text(path, MOST_BYTES, newline="") as stream:
+    with open_text(path, MAX_BYTES, newline="") as stream:
         for line, record in _objects(path, stream):
             keys = {_plain(key): key for key in record}
             fields = {
@@ -102,7 +102,7 @@ def _objects(path: Path, stream: TextIO) -> Iterator[tuple[int, dict[str, Any]]]
         line, at = line + text.count("\n", at, start), start
         if at < len(text) and text[at] != "{":
             if text.find("\n", at) < 0:
-                text += stream.readline(MOST_RECORD_CHARACTERS)
+                text += stream.readline(MAX_RECORD_CHARACTERS)
             stray = text[at:].partition("\n")[0]
             if not stray.startswith(_ASIDES):
                 raise _bad_json(path, line, f"found {brief(stray)}")
@@ -113,10 +113,10 @@ def _objects(path: Path, stream: TextIO) -> Iterator[tuple[int, dict[str, Any]]]
         except json.JSONDecodeError as error:
             # A record that the buffer cuts short fails in its last string, or near its end.
             cut = error.msg.startswith("Unterminated") or error.pos > len(text) - 16
-            if cut and len(text) - at > MOST_RECORD_CHARACTERS:
+            if cut and len(text) - at > MAX_RECORD_CHARACTERS:
                 raise GridplanError(
                     f"{path}, line {line}: the record is over the limit of "
-                    f"{MOST_RECORD_CHARACTERS:,} characters; shorten it"
+                    f"{MAX_RECORD_CHARACTERS:,} characters; shorten it"
                 ) from None
             if cut and (more := stream.read(max(_CHUNK, len(text) - at))):
                 text, at = text[at:] + more, 0

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from gridplan._dataset import Source
+from gridplan._data import Source
 from gridplan_cli._reporting.comparison import compare
 from gridplan_cli._reporting.matching import Matching
 from gridplan_cli._reporting.page import check_page_path, write_page

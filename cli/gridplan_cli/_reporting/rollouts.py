@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
 
 from gridplan import Grade
-from gridplan._rules import Verdict
+from gridplan._grading import Verdict
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)
 GRADED_OUTCOMES = ("solved", "wrong_plan", "format_failure", "truncated")

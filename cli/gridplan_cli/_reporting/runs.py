@@ -14,9 +14,9 @@ from gridplan_cli._reporting.traces import rollouts_in
 from gridplan_cli._reporting.wording import counted
 
 RUN_FILES = ("traces.jsonl", "results.jsonl")
-MOST_LINE_BYTES = 256 * 2**20
-MOST_FOLDERS = 10_000
-MOST_NAMED = 5
+MAX_LINE_BYTES = 256 * 2**20
+MAX_FOLDERS = 10_000
+MAX_NAMED = 5
 
 
 def find_run(path: Path) -> Path:
@@ -26,24 +26,22 @@ def find_run(path: Path) -> Path:
         raise GridplanError(f"there is no run at {path}; name the folder that the evaluation wrote")
     if not path.is_dir():
         return path
-    found = list(islice(_runs_under(path), MOST_NAMED + 1))
+    found = list(islice(_runs_under(path), MAX_NAMED + 1))
     if not found:
         raise GridplanError(
             f"{path} holds no {' or '.join(RUN_FILES)}; name the folder that `gridplan eval` or "
             "`vf-eval` wrote (verifiers 0.3's vf-eval saves only with --save-results)"
         )
     if len(found) > 1:
-        names = [str(file.parent) for file in found[:MOST_NAMED]] + ["..."] * len(
-            found[MOST_NAMED:]
-        )
+        names = [str(file.parent) for file in found[:MAX_NAMED]] + ["..."] * len(found[MAX_NAMED:])
         raise GridplanError("\n  ".join([f"{path} holds several runs; name one of them:", *names]))
     return found[0]
 
 
 def _runs_under(top: Path) -> Iterator[Path]:
     for seen, (folder, folders, files) in enumerate(os.walk(top)):
-        if seen == MOST_FOLDERS:
-            raise GridplanError(f"{top} has over {MOST_FOLDERS:,} folders; name the run's own")
+        if seen == MAX_FOLDERS:
+            raise GridplanError(f"{top} has over {MAX_FOLDERS:,} folders; name the run's own")
         own = [Path(folder, name) for name in RUN_FILES if name in files]
         folders[:] = [] if own else sorted(name for name in folders if not name.startswith("."))
         yield from own[:1]
@@ -79,11 +77,11 @@ def read_run(file: Path, notes: list[str]) -> Iterator[Rollout]:
 
 def _lines(file: Path) -> Iterator[tuple[int, bytes]]:
     with file.open("rb") as stream:
-        for number, line in enumerate(iter(lambda: stream.readline(MOST_LINE_BYTES + 1), b""), 1):
-            if len(line) > MOST_LINE_BYTES:
+        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+            if len(line) > MAX_LINE_BYTES:
                 raise GridplanError(
                     f"{file}, line {number}: the line is over the limit of "
-                    f"{MOST_LINE_BYTES // 2**20} MiB; delete it"
+                    f"{MAX_LINE_BYTES // 2**20} MiB; delete it"
                 )
             if not line.isspace():
                 yield number, line

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from gridplan_cli._reporting.summary import Report
 from gridplan_cli._reporting.wording import counted, percent, points, points_span, spaced, span
 
-MOST_SHORTCUTS = 8
-MOST_TIER_COLUMNS = 5
+MAX_SHORTCUTS = 8
+MAX_TIER_COLUMNS = 5
 MEANINGS = {
     "solved": "the answer succeeds",
     "wrong_plan": "a readable answer that fails",
@@ -109,10 +109,10 @@ def _breakdown(field: str, groups: dict[str, Report]) -> Section:
 
 
 def _baselines(report: Report) -> Section:
-    scores = dict(islice(report["baselines"].items(), MOST_SHORTCUTS))
+    scores = dict(islice(report["baselines"].items(), MAX_SHORTCUTS))
     sampled = report["baseline_tasks"]
     columns = {"success": scores}
-    if 1 < len(report["tiers"]) <= MOST_TIER_COLUMNS:
+    if 1 < len(report["tiers"]) <= MAX_TIER_COLUMNS:
         columns |= {f"on {tier}": it["baselines"] for tier, it in report["tiers"].items()}
     rows = [(name, *(percent(each.get(name)) for each in columns.values())) for name in scores]
     bars = [Bar("these replies", report["success"], percent(report["success"]), report["interval"])]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gridplan._dataset import open_dataset
+from gridplan._data import open_dataset
 from gridplan_cli._reporting.rollouts import Data
 
 _UNUSABLE = (OSError, ValueError, RecursionError, LookupError, TypeError, AttributeError)

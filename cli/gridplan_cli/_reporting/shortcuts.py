@@ -4,22 +4,23 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from gridplan_builder._baselines import ESSAY, baselines
-from gridplan_builder._makers import maker_of
+from gridplan_builder._tasks import ESSAY, baseline_scores, maker_of
 from gridplan_cli._reporting.tally import Stratum
 
-FEWEST_SURVEYED = 100
+MIN_SURVEYED = 100
 
 
 class Shortcuts:
     def __init__(self, rows: Sequence[dict[str, Any]]) -> None:
         strata = [Stratum(row["tier"], row["difficulty"]) for row in rows]
         # `baselines` groups by tier alone, so each stratum is passed off as a tier.
-        scores = baselines([row | {"tier": repr(at)} for row, at in zip(rows, strata, strict=True)])
+        scores = baseline_scores(
+            [row | {"tier": repr(at)} for row, at in zip(rows, strata, strict=True)]
+        )
         # A survey is fitted to the tasks that it is scored on, and would ace a handful of them.
         kinds = Counter(row["kind"] for row in rows)
-        few = [kind for kind, count in kinds.items() if count < FEWEST_SURVEYED]
-        self._left_out = {ESSAY, *(name for kind in few for name in maker_of(kind).surveys)}
+        few = [kind for kind, count in kinds.items() if count < MIN_SURVEYED]
+        self._left_out = {ESSAY, *(name for kind in few for name in maker_of(kind).split_baselines)}
         self._sizes = Counter(strata)
         self._scores = {stratum: scores[repr(stratum)] for stratum in self._sizes}
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from gridplan_cli._reporting import estimates
+from gridplan_cli._reporting.estimates import pass_at_k, success_interval, totals, useful_ks
 from gridplan_cli._reporting.rollouts import FAILURES, GRADED_OUTCOMES, VERDICTS
 from gridplan_cli._reporting.shortcuts import Shortcuts
 from gridplan_cli._reporting.tally import Stratum, Tally
@@ -28,11 +28,11 @@ def summarise(tally: Tally, notes: Sequence[str]) -> Report:
     def figures(chosen: Collection[Stratum]) -> Report:
         outcomes = sum((tally.outcomes[each] for each in chosen), Counter[str]())
         own = sum((scores[each] for each in chosen), Counter[tuple[int, int]]())
-        graded, solved = estimates.totals(own)
+        graded, solved = totals(own)
         return {
             "graded": graded,
             "success": solved / graded if graded else None,
-            "interval": list(estimates.success_interval(own)) if graded else None,
+            "interval": list(success_interval(own)) if graded else None,
             "errors": sum(outcomes[name] for name in FAILURES),
             "tasks": own.total(),
             "quality": sum(tally.quality[each] for each in chosen) / graded if graded else None,
@@ -47,7 +47,7 @@ def summarise(tally: Tally, notes: Sequence[str]) -> Report:
         return {str(value): figures(members[value]) for value in sorted(members)}
 
     whole, everything = figures(strata), sum(scores.values(), Counter[tuple[int, int]]())
-    passes = {k: estimates.pass_at_k(everything, k) for k in estimates.useful_ks(everything)}
+    passes = {k: pass_at_k(everything, k) for k in useful_ks(everything)}
     report = {
         "model": ", ".join(sorted(tally.models)) or None,
         "data": [data._asdict() for data in sorted(tally.data, key=lambda data: data[1:])],

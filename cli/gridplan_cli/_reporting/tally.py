@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from gridplan import Grade, GridplanError, TaskError, grade
-from gridplan_builder._baselines import MOST_CHARACTERS
+from gridplan_builder._tasks import MAX_CHARACTERS
 from gridplan_cli._reporting.rollouts import Data, Failure, Rollout, outcome_of
 from gridplan_cli._reporting.sample import Sample, fingerprint
 from gridplan_cli._reporting.scratch import scratch_database
@@ -15,7 +15,7 @@ from gridplan_cli._reporting.wording import shortened
 
 BASELINE_TASKS = 1024
 GALLERY_CARDS = 120
-MOST_MESSAGES = 100
+MAX_MESSAGES = 100
 
 
 class Stratum(NamedTuple):
@@ -49,8 +49,8 @@ class Tally:
         self.models: dict[str, None] = {}
         self.reward = 0.0
         self.repeated = self.regraded = 0
-        self.tasks = Sample[dict[str, Any]](BASELINE_TASKS, MOST_CHARACTERS)
-        self.exhibits = Sample[Exhibit](GALLERY_CARDS, MOST_CHARACTERS)
+        self.tasks = Sample[dict[str, Any]](BASELINE_TASKS, MAX_CHARACTERS)
+        self.exhibits = Sample[Exhibit](GALLERY_CARDS, MAX_CHARACTERS)
         self._strata: dict[Stratum, int] = {}
         self._sql = database.execute
         self._sql("CREATE TABLE seen (rollout PRIMARY KEY) WITHOUT ROWID")
@@ -69,7 +69,7 @@ class Tally:
             outcome, text = reply.outcome, ""
             exhibit = Exhibit(rollout, outcome, shortened(reply.message, 300))
             failure = Failure(outcome, exhibit.detail)
-            if failure in self.failures or len(self.failures) < MOST_MESSAGES:
+            if failure in self.failures or len(self.failures) < MAX_MESSAGES:
                 self.failures[failure] += 1
         else:
             result = self._grade(rollout, stratum)

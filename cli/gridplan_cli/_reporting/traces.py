@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._reply import read_reply
+from gridplan._grading import read_reply
 from gridplan_cli._reporting.rollouts import Data, Failure, Rollout
 
 Record = dict[str, Any]

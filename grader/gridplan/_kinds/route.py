@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._reply import Reply
-from gridplan._rules import Grade, Rules, Task, Verdict
+from gridplan._grading import Grade, Reply, Rules, Task, Verdict
+
+KIND = "route-v1"
 
 MOVES = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
 OPEN = ".SG"

@@ -8,24 +8,34 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from gridplan._answers import Malformed
 from gridplan._errors import TaskError
-from gridplan._kinds.carcassonne.features import Board, Change, Part, cloisters_of
-from gridplan._kinds.carcassonne.game import MEEPLES, Meeple, Position
-from gridplan._kinds.carcassonne.layout import Illegal, Placement, at, read_layout
-from gridplan._kinds.carcassonne.rubric import judge_move, refuse_optimum, values_of
-from gridplan._kinds.carcassonne.tiles import (
+from gridplan._grading import Illegal, Malformed, Rules, Task
+from gridplan._kinds.carcassonne.shared import (
     CITY,
     CLOISTER,
     COPIES,
     EDGES,
     FIELD,
+    MEEPLES,
     PORTS,
     ROAD,
+    Board,
+    Change,
+    Meeple,
+    Part,
+    Placement,
+    Position,
+    at,
+    cloisters_of,
+    judge_move,
+    read_layout,
+    refuse_optimum,
     tile_of,
+    values_of,
 )
-from gridplan._rules import Rules, Task
-from gridplan_schema._faults import brief
+from gridplan_schema._validation import brief
+
+KIND = "carcassonne-base-v1"
 
 _NAMES = [
     CLOISTER,

@@ -5,16 +5,20 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._kinds.carcassonne.layout import (
+from gridplan._grading import Rules, Task
+from gridplan._kinds.carcassonne.shared import (
     ANY,
     ROTATIONS,
     Layout,
     Placement,
+    judge_move,
     read_layout,
+    refuse_optimum,
     turned,
+    values_of,
 )
-from gridplan._kinds.carcassonne.rubric import judge_move, refuse_optimum, values_of
-from gridplan._rules import Rules, Task
+
+KIND = "carcassonne-edges-v1"
 
 TYPES = {
     "City Cap": "CFFF",

@@ -5,15 +5,25 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from gridplan._answers import Malformed, claimed, field, integer, items
 from gridplan._errors import TaskError
-from gridplan._kinds.geo import topics
-from gridplan._kinds.geo.grid import FREE, Grid, Matrix, named, parse_matrix
-from gridplan._kinds.geo.outcome import Illegal, Outcome, legal_plan, with_overlap
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._kinds.geo.surface import Values
-from gridplan._rules import Task
-from gridplan_schema._faults import brief
+from gridplan._grading import Illegal, Malformed, Task, claimed, field, integer, items
+from gridplan._kinds.geo.shared import (
+    FREE,
+    Grid,
+    Matrix,
+    Outcome,
+    Scope,
+    Values,
+    geo_rules,
+    legal_plan,
+    named,
+    parse_matrix,
+    topics,
+    with_overlap,
+)
+from gridplan_schema._validation import brief
+
+KIND = "drone-v1"
 
 Position = tuple[int, int, int]
 """Row, column and layer."""
@@ -41,7 +51,7 @@ class Zone(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Flight:
+class Drone:
     ground: Matrix
     altitudes: tuple[float, ...]
     move_costs: tuple[float, ...]
@@ -86,7 +96,7 @@ def _named(at: Position) -> str:
     return f"{named(at)}, layer {at[2]}"
 
 
-def parse(spec: Any) -> Flight:
+def parse(spec: Any) -> Drone:
     ground, layers = spec["ground"], spec["layers"]
     parse_matrix(Grid((FREE * len(ground[0]),) * len(ground)), ground, "spec.ground")
     for index, (below, above) in enumerate(pairwise(layers), 1):
@@ -95,7 +105,7 @@ def parse(spec: Any) -> Flight:
                 f"spec.layers[{index}].altitude is {above['altitude']}, no higher than the layer "
                 "before it; list the layers from the lowest up"
             )
-    flight = Flight(
+    problem = Drone(
         ground,
         tuple(layer["altitude"] for layer in layers),
         tuple(layer["move_cost"] for layer in layers),
@@ -106,16 +116,18 @@ def parse(spec: Any) -> Flight:
         tuple(spec["start"]),
         tuple(spec["goal"]),
     )
-    for index, zone in enumerate(flight.zones):
-        if not all(low <= high < size for low, high, size in zip(*zone, flight.shape, strict=True)):
+    for index, zone in enumerate(problem.zones):
+        if not all(
+            low <= high < size for low, high, size in zip(*zone, problem.shape, strict=True)
+        ):
             raise TaskError(
                 f"spec.no_fly[{index}] runs from {list(zone.low)} to {list(zone.high)}; 'from' "
-                f"must not exceed 'to', nor 'to' exceed {[size - 1 for size in flight.shape]}"
+                f"must not exceed 'to', nor 'to' exceed {[size - 1 for size in problem.shape]}"
             )
-    for name, at in (("start", flight.start), ("goal", flight.goal)):
-        if fault := flight.fault(at):
+    for name, at in (("start", problem.start), ("goal", problem.goal)):
+        if fault := problem.fault(at):
             raise TaskError(f"spec.{name} is {list(at)}, which {fault}; move it")
-    return flight
+    return problem
 
 
 def read_positions(value: object) -> list[Position]:
@@ -129,11 +141,11 @@ def read_positions(value: object) -> list[Position]:
     return path
 
 
-def energy(flight: Flight, path: Sequence[Position]) -> float:
+def energy(problem: Drone, path: Sequence[Position]) -> float:
     """The sum of the moves' costs. Raises `Illegal` at the first move that breaks a rule."""
-    if path[0] != flight.start:
+    if path[0] != problem.start:
         raise Illegal(
-            f"the path begins at {_named(path[0])}, not at the start, {_named(flight.start)}"
+            f"the path begins at {_named(path[0])}, not at the start, {_named(problem.start)}"
         )
     total = 0.0
     for move, (here, there) in enumerate(pairwise(path), 1):
@@ -143,13 +155,13 @@ def energy(flight: Flight, path: Sequence[Position]) -> float:
                 "which is not one row, one column or one layer away",
                 move,
             )
-        if fault := flight.fault(there):
+        if fault := problem.fault(there):
             raise Illegal(f"move {move} goes to {_named(there)}, which {fault}", move)
-        total += flight.move_cost(here[2], there[2])
+        total += problem.move_cost(here[2], there[2])
     return total
 
 
-def replay(task: Task[Flight], answer: Mapping[str, Any]) -> Outcome:
+def replay(task: Task[Drone], answer: Mapping[str, Any]) -> Outcome:
     path = read_positions(field(answer, "path"))
     cost = energy(task.problem, path)
     if path[-1] != task.problem.goal:

@@ -4,19 +4,20 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gridplan._answers import field, number
 from gridplan._errors import TaskError
-from gridplan._kinds.geo.outcome import Outcome, band
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._kinds.geo.sphere import (
+from gridplan._grading import Task, field, number
+from gridplan._kinds.geo.shared import (
     EARTH_RADIUS_KM,
+    Outcome,
     Place,
+    Scope,
+    band,
     bearing,
     closeness,
     distance_km,
+    geo_rules,
     wrapped,
 )
-from gridplan._rules import Task
 
 KIND = "great-circle-v1"
 DISTANCE_SHARE = 0.002
@@ -36,12 +37,12 @@ SCOPE = Scope(
 )
 
 
-class Journey(NamedTuple):
+class GreatCircle(NamedTuple):
     start: Place
     goal: Place
 
 
-def parse(spec: Any) -> Journey:
+def parse(spec: Any) -> GreatCircle:
     start, goal = Place(*spec["start"]), Place(*spec["goal"])
     if abs(start.latitude) == 90:
         raise TaskError("spec.start is a pole, where a bearing has no meaning; start elsewhere")
@@ -53,10 +54,10 @@ def parse(spec: Any) -> Journey:
             "spec.goal is within 1 km of the antipode of spec.start, where every bearing leads; "
             "move it"
         )
-    return Journey(start, goal)
+    return GreatCircle(start, goal)
 
 
-def replay(task: Task[Journey], answer: Mapping[str, Any]) -> Outcome:
+def replay(task: Task[GreatCircle], answer: Mapping[str, Any]) -> Outcome:
     true_km, true_bearing = distance_km(*task.problem), bearing(*task.problem)
     stored = task.optimum["distance_km"] - true_km, wrapped(task.optimum["bearing"] - true_bearing)
     if max(map(abs, stored)) > 1e-4:

@@ -4,28 +4,35 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gridplan._answers import Cell, claimed, field
 from gridplan._errors import TaskError
-from gridplan._kinds.geo import topics
-from gridplan._kinds.geo.grid import (
+from gridplan._grading import Cell, Illegal, Task, claimed, field
+from gridplan._kinds.geo.shared import (
     WALL,
+    Elevation,
     Grid,
+    Outcome,
+    Scope,
+    Terrain,
+    geo_rules,
+    legal_plan,
     named,
     parse_cell,
+    parse_elevation,
     parse_grid,
+    parse_terrain,
     read_path,
     step_length,
     stops_short,
+    topics,
     walk,
+    with_overlap,
 )
-from gridplan._kinds.geo.outcome import Illegal, Outcome, legal_plan, with_overlap
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._kinds.geo.surface import Elevation, Terrain, parse_elevation, parse_terrain
-from gridplan._rules import Task
+
+KIND = "grid-path-v1"
 
 
 @dataclass(frozen=True, slots=True)
-class Crossing:
+class GridPath:
     grid: Grid
     start: Cell
     goal: Cell
@@ -33,9 +40,9 @@ class Crossing:
     elevation: Elevation | None = None
 
 
-def parse(spec: Any) -> Crossing:
+def parse(spec: Any) -> GridPath:
     grid = parse_grid(spec["grid"], spec["neighbours"])
-    return Crossing(
+    return GridPath(
         grid,
         parse_cell(grid, spec["start"], "spec.start"),
         parse_cell(grid, spec["goal"], "spec.goal"),
@@ -44,10 +51,10 @@ def parse(spec: Any) -> Crossing:
     )
 
 
-def path_cost(crossing: Crossing, path: Sequence[Cell]) -> float:
+def path_cost(problem: GridPath, path: Sequence[Cell]) -> float:
     """The sum of the moves' costs. Raises `Illegal` at the first move that breaks a rule."""
-    terrain, elevation, total = crossing.terrain, crossing.elevation, 0.0
-    for move, here, there in walk(crossing.grid, crossing.start, path):
+    terrain, elevation, total = problem.terrain, problem.elevation, 0.0
+    for move, here, there in walk(problem.grid, problem.start, path):
         (row, column), (to_row, to_column) = here, there
         if elevation is None:
             cost = step_length(here, there)
@@ -69,7 +76,7 @@ def path_cost(crossing: Crossing, path: Sequence[Cell]) -> float:
     return total
 
 
-def replay(task: Task[Crossing], answer: Mapping[str, Any]) -> Outcome:
+def replay(task: Task[GridPath], answer: Mapping[str, Any]) -> Outcome:
     if field(answer, "path") is None:
         if task.optimum is None:
             return Outcome("solved", "there is indeed no path", 1.0, overlap=1.0)
@@ -84,7 +91,7 @@ def replay(task: Task[Crossing], answer: Mapping[str, Any]) -> Outcome:
     return with_overlap(outcome, path, task.answer, read_path)
 
 
-def scope(task: Task[Crossing]) -> Scope:
+def scope(task: Task[GridPath]) -> Scope:
     grid, terrain, elevation = task.problem.grid, task.problem.terrain, task.problem.elevation
     concepts = [topics.RASTER, topics.NEIGHBOURHOOD]
     if any(WALL in row for row in grid.rows):

@@ -4,15 +4,22 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gridplan._answers import Cell, Malformed, field, items
 from gridplan._errors import TaskError
-from gridplan._kinds.geo import topics
-from gridplan._kinds.geo.grid import ROOT_TWO, named, parse_cell, read_path
-from gridplan._kinds.geo.ground import Ground, parse_ground
-from gridplan._kinds.geo.outcome import TOLERANCE, Illegal, Outcome
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._rules import Task
-from gridplan_schema._faults import brief
+from gridplan._grading import Cell, Illegal, Malformed, Task, field, items
+from gridplan._kinds.geo.shared import (
+    ROOT_TWO,
+    TOLERANCE,
+    Ground,
+    Outcome,
+    Scope,
+    geo_rules,
+    named,
+    parse_cell,
+    parse_ground,
+    read_path,
+    topics,
+)
+from gridplan_schema._validation import brief
 
 KIND = "heuristics-v1"
 
@@ -32,7 +39,7 @@ class Heuristic(NamedTuple):
         return self.scale * METRICS[self.metric](abs(at[0] - goal[0]), abs(at[1] - goal[1]))
 
 
-class Estimates(NamedTuple):
+class HeuristicSet(NamedTuple):
     ground: Ground
     goal: Cell
     heuristics: Mapping[str, Heuristic]
@@ -43,26 +50,26 @@ class Estimates(NamedTuple):
         return self.heuristics[name].estimate(at, self.goal) > cost + TOLERANCE
 
 
-def parse(spec: Any) -> Estimates:
+def parse(spec: Any) -> HeuristicSet:
     ground = parse_ground(spec)
     heuristics = {f"h{n}": Heuristic(**each) for n, each in enumerate(spec["heuristics"], 1)}
-    return Estimates(ground, parse_cell(ground.grid, spec["goal"], "spec.goal"), heuristics)
+    return HeuristicSet(ground, parse_cell(ground.grid, spec["goal"], "spec.goal"), heuristics)
 
 
-def _name(estimates: Estimates, value: object) -> str:
+def _name(problem: HeuristicSet, value: object) -> str:
     name = f"h{value}" if type(value) is int and 0 < value < 100 else value
     name = "h" + name.strip().lower().removeprefix("h") if isinstance(name, str) else ""
-    if name not in estimates.heuristics:
-        raise Malformed(f"{brief(value)} is not one of {', '.join(estimates.heuristics)}")
+    if name not in problem.heuristics:
+        raise Malformed(f"{brief(value)} is not one of {', '.join(problem.heuristics)}")
     return name
 
 
-def read_counterexamples(estimates: Estimates, answer: Mapping[str, Any]) -> dict[str, list[Cell]]:
+def read_counterexamples(problem: HeuristicSet, answer: Mapping[str, Any]) -> dict[str, list[Cell]]:
     given = answer.get("counterexamples") or {}
     if not isinstance(given, Mapping):
         raise Malformed(f"counterexamples is {brief(given)}, not an object of paths by name")
     return {
-        _name(estimates, name): read_path(path, "a counterexample")
+        _name(problem, name): read_path(path, "a counterexample")
         for name, path in given.items()
         if path is not None
     }
@@ -75,25 +82,25 @@ def path_cost(ground: Ground, name: str, path: Sequence[Cell]) -> float:
     try:
         return sum(cost for _, _, cost in ground.travel(path[0], path))
     except Illegal as error:
-        raise Illegal(f"in the path for {name}, {error}", error.outcome.failed_step) from None
+        raise Illegal(f"in the path for {name}, {error}", error.step) from None
 
 
-def replay(task: Task[Estimates], answer: Mapping[str, Any]) -> Outcome:
-    estimates = task.problem
-    if len(task.optimum) != len(estimates.heuristics):
+def replay(task: Task[HeuristicSet], answer: Mapping[str, Any]) -> Outcome:
+    problem = task.problem
+    if len(task.optimum) != len(problem.heuristics):
         raise TaskError("optimum does not have one value for each of spec.heuristics")
-    admissible = dict(zip(estimates.heuristics, task.optimum, strict=True))
-    listed = {_name(estimates, each) for each in items(field(answer, "admissible"), "admissible")}
-    paths = read_counterexamples(estimates, answer)
+    admissible = dict(zip(problem.heuristics, task.optimum, strict=True))
+    listed = {_name(problem, each) for each in items(field(answer, "admissible"), "admissible")}
+    paths = read_counterexamples(problem, answer)
     if both := sorted(listed & paths.keys()):
         raise Malformed(f"{both[0]} is listed as admissible and also has a counterexample")
     faults, net = [], 0
     for name, path in paths.items():
-        cost, at = path_cost(estimates.ground, name, path), path[0]
-        if path[-1] != estimates.goal:
+        cost, at = path_cost(problem.ground, name, path), path[0]
+        if path[-1] != problem.goal:
             return Outcome("incomplete", f"the path for {name} ends at {named(path[-1])}")
-        if not estimates.refutes(name, at, cost):
-            value = estimates.heuristics[name].estimate(at, estimates.goal)
+        if not problem.refutes(name, at, cost):
+            value = problem.heuristics[name].estimate(at, problem.goal)
             faults.append(f"the path for {name} costs {cost:.7g}, not less than {value:.7g}")
             net -= 1
         elif admissible[name]:
@@ -113,7 +120,7 @@ def replay(task: Task[Estimates], answer: Mapping[str, Any]) -> Outcome:
     return Outcome("incomplete", detail, quality, overlap=quality)
 
 
-def scope(task: Task[Estimates]) -> Scope:
+def scope(task: Task[HeuristicSet]) -> Scope:
     concepts = ("admissib",), ("overestimat",), tuple(METRICS), *task.problem.ground.concepts()
     return Scope(concepts, topics.WEIGHTED_SEARCH, has_cost=False)
 

@@ -4,15 +4,23 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gridplan._answers import Cell, Malformed, claimed, field, items
 from gridplan._errors import TaskError
-from gridplan._kinds.geo import topics
-from gridplan._kinds.geo.grid import named, parse_cell, read_path
-from gridplan._kinds.geo.ground import Ground, parse_ground
-from gridplan._kinds.geo.outcome import TOLERANCE, Illegal, Outcome, legal_plan, with_overlap
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._rules import Task
-from gridplan_schema._faults import brief
+from gridplan._grading import Cell, Illegal, Malformed, Task, claimed, field, items
+from gridplan._kinds.geo.shared import (
+    TOLERANCE,
+    Ground,
+    Outcome,
+    Scope,
+    geo_rules,
+    legal_plan,
+    named,
+    parse_cell,
+    parse_ground,
+    read_path,
+    topics,
+    with_overlap,
+)
+from gridplan_schema._validation import brief
 
 KIND = "logistics-v1"
 
@@ -32,7 +40,7 @@ class Stop(NamedTuple):
         return time > self.closes + TOLERANCE
 
 
-class Round(NamedTuple):
+class Logistics(NamedTuple):
     ground: Ground
     depot: Cell
     capacity: int
@@ -51,7 +59,7 @@ class Round(NamedTuple):
         return None
 
 
-def parse(spec: Any) -> Round:
+def parse(spec: Any) -> Logistics:
     ground, capacity, stops = parse_ground(spec), spec["capacity"], {}
     for index, order in enumerate(spec["orders"]):
         name, load = f"spec.orders[{index}]", order["load"]
@@ -65,25 +73,27 @@ def parse(spec: Any) -> Round:
         )
         stops[f"P{index + 1}"] = Stop(pickup, load)
         stops[f"D{index + 1}"] = Stop(delivery, -load, opens, closes)
-    return Round(ground, parse_cell(ground.grid, spec["depot"], "spec.depot"), capacity, stops)
+    return Logistics(ground, parse_cell(ground.grid, spec["depot"], "spec.depot"), capacity, stops)
 
 
-def _read_stop(trip: Round, value: object) -> str:
+def _read_stop(problem: Logistics, value: object) -> str:
     name = value.strip().upper() if isinstance(value, str) else ""
-    if name not in trip.stops:
-        raise Malformed(f"a stop is {brief(value)}, not one of {', '.join(trip.stops)}")
+    if name not in problem.stops:
+        raise Malformed(f"a stop is {brief(value)}, not one of {', '.join(problem.stops)}")
     return name
 
 
-def drive(trip: Round, path: Sequence[Cell], stops: Sequence[str]) -> tuple[float, int]:
+def serve_stops(
+    problem: Logistics, path: Sequence[Cell], stops: Sequence[str]
+) -> tuple[float, int]:
     """The time at the path's end, and how many of `stops` it serves. Raises `Illegal`."""
     time, served = 0.0, 0
 
     def serve(move: int, at: Cell) -> None:
         nonlocal time, served
-        while served < len(stops) and (stop := trip.stops[stops[served]]).at == at:
+        while served < len(stops) and (stop := problem.stops[stops[served]]).at == at:
             name = stops[served]
-            if fault := trip.stop_fault(stops[:served], name):
+            if fault := problem.stop_fault(stops[:served], name):
                 raise Illegal(f"{name}, after move {move}, {fault}", move)
             if stop.is_late(time):
                 raise Illegal(
@@ -92,29 +102,29 @@ def drive(trip: Round, path: Sequence[Cell], stops: Sequence[str]) -> tuple[floa
                 )
             time, served = max(time, stop.opens), served + 1
 
-    if path[0] == trip.depot:
-        serve(0, trip.depot)
-    for move, at, cost in trip.ground.travel(trip.depot, path):
+    if path[0] == problem.depot:
+        serve(0, problem.depot)
+    for move, at, cost in problem.ground.travel(problem.depot, path):
         time += cost
         serve(move, at)
     return time, served
 
 
-def replay(task: Task[Round], answer: Mapping[str, Any]) -> Outcome:
-    trip, path = task.problem, read_path(field(answer, "path"))
-    stops = [_read_stop(trip, each) for each in items(field(answer, "stops"), "stops")]
-    time, served = drive(trip, path, stops)
+def replay(task: Task[Logistics], answer: Mapping[str, Any]) -> Outcome:
+    problem, path = task.problem, read_path(field(answer, "path"))
+    stops = [_read_stop(problem, each) for each in items(field(answer, "stops"), "stops")]
+    time, served = serve_stops(problem, path, stops)
     if served < len(stops):
         return Outcome("incomplete", f"the path does not reach {stops[served]} in its turn")
-    if left := [name for name in trip.stops if name not in stops]:
+    if left := [name for name in problem.stops if name not in stops]:
         return Outcome("incomplete", f"{left[0]} is not among the stops")
-    if path[-1] != trip.depot:
+    if path[-1] != problem.depot:
         return Outcome("incomplete", f"the path ends at {named(path[-1])}, not at the depot")
     outcome = legal_plan(time, task.optimum, claimed(answer, "cost"), 0.0)
     return with_overlap(outcome, path, task.answer, read_path)
 
 
-def scope(task: Task[Round]) -> Scope:
+def scope(task: Task[Logistics]) -> Scope:
     return Scope((*_CONCEPTS, *task.problem.ground.concepts()), _ALGORITHMS, _CRITERIA)
 
 

@@ -4,18 +4,26 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gridplan._answers import Cell, Malformed, claimed, field, read_object
 from gridplan._errors import TaskError
-from gridplan._kinds.geo import topics
-from gridplan._kinds.geo.grid import Grid, named, parse_cell
-from gridplan._kinds.geo.ground import Ground, parse_ground
-from gridplan._kinds.geo.outcome import TOLERANCE, Illegal, Outcome, jaccard, legal_plan
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._rules import Task
-from gridplan_schema._faults import brief
+from gridplan._grading import Cell, Illegal, Malformed, Task, claimed, field, read_object
+from gridplan._kinds.geo.shared import (
+    TOLERANCE,
+    Grid,
+    Ground,
+    Outcome,
+    Scope,
+    geo_rules,
+    jaccard,
+    legal_plan,
+    named,
+    parse_cell,
+    parse_ground,
+    topics,
+)
+from gridplan_schema._validation import brief
 
 KIND = "navigation-v1"
-MOST_ACTIONS = 10_000
+MAX_ACTIONS = 10_000
 
 # Clockwise, so that a right turn is a step along the table.
 COMPASS = {
@@ -42,7 +50,7 @@ class Battery(NamedTuple):
         return min(charge + self.recharge, self.capacity) if at in self.chargers else charge
 
 
-class Drive(NamedTuple):
+class Navigation(NamedTuple):
     ground: Ground
     start: Cell
     heading: int
@@ -72,7 +80,7 @@ def _parse_patrol(grid: Grid, cells: Any, name: str) -> list[Cell]:
     return loop
 
 
-def parse(spec: Any) -> Drive:
+def parse(spec: Any) -> Navigation:
     ground, battery = parse_ground(spec), spec["battery"]
     grid, facing = ground.grid, COMPASS[spec["heading"]]
     if facing not in HEADINGS[grid.neighbours]:
@@ -90,7 +98,7 @@ def parse(spec: Any) -> Drive:
     if any(loop[0] == start for loop in patrols):
         raise TaskError("one of spec.patrols begins on spec.start; begin it elsewhere")
     power = Battery(battery["capacity"], battery["turn"], battery["recharge"], chargers)
-    return Drive(ground, start, HEADINGS[grid.neighbours].index(facing), goal, power, patrols)
+    return Navigation(ground, start, HEADINGS[grid.neighbours].index(facing), goal, power, patrols)
 
 
 def read_actions(answer: Mapping[str, Any]) -> str:
@@ -100,17 +108,17 @@ def read_actions(answer: Mapping[str, Any]) -> str:
     if not isinstance(value, str):
         raise Malformed(f"actions is {brief(value)}, not a string of F, L, R and W")
     actions = _SEPARATORS.sub("", value)
-    if len(actions) > MOST_ACTIONS:
-        raise Malformed(f"the answer has more than {MOST_ACTIONS:,} actions")
+    if len(actions) > MAX_ACTIONS:
+        raise Malformed(f"the answer has more than {MAX_ACTIONS:,} actions")
     if bad := _NOT_AN_ACTION.search(actions):
         raise Malformed(f"action {bad.end()} is {bad[0]!a}; only F, L, R and W are allowed")
     return actions.upper()
 
 
-def track(drive: Drive, actions: str) -> Iterator[Cell]:
+def track(problem: Navigation, actions: str) -> Iterator[Cell]:
     """The robot's cell at each tick from 0, whether or not it may be there."""
-    headings = HEADINGS[drive.ground.grid.neighbours]
-    at, heading = drive.start, drive.heading
+    headings = HEADINGS[problem.ground.grid.neighbours]
+    at, heading = problem.start, problem.heading
     yield at
     for action in actions:
         heading = (heading + TURNS.get(action, 0)) % len(headings)
@@ -119,8 +127,8 @@ def track(drive: Drive, actions: str) -> Iterator[Cell]:
         yield at
 
 
-def _run(drive: Drive, actions: str) -> list[Cell]:
-    ground, battery, cells = drive.ground, drive.battery, list(track(drive, actions))
+def _run(problem: Navigation, actions: str) -> list[Cell]:
+    ground, battery, cells = problem.ground, problem.battery, list(track(problem, actions))
     charge = battery.capacity
     for tick, (action, here, there) in enumerate(zip(actions, cells, cells[1:], strict=False), 1):
         if action == "F":
@@ -133,24 +141,24 @@ def _run(drive: Drive, actions: str) -> list[Cell]:
             charge = battery.after_waiting(here, charge) if action == "W" else charge - battery.turn
         if is_flat(charge):
             raise Illegal(f"action {tick} needs {-charge:.7g} more energy than is left", tick)
-        if obstacle := drive.collision(tick, here, there):
+        if obstacle := problem.collision(tick, here, there):
             raise Illegal(f"action {tick} meets obstacle {obstacle} at {named(there)}", tick)
     return cells
 
 
-def replay(task: Task[Drive], answer: Mapping[str, Any]) -> Outcome:
-    drive, actions = task.problem, read_actions(answer)
-    cells = _run(drive, actions)
-    if cells[-1] != drive.goal:
+def replay(task: Task[Navigation], answer: Mapping[str, Any]) -> Outcome:
+    problem, actions = task.problem, read_actions(answer)
+    cells = _run(problem, actions)
+    if cells[-1] != problem.goal:
         return Outcome("incomplete", f"the robot stops at {named(cells[-1])}, not at the goal")
     outcome = legal_plan(len(actions), task.optimum, claimed(answer, "cost"), 0.0)
     if outcome.verdict == "solved":
         return outcome
-    best = track(drive, read_actions(read_object(task.answer)))
+    best = track(problem, read_actions(read_object(task.answer)))
     return outcome._replace(overlap=jaccard(cells, best))
 
 
-def scope(task: Task[Drive]) -> Scope:
+def scope(task: Task[Navigation]) -> Scope:
     return Scope((*_CONCEPTS, *task.problem.ground.concepts()), _ALGORITHMS, _CRITERIA)
 
 

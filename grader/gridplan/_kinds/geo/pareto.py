@@ -3,47 +3,58 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gridplan._answers import Cell, Malformed, claimed, field, items, read_object
 from gridplan._errors import TaskError
-from gridplan._kinds.geo import topics
-from gridplan._kinds.geo.criteria import WORDS, Journey, parse_journey
-from gridplan._kinds.geo.grid import read_path, stops_short, walk
-from gridplan._kinds.geo.outcome import Illegal, Outcome, band, jaccard
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._rules import Task
+from gridplan._grading import Cell, Illegal, Malformed, Task, claimed, field, items, read_object
+from gridplan._kinds.geo.shared import (
+    CRITERION_WORDS,
+    CriteriaGrid,
+    Outcome,
+    Scope,
+    band,
+    geo_rules,
+    illegal,
+    jaccard,
+    parse_criteria,
+    read_path,
+    stops_short,
+    topics,
+    walk,
+)
+
+KIND = "pareto-v1"
 
 Point = tuple[int, int]
 """A route's total time and total risk."""
 
-MOST_ROUTES = 256
+MAX_ROUTES = 256
 _SCOPE = Scope(
     (topics.RASTER, topics.NEIGHBOURHOOD, ("pareto",), ("dominat",)),
     topics.LABEL_SEARCH,
-    (WORDS["time"], WORDS["risk"]),
+    (CRITERION_WORDS["time"], CRITERION_WORDS["risk"]),
 )
 
 
 def read_routes(answer: Mapping[str, Any]) -> list[list[Cell]]:
     routes = items(field(answer, "routes"), "routes")
-    if not 0 < len(routes) <= MOST_ROUTES:
-        raise Malformed(f"routes has {len(routes)} items; it must have 1 to {MOST_ROUTES}")
+    if not 0 < len(routes) <= MAX_ROUTES:
+        raise Malformed(f"routes has {len(routes)} items; it must have 1 to {MAX_ROUTES}")
     return [
         read_path(field(route, "path"), f"route {number}'s path")
         for number, route in enumerate(routes, 1)
     ]
 
 
-def failure(journey: Journey, path: Sequence[Cell]) -> Outcome | None:
+def failure(journey: CriteriaGrid, path: Sequence[Cell]) -> Outcome | None:
     """What keeps a path from being a legal route to the goal."""
     try:
         for _ in walk(journey.grid, journey.start, path):
             pass
     except Illegal as error:
-        return error.outcome
+        return illegal(error)
     return None if path[-1] == journey.goal else stops_short(path[-1])
 
 
-def point_of(journey: Journey, path: Sequence[Cell]) -> Point:
+def point_of(journey: CriteriaGrid, path: Sequence[Cell]) -> Point:
     return journey.total("time", path), journey.total("risk", path)
 
 
@@ -59,7 +70,7 @@ def _dominating(front: Sequence[Point], point: Point) -> Point:
     return max(better, key=sum)
 
 
-def replay(task: Task[Journey], answer: Mapping[str, Any]) -> Outcome:
+def replay(task: Task[CriteriaGrid], answer: Mapping[str, Any]) -> Outcome:
     paths = read_routes(answer)
     for number, path in enumerate(paths, 1):
         if failed := failure(task.problem, path):
@@ -83,7 +94,7 @@ def replay(task: Task[Journey], answer: Mapping[str, Any]) -> Outcome:
 
 
 def _marks(
-    task: Task[Journey],
+    task: Task[CriteriaGrid],
     routes: Sequence[Mapping[str, Any]],
     paths: Sequence[Sequence[Cell]],
     points: Sequence[Point],
@@ -102,4 +113,4 @@ def _marks(
     return sum(accuracy.values()) / size, sum(overlap.values()) / size
 
 
-RULES = geo_rules("pareto-v1", parse_journey, replay, lambda _: _SCOPE)
+RULES = geo_rules("pareto-v1", parse_criteria, replay, lambda _: _SCOPE)

@@ -3,14 +3,22 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gridplan._answers import Cell, claimed, field
 from gridplan._errors import TaskError
-from gridplan._kinds.geo import topics
-from gridplan._kinds.geo.grid import named, parse_cell, read_path
-from gridplan._kinds.geo.ground import Ground, parse_ground
-from gridplan._kinds.geo.outcome import TOLERANCE, Illegal, Outcome, legal_plan, with_overlap
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._rules import Task
+from gridplan._grading import Cell, Illegal, Task, claimed, field
+from gridplan._kinds.geo.shared import (
+    TOLERANCE,
+    Ground,
+    Outcome,
+    Scope,
+    geo_rules,
+    legal_plan,
+    named,
+    parse_cell,
+    parse_ground,
+    read_path,
+    topics,
+    with_overlap,
+)
 
 KIND = "rescue-v1"
 
@@ -24,7 +32,7 @@ class Victim(NamedTuple):
     deadline: float
 
 
-class Mission(NamedTuple):
+class Rescue(NamedTuple):
     ground: Ground
     base: Cell
     time_limit: float
@@ -35,7 +43,7 @@ def in_time(time: float, deadline: float) -> bool:
     return time <= deadline + TOLERANCE
 
 
-def parse(spec: Any) -> Mission:
+def parse(spec: Any) -> Rescue:
     ground, victims = parse_ground(spec), {}
     base = parse_cell(ground.grid, spec["base"], "spec.base")
     for index, victim in enumerate(spec["victims"]):
@@ -44,25 +52,25 @@ def parse(spec: Any) -> Mission:
         if at == base or at in victims:
             raise TaskError(f"{name} is the base's or another victim's cell; give each its own")
         victims[at] = Victim(victim["value"], victim["deadline"])
-    return Mission(ground, base, spec["time_limit"], victims)
+    return Rescue(ground, base, spec["time_limit"], victims)
 
 
-def value_saved(mission: Mission, path: Sequence[Cell]) -> int:
+def value_saved(problem: Rescue, path: Sequence[Cell]) -> int:
     """Raises `Illegal` at the first move that breaks a rule or ends after the time limit."""
     time, saved = 0.0, {}
-    for move, at, cost in mission.ground.travel(mission.base, path):
+    for move, at, cost in problem.ground.travel(problem.base, path):
         time += cost
-        if not in_time(time, mission.time_limit):
+        if not in_time(time, problem.time_limit):
             raise Illegal(
-                f"move {move} ends at time {time:.10g}, after the limit of {mission.time_limit}",
+                f"move {move} ends at time {time:.10g}, after the limit of {problem.time_limit}",
                 move,
             )
-        if (victim := mission.victims.get(at)) and in_time(time, victim.deadline):
+        if (victim := problem.victims.get(at)) and in_time(time, victim.deadline):
             saved[at] = victim.value
     return sum(saved.values())
 
 
-def replay(task: Task[Mission], answer: Mapping[str, Any]) -> Outcome:
+def replay(task: Task[Rescue], answer: Mapping[str, Any]) -> Outcome:
     path = read_path(field(answer, "path"))
     value = value_saved(task.problem, path)
     if path[-1] != task.problem.base:
@@ -71,7 +79,7 @@ def replay(task: Task[Mission], answer: Mapping[str, Any]) -> Outcome:
     return with_overlap(outcome, path, task.answer, read_path)
 
 
-def scope(task: Task[Mission]) -> Scope:
+def scope(task: Task[Rescue]) -> Scope:
     return Scope((*_CONCEPTS, *task.problem.ground.concepts()), _ALGORITHMS, _CRITERIA)
 
 

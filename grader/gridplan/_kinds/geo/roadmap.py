@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._kinds.geo.chain import replay
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._kinds.geo.topics import WEIGHTED_SEARCH
+from gridplan._kinds.geo.shared import Scope, geo_rules, replay_network, topics
 
 KIND = "roadmap-v1"
 
@@ -22,7 +20,7 @@ SCOPE = Scope(
         ("obstacle", "rectangle"),
         ("euclidean", "radius"),
     ),
-    algorithms=(*WEIGHTED_SEARCH, "floyd"),
+    algorithms=(*topics.WEIGHTED_SEARCH, "floyd"),
 )
 
 
@@ -87,4 +85,4 @@ def parse(spec: Any) -> Roadmap:
     return Roadmap((start, *map(tuple, spec["samples"]), goal), obstacles, spec["radius"])
 
 
-RULES = geo_rules(KIND, parse, replay, lambda _: SCOPE)
+RULES = geo_rules(KIND, parse, replay_network, lambda _: SCOPE)

@@ -4,14 +4,20 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gridplan._answers import Cell, Malformed, claimed, field
 from gridplan._errors import TaskError
-from gridplan._kinds.geo import topics
-from gridplan._kinds.geo.grid import Grid, parse_cell, parse_grid, parse_matrix
-from gridplan._kinds.geo.outcome import Outcome, band
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._rules import Task
-from gridplan_schema._faults import brief
+from gridplan._grading import Cell, Malformed, Task, claimed, field
+from gridplan._kinds.geo.shared import (
+    Grid,
+    Outcome,
+    Scope,
+    band,
+    geo_rules,
+    parse_cell,
+    parse_grid,
+    parse_matrix,
+    topics,
+)
+from gridplan_schema._validation import brief
 
 KIND = "search-choice-v1"
 LINEAR, HEAP = "O(V + E)", "O((V + E) log V)"
@@ -38,7 +44,7 @@ SCOPE = Scope(
 )
 
 
-class Race(NamedTuple):
+class SearchChoice(NamedTuple):
     grid: Grid
     cost: Sequence[Sequence[int]]
     """Of entering each cell. Whole numbers make every tie exact."""
@@ -47,12 +53,14 @@ class Race(NamedTuple):
     weight: int
 
 
-def parse(spec: Any) -> Race:
+def parse(spec: Any) -> SearchChoice:
     grid = parse_grid(spec["grid"], spec["neighbours"])
     start, goal = (parse_cell(grid, spec[name], f"spec.{name}") for name in ("start", "goal"))
     if start == goal:
         raise TaskError("spec.goal is the same cell as spec.start; move it")
-    return Race(grid, parse_matrix(grid, spec["cost"], "spec.cost"), start, goal, spec["weight"])
+    return SearchChoice(
+        grid, parse_matrix(grid, spec["cost"], "spec.cost"), start, goal, spec["weight"]
+    )
 
 
 def winners(runs: Mapping[str, Mapping[str, int]]) -> list[str]:
@@ -70,7 +78,7 @@ def read_algorithm(answer: Mapping[str, Any]) -> str:
     raise Malformed(f"algorithm is {brief(value)}, not one of {', '.join(COMPLEXITY)}")
 
 
-def replay(task: Task[Race], answer: Mapping[str, Any]) -> Outcome:
+def replay(task: Task[SearchChoice], answer: Mapping[str, Any]) -> Outcome:
     name, bound = read_algorithm(answer), field(answer, "complexity")
     if not isinstance(bound, str):
         raise Malformed(f"complexity is {brief(bound)}, not a big-O bound as text")

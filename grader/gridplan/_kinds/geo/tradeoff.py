@@ -4,19 +4,31 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gridplan._answers import Cell, claimed, field
 from gridplan._errors import TaskError
-from gridplan._kinds.geo import topics
-from gridplan._kinds.geo.criteria import DISTANCE, WORDS, Journey, parse_journey
-from gridplan._kinds.geo.grid import named, read_path, stops_short, walk
-from gridplan._kinds.geo.outcome import Illegal, Outcome, legal_plan, with_overlap
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._rules import Task
+from gridplan._grading import Cell, Illegal, Task, claimed, field
+from gridplan._kinds.geo.shared import (
+    CRITERION_WORDS,
+    DISTANCE,
+    CriteriaGrid,
+    Outcome,
+    Scope,
+    geo_rules,
+    legal_plan,
+    named,
+    parse_criteria,
+    read_path,
+    stops_short,
+    topics,
+    walk,
+    with_overlap,
+)
+
+KIND = "tradeoff-v1"
 
 
 @dataclass(frozen=True, slots=True)
 class Tradeoff:
-    journey: Journey
+    journey: CriteriaGrid
     weights: Mapping[str, float]
     """The criteria that count, each with a weight above 0. With a budget, time alone counts."""
     risk_budget: int | None = None
@@ -26,7 +38,7 @@ def parse(spec: Any) -> Tradeoff:
     if ("weights" in spec) == ("risk_budget" in spec):
         raise TaskError("spec needs either 'weights' or 'risk_budget', and not both")
     given = spec.get("weights", {"time": 1})
-    weights = {name: given[name] for name in WORDS if given.get(name)}
+    weights = {name: given[name] for name in CRITERION_WORDS if given.get(name)}
     if not weights:
         raise TaskError("spec.weights has no weight above 0; give at least one")
     field_name, needed = (
@@ -35,7 +47,7 @@ def parse(spec: Any) -> Tradeoff:
     for name in needed:
         if name != DISTANCE and name not in spec:
             raise TaskError(f"spec lacks the table {name!r}, which spec.{field_name} needs")
-    return Tradeoff(parse_journey(spec), weights, spec.get("risk_budget"))
+    return Tradeoff(parse_criteria(spec), weights, spec.get("risk_budget"))
 
 
 def path_score(problem: Tradeoff, path: Sequence[Cell]) -> float:
@@ -65,8 +77,10 @@ def replay(task: Task[Tradeoff], answer: Mapping[str, Any]) -> Outcome:
 def scope(task: Task[Tradeoff]) -> Scope:
     if task.problem.risk_budget is not None:
         concepts = topics.RASTER, topics.NEIGHBOURHOOD, ("budget", "constraint")
-        return Scope(concepts, topics.LABEL_SEARCH, (WORDS["time"], WORDS["risk"]))
-    criteria = tuple(WORDS[name] for name in task.problem.weights)
+        return Scope(
+            concepts, topics.LABEL_SEARCH, (CRITERION_WORDS["time"], CRITERION_WORDS["risk"])
+        )
+    criteria = tuple(CRITERION_WORDS[name] for name in task.problem.weights)
     concepts = topics.RASTER, topics.NEIGHBOURHOOD, ("weight", "cost surface")
     return Scope(concepts, topics.WEIGHTED_SEARCH, criteria if len(criteria) > 1 else ())
 

@@ -5,13 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gridplan._answers import Malformed, field, items, number
 from gridplan._errors import TaskError
-from gridplan._kinds.geo.outcome import Outcome, band
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._kinds.geo.sphere import Place, closeness, wrapped
-from gridplan._rules import Task
-from gridplan_schema._faults import brief
+from gridplan._grading import Malformed, Task, field, items, number
+from gridplan._kinds.geo.shared import Outcome, Place, Scope, band, closeness, geo_rules, wrapped
+from gridplan_schema._validation import brief
 
 KIND = "utm-v1"
 DISTANCE_SHARE, DISTANCE_METRES = 0.001, 2
@@ -23,7 +20,7 @@ _CONCEPTS = (("zone",), ("hemisphere", "equator"), ("latitude", "longitude"))
 _GRID_CONCEPTS = (("easting", "northing"), ("projection", "projected", "mercator"))
 
 
-class Points(NamedTuple):
+class UtmPoints(NamedTuple):
     places: tuple[Place, ...]
     distance_from: str | None
     """What the prompt gives for the grid distance: `grid`, `degrees`, or `None` to ask for none."""
@@ -60,8 +57,8 @@ def share_a_grid(first: Place, second: Place) -> bool:
     return abs(wrapped(second.longitude - central_meridian(zone_number(first)))) <= WIDEST_DEGREES
 
 
-def parse(spec: Any) -> Points:
-    points = Points(tuple(Place(*each) for each in spec["points"]), spec.get("distance_from"))
+def parse(spec: Any) -> UtmPoints:
+    points = UtmPoints(tuple(Place(*each) for each in spec["points"]), spec.get("distance_from"))
     if points.distance_from:
         if len(points.places) < 2:
             raise TaskError("spec.points has 1 point; spec.distance_from needs two")
@@ -80,7 +77,7 @@ def read_zone(value: object) -> str:
     return found[1] + (found[2] or found[3])
 
 
-def replay(task: Task[Points], answer: Mapping[str, Any]) -> Outcome:
+def replay(task: Task[UtmPoints], answer: Mapping[str, Any]) -> Outcome:
     true, true_metres = list(map(zone, task.problem.places)), task.optimum["distance_m"]
     if true != task.optimum["zones"] or (true_metres is None) == bool(task.problem.distance_from):
         raise TaskError("optimum does not hold the zones and the distance that the spec asks for")
@@ -108,7 +105,7 @@ def replay(task: Task[Points], answer: Mapping[str, Any]) -> Outcome:
     return Outcome("solved", f"every zone is right{beside}", 1.0, accuracy)
 
 
-def scope(task: Task[Points]) -> Scope:
+def scope(task: Task[UtmPoints]) -> Scope:
     if not task.problem.distance_from:
         return Scope(_CONCEPTS, has_cost=False, has_path=False)
     return Scope(_CONCEPTS + _GRID_CONCEPTS, ("pythagor", "euclidean"), has_path=False)

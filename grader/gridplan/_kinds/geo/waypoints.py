@@ -4,14 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._kinds.geo.chain import replay
-from gridplan._kinds.geo.outcome import TOLERANCE
-from gridplan._kinds.geo.rubric import Scope, geo_rules
-from gridplan._kinds.geo.sphere import Place, distance_km
-from gridplan._kinds.geo.topics import WEIGHTED_SEARCH
+from gridplan._kinds.geo.shared import (
+    TOLERANCE,
+    Place,
+    Scope,
+    distance_km,
+    geo_rules,
+    replay_network,
+    topics,
+)
 
 KIND = "waypoints-v1"
-MOST_TABULATED = 30
+MAX_TABULATED = 30
 
 SCOPE = Scope(
     concepts=(
@@ -20,12 +24,12 @@ SCOPE = Scope(
         ("range",),
         ("graph", "network", "edge"),
     ),
-    algorithms=(*WEIGHTED_SEARCH, "floyd"),
+    algorithms=(*topics.WEIGHTED_SEARCH, "floyd"),
 )
 
 
 @dataclass(frozen=True, slots=True)
-class Flight:
+class Waypoints:
     places: tuple[Place, ...]
     start: int
     goal: int
@@ -46,21 +50,23 @@ class Flight:
         return f"is {km:.3f} km, beyond the range of {self.range_km} km"
 
 
-def parse(spec: Any) -> Flight:
+def parse(spec: Any) -> Waypoints:
     places = tuple(Place(*each) for each in spec["points"])
     for name in ("start", "goal"):
         if spec[name] >= len(places):
             raise TaskError(
                 f"spec.{name} is {spec[name]}; the points are numbered from 0 to {len(places) - 1}"
             )
-    flight = Flight(places, spec["start"], spec["goal"], spec["range_km"], spec.get("table", False))
-    if flight.length(flight.start, flight.goal) < 0.001:
+    problem = Waypoints(
+        places, spec["start"], spec["goal"], spec["range_km"], spec.get("table", False)
+    )
+    if problem.length(problem.start, problem.goal) < 0.001:
         raise TaskError("spec.goal is within 1 m of spec.start; choose another point")
-    if flight.table and len(places) > MOST_TABULATED:
+    if problem.table and len(places) > MAX_TABULATED:
         raise TaskError(
-            f"spec.table is for at most {MOST_TABULATED} points, not {len(places)}; leave it out"
+            f"spec.table is for at most {MAX_TABULATED} points, not {len(places)}; leave it out"
         )
-    return flight
+    return problem
 
 
-RULES = geo_rules(KIND, parse, replay, lambda _: SCOPE)
+RULES = geo_rules(KIND, parse, replay_network, lambda _: SCOPE)

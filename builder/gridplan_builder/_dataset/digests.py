@@ -1,0 +1,41 @@
+"""The digests that identify rows, whatever bytes Parquet makes of them."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gridplan._grading import Row
+from gridplan_builder._generate import Table
+
+_FIELDS = ("id", "kind", "tier", "difficulty", "seed", "spec", "optimum", "answer")
+_BETWEEN, _AFTER = "\x1f", "\x1e"
+
+
+def canonical_row(row: Row) -> bytes:
+    """What a split's digest hashes for one row."""
+    fields = ["" if row[name] is None else str(row[name]) for name in _FIELDS]
+    for message in row["prompt"]:
+        fields += message["role"], message["content"]
+    return (_BETWEEN.join(fields) + _AFTER).encode()
+
+
+def canonical_rows(table: Table) -> Any:
+    """A buffer of `canonical_row` for every row. `gridplan verify` holds the two to one result."""
+    join, prompts = pc.binary_join_element_wise, table["prompt"]
+    messages = join(prompts.values.field("role"), prompts.values.field("content"), _BETWEEN)
+    prompt = pc.binary_join(pa.ListArray.from_arrays(prompts.offsets, messages), _BETWEEN)
+    fields = [table[name].cast(pa.string()) for name in _FIELDS]
+    lines = join(*fields, join(prompt, _AFTER, ""), _BETWEEN, null_handling="replace")
+    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
+
+
+def dataset_digest(subsets: Mapping[str, Mapping[str, Any]]) -> str:
+    lines = [
+        f"{subset}/{split} {entry['digest']}\n"
+        for subset, splits in subsets.items()
+        for split, entry in splits.items()
+    ]
+    return sha256("".join(sorted(lines)).encode()).hexdigest()

@@ -1,0 +1,75 @@
+"""Checking rows one by one, trusting nothing that they say about themselves."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gridplan import TaskError
+from gridplan._data import SPLITS
+from gridplan._grading import Row, grade, loads, read_task, tagged
+from gridplan_builder._generate import SUBSETS
+from gridplan_builder._sampling import Stratum, stratum_of
+from gridplan_builder._tasks import fingerprint_of, maker_of, read_spec, share_of, solved_row
+from gridplan_schema._validation import brief, explain, validator
+
+
+class Checked(NamedTuple):
+    name: str
+    mark: bytes | None
+    """The fingerprint, if the spec could be read."""
+    fault: str | None
+
+
+def check_rows(subset: str, split: str, rows: Sequence[Row]) -> list[Checked]:
+    checked = [_check(row, subset, split) for row in rows]
+    sound = [row for row, result in zip(rows, checked, strict=True) if not result.fault]
+    strays = {id(row) for row in _not_from_their_seeds(subset, split, sound)}
+    fault = "its seed, tier and difficulty do not rebuild it"
+    return [
+        result._replace(fault=fault) if id(row) in strays else result
+        for row, result in zip(rows, checked, strict=True)
+    ]
+
+
+def _check(row: Row, subset: str, split: str) -> Checked:
+    name, mark = brief(row.get("id")), None
+    if not validator("row")(row):
+        return Checked(name, None, explain("row", row, "row")[0])
+    try:
+        kind = row["kind"]
+        mark = fingerprint_of(kind, read_task(row).problem)
+        spec, problem = read_spec(kind, loads(row["spec"]))
+        solution = maker_of(kind).solve(problem)
+        result = grade(row, tagged(row["answer"]))
+    except TaskError as error:
+        return Checked(name, mark, str(error).removeprefix(f"row {name}: "))
+    fresh = solved_row(kind, row["tier"], row["difficulty"], row["seed"], spec, problem, solution)
+    differing = [column for column in ("optimum", "id", "prompt") if row[column] != fresh[column]]
+    fault = None
+    if not result.success:
+        fault = f"its answer does not succeed: {result.detail}"
+    elif differing:
+        fault = f"solving its spec again gives another {' and '.join(differing)}"
+    elif subset in SUBSETS and share_of(mark) != SPLITS[split].share:
+        fault = f"it is a leak: its canonical form belongs to {share_of(mark)}"
+    return Checked(name, mark, fault)
+
+
+def _not_from_their_seeds(subset: str, split: str, rows: Sequence[Row]) -> Iterator[Row]:
+    if subset not in SUBSETS:
+        return
+    groups: dict[tuple[str, Stratum], list[Row]] = defaultdict(list)
+    for row in rows:
+        known = row["seed"] is not None and row["tier"] in SUBSETS[subset]
+        strata = SUBSETS[subset][row["tier"]] if known else ()
+        if strata and (stratum := stratum_of(strata, row["kind"], row["difficulty"], row["seed"])):
+            groups[row["tier"], stratum].append(row)
+        else:
+            yield row
+    for (tier, stratum), group in groups.items():
+        seeds = np.array([row["seed"] for row in group], np.uint64)
+        samples = stratum.sampler.sample(stratum, tier, seeds, SPLITS[split].share)
+        rebuilt = {row["seed"]: row for _, row in samples}
+        yield from (row for row in group if rebuilt.get(row["seed"]) != row)

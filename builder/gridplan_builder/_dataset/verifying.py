@@ -1,0 +1,150 @@
+"""Checking a whole dataset: its files, its rows, and that no task stands in it twice."""
+
+from collections import Counter
+from collections.abc import Iterator
+from hashlib import sha256
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+import pyarrow as pa
+import yaml
+
+from gridplan import DatasetError, GridplanError
+from gridplan._data import MANIFEST, TEST, Source, file_hash, read_shard
+from gridplan_builder._dataset.card import CARD, configs
+from gridplan_builder._dataset.digests import canonical_row, dataset_digest
+from gridplan_builder._dataset.row_checks import check_rows
+from gridplan_builder._generate import COLUMNS, INLINE, Progress, Workers, generate, rows_of, silent
+from gridplan_schema._validation import brief, validator
+
+MAX_FAULTS = 50
+
+_UNREADABLE = (pa.ArrowException, OSError, UnicodeError, DatasetError)
+
+
+def verify(source: Source, workers: Workers = INLINE, progress: Progress = silent) -> list[str]:
+    """The dataset's first faults; none when it is sound. It holds only a hash for each row."""
+    subsets = (
+        _Subset(source, subset, workers, progress).faults() for subset in source.manifest["subsets"]
+    )
+    return list(islice(chain(_manifest_faults(source), *subsets), MAX_FAULTS))
+
+
+def _manifest_faults(source: Source) -> Iterator[str]:
+    manifest = source.manifest
+    if manifest["digest"] != dataset_digest(manifest["subsets"]):
+        yield f"{MANIFEST}: the dataset's digest does not follow from those of its splits"
+    if not manifest["private"] and any(split == TEST for _, split in source.splits()):
+        yield f"{MANIFEST}: the dataset has a test split but is not marked private"
+    for name, mark in manifest["files"].items():
+        try:
+            path = source.fetch(name)
+            # The card's prose is the owner's to edit; its list of files is what gets loaded.
+            if name == CARD and _card_configs(path.read_bytes()) != configs(manifest):
+                yield f"{CARD}: its configs do not list the shards that the manifest lists"
+            elif name != CARD and file_hash(path) != mark:
+                yield f"{name} does not match its hash in the manifest"
+        except _UNREADABLE as error:
+            yield _unreadable(name, error)
+
+
+def _unreadable(name: str, error: Exception) -> str:
+    cause = "it is missing" if isinstance(error, FileNotFoundError) else error
+    return f"{name} cannot be read: {cause}"
+
+
+def _card_configs(card: bytes) -> object:
+    try:
+        return yaml.safe_load(card.split(b"---", 2)[1])["configs"]
+    except (yaml.YAMLError, LookupError, TypeError):
+        return None
+
+
+class _Subset:
+    def __init__(self, source: Source, subset: str, workers: Workers, progress: Progress) -> None:
+        self.source, self.subset, self.workers, self.progress = source, subset, workers, progress
+        self.splits = list(source.manifest["subsets"][subset])
+        self.seen: dict[bytes, int] = {}
+        """A fingerprint to its first row's place: the index times the number of splits, plus the
+        split's own place among them."""
+
+    def faults(self) -> Iterator[str]:
+        for split in self.splits:
+            yield from (f"{self.subset}/{split}: {fault}" for fault in self._split_faults(split))
+
+    def _split_faults(self, split: str) -> Iterator[str]:
+        entry, damage = self.source.entry(self.subset, split), list[str]()
+        digest, tiers = sha256(), Counter[str]()
+
+        def jobs() -> Iterator[tuple[Any, ...]]:
+            for rows in self._read(entry, damage):
+                for row in filter(validator("row"), rows):
+                    digest.update(canonical_row(row))
+                    tiers[row["tier"]] += 1
+                yield self.subset, split, rows
+
+        count, named = 0, False
+        for results in self.workers.map(check_rows, jobs()):
+            for index, (name, mark, fault) in enumerate(results, count):
+                repeat = self._repeat(mark, split, index) if mark else None
+                for each in filter(None, (fault, repeat)):
+                    named = True
+                    yield f"row {index} ({name}): {each}"
+            count += len(results)
+            self.progress(f"{self.subset}/{split}", len(results))
+        yield from damage
+        if count != entry["rows"]:
+            yield f"it has {count:,} readable rows, and the manifest says {entry['rows']:,}"
+        if digest.hexdigest() != entry["digest"]:
+            yield "the rows do not match the manifest's digest"
+            if not named:
+                yield from self._first_difference(split)
+        elif tiers != entry["tiers"]:
+            yield "the manifest miscounts the tiers"
+
+    def _read(self, entry: dict[str, Any], damage: list[str]) -> Iterator[list[dict[str, Any]]]:
+        first = 0
+        for record in entry["shards"]:
+            where = f"{record['path']} (rows {first} to {first + record['rows'] - 1})"
+            first += record["rows"]
+            try:
+                path = self.source.fetch(record["path"])
+                if file_hash(path) != record["sha256"]:
+                    damage.append(f"{where} does not match its hash in the manifest")
+                for batch in read_shard(path):
+                    if batch.column_names != COLUMNS.names:
+                        raise DatasetError(f"its columns are {brief(batch.column_names)}")
+                    yield batch.to_pylist()
+            except _UNREADABLE as error:
+                damage.append(_unreadable(where, error))
+
+    def _repeat(self, mark: bytes, split: str, index: int) -> str | None:
+        place = index * len(self.splits) + self.splits.index(split)
+        first, other = divmod(self.seen.setdefault(mark, place), len(self.splits))
+        if (first, self.splits[other]) == (index, split):
+            return None
+        sort = "a duplicate" if self.splits[other] == split else "a leak"
+        return f"it is {sort}: row {first} of {self.splits[other]} is the same up to symmetry"
+
+    def _first_difference(self, split: str) -> Iterator[str]:
+        """Names a row that is missing or out of place, by generating the recipe again."""
+        recipe = self.source.manifest["recipe"]
+        if not validator("recipe")(recipe):
+            return
+        found = chain.from_iterable(self._read(self.source.entry(self.subset, split), []))
+        try:
+            own = recipe | {"subsets": {self.subset: recipe["subsets"][self.subset]}}
+            for _, generated, refs in generate(own, self.workers, None, []):
+                rows = rows_of(refs)
+                for index, (due, row) in enumerate(
+                    zip_longest(rows, found if generated == split else ())
+                ):
+                    if generated == split and due != row:
+                        yield (
+                            f"row {index} ({brief(due['id'])}) is missing from its place"
+                            if due
+                            else f"row {index} ({brief(row['id'])}) is not in the recipe"
+                        )
+                        return
+        except (KeyError, GridplanError):
+            yield "the manifest's recipe cannot be built"

@@ -1,0 +1,108 @@
+"""Building a dataset from a recipe."""
+
+import errno
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from gridplan import GridplanError
+from gridplan._data import FORMAT_VERSION, MANIFEST, SPLITS, Source, fewer_collections, file_hash
+from gridplan_builder._dataset.card import ASSETS, CARD, PICTURE, card
+from gridplan_builder._dataset.digests import dataset_digest
+from gridplan_builder._dataset.shards import write_split
+from gridplan_builder._dataset.staging import staged
+from gridplan_builder._generate import (
+    INLINE,
+    Progress,
+    Recipe,
+    Table,
+    Workers,
+    check_ceilings,
+    generate,
+    grouped_refs,
+    silent,
+)
+from gridplan_schema._validation import FOLDER, SUFFIX
+
+SplitRows = tuple[str, str, Iterator[Table]]
+"""A subset's name, a split's name and its row groups."""
+
+
+def build(
+    recipe: Recipe,
+    out: Path,
+    workers: Workers = INLINE,
+    key: bytes | None = None,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Writes the dataset and returns its manifest. `key` is `heldout_key`'s, for a `test` split."""
+    check_ceilings(recipe)
+    exhausted: list[str] = []
+    generated = generate(recipe, workers, key, exhausted, progress)
+    splits = ((subset, split, grouped_refs(refs)) for subset, split, refs in generated)
+    with fewer_collections():
+        return write_dataset(out, splits, recipe=recipe, private=bool(key), exhausted=exhausted)
+
+
+def write_dataset(
+    out: Path,
+    splits: Iterable[SplitRows],
+    *,
+    recipe: dict[str, Any] | None = None,
+    private: bool = False,
+    exhausted: Sequence[str] = (),
+) -> dict[str, Any]:
+    """Replaces `out` whole or not at all, and returns the manifest.
+
+    Empty splits are left out. `exhausted` is read after the rows, which may add to it.
+    """
+    try:
+        with staged(out) as folder:
+            subsets = _write_splits(folder, splits)
+            manifest = {
+                "format_version": FORMAT_VERSION,
+                "generator": f"gridplan {version('gridplan')}",
+                "private": private,
+                "digest": dataset_digest(subsets),
+                "recipe": recipe,
+                "subsets": subsets,
+                "exhausted": list(exhausted),
+            }
+            manifest["files"] = _write_other_files(
+                folder, Source(str(out), manifest, folder.joinpath)
+            )
+            (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        raise GridplanError(
+            f"could not write {out}: {error}. Nothing there has changed; "
+            + ("free some disk space" if full else "check the folder's permissions")
+            + " or choose another folder with --out"
+        ) from None
+    return manifest
+
+
+def _write_splits(folder: Path, splits: Iterable[SplitRows]) -> dict[str, dict[str, Any]]:
+    subsets: dict[str, dict[str, Any]] = {}
+    for subset, split, groups in splits:
+        if (entry := write_split(folder, subset, split, groups))["rows"]:
+            subsets.setdefault(subset, {})[split] = entry
+    if not subsets:
+        raise GridplanError("there are no rows to write; ask for at least one")
+    return {
+        subset: {split: entries[split] for split in SPLITS if split in entries}
+        for subset, entries in subsets.items()
+    }
+
+
+def _write_other_files(folder: Path, source: Source) -> dict[str, str]:
+    copied = {f"schema/{path.name}": path for path in sorted(FOLDER.glob("*" + SUFFIX))}
+    copied |= {name: ASSETS / name for name in ("LICENSE", "NOTICE", PICTURE)}
+    (folder / "schema").mkdir()
+    for name, path in copied.items():
+        shutil.copyfile(path, folder / name)
+    (folder / CARD).write_bytes(card(source).encode())
+    return {name: file_hash(folder / name) for name in (CARD, *copied)}

@@ -1,0 +1,99 @@
+"""A drawing as data. Kinds describe a scene; the renderers know nothing of kinds.
+
+Points are (row, column) in cells: rows grow downward, and a cell's centre is a whole point.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Point = tuple[float, float]
+
+INK = "#1f2933"
+FREE_FILL = "#f5f3ee"
+WALL_FILL = "#3e4c59"
+START = "#1b7f4b"
+GOAL = "#7b3fb8"
+OPTIMAL = "#2f7ed8"
+PLAN = "#f08c00"
+FAILURE = "#d62839"
+
+
+class Square(NamedTuple):
+    """One cell of the background."""
+
+    fill: str
+    glyph: str = ""
+    """Up to three characters for the terminal."""
+    text: str = ""
+    """A small label for the SVG, such as a cost."""
+
+
+class Line(NamedTuple):
+    points: Sequence[Point]
+    colour: str
+    width: float = 0.06
+    glyph: str = ""
+    """The character that traces it in the terminal; none leaves it out there."""
+
+
+class Area(NamedTuple):
+    """A filled polygon, for the SVG only."""
+
+    points: Sequence[Point]
+    fill: str
+
+
+class Marker(NamedTuple):
+    """A disc with up to three characters in it."""
+
+    at: Point
+    colour: str
+    text: str = ""
+    radius: float = 0.34
+
+
+class Label(NamedTuple):
+    at: Point
+    text: str
+    size: float = 0.3
+    colour: str = INK
+
+
+Shape = Line | Area | Marker | Label
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A grid of squares, then `shapes`, the optimal plan, the reply's plan and `markers` on top."""
+
+    squares: Sequence[Sequence[Square]]
+    shapes: Sequence[Shape] = ()
+    optimal: Sequence[Sequence[Point]] = ()
+    plan: Sequence[Sequence[Point]] = ()
+    """The reply's routes, as far as the failing step."""
+    failure: Point | None = None
+    markers: Sequence[Shape] = ()
+    notes: Sequence[str] = ()
+    """Lines of legend under the drawing."""
+    ruled: bool = True
+    """Whether squares have borders and numbered rows and columns."""
+    origin: tuple[int, int] = (0, 0)
+    """The row and column of the top left square."""
+    unit: int = 0
+    """Pixels to a cell in the SVG; 0 picks a size that suits the grid."""
+    terminal: Sequence[Sequence[Square]] | None = None
+    """Ready characters, one to a square, for a scene whose shapes a terminal cannot trace."""
+
+
+def blend(low: str, high: str, share: float) -> str:
+    """The colour `share` of the way from `low` to `high`."""
+    ends = zip(bytes.fromhex(low[1:]), bytes.fromhex(high[1:]), strict=True)
+    share = min(1.0, max(0.0, share))
+    return "#" + bytes(round(first + (last - first) * share) for first, last in ends).hex()
+
+
+def is_light(fill: str) -> bool:
+    """Whether dark text reads better than white on this colour."""
+    red, green, blue = bytes.fromhex(fill[1:]) if len(fill) == len("#rrggbb") else b"\xff" * 3
+    return 0.3 * red + 0.59 * green + 0.11 * blue > 130

@@ -1,0 +1,161 @@
+"""A scene as one self-contained SVG element. It has no ids, so a page may hold many."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import groupby
+
+from gridplan_builder._drawing.scene import (
+    FAILURE,
+    INK,
+    OPTIMAL,
+    PLAN,
+    Area,
+    Label,
+    Line,
+    Marker,
+    Point,
+    Scene,
+    Shape,
+    is_light,
+)
+from gridplan_schema._validation import printable
+
+MARGIN, NOTE_HEIGHT, NOTE_LETTER = 22, 16, 6.4
+NARROWEST = 300
+MUTED = "#616e7c"
+
+
+def to_svg(scene: Scene) -> str:
+    height, width = len(scene.squares), len(scene.squares[0])
+    unit = scene.unit or max(1, min(56, 560 // max(height, width)))
+    across = max(width * unit + 2 * MARGIN, NARROWEST)
+    left = (across - width * unit) // 2
+    canvas = _Canvas(scene, unit, left)
+    letters = int((across - 16) / NOTE_LETTER)
+    notes = [line for note in scene.notes for line in textwrap.wrap(note, letters)]
+    below = height * unit + MARGIN + 8
+    body = [
+        *canvas.background(),
+        *map(canvas.shape, scene.shapes),
+        *(canvas.route(points, OPTIMAL, 0.3, 0.45) for points in scene.optimal),
+        *(canvas.route(points, PLAN, 0.11, 1) for points in scene.plan),
+        *map(canvas.shape, scene.markers),
+        canvas.cross(scene.failure) if scene.failure else "",
+    ]
+    key = [("optimal", OPTIMAL)] * bool(scene.optimal) + [("reply", PLAN)] * bool(scene.plan)
+    if key:
+        below += NOTE_HEIGHT
+        for index, (name, colour) in enumerate(key):
+            x = 8 + 90 * index
+            body.append(f'<path d="M{x} {below - 4}h18" stroke="{colour}" stroke-width="4"/>')
+            body.append(_text(x + 24, below, name, 11, INK, "start"))
+    for line in notes:
+        below += NOTE_HEIGHT
+        body.append(_text(8, below, line, 11, INK, "start"))
+    down = below + 12
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}" height="{down}" '
+        f'viewBox="0 0 {across} {down}" role="img" aria-label="A drawing of the task" '
+        'font-family="system-ui,sans-serif" text-anchor="middle" '
+        'stroke-linecap="round" stroke-linejoin="round">'
+        f'<rect width="{across}" height="{down}" fill="#fff"/>{"".join(body)}</svg>'
+    )
+
+
+def _text(x: float, y: float, text: str, size: float, fill: str, anchor: str = "") -> str:
+    aligned = f' text-anchor="{anchor}"' if anchor else ""
+    shown = escape(printable(text))
+    place = f'x="{x:.5g}" y="{y:.5g}" font-size="{size:.3g}"'
+    return f'<text {place} fill="{fill}"{aligned}>{shown}</text>'
+
+
+def _ink_on(fill: str) -> str:
+    return INK if is_light(fill) else "#fff"
+
+
+class _Canvas:
+    """Turns cells into pixels."""
+
+    def __init__(self, scene: Scene, unit: int, left: int) -> None:
+        self.scene, self.unit, self.left = scene, unit, left
+        self.height, self.width = len(scene.squares), len(scene.squares[0])
+
+    def pixel(self, point: Point) -> tuple[float, float]:
+        """A point off the grid is drawn just beyond its edge."""
+        row, column = (at - first for at, first in zip(point, self.scene.origin, strict=True))
+        beyond = 0.5 + min(0.5, 10 / self.unit)
+        row = min(max(row, -beyond), self.height - 1 + beyond)
+        column = min(max(column, -beyond), self.width - 1 + beyond)
+        return self.left + (column + 0.5) * self.unit, MARGIN + (row + 0.5) * self.unit
+
+    def points(self, points: Sequence[Point]) -> str:
+        return " ".join("{:.5g},{:.5g}".format(*self.pixel(point)) for point in points)
+
+    def background(self) -> Iterator[str]:
+        unit, runs = self.unit, dict[str, list[str]]()
+        for row, squares in enumerate(self.scene.squares):
+            column = 0
+            for fill, run in groupby(square.fill for square in squares):
+                length = len(list(run))
+                runs.setdefault(fill, []).append(f"M{column} {row}h{length}v1h-{length}z")
+                column += length
+        place = f"translate({self.left} {MARGIN}) scale({unit})"
+        yield f'<g transform="{place}" shape-rendering="crispEdges">'
+        yield from (f'<path d="{"".join(d)}" fill="{fill}"/>' for fill, d in runs.items())
+        if self.scene.ruled and unit >= 8:
+            rules = [f"M0 {row}h{self.width}" for row in range(self.height + 1)]
+            rules += [f"M{column} 0v{self.height}" for column in range(self.width + 1)]
+            yield f'<path d="{"".join(rules)}" stroke="#0002" stroke-width="{1 / unit:.3g}"/>'
+        yield "</g>"
+        if self.scene.ruled:
+            yield from self._numbers()
+        for row, squares in enumerate(self.scene.squares if unit >= 20 else ()):
+            for column, square in enumerate(squares):
+                if square.text:
+                    size = min(unit * 0.32, 1.5 * unit / len(square.text), 12)
+                    x, y = self.left + column * unit + 2, MARGIN + row * unit + size + 1
+                    yield _text(x, y, square.text, size, _ink_on(square.fill), "start")
+
+    def _numbers(self) -> Iterator[str]:
+        top, first = self.scene.origin
+        every = next((n for n in (1, 2, 5, 10, 20, 50) if n * self.unit >= 17), 100)
+        for row in range(0, self.height, every):
+            y = self.pixel((top + row, first))[1]
+            yield _text(self.left - 4, y + 3, str(top + row), 9, MUTED, "end")
+        for column in range(0, self.width, every):
+            x = self.pixel((top, first + column))[0]
+            yield _text(x, MARGIN - 5, str(first + column), 9, MUTED)
+
+    def stroke(self, points: Sequence[Point], colour: str, width: float, more: str = "") -> str:
+        drawn = f'points="{self.points(points)}" stroke="{colour}" stroke-width="{width:.3g}"'
+        return f'<polyline {drawn} fill="none"{more}/>'
+
+    def route(self, points: Sequence[Point], colour: str, width: float, opacity: float) -> str:
+        pixels = width * min(max(self.unit, 16), 44)
+        return self.stroke(points, colour, pixels, f' opacity="{opacity}"')
+
+    def cross(self, at: Point) -> str:
+        (x, y), arm = self.pixel(at), min(max(self.unit * 0.22, 5), 10)
+        span = f"{2 * arm:.3g}"
+        d = f"M{x - arm:.5g} {y - arm:.5g}l{span} {span}m0 -{span}l-{span} {span}"
+        return "".join(
+            f'<path d="{d}" stroke="{colour}" stroke-width="{width}"/>'
+            for colour, width in (("#fff", 6.5), (FAILURE, 3.5))
+        )
+
+    def shape(self, shape: Shape) -> str:
+        match shape:
+            case Line(points, colour, width):
+                return self.stroke(points, colour, max(width * self.unit, 0.6))
+            case Area(points, fill):
+                return f'<polygon points="{self.points(points)}" fill="{fill}"/>'
+            case Label(at, text, size, colour):
+                (x, y), size = self.pixel(at), size * self.unit
+                return _text(x, y + 0.35 * size, text, size, colour)
+            case Marker(at, colour, text, radius):
+                (x, y), radius = self.pixel(at), max(radius * self.unit, 6 if text else 1.5)
+                size = radius * (1.25, 1.25, 1.0, 0.75)[min(len(text), 3)]
+                place = f'cx="{x:.5g}" cy="{y:.5g}" r="{radius:.3g}"'
+                label = _text(x, y + 0.35 * size, text, size, _ink_on(colour)) if text else ""
+                return f'<circle {place} fill="{colour}" stroke="#fff"/>{label}'

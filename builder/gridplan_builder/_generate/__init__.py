@@ -1,0 +1,31 @@
+"""From a recipe to rows: the subsets, the mix of their strata, and the workers."""
+
+from gridplan_builder._generate.heldout import SECRET_VARIABLE, heldout_key, heldout_recipe
+from gridplan_builder._generate.mixing import Progress, generate, round_robin, silent
+from gridplan_builder._generate.recipe import Recipe, check_ceilings, load_recipe
+from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._generate.tables import COLUMNS, Table, grouped_refs, grouped_rows, rows_of
+from gridplan_builder._generate.workers import INLINE, Workers, available_cores, start_workers
+
+__all__ = [
+    "COLUMNS",
+    "INLINE",
+    "SECRET_VARIABLE",
+    "SUBSETS",
+    "Progress",
+    "Recipe",
+    "Table",
+    "Workers",
+    "available_cores",
+    "check_ceilings",
+    "generate",
+    "grouped_refs",
+    "grouped_rows",
+    "heldout_key",
+    "heldout_recipe",
+    "load_recipe",
+    "round_robin",
+    "rows_of",
+    "silent",
+    "start_workers",
+]

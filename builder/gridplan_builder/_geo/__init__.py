@@ -1,1 +1,0 @@
-"""Solvers, prompts and samplers of the geospatial kinds."""

@@ -1,1 +1,0 @@
-"""The samplers of the `geo` subset, a module for each tier."""

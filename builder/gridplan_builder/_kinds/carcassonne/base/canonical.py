@@ -1,0 +1,66 @@
+"""The canonical form of a base-game position."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from gridplan._kinds.carcassonne.shared import ROTATIONS, Part, Position, Tile, tile_of
+from gridplan_builder._kinds.carcassonne.shared import Frame, least_image, moved_edges, moved_ports
+from gridplan_builder._tasks import Symmetry
+
+_MIRROR_IMAGES = {"J": "K", "K": "J"}
+
+
+def canonical(position: Position) -> str:
+    return with_any_hand(position)(position.hand)
+
+
+def with_any_hand(position: Position) -> Callable[[Sequence[str]], str]:
+    """From the tiles in hand to the form, so that a sampler can try many hands on one board.
+
+    Only what can change the best move is kept: the feature that a meeple holds and not its tile,
+    and of the scores only how far each opponent lies behind the leading one.
+    """
+    board, frames = least_image(position.board.tiles, _moved_name)
+    views = [(repr((board, _players(position, frame))), frame[0]) for frame in frames]
+    return lambda hand: min(
+        text + "".join(_moved_tile(tile_of(letter, 0), symmetry)[0].letter for letter in hand)
+        for text, symmetry in views
+    )
+
+
+def _players(position: Position, frame: Frame) -> tuple[object, ...]:
+    symmetry, moved = frame
+    tiles, scores, mover = position.board.tiles, position.scores, position.to_move
+    holdings: list[list[Part]] = [[] for _ in scores]
+    for feature, owners in position.owners.items():
+        first = min(
+            (moved[cell], _moved_tile(tiles[cell], symmetry)[1][index])
+            for cell, index in feature.parts
+        )
+        for player in owners:
+            holdings[player].append(first)
+    opponents = [player for player in range(len(scores)) if player != mover]
+    lead = max(scores[player] for player in opponents)
+    return (
+        sorted(holdings[mover]),
+        sorted((lead - scores[player], sorted(holdings[player])) for player in opponents),
+    )
+
+
+@cache
+def _moved_tile(tile: Tile, symmetry: Symmetry) -> tuple[Tile, list[int]]:
+    """A tile's image, and where each of its segments goes."""
+    mirrors = sum(symmetry) % 2
+    letter = _MIRROR_IMAGES.get(tile.letter, tile.letter) if mirrors else tile.letter
+    edges, ports = moved_edges(tile.edges, symmetry), moved_ports(symmetry)
+    image = next(each for turn in ROTATIONS if (each := tile_of(letter, turn)).edges == edges)
+    return image, [
+        image.at[ports[segment.ports[0]]] if segment.ports else index
+        for index, segment in enumerate(tile.segments)
+    ]
+
+
+@cache
+def _moved_name(tile: Tile, symmetry: Symmetry) -> str:
+    image, _ = _moved_tile(tile, symmetry)
+    return f"{image.letter}{image.rotation}"

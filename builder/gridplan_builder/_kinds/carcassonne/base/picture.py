@@ -1,0 +1,48 @@
+"""A board with the best move and a reply's move on it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gridplan._grading import Task
+from gridplan._kinds.carcassonne.base import first_best, read_meeple
+from gridplan._kinds.carcassonne.shared import Position, tile_of
+from gridplan_builder._drawing import OPTIMAL, Scene
+from gridplan_builder._kinds.carcassonne.shared import (
+    Face,
+    Shown,
+    board_scene,
+    shown_reply,
+    tile_face,
+)
+from gridplan_builder._tasks import Attempt
+
+
+def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
+    position, mover = task.problem, task.problem.to_move
+
+    def replied(rotation: int, answer: Mapping[str, Any]) -> Face:
+        tile = tile_of(position.hand[0], rotation)
+        return tile_face(tile, tile.named.get(read_meeple(answer) or ""), mover)
+
+    (cell, tile, *_), meeple = first_best(task)
+    hand = zip(("hand", "next"), position.hand, strict=False)
+    tray = [
+        *(Shown(caption, tile_face(tile_of(letter, 0))) for caption, letter in hand),
+        Shown("best", tile_face(tile, meeple, mover), cell, OPTIMAL),
+        *shown_reply(attempt, replied),
+    ]
+    board = {at: tile_face(each) for at, each in position.board.tiles.items()}
+    for (at, segment), player in position.meeples.items():
+        board[at] = tile_face(position.board.tiles[at], segment, player)
+    name = None if meeple is None else tile.segments[meeple].name
+    notes = [
+        f"Player {mover} moves. Scores so far: {', '.join(map(str, position.scores))}.",
+        f"Best: {_said(*cell, tile.rotation, name)}, for a margin of {task.optimum['best']}.",
+    ]
+    if "reply" in task.optimum:
+        notes.append(f"The opponent then plays {_said(*task.optimum['reply'])}.")
+    return board_scene(position.board.layout, board, tray, notes)
+
+
+def _said(row: int, column: int, rotation: int, meeple: str | None) -> str:
+    return f"row {row}, column {column}, rotation {rotation}, meeple {meeple or 'none'}"

@@ -1,0 +1,118 @@
+"""The prompt of `carcassonne-base-v1`."""
+
+from functools import cache
+
+from gridplan._kinds.carcassonne.shared import (
+    CLOISTER,
+    FIELD,
+    PORTS,
+    ROTATIONS,
+    Position,
+    Segment,
+    Tile,
+    rotations_of,
+    tile_of,
+)
+from gridplan_builder._kinds.carcassonne.shared import EXPLAIN, PLACING, cell_text, open_cells
+
+_SEGMENTS = (
+    "After its edges, each tile lists its segments, separated by semicolons. A city or road "
+    "segment connects the sides that it lists; one with a single side ends on that tile. A field "
+    "segment connects half sides, which are Nw Ne En Es Se Sw Ws Wn clockwise (Nw is the western "
+    'half of the N side); "by N" means that it borders that tile\'s city segment on side N. '
+    "Segments on touching sides join into features: cities, roads and farms (of fields). Across "
+    "tiles Nw meets Sw, Ne meets Se, En meets Wn and Es meets Ws. [P0] after a segment is a meeple "
+    "of player 0 on it."
+)
+_MEEPLES = (
+    "After placing a tile, a player with a spare meeple may put one on a segment of that tile, if "
+    "the whole feature that the segment now belongs to has no meeple. Then completed features "
+    "score, and their meeples return. A city or road is completed when none of its sides faces an "
+    "empty cell (a loop counts), a cloister when all 8 cells around it hold tiles, a farm never."
+)
+_BASE_SCORING = (
+    "Completed: a city scores 2 a tile and 2 a pennant, a road 1 a tile, a cloister 9.\n"
+    "When the game ends, features that still have meeples score: a city 1 a tile and 1 a pennant, "
+    "a road 1 a tile, a cloister 1 plus 1 for each tile in the 8 cells around it, a farm 3 for "
+    "each completed city that it borders.\n"
+    "A tile counts once for a feature, and a city once for a farm. A feature's points go to the "
+    "player with the most meeples on it; tied players each get them in full."
+)
+_BASE_ANSWER = (
+    '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT, "score": MARGIN}'
+    "</answer>\n"
+    "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
+    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". "score", the final margin '
+    "that you expect, is optional. Any of several equally good moves is right."
+)
+
+
+def prompt(position: Position) -> str:
+    board, mover = position.board, position.to_move
+    standing = {cell: (index, player) for (cell, index), player in position.meeples.items()}
+    tiles = (
+        f"{cell_text(cell)} {_described(tile, standing.get(cell))}"
+        for cell, tile in sorted(board.tiles.items())
+    )
+    players = (
+        f"Player {player}{' (you)' * (player == mover)}: points so far {score}, "
+        f"spare meeples {position.spare_of(player)}"
+        for player, score in enumerate(position.scores)
+    )
+    return "\n\n".join(
+        (
+            f"Choose the best move in a game of Carcassonne. {_goal(position)}",
+            PLACING,
+            _SEGMENTS,
+            _MEEPLES,
+            _BASE_SCORING,
+            "\n".join(("The board, each tile as it lies:", *tiles, open_cells(board.layout))),
+            "\n".join(players),
+            *map(_in_hand, ("Your", "The opponent's"), position.hand),
+            f"{EXPLAIN}\n{_BASE_ANSWER}",
+        )
+    )
+
+
+def _goal(position: Position) -> str:
+    if len(position.hand) == 1:
+        return (
+            "Your tile is the last, so the game ends after your turn. Maximise your final margin: "
+            "your final score minus the highest final score among the other players."
+        )
+    return (
+        "Two tiles are left. You play the first, the opponent plays the second, and the game ends; "
+        "if the second then fits nowhere, it ends after your turn. Maximise your final margin, "
+        "your final score minus the opponent's, against the reply that makes it smallest."
+    )
+
+
+def _in_hand(whose: str, letter: str) -> str:
+    distinct = rotations_of(letter)
+    lines = (
+        " or ".join(map(str, ROTATIONS[index :: len(distinct)]))
+        + f": {_described(tile_of(letter, rotation), None)}"
+        for index, rotation in enumerate(distinct)
+    )
+    return "\n".join((f"{whose} tile, at each rotation:", *lines))
+
+
+@cache
+def _described(tile: Tile, meeple: tuple[int, int] | None) -> str:
+    """`meeple` is a segment and its player."""
+    words = [_segment(tile, segment) for segment in tile.segments]
+    if meeple:
+        words[meeple[0]] += f" [P{meeple[1]}]"
+    return f"{tile.edges} {'; '.join(sorted(words, key=lambda each: each.startswith(FIELD)))}"
+
+
+def _segment(tile: Tile, segment: Segment) -> str:
+    if segment.kind == CLOISTER:
+        return CLOISTER
+    is_field = segment.kind == FIELD
+    words = [segment.kind, *(PORTS[port] for port in segment.ports if (port % 3 != 1) == is_field)]
+    if segment.pennant:
+        words.append("with pennant")
+    if is_field and segment.beside:
+        words += ["by", " and ".join(tile.segments[each].name[-1] for each in segment.beside)]
+    return " ".join(words)

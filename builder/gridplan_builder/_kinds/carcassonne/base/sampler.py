@@ -1,0 +1,145 @@
+"""Sampling base-game positions on which the shortcuts mostly fail."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from random import Random
+from typing import Any
+
+from gridplan._grading import Illegal
+from gridplan._kinds.carcassonne.base import KIND
+from gridplan._kinds.carcassonne.shared import Position, values_of
+from gridplan_builder._kinds.carcassonne.base.baselines import (
+    most_neighbours,
+    own_score,
+    points_now,
+    richest_claim,
+)
+from gridplan_builder._kinds.carcassonne.base.canonical import with_any_hand
+from gridplan_builder._kinds.carcassonne.base.maker import MAX_TILES_BY_DIFFICULTY
+from gridplan_builder._kinds.carcassonne.base.selfplay import holding, play_randomly, spec_of
+from gridplan_builder._kinds.carcassonne.base.solver import Move, best_of, one_turn, solve
+from gridplan_builder._kinds.carcassonne.shared import Policy, favourites
+from gridplan_builder._sampling import DIFFICULTIES, VARIANTS, RejectionSampler, Stratum
+from gridplan_builder._tasks import Solution, fingerprints, share_of
+
+MAX_CHANCE = 0.10
+MIN_TILES = 3
+MAX_TILES = {1: 30, 2: 20}
+PLAYERS = (2, 2, 2, 3, 3, 4)
+# A reply that gains less than this is seldom worth giving up points to prevent.
+THREAT = 5
+THREATS_TRIED = 6
+
+Limits = dict[Policy[Position, Move], float]
+"""The most often that each policy, choosing at random among its ties, may be right."""
+
+_LAZY: Limits = {
+    richest_claim: 1 / 4,
+    most_neighbours: 1 / 4,
+    points_now: 1 / 4,
+}
+_LAZY_OR_SELFISH: Limits = {**_LAZY, own_score: 1 / 2}
+
+
+def share_of_seed(seed: int) -> str:
+    """The share that a seed looks in. Hard positions are rare, so none is searched for and then
+    lost to another split."""
+    return share_of((seed // VARIANTS).to_bytes(8))
+
+
+def propose_endgame(seed: int, difficulty: int) -> Any:
+    """A played board, with the first tile of the pile that makes it hard."""
+    rng = Random(seed)
+    game = _played(rng, 1, difficulty, rng.choice(PLAYERS))
+    for hand in _hands(game, seed, drawn=0):
+        moves = one_turn(position := holding(game, *hand))
+        if moves and _defeats(position, moves, _LAZY if difficulty == 1 else _LAZY_OR_SELFISH):
+            return spec_of(position)
+    return None
+
+
+def propose_lookahead(seed: int, difficulty: int) -> Any:
+    """A played board and tile, and a second tile that gains much after the greedy move."""
+    game = _played(Random(seed), 2, difficulty, 2)
+    if not (moves := one_turn(game)):
+        return None
+    greedy = best_of(moves)
+    second = game.play(greedy.change, greedy.meeple)
+    for hand in islice(_hands(game, seed, drawn=1), THREATS_TRIED):
+        replies = one_turn(holding(second, hand[1]))
+        if replies and best_of(replies).margin + greedy.margin >= THREAT:
+            return spec_of(holding(game, *hand))
+    return None
+
+
+def is_hard(position: Position, solution: Solution) -> bool:
+    margins = zip(one_turn(position), values_of(solution.optimum), strict=True)
+    return _defeats(position, [move._replace(margin=margin) for move, margin in margins], _LAZY)
+
+
+def solve_trap(position: Position) -> Solution | None:
+    """The solution, if some move ends better than every move that is best for one turn."""
+    moves = sorted(one_turn(position), key=lambda move: -move.margin)
+    refutations: list[Move] = []
+
+    def final_margin(move: Move, second: Position) -> int:
+        if not (replies := one_turn(second)):
+            return move.margin
+        refutations.insert(0, best_of(replies))
+        return -refutations[0].margin
+
+    greedy = [move for move in moves if move.margin == moves[0].margin]
+    floor = max(final_margin(move, position.play(move.change, move.meeple)) for move in greedy)
+    for move in moves[len(greedy) :]:
+        # A reply hardly ever helps the mover, so the moves from here on are not worth a look.
+        if move.margin <= floor:
+            break
+        second = position.play(move.change, move.meeple)
+        refuted = any(_holds_to(floor, second, reply) for reply in refutations)
+        if not refuted and final_margin(move, second) > floor:
+            return solve(position)
+    return None
+
+
+def _holds_to(floor: int, second: Position, reply: Move) -> bool:
+    """Whether a placement that answered another move keeps this one's margin to the floor."""
+    try:
+        change = second.place(*reply.change.cell, reply.change.tile.rotation)
+    except Illegal:
+        return False
+    return -max(second.margins(change).values()) <= floor
+
+
+def _played(rng: Random, tiles_left: int, difficulty: int, players: int) -> Position:
+    most = (MIN_TILES - 1, *MAX_TILES_BY_DIFFICULTY[tiles_left], MAX_TILES[tiles_left])
+    return play_randomly(rng, rng.randint(most[difficulty - 1] + 1, most[difficulty]), players)
+
+
+def _hands(game: Position, seed: int, drawn: int) -> Iterator[Sequence[str]]:
+    """The tiles already drawn and one more from the pile, where that lands in the seed's share."""
+    form = with_any_hand(game)
+    for letter in dict.fromkeys(game.hand[drawn:]):
+        hand = [*game.hand[:drawn], letter]
+        if share_of(fingerprints(KIND, [form(hand).encode()])[0]) == share_of_seed(seed):
+            yield hand
+
+
+def _defeats(position: Position, moves: list[Move], limits: Limits) -> bool:
+    """Whether few moves are best, and each policy's favourites are best seldom enough."""
+    best = best_of(moves).margin
+
+    def rate(chosen: list[Move]) -> float:
+        return sum(move.margin == best for move in chosen) / len(chosen)
+
+    return rate(moves) <= MAX_CHANCE and all(
+        rate(favourites(policy, position, moves)) <= most for policy, most in limits.items()
+    )
+
+
+# `propose_endgame` has already solved and judged the position that it returns.
+_ENDGAME = RejectionSampler(propose_endgame, share_of_seed=share_of_seed, batch=32)
+_LOOKAHEAD = RejectionSampler(propose_lookahead, is_hard, share_of_seed, solve_trap, batch=32)
+
+
+ENDGAME_STRATA = [Stratum(KIND, difficulty, _ENDGAME) for difficulty in DIFFICULTIES]
+LOOKAHEAD_STRATA = [Stratum(KIND, difficulty, _LOOKAHEAD) for difficulty in DIFFICULTIES]

@@ -1,0 +1,69 @@
+"""Base-game positions from legal play by players who like to build on what is there."""
+
+from random import Random
+from typing import Any
+
+from gridplan._kinds.carcassonne.shared import (
+    ANY,
+    COPIES,
+    FIELD,
+    MEEPLES,
+    Board,
+    Change,
+    Layout,
+    Meeple,
+    Position,
+    tile_of,
+)
+
+START_TILE = "D"
+_PILE = [
+    letter for letter, copies in COPIES.items() for _ in range(copies - (letter == START_TILE))
+]
+
+
+def play_randomly(rng: Random, tiles: int, players: int) -> Position:
+    """A game with this many tiles placed, and the rest of the pile in hand."""
+    start = tile_of(START_TILE, 0)
+    board = Board(Layout({}, {}).adding((0, 0), start.edges), {(0, 0): start}, [])
+    position = Position(board, {}, [0] * players, 0, rng.sample(_PILE, len(_PILE)))
+    while len(position.board.tiles) < tiles:
+        placements, needs = list(position.placements()), position.board.layout.open
+        if not placements:
+            position = holding(position, *position.hand[1:])
+            continue
+        weights = [_appeal(needs[row, column]) for row, column, _ in placements]
+        change = position.place(*rng.choices(placements, weights)[0])
+        position = position.play(change, _meeple(rng, position, change))
+    return position
+
+
+def holding(position: Position, *hand: str) -> Position:
+    return Position(position.board, position.meeples, position.scores, position.to_move, hand)
+
+
+def spec_of(position: Position) -> dict[str, Any]:
+    tiles = position.board.tiles
+    return {
+        "placed": [[tile.letter, *cell, tile.rotation] for cell, tile in sorted(tiles.items())],
+        "meeples": [
+            [player, *cell, tiles[cell].segments[index].name]
+            for (cell, index), player in sorted(position.meeples.items())
+        ],
+        "scores": list(position.scores),
+        "to_move": position.to_move,
+        "tiles": list(position.hand),
+    }
+
+
+def _appeal(needs: str) -> int:
+    """Cities and corners draw tiles, which gives completed cities and contested features."""
+    return (4 - needs.count(ANY) + needs.count("C")) ** 2
+
+
+def _meeple(rng: Random, position: Position, change: Change) -> Meeple:
+    """Players grow sparing as their meeples run out."""
+    free = [each for each in position.margins(change) if each is not None]
+    if not free or rng.randrange(MEEPLES + 1) > position.spare + 2:
+        return None
+    return rng.choices(free, [2 if change.own[each].kind == FIELD else 3 for each in free])[0]

@@ -1,0 +1,79 @@
+"""The final margin of every move in a base-game position."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from gridplan._kinds.carcassonne.shared import Change, Meeple, Position, tile_of
+from gridplan_builder._kinds.carcassonne.shared import submission
+from gridplan_builder._tasks import Solution
+
+
+class Move(NamedTuple):
+    change: Change
+    meeple: Meeple
+    margin: int
+
+    def listed(self) -> tuple[int, int, int, str | None]:
+        """Row, column, rotation and the name of the meeple's segment."""
+        tile = self.change.tile
+        name = None if self.meeple is None else tile.segments[self.meeple].name
+        return *self.change.cell, tile.rotation, name
+
+    def submission(self) -> str:
+        *placement, name = self.listed()
+        return submission(placement, meeple=name)
+
+
+def changes(position: Position) -> Iterator[Change]:
+    for row, column, rotation in position.placements():
+        yield position.board.change((row, column), tile_of(position.hand[0], rotation))
+
+
+def one_turn(position: Position) -> list[Move]:
+    """Every legal move, with its margin if the game ended there."""
+    return [
+        Move(change, meeple, margin)
+        for change in changes(position)
+        for meeple, margin in position.margins(change).items()
+    ]
+
+
+def against_best_reply(position: Position, change: Change) -> list[Move]:
+    """The moves with one placement, with their margins after the opponent's best reply."""
+    board, margins = position.board.after(change), position.margins(change)
+    seconds = {meeple: position.play(change, meeple, board) for meeple in margins}
+    # What a reply does to the features is the same wherever the meeple went.
+    replies = list(changes(seconds[None]))
+    if not replies:
+        return [Move(change, *each) for each in margins.items()]
+    return [
+        Move(change, meeple, -max(max(second.margins(reply).values()) for reply in replies))
+        for meeple, second in seconds.items()
+    ]
+
+
+def legal_moves(position: Position) -> list[Move]:
+    """Every legal move, with its final margin."""
+    if len(position.hand) == 1:
+        return one_turn(position)
+    return [move for change in changes(position) for move in against_best_reply(position, change)]
+
+
+def best_of(moves: list[Move]) -> Move:
+    return max(moves, key=lambda move: move.margin)
+
+
+def solve(position: Position) -> Solution:
+    """The schema's 72 tiles bound the effort: the fullest board takes well under a second."""
+    moves = legal_moves(position)
+    table: list[list[int]] = []
+    for change, meeple, margin in moves:
+        if meeple is None:
+            table.append([*change.cell, change.tile.rotation])
+        table[-1].append(margin)
+    best = best_of(moves)
+    optimum: dict[str, Any] = {"best": best.margin, "moves": table}
+    if len(position.hand) > 1 and (replies := one_turn(position.play(best.change, best.meeple))):
+        optimum["reply"] = list(best_of(replies).listed())
+    *placement, name = best.listed()
+    return Solution(optimum, submission(placement, meeple=name, score=best.margin))

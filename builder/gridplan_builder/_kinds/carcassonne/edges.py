@@ -1,0 +1,260 @@
+"""`carcassonne-edges-v1`: its solver, prompt, picture, baselines and sampler."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from random import Random
+from typing import Any, NamedTuple
+
+from gridplan._grading import Cell, Task
+from gridplan._kinds.carcassonne.edges import (
+    KIND,
+    TERRAIN_POINTS,
+    TYPES,
+    Puzzle,
+    points,
+    rotations_of,
+    scored_moves,
+)
+from gridplan._kinds.carcassonne.shared import (
+    ANY,
+    ROTATIONS,
+    STEPS,
+    Layout,
+    Placement,
+    fitting,
+    turned,
+)
+from gridplan_builder._drawing import OPTIMAL, Scene
+from gridplan_builder._kinds.carcassonne.shared import (
+    ESSAY,
+    EXPLAIN,
+    PLACING,
+    Shown,
+    anywhere,
+    board_scene,
+    cell_text,
+    chance,
+    edges_face,
+    favourites,
+    least_image,
+    moved_edges,
+    neighbours,
+    open_cells,
+    shown_reply,
+    spellings,
+    split_baselines,
+    submission,
+)
+from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks import Attempt, Maker, Solution
+
+MAX_TILES_BY_DIFFICULTY = (4, 5, 8, 16)
+
+NAMES = {turned(edges, turn): name for name, edges in TYPES.items() for turn in ROTATIONS}
+_EDGE_SCORING = (
+    "Each touching side scores 2 for city, 1 for road or 0 for field, and 1 more for the match. "
+    "Add 1 for each neighbouring tile after the first; diagonal tiles are not neighbours."
+)
+Scored = list[list[int]]
+"""Moves of the edges game: row, column, rotation and score."""
+
+
+def solve(puzzle: Puzzle) -> Solution:
+    scored = scored_moves(puzzle)
+    *placement, best = max(scored, key=lambda move: move[3])
+    return Solution({"best": best, "moves": scored}, submission(placement, score=best))
+
+
+def difficulty(puzzle: Puzzle, _solution: Solution) -> int:
+    return 1 + bisect_left(MAX_TILES_BY_DIFFICULTY, len(puzzle.layout.edges))
+
+
+def prompt(puzzle: Puzzle) -> str:
+    layout, hand = puzzle
+    tiles = (
+        f"{cell_text(cell)} {edges} {NAMES[edges]}" for cell, edges in sorted(layout.edges.items())
+    )
+    return "\n\n".join(
+        (
+            "Place one tile in a simplified game of Carcassonne, for the highest score.",
+            PLACING,
+            _EDGE_SCORING,
+            "\n".join(("The board, each tile as it lies:", *tiles, open_cells(layout))),
+            f"Your tile at rotation 0: {hand} {NAMES[hand]}",
+            f"{EXPLAIN}\n"
+            '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "score": POINTS}</answer>\n'
+            '"score", the points that you expect, is optional. Any of several equally good moves '
+            "is right.",
+        )
+    )
+
+
+def canonical(puzzle: Puzzle) -> str:
+    """Each of the ten tiles is its own mirror image."""
+    board, _ = least_image(puzzle.layout.edges, moved_edges)
+    return repr((board, min(turned(puzzle.hand, rotation) for rotation in ROTATIONS)))
+
+
+def picture(task: Task[Puzzle], attempt: Attempt | None) -> Scene:
+    layout, hand = task.problem
+    row, column, rotation, best = max(task.optimum["moves"], key=lambda move: move[3])
+    tray = [
+        Shown("hand", edges_face(hand)),
+        Shown("best", edges_face(turned(hand, rotation)), (row, column), OPTIMAL),
+        *shown_reply(attempt, lambda turn, _: edges_face(turned(hand, turn))),
+    ]
+    board = {cell: edges_face(edges) for cell, edges in layout.edges.items()}
+    notes = [f"Best: row {row}, column {column}, rotation {rotation}, for a score of {best}."]
+    return board_scene(layout, board, tray, notes)
+
+
+# Filters and baselines.
+
+
+def most_neighbours(puzzle: Puzzle, moves: Scored) -> Scored:
+    return favourites(lambda layout, move: neighbours(layout, *move[:2]), puzzle.layout, moves)
+
+
+def richest_side(puzzle: Puzzle, moves: Scored) -> Scored:
+    """Against a city if possible, and else against a road."""
+
+    def rank(layout: Layout, move: list[int]) -> int:
+        return max(TERRAIN_POINTS.get(side, 0) for side in layout.open[move[0], move[1]])
+
+    return favourites(rank, puzzle.layout, moves)
+
+
+def richest_cell(puzzle: Puzzle, moves: Scored) -> Scored:
+    """On an open cell that would score the most, turned to fit if the tile can."""
+    most = max(map(points, puzzle.layout.open.values()))
+    return [
+        next((move for move in moves if move[:2] == [*cell]), [*cell, 0])
+        for cell, needs in sorted(puzzle.layout.open.items())
+        if points(needs) == most
+    ]
+
+
+FILTERS = {
+    "most neighbours": most_neighbours,
+    "richest single side": richest_side,
+    "richest open cell": richest_cell,
+}
+
+
+def following(choose: Callable[[Puzzle, Scored], Scored], puzzle: Puzzle) -> str:
+    return submission(choose(puzzle, scored_moves(puzzle))[0][:3])
+
+
+def guess(puzzle: Puzzle, rng: Random) -> str:
+    return submission(anywhere(puzzle.layout, rng))
+
+
+def successes(task: Task[Puzzle]) -> Iterator[Placement]:
+    for *placement, score in task.optimum["moves"]:
+        if score == task.optimum["best"]:
+            yield from spellings(placement, rotations_of(task.problem.hand))
+
+
+MAKER = Maker(
+    solve=solve,
+    prompt=prompt,
+    canonical=canonical,
+    difficulty=difficulty,
+    baselines={name: partial(following, choose) for name, choose in FILTERS.items()},
+    guess=guess,
+    picture=picture,
+    split_baselines=split_baselines(successes),
+    essay=ESSAY,
+)
+
+
+# The sampler.
+
+
+MAX_CHANCE = 0.25
+# Six tiles seldom leave more than two corners that one tile fits, so a shortcut that picks among
+# its tied cells at random cannot be held much lower.
+MAX_SHORTCUT_RATE = 1 / 2
+
+
+class Level(NamedTuple):
+    tiles: tuple[int, ...]
+    fewest_moves: int
+
+
+LEVELS = {
+    # Boards of three or four tiles alone would run out in a large build.
+    1: Level((3, 3, 4, 4, 5), 4),
+    2: Level((5,), 4),
+    3: Level((6,), 4),
+    4: Level((6,), 14),
+    5: Level((6,), 19),
+}
+
+
+def propose(spared: str, seed: int, difficulty: int) -> Any:
+    """`spared` names a shortcut that may succeed."""
+    rng, level = Random(seed), LEVELS[difficulty]
+    placed, layout = [], Layout({}, {(0, 0): ANY * 4})
+    for cell in _outline(rng, rng.choice(level.tiles)):
+        if not (fits := _fits(layout.open[cell])):
+            return None
+        name, rotation = rng.choice(fits)
+        placed.append([name, *cell, rotation])
+        layout = layout.adding(cell, turned(TYPES[name], rotation))
+    for name in rng.sample(list(TYPES), len(TYPES)):
+        if _is_hard(Puzzle(layout, TYPES[name]), spared, level):
+            return {"placed": sorted(placed, key=lambda each: each[1:]), "tile": name}
+    return None
+
+
+def accept(_puzzle: Puzzle, solution: Solution) -> bool:
+    return chance(solution.optimum) <= MAX_CHANCE
+
+
+def _outline(rng: Random, size: int) -> list[Cell]:
+    """Cells in laying order that leave enough corners to choose between: up to three."""
+    while True:
+        cells, around = [(0, 0)], list(STEPS)
+        while len(cells) < size:
+            row, column = cell = rng.choice(around)
+            cells.append(cell)
+            around += [(row + down, column + right) for down, right in STEPS]
+            around = [each for each in around if each not in cells]
+        if len(around) - len(set(around)) >= min(3, size - 2):
+            return cells
+
+
+@cache
+def _fits(needs: str) -> list[tuple[str, int]]:
+    return [
+        (name, rotation)
+        for name, edges in TYPES.items()
+        for rotation in fitting(edges, rotations_of(edges), needs)
+    ]
+
+
+def _is_hard(puzzle: Puzzle, spared: str, level: Level) -> bool:
+    if len(moves := scored_moves(puzzle)) < level.fewest_moves:
+        return False
+    best = max(move[3] for move in moves)
+    winning = {(row, column) for row, column, _, score in moves if score == best}
+    for name, choose in FILTERS.items():
+        # The score depends on the cell alone, so rotations do not count as further choices.
+        cells = {(move[0], move[1]) for move in choose(puzzle, moves)}
+        if name != spared and len(cells & winning) / len(cells) > MAX_SHORTCUT_RATE:
+            return False
+    return True
+
+
+# Four tiles hardly ever defeat all three shortcuts at once, so the easiest tasks spare one.
+_SPARED = ("richest single side", "richest open cell")
+
+
+def _stratum(difficulty: int, spared: str = "") -> Stratum:
+    sampler = RejectionSampler(partial(propose, spared), accept, batch=256)
+    return Stratum(KIND, difficulty, sampler, 1 if spared else len(_SPARED), spared)
+
+
+STRATA = [*(_stratum(1, spared) for spared in _SPARED), *map(_stratum, DIFFICULTIES[1:])]

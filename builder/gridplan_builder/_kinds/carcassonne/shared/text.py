@@ -1,0 +1,23 @@
+"""The sentences that the two kinds' prompts share."""
+
+from gridplan._grading import Cell
+from gridplan._kinds.carcassonne.shared import Layout
+
+PLACING = (
+    "Cells are (row,col); rows grow south and columns east. A tile's edges are four letters for "
+    "its N, E, S and W sides: C city, R road, F field. Rotation is 0, 90, 180 or 270 degrees "
+    "clockwise: at 90 the N side faces E. A tile goes on an open cell (an empty one that shares a "
+    "side with a tile), and each of its sides that touches a tile must match that tile's side."
+)
+EXPLAIN = (
+    "Briefly explain your strategy, your rotation and how the terrain matches. Then answer in "
+    "this form:"
+)
+
+
+def cell_text(cell: Cell) -> str:
+    return f"({cell[0]},{cell[1]})"
+
+
+def open_cells(layout: Layout) -> str:
+    return "Open cells: " + " ".join(map(cell_text, sorted(layout.open)))

@@ -1,0 +1,10 @@
+"""The tiers of `carcassonne`, from the strata of its kinds."""
+
+from gridplan_builder._kinds.carcassonne import edges
+from gridplan_builder._kinds.carcassonne.base import ENDGAME_STRATA, LOOKAHEAD_STRATA
+
+CARCASSONNE_TIERS = {
+    "edges": edges.STRATA,
+    "endgame": ENDGAME_STRATA,
+    "lookahead": LOOKAHEAD_STRATA,
+}

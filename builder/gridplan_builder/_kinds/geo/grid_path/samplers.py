@@ -1,0 +1,348 @@
+"""The samplers of `grid-path-v1`, which has tasks in four tiers."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gridplan._grading import Cell, whole
+from gridplan._kinds.geo.grid_path import KIND, GridPath, parse
+from gridplan._kinds.geo.shared import FREE, ROOT_TWO, STRAIGHT, WALL, Elevation, Grid, Matrix
+from gridplan_builder._kinds.geo.grid_path.maker import FILTERS, solve
+from gridplan_builder._kinds.geo.shared import (
+    JACKSBORO_CELL_SIZE,
+    GridGraph,
+    Spec,
+    costs_from,
+    facing_cells,
+    free_mask,
+    greedy_search,
+    is_hard_path,
+    jacksboro_share,
+    jacksboro_window,
+    move_costs,
+    obstacles,
+    patches,
+    side_by_side,
+    squared_distance,
+)
+from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks import Solution
+
+SMALLEST_SIDE = 0.3
+# Each cover's name, with the costs and the penalties that it may have.
+COVERS = (
+    ("road", (1,), ()),
+    ("grass", (2,), ()),
+    ("scrub", (3, 4), (2, 3)),
+    ("forest", (5, 6), (4, 6, 8)),
+    ("marsh", (7, 8, 9), (5, 8, 10)),
+)
+STREAM = ("stream", (3,), (8, 10, 12, 15))
+
+
+class Divided(NamedTuple):
+    """A map, its two large regions, and the walls any one of which would join them."""
+
+    rows: list[str]
+    sides: list[list[Cell]]
+    gates: list[Cell]
+
+
+def accept(problem: GridPath, best: Solution) -> bool:
+    """Whether there is a path, and no lazy policy finds a cheapest one."""
+    return best.optimum is not None and is_hard_path(KIND, FILTERS, problem, best)
+
+
+def grid_path_spec(rows: list[str], start: Cell, goal: Cell, neighbours: int) -> Spec:
+    return {"grid": rows, "start": list(start), "goal": list(goal), "neighbours": neighbours}
+
+
+def painted(rows: list[str], cells: list[Cell], letter: str) -> list[str]:
+    rows = list(rows)
+    for row, column in cells:
+        rows[row] = rows[row][:column] + letter + rows[row][column + 1 :]
+    return rows
+
+
+def meander(rng: Random, size: int, upright: bool) -> list[Cell]:
+    """A chain of cells, joined at sides or corners, from one edge to the opposite one."""
+    column, drift, cells = rng.randrange(size // 3, size - size // 3), 0, []
+    for row in range(size):
+        cells.append((row, column))
+        drift = rng.choice((-1, 0, 1, drift))
+        if rng.random() < 0.3 and 0 < column + drift < size - 1:
+            column += drift
+            cells.append((row, column))
+        column = min(max(column + drift, 1), size - 2)
+    return cells if upright else [(column, row) for row, column in cells]
+
+
+def _regions(free: list[Cell]) -> list[list[Cell]]:
+    """The connected groups of cells, the largest first."""
+    unseen, regions = set(free), []
+    for first in free:
+        if first in unseen:
+            unseen.remove(first)
+            regions.append(region := [first])
+            for row, column in region:
+                for down, right in STRAIGHT:
+                    if (near := (row + down, column + right)) in unseen:
+                        unseen.remove(near)
+                        region.append(near)
+    return sorted(regions, key=len, reverse=True)
+
+
+def divided(rng: Random, size: int, density: float) -> Divided | None:
+    """Obstacles and a barrier that leave two large regions."""
+    barrier = meander(rng, size, rng.random() < 0.5)
+    rows = painted(obstacles(rng, size, size, density), barrier, WALL)
+    regions = _regions(free := Grid(tuple(rows)).free_cells())
+    if len(regions) < 2 or len(regions[1]) < SMALLEST_SIDE * len(free):
+        return None
+    first, second = (
+        {(row + down, column + right) for row, column in region for down, right in STRAIGHT}
+        for region in regions[:2]
+    )
+    return Divided(rows, regions[:2], sorted(first & second))
+
+
+def covered(rng: Random, size: int, neighbours: int, charge: str, penalties: bool) -> Spec | None:
+    """Patches of land cover and a few walls; with penalties, also a stream that is dear to ford."""
+    rows = obstacles(rng, size, size, rng.uniform(0.04, 0.14), longest=3)
+    if (ends := facing_cells(rng, Grid(tuple(rows)))) is None:
+        return None
+    kinds = [STREAM if penalties and each[0] == "scrub" else each for each in COVERS]
+    covers: list[dict[str, Any]] = [
+        {"name": name, "cost": rng.choice(costs)}
+        | ({"penalty": rng.choice(extras)} if penalties and extras else {})
+        for name, costs, extras in kinds
+    ]
+    spread = [cover["cost"] for cover in covers if cover["name"] != STREAM[0]]
+    cost = patches(rng, size, size, rng.sample(spread, len(spread)), rng.uniform(1.5, 3))
+    across = side_by_side(*ends)
+    # The stream runs between the ends, and the road, which bridges it, along them.
+    for cover, upright in [(covers[2], across), (covers[0], not across)][not penalties :]:
+        for row, column in meander(rng, size, upright):
+            cost[row][column] = cover["cost"]
+    shown = {value for row in cost for value in row}
+    legend = [cover for cover in covers if cover["cost"] in shown]
+    terrain = {"cost": cost, "charge": charge, "covers": legend}
+    return grid_path_spec(rows, *ends, neighbours) | {"terrain": terrain}
+
+
+# Obstacles: the shortest path round walls, with four neighbours.
+
+
+OBSTACLE_SIZES = (8, 10, 12, 15, 18)
+GATES_TRIED = 4
+GOALS_TRIED = 6
+WITH_PATH = 36
+# One in ten overall. Equal weights would deal the five strata's rows in a run.
+WITHOUT_PATH = (6, 4, 2, 5, 3)
+
+
+def _apart(first: Cell, second: Cell) -> int:
+    return abs(first[0] - second[0]) + abs(first[1] - second[1])
+
+
+def _misleading_ends(rng: Random, grid: Grid, closed: Divided) -> tuple[Cell, Cell] | None:
+    """Ends on the two sides between which greedy best-first search goes a longer way,
+    whether it ranks cells by Euclidean or by Manhattan distance.
+    """
+    here, there = rng.sample(closed.sides, 2)
+    start, steps = rng.choice(here), cache(grid.steps)
+    moves = costs_from(start, lambda at: [(each, 1) for each in steps(at)])
+    indirect = [goal for goal in there if moves[goal] > _apart(start, goal) >= grid.height // 2]
+    for goal in rng.sample(indirect, min(len(indirect), GOALS_TRIED)):
+        ranks = squared_distance(goal), partial(_apart, goal)
+        if all(len(greedy_search(start, goal, steps, by) or ()) > moves[goal] + 1 for by in ranks):
+            return start, goal
+    return None
+
+
+def propose_obstacles(seed: int, difficulty: int, blocked: bool = False) -> Spec | None:
+    """A blocked map is a hard open one with its gates shut and as many other walls removed.
+
+    Neither the number of walls nor the places of the ends can then tell the two apart.
+    """
+    rng, size = Random(seed), OBSTACLE_SIZES[difficulty - 1]
+    closed = divided(rng, size, rng.uniform(0.12, 0.26))
+    if closed is None or len(closed.gates) < 2:
+        return None
+    pairs = (rng.sample(closed.gates, 2) for _ in range(GATES_TRIED))
+    gates = max(pairs, key=lambda pair: _apart(*pair))
+    rows = painted(closed.rows, gates, FREE)
+    if (ends := _misleading_ends(rng, Grid(tuple(rows)), closed)) is None:
+        return None
+    spec = grid_path_spec(rows, *ends, 4)
+    if not blocked:
+        return spec
+    if not accept(twin := parse(spec), solve(twin)):
+        return None
+    cells = ((row, column) for row in range(size) for column in range(size))
+    walls = [at for at in cells if rows[at[0]][at[1]] == WALL and at not in closed.gates]
+    if len(walls) < len(gates):
+        return None
+    return spec | {"grid": painted(closed.rows, rng.sample(walls, len(gates)), FREE)}
+
+
+_OPEN = RejectionSampler(propose_obstacles, accept)
+_BLOCKED = RejectionSampler(
+    partial(propose_obstacles, blocked=True), lambda _, best: best.optimum is None
+)
+
+OBSTACLE_STRATA = [
+    Stratum(KIND, difficulty, sampler, weight, label)
+    for difficulty, blocked in enumerate(WITHOUT_PATH, 1)
+    for sampler, weight, label in ((_OPEN, WITH_PATH, "path"), (_BLOCKED, blocked, "no path"))
+]
+
+
+# Land cover: costs and penalties, with four neighbours.
+
+
+LAND_COVER_SIZES = (5, 7, 9, 11, 14)
+
+
+def propose_land_cover(seed: int, difficulty: int, penalties: bool) -> Spec | None:
+    # With four neighbours, charging the mean of both cells would give the same paths.
+    return covered(Random(seed), LAND_COVER_SIZES[difficulty - 1], 4, "entered", penalties)
+
+
+LAND_COVER_STRATA = [
+    Stratum(
+        KIND,
+        difficulty,
+        RejectionSampler(partial(propose_land_cover, penalties=extra), accept),
+        label=label,
+    )
+    for difficulty in DIFFICULTIES
+    for extra, label in ((False, "costs"), (True, "penalties"))
+]
+
+
+# Diagonals: eight neighbours without corner cutting, with and without land cover.
+
+
+BARE_SIZES = (9, 10, 12, 15, 18)
+STARTS_TRIED = 32
+# Dearer than any path, so that a sum with it counts the moves first and the length second.
+PER_MOVE = 1000
+COVERED_SIZES = (5, 6, 8, 10, 13)
+
+
+def propose_bare_diagonals(seed: int, difficulty: int) -> Spec | None:
+    """Ends between which no path of the fewest moves is a shortest one, however ties are broken.
+
+    Few pairs of cells are like that, so many pairs of one map are tried at once.
+    """
+    rng, size = Random(seed), BARE_SIZES[difficulty - 1]
+    rows = obstacles(rng, size, size, rng.uniform(0.08, 0.16), longest=size // 2)
+    grid = Grid(tuple(rows), 8)
+    starts = rng.sample(grid.free_cells(), STARTS_TRIED)
+    costs = move_costs(GridPath(grid, starts[0], starts[0]))
+    shortest = GridGraph(costs).least(starts)
+    fewest = GridGraph({move: each + PER_MOVE for move, each in costs.items()}).least(starts)
+    fewest[fewest == np.inf] = 0
+    pairs = [
+        (starts[index], (row, column))
+        for index, row, column in np.argwhere(fewest % PER_MOVE > shortest + 0.01).tolist()
+        if not _direct(starts[index], (row, column), shortest[index, row, column])
+    ]
+    return grid_path_spec(rows, *rng.choice(pairs), 8) if pairs else None
+
+
+def _direct(start: Cell, goal: Cell, length: float) -> bool:
+    """Whether a path of this length never turns away: all that it saves is by diagonal moves."""
+    diagonals = (abs(start[0] - goal[0]) + abs(start[1] - goal[1]) - length) / (2 - ROOT_TWO)
+    return abs(diagonals - round(diagonals)) < 1e-6
+
+
+def propose_covered_diagonals(seed: int, difficulty: int) -> Spec | None:
+    rng = Random(seed)
+    charge = rng.choice(("entered", "mean")) if difficulty > 1 else "entered"
+    penalties = difficulty > 2 and rng.random() < 0.3
+    return covered(rng, COVERED_SIZES[difficulty - 1], 8, charge, penalties)
+
+
+DIAGONAL_STRATA = [
+    Stratum(KIND, difficulty, RejectionSampler(propose, accept), weight, label)
+    for difficulty in DIFFICULTIES
+    for propose, weight, label in (
+        (propose_bare_diagonals, 1, "bare"),
+        (propose_covered_diagonals, 2, "terrain"),
+    )
+]
+
+
+# Walks on windows of real elevation data.
+
+
+WALK_SIZES = (5, 6, 8, 10, 13)
+MODELS = ("hiking", "climb")
+# No move's slope is this near a limit, so three decimals of arithmetic decide every move.
+SLOPE_MARGIN = 0.001
+
+
+def walk_spec(
+    rng: Random,
+    metres: Matrix,
+    rows: Sequence[str],
+    cell_size: Sequence[float],
+    model: str | None = None,
+    neighbours: int = 8,
+) -> Spec | None:
+    """A `grid-path-v1` spec on a window of heights, or `None` if this draw finds none.
+
+    `rows` has the window's shape, with `#` for a wall, and `cell_size` is [east-west, north-south]
+    metres. The ends, the slope limits and, unless it is given, the model are drawn. `accept` says
+    whether the solved task is hard enough.
+    """
+    grid, model = Grid(tuple(rows), neighbours), model or rng.choice(MODELS)
+    if (ends := facing_cells(rng, grid)) is None:
+        return None
+    east, south = (whole(float(each)) for each in cell_size)
+    elevation: Spec = {"metres": metres, "cell_size": [east, south], "model": model}
+    if model == "climb":
+        elevation |= {"climb_cost": rng.randint(5, 12), "descent_cost": rng.choice((0, 0, 1, 2, 3))}
+    slopes = _slopes(grid, Elevation(metres, east, south, model))
+    if not len(slopes):
+        return None
+    for name, share in (("up", rng.uniform(0.5, 0.75)), ("down", rng.uniform(0.55, 0.8))):
+        hundredths = 1 + int(slopes[int(share * len(slopes))] * 100)
+        while np.abs(slopes - hundredths / 100).min() < SLOPE_MARGIN:
+            hundredths += 1
+        elevation[f"max_slope_{name}"] = whole(hundredths / 100)
+    return grid_path_spec(list(rows), *ends, neighbours) | {"elevation": elevation}
+
+
+def _slopes(grid: Grid, elevation: Elevation) -> np.ndarray:
+    """The slope between every two free cells that touch, in order."""
+    known = np.where(free_mask(grid), np.array(elevation.metres, float), np.nan)
+    rises = [(known[1:] - known[:-1], 1, 0), (known[:, 1:] - known[:, :-1], 0, 1)]
+    if grid.neighbours == 8:
+        rises += (known[1:, 1:] - known[:-1, :-1], 1, 1), (known[1:, :-1] - known[:-1, 1:], 1, 1)
+    slopes = np.concatenate([abs(rise).ravel() / elevation.run(*move) for rise, *move in rises])
+    return np.sort(slopes[~np.isnan(slopes)])
+
+
+def propose_walk(seed: int, difficulty: int, model: str) -> Spec | None:
+    rng, size = Random(seed), WALK_SIZES[difficulty - 1]
+    metres = jacksboro_window(rng, jacksboro_share(seed), size)
+    neighbours = 4 if difficulty == 1 else 8
+    return walk_spec(rng, metres, [FREE * size] * size, JACKSBORO_CELL_SIZE, model, neighbours)
+
+
+WALK_STRATA = [
+    Stratum(
+        KIND,
+        difficulty,
+        RejectionSampler(partial(propose_walk, model=model), accept, jacksboro_share),
+        label=model,
+    )
+    for difficulty in DIFFICULTIES
+    for model in MODELS
+]

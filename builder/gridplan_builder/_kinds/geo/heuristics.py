@@ -1,0 +1,228 @@
+"""`heuristics-v1`: its solver, prompt, baselines, picture and sampler."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from random import Random
+from typing import Any
+
+from gridplan._grading import Cell, Illegal, Malformed, Task, dumps, read_object, whole
+from gridplan._kinds.geo.heuristics import (
+    KIND,
+    METRICS,
+    Heuristic,
+    HeuristicSet,
+    path_cost,
+    read_counterexamples,
+)
+from gridplan._kinds.geo.shared import Grid, parse_ground
+from gridplan_builder._drawing import GOAL, Marker, Scene
+from gridplan_builder._kinds.geo.shared import (
+    ESSAY,
+    as_far_as_legal,
+    cell_text,
+    closing_text,
+    costs_to,
+    ground_form,
+    ground_scene,
+    ground_text,
+    head_for_goal,
+    links,
+    obstacles,
+    patches,
+    path_through,
+    squared_distance,
+    wander,
+)
+from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum, defeats
+from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+
+CELLS_BY_DIFFICULTY = (20, 36, 49, 72)
+FORMULAS = {
+    "manhattan": "(dr + dc), a multiple of the Manhattan distance",
+    "octile": "(max(dr, dc) + (sqrt(2) - 1) * min(dr, dc)), a multiple of the octile distance",
+    "euclidean": "sqrt(dr^2 + dc^2), a multiple of the Euclidean distance",
+    "chebyshev": "max(dr, dc), a multiple of the Chebyshev distance",
+}
+
+
+def submission(problem: HeuristicSet, refuted: Mapping[str, Sequence[Cell]]) -> str:
+    admissible = [name for name in problem.heuristics if name not in refuted]
+    return dumps({"admissible": admissible, "counterexamples": refuted})
+
+
+def solve(problem: HeuristicSet) -> Solution:
+    """Each counterexample begins at the cheapest cell that gives one."""
+    ground, goal, refuted = problem.ground, problem.goal, {}
+    costs = costs_to(ground, [goal])
+    for name in problem.heuristics:
+        if at := next((at for at in costs if problem.refutes(name, at, costs[at])), None):
+            refuted[name] = path_through(ground, [at, goal])
+    optimum = [name not in refuted for name in problem.heuristics]
+    return Solution(optimum, submission(problem, refuted))
+
+
+def _listed(problem: HeuristicSet) -> list[str]:
+    return [
+        f"{name} = {scale} * {FORMULAS[metric]}"
+        for name, (metric, scale) in problem.heuristics.items()
+    ]
+
+
+def prompt(problem: HeuristicSet) -> str:
+    return "\n\n".join([
+        "Decide which of the heuristics below are admissible on this map for the goal "
+        f"{cell_text(problem.goal)}, and give a counterexample to each of the others.",
+        *ground_text(problem.ground),
+        "\n".join([
+            "With dr and dc the numbers of rows and of columns by which a cell differs from the "
+            "goal, the heuristics are:",
+            *_listed(problem),
+        ]),
+        "A heuristic is admissible if at no free cell it exceeds the cost of the cheapest path "
+        "from that cell to the goal; cells with no such path do not count. "
+        "A counterexample is any legal path, from a free cell of your "
+        "choice to the goal, whose cost is less than the heuristic's value at its first cell. "
+        "Values within 0.000001 of each other count as equal.",
+        closing_text(
+            '{"admissible": ["NAME", ...], "counterexamples": {"NAME": [[row, column], ...], ...}}',
+            "A NAME is h1, h2 and so on. Each heuristic must be in exactly one of the two fields, "
+            "and a counterexample lists every cell of its path in order, ending with the goal.",
+        ),
+    ])  # fmt: skip
+
+
+def canonical(problem: HeuristicSet) -> str:
+    return ground_form(problem.ground, sorted(problem.heuristics.values()), [problem.goal])
+
+
+def _trying(problem: HeuristicSet, tried: Sequence[Sequence[Cell]]) -> str:
+    """Calls each heuristic admissible unless one of these paths refutes it."""
+    arrived = (path for path in tried if path[-1] == problem.goal)
+    priced = [(path, path_cost(problem.ground, "", path)) for path in arrived]
+    refuted = {
+        name: path
+        for name in problem.heuristics
+        for path, cost in priced
+        if problem.refutes(name, path[0], cost)
+    }
+    return submission(problem, refuted)
+
+
+def next_to_the_goal(problem: HeuristicSet) -> str:
+    goal = problem.goal
+    return _trying(problem, [[at, goal] for at in links(problem.ground)[goal]])
+
+
+def head_for_the_goal(problem: HeuristicSet) -> str:
+    """From the farthest cell, where the estimates are highest."""
+    grid, goal = problem.ground.grid, problem.goal
+    farthest = max(grid.free_cells(), key=squared_distance(goal))
+    return _trying(problem, [head_for_goal(grid, farthest, goal)])
+
+
+def guess(problem: HeuristicSet, rng: Random) -> str:
+    grid = problem.ground.grid
+    refuted = {
+        name: wander(rng.choice(grid.free_cells()), problem.goal, grid.steps, rng)
+        for name in problem.heuristics
+        if rng.random() < 0.5
+    }
+    return submission(problem, refuted)
+
+
+def picture(task: Task[HeuristicSet], attempt: Attempt | None) -> Scene:
+    problem, given = task.problem, {}
+    notes = [
+        f"{line}: {'admissible' if admissible else 'not admissible'}"
+        for line, admissible in zip(_listed(problem), task.optimum, strict=True)
+    ]
+    scene = ground_scene(problem.ground, [Marker(problem.goal, GOAL, "G")], notes)
+    best = read_counterexamples(problem, read_object(task.answer))
+    scene = replace(scene, optimal=list(best.values()))
+    if attempt is None:
+        return scene
+    with suppress(Malformed):
+        given = read_counterexamples(problem, read_object(attempt.submission))
+    plan, failure = [], None
+    for name, path in given.items():
+        try:
+            cost = path_cost(problem.ground, name, path)
+        except Illegal:
+            plan.append(as_far_as_legal(problem.ground.grid, path, attempt))
+            return replace(scene, plan=plan, failure=plan[-1][-1])
+        plan.append(path)
+        if path[-1] != problem.goal:
+            return replace(scene, plan=plan, failure=path[-1])
+        if not problem.refutes(name, path[0], cost):
+            failure = failure or path[0]
+    return replace(scene, plan=plan, failure=failure)
+
+
+def difficulty(problem: HeuristicSet, _: Solution) -> int:
+    return 1 + bisect_left(CELLS_BY_DIFFICULTY, len(problem.ground.grid.free_cells()))
+
+
+FILTERS: Mapping[str, Policy[HeuristicSet]] = {
+    "head for the goal": head_for_the_goal,
+    "look next to the goal": next_to_the_goal,
+}
+
+MAKER = Maker(
+    solve=solve,
+    prompt=prompt,
+    canonical=canonical,
+    difficulty=difficulty,
+    baselines={**FILTERS},
+    guess=guess,
+    picture=picture,
+    essay=ESSAY,
+)
+
+
+# The sampler.
+
+# Height, width and neighbours.
+MAPS = ((4, 5, 4), (6, 6, 4), (7, 7, 8), (8, 9, 4), (10, 10, 8))
+# Whether each of three heuristics is admissible. Each is so in half of the patterns.
+PATTERNS = [each for each in product((True, False), repeat=3) if any(each) and not all(each)]
+
+
+def propose(pattern: tuple[bool, ...], seed: int, difficulty: int) -> Any:
+    """Each scale lies at least 3% to one side of the greatest that is admissible on the map."""
+    rng, (height, width, neighbours) = Random(seed), MAPS[difficulty - 1]
+    rows, low = obstacles(rng, height, width, 0.15, 3), rng.randint(1, 4)
+    cost = patches(rng, height, width, [low, low + 1, low + 3, low + 5], 2)
+    goal = rng.choice(Grid(tuple(rows)).free_cells())
+    # A dear goal keeps the counterexamples away from the cells next to it.
+    cost[goal[0]][goal[1]] = low + 5
+    spec = {"grid": rows, "neighbours": neighbours, "terrain": {"cost": cost, "charge": "entered"}}
+    costs = costs_to(parse_ground(spec), [goal])
+    if len(costs) < 0.7 * height * width:
+        return None
+    listed = []
+    for metric, admissible in zip(rng.sample(list(METRICS), 3), pattern, strict=True):
+        distance = Heuristic(metric, 1).estimate
+        greatest = min(left / distance(at, goal) for at, left in costs.items() if left)
+        shift = rng.uniform(0.03, 0.15)
+        tenths = 10 * greatest * (1 - shift if admissible else 1 + shift)
+        scale = (math.floor if admissible else math.ceil)(tenths) / 10
+        listed.append({"metric": metric, "scale": whole(scale)})
+    return spec | {"goal": list(goal), "heuristics": listed}
+
+
+# The kinds of the tier `algorithms` each weigh 12 in a difficulty.
+STRATA = [
+    Stratum(
+        KIND,
+        difficulty,
+        RejectionSampler(partial(propose, pattern), partial(defeats, KIND, FILTERS), batch=64),
+        2,
+        "admissible: " + " ".join(f"h{n}" for n, holds in enumerate(pattern, 1) if holds),
+    )
+    for difficulty, pattern in product(DIFFICULTIES, PATTERNS)
+]

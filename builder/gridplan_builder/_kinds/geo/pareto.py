@@ -1,0 +1,169 @@
+"""`pareto-v1`: its solver, prompt, baselines, picture and sampler."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from random import Random
+
+from gridplan import TaskError
+from gridplan._grading import Cell, Malformed, Task, dumps, read_object
+from gridplan._kinds.geo.pareto import KIND, MAX_ROUTES, failure, read_routes
+from gridplan._kinds.geo.shared import CriteriaGrid
+from gridplan_builder._drawing import Scene
+from gridplan_builder._kinds.geo.shared import (
+    ESSAY,
+    PATH_FIELD,
+    Efficient,
+    Spec,
+    as_far_as_legal,
+    closing_text,
+    criteria_form,
+    criteria_scene,
+    criteria_text,
+    efficient_paths,
+    head_for_goal,
+    is_hard_path,
+    random_criteria,
+    refuse_past_limit,
+    supported,
+    walled_off,
+    wander,
+)
+from gridplan_builder._sampling import RejectionSampler, Stratum
+from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+
+TABLES = ("time", "risk")
+POINTS_BY_DIFFICULTY = (3, 4, 5, 6)
+MAX_LISTED = 12
+
+
+def try_solving(journey: CriteriaGrid) -> Solution | None:
+    front = list(islice(efficient_paths(journey), MAX_ROUTES + 1))
+    if not front:
+        return None
+    if len(front) > MAX_ROUTES:
+        raise TaskError(
+            f"spec has a front of more than {MAX_ROUTES} points, which is the limit; "
+            "use a smaller grid or fewer distinct values"
+        )
+    refuse_past_limit(sum(len(each.path) for each in front))
+    return Solution(
+        [[each.time, each.risk] for each in front],
+        dumps({"routes": [each._asdict() for each in front]}),
+    )
+
+
+def solve(journey: CriteriaGrid) -> Solution:
+    if best := try_solving(journey):
+        return best
+    raise walled_off()
+
+
+def prompt(journey: CriteriaGrid) -> str:
+    aim = (
+        "One path dominates another if it is no worse in both time and risk, and better in at "
+        "least one; less is better. The Pareto front is the set of (time, risk) pairs of the paths "
+        "that no path dominates. Give exactly one path for each pair of the front, in any order. "
+        "Where several paths have the same pair, any one will do. A missing pair, a repeated pair "
+        "or a dominated path makes the answer wrong."
+    )
+    closing = closing_text(
+        '{"routes": [{"path": [[row, column], [row, column], ...], "time": number, '
+        '"risk": number}, ...]}',
+        f'Each {PATH_FIELD} "time" and "risk" are its totals.',
+    )
+    wanted = "the whole Pareto front of time and risk for paths"
+    return "\n\n".join([*criteria_text(journey, wanted, TABLES), aim, closing])
+
+
+def _submission(journey: CriteriaGrid, routes: Iterable[list[Cell]]) -> str:
+    listed = [{"path": path} for path in islice(routes, MAX_ROUTES)]
+    return dumps({"routes": listed or [{"path": [journey.start]}]})
+
+
+def _hull(journey: CriteriaGrid) -> list[Efficient]:
+    return supported(list(efficient_paths(journey)))
+
+
+def head_for_the_goal(journey: CriteriaGrid) -> str:
+    return _submission(journey, [head_for_goal(journey.grid, journey.start, journey.goal)])
+
+
+def weighted_sums(journey: CriteriaGrid) -> str:
+    return _submission(journey, (each.path for each in _hull(journey)))
+
+
+def fastest_and_safest(journey: CriteriaGrid) -> str:
+    hull = _hull(journey)
+    return _submission(journey, (each.path for each in hull[:1] + hull[1:][-1:]))
+
+
+def never_turn_away(journey: CriteriaGrid) -> str:
+    return _submission(journey, (each.path for each in efficient_paths(journey, turn_away=False)))
+
+
+def guess(journey: CriteriaGrid, rng: Random) -> str:
+    path = wander(journey.start, journey.goal, journey.grid.steps, rng)
+    return _submission(journey, [path])
+
+
+def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
+    journey = task.problem
+    points = " ".join(f"{time}/{risk}" for time, risk in task.optimum[:MAX_LISTED])
+    note = f"front (time/risk): {points}" + (" ..." if len(task.optimum) > MAX_LISTED else "")
+    scene = criteria_scene(journey, TABLES, [note])
+    scene = replace(scene, optimal=read_routes(read_object(task.answer)))
+    if attempt is None:
+        return scene
+    try:
+        routes = read_routes(read_object(attempt.submission))
+    except Malformed:
+        return scene
+    for index, path in enumerate(routes):
+        if failure(journey, path):
+            last = as_far_as_legal(journey.grid, path, attempt)
+            return replace(scene, plan=[*routes[:index], last], failure=last[-1])
+    return replace(scene, plan=routes)
+
+
+FILTERS: Mapping[str, Policy[CriteriaGrid]] = {
+    "head for the goal": head_for_the_goal,
+    "weighted sums": weighted_sums,
+    "never turn away": never_turn_away,
+    "fastest and safest": fastest_and_safest,
+}
+
+MAKER = Maker(
+    solve=solve,
+    prompt=prompt,
+    canonical=lambda journey: criteria_form(journey, TABLES, None),
+    difficulty=lambda _, best: 1 + bisect_left(POINTS_BY_DIFFICULTY, len(best.optimum)),
+    baselines={**FILTERS},
+    guess=guess,
+    picture=picture,
+    essay=ESSAY,
+)
+
+
+# The sampler.
+
+FRONT_SIZES = (4, 5, 6, 6, 7)
+FRONT_POINTS = ((3,), (3, 4), (4, 5), (5, 6), (6, 7, 8))
+
+
+def propose(seed: int, difficulty: int) -> Spec | None:
+    return random_criteria(Random(seed), FRONT_SIZES[difficulty - 1])
+
+
+def _has_points(points: tuple[int, ...], journey: CriteriaGrid, best: Solution) -> bool:
+    return len(best.optimum) in points and is_hard_path(KIND, FILTERS, journey, best)
+
+
+STRATA = [
+    Stratum(
+        KIND, difficulty, RejectionSampler(propose, partial(_has_points, points), solve=try_solving)
+    )
+    for difficulty, points in enumerate(FRONT_POINTS, 1)
+]

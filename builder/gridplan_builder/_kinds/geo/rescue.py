@@ -1,0 +1,216 @@
+"""`rescue-v1`: its solver, prompt, baselines, picture and sampler."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from random import Random
+from typing import Any
+
+from gridplan import TaskError
+from gridplan._grading import Cell, Task, dumps
+from gridplan._kinds.geo.rescue import KIND, Rescue, in_time
+from gridplan._kinds.geo.shared import FREE, Grid
+from gridplan_builder._drawing import GOAL, START, Marker, Scene
+from gridplan_builder._kinds.geo.shared import (
+    ESSAY,
+    HIKING_PACE,
+    JACKSBORO_CELL_SIZE,
+    PACE,
+    Search,
+    cell_text,
+    closing_text,
+    covered_ground,
+    ground_form,
+    ground_scene,
+    ground_text,
+    jacksboro_share,
+    jacksboro_window,
+    open_distance,
+    path_solution,
+    path_through,
+    travel_cost,
+    with_paths,
+)
+from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum, defeats
+from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+
+VICTIMS_BY_DIFFICULTY = (4, 5, 6, 7, 9)
+
+State = tuple[frozenset[Cell], Cell]
+"""The victims saved, and where the team stands."""
+
+
+def _savable(problem: Rescue, state: State, now: float) -> Iterator[tuple[Cell, float]]:
+    """Each victim who can be reached in time and leaves time to return, with the travel there."""
+    (saved, here), ground = state, problem.ground
+    for at, victim in problem.victims.items():
+        if at in saved:
+            continue
+        travel = travel_cost(ground, here, at)
+        back = now + travel + travel_cost(ground, at, problem.base)
+        if in_time(now + travel, victim.deadline) and in_time(back, problem.time_limit):
+            yield at, travel
+
+
+def _path(problem: Rescue, order: Sequence[Cell]) -> list[Cell]:
+    return path_through(problem.ground, [problem.base, *order, problem.base])
+
+
+def try_solving(problem: Rescue) -> Solution | None:
+    """Dijkstra over sets of victims. Arriving earlier never hurts, so a state needs one time."""
+
+    def moves(state: State) -> Iterator[tuple[State, float]]:
+        for at, travel in _savable(problem, state, search.cost[state]):
+            yield (state[0] | {at}, at), travel
+
+    def value(state: State) -> int:
+        return sum(problem.victims[at].value for at in state[0])
+
+    search: Search[State] = Search((frozenset(), problem.base), moves)
+    best = max(search, key=value)
+    order = [at for _, at in search.route(best).states[1:]]
+    return path_solution(_path(problem, order), value(best), "value") if order else None
+
+
+def solve(problem: Rescue) -> Solution:
+    if (solution := try_solving(problem)) is None:
+        raise TaskError(
+            "spec.victims has none who can be saved; extend a deadline or spec.time_limit"
+        )
+    return solution
+
+
+def _listed(problem: Rescue) -> list[str]:
+    return [
+        f"Victim {n} at {cell_text(at)}: value {value}, deadline {deadline}"
+        for n, (at, (value, deadline)) in enumerate(problem.victims.items(), 1)
+    ]
+
+
+def prompt(problem: Rescue) -> str:
+    return "\n\n".join([
+        f"Plan a search and rescue. A team leaves its base at {cell_text(problem.base)} at "
+        f"time 0 and must be back there by time {problem.time_limit}. Save the greatest total "
+        "value of victims; there may not be time for all of them.",
+        *ground_text(problem.ground),
+        "\n".join(_listed(problem)),
+        "A move takes as much time as it costs. A victim is saved, once and without delay, when "
+        "the team enters their cell at or before their deadline, and need not be carried. Cells, "
+        "the base among them, may be visited more than once. A path that ends after the time "
+        "limit or away from the base saves nobody. Times within 0.000001 of each other count as "
+        "equal. Any path that saves the greatest value is accepted, whether or not it is the "
+        "fastest.",
+        closing_text(
+            '{"path": [[row, column], [row, column], ...], "value": number}',
+            '"path" lists every cell in order, from the base back to the base, and "value" is '
+            "the total that it saves.",
+        ),
+    ])  # fmt: skip
+
+
+def canonical(problem: Rescue) -> str:
+    marks = [(*problem.base, 0, 0), *((*at, *victim) for at, victim in problem.victims.items())]
+    return ground_form(problem.ground, problem.time_limit, marks)
+
+
+def _greedy(problem: Rescue, rank: Callable[[Cell, float], float]) -> str:
+    """Always to the savable victim who ranks lowest, given their cell and the travel there."""
+    stops, now = [problem.base], 0.0
+    while options := list(_savable(problem, (frozenset(stops), stops[-1]), now)):
+        at, travel = min(options, key=lambda option: rank(*option))
+        stops.append(at)
+        now += travel
+    return dumps({"path": _path(problem, stops[1:])})
+
+
+def picture(task: Task[Rescue], attempt: Attempt | None) -> Scene:
+    problem = task.problem
+    markers = [Marker(at, GOAL, f"V{n}") for n, at in enumerate(problem.victims, 1)]
+    notes = [f"S: base; back by {problem.time_limit}", *_listed(problem)]
+    scene = ground_scene(problem.ground, [*markers, Marker(problem.base, START, "S")], notes)
+    return with_paths(scene, problem.ground.grid, task.answer, attempt)
+
+
+FILTERS: Mapping[str, Policy[Rescue]] = {
+    "nearest neighbour": lambda task: _greedy(task, lambda _, travel: travel),
+    "earliest deadline": lambda task: _greedy(task, lambda at, _: task.victims[at].deadline),
+    "highest value": lambda task: _greedy(task, lambda at, _: -task.victims[at].value),
+    "best value for time": lambda task: _greedy(
+        task, lambda at, travel: travel / task.victims[at].value
+    ),
+}
+
+MAKER = Maker[Rescue](
+    solve=solve,
+    prompt=prompt,
+    canonical=canonical,
+    difficulty=lambda task, _: 1 + bisect_left(VICTIMS_BY_DIFFICULTY[:-1], len(task.victims)),
+    baselines={**FILTERS},
+    guess=lambda task, rng: _greedy(task, lambda *_: rng.random()),
+    picture=picture,
+    essay=ESSAY,
+)
+
+
+# The sampler.
+
+# No rise of whole metres over 75, 92 or 118.7 m comes within 0.001 of these.
+SLOPE_LIMITS = (0.23, 0.3, 0.35)
+# A hike's best value is the same with this many seconds more or less to every deadline.
+SPARE_SECONDS = 1
+SIZES = ((5, 4), (6, 8), (6, 8), (8, 8), (10, 8))
+FIRST_HIKE = 3
+
+
+def propose(seed: int, difficulty: int) -> Any:
+    rng, (side, neighbours) = Random(seed), SIZES[difficulty - 1]
+    if difficulty < FIRST_HIKE:
+        (grid, spec), pace, unit = covered_ground(rng, side, neighbours), PACE, 1
+    else:
+        grid, pace, unit = Grid((FREE * side,) * side, neighbours), HIKING_PACE, 10
+        elevation = {
+            "metres": jacksboro_window(rng, jacksboro_share(seed), side),
+            "cell_size": list(JACKSBORO_CELL_SIZE),
+            "model": "hiking",
+            "max_slope_up": rng.choice(SLOPE_LIMITS),
+        }
+        spec = {"grid": list(grid.rows), "neighbours": neighbours, "elevation": elevation}
+    count = VICTIMS_BY_DIFFICULTY[difficulty - 1]
+    base, *cells = rng.sample(grid.free_cells(), 1 + count)
+    limit = pace * side * rng.uniform(2, 2.8)
+    victims = []
+    for at in cells:
+        soonest = 1.2 * pace * open_distance(grid, base, at)
+        deadline = soonest + rng.random() * max(0.8 * limit - soonest, 0)
+        victims.append(
+            {"at": list(at), "value": rng.randint(2, 9), "deadline": unit * round(deadline / unit)}
+        )
+    return spec | {"base": list(base), "time_limit": unit * round(limit / unit), "victims": victims}
+
+
+def forces_a_choice(problem: Rescue, best: Solution) -> bool:
+    everyone = sum(victim.value for victim in problem.victims.values())
+    return best.optimum < everyone and defeats(KIND, FILTERS, problem, best)
+
+
+def is_clear_hike(problem: Rescue, best: Solution) -> bool:
+    def value_with(seconds: int) -> object:
+        victims = {
+            at: each._replace(deadline=each.deadline + seconds)
+            for at, each in problem.victims.items()
+        }
+        shifted = problem._replace(time_limit=problem.time_limit + seconds, victims=victims)
+        return (found := try_solving(shifted)) and found.optimum
+
+    return forces_a_choice(problem, best) and value_with(SPARE_SECONDS) == value_with(
+        -SPARE_SECONDS
+    )
+
+
+_WALKS = RejectionSampler(propose, forces_a_choice, solve=try_solving, batch=64)
+_HIKES = RejectionSampler(propose, is_clear_hike, jacksboro_share, try_solving, 64)
+
+
+STRATA = [
+    Stratum(KIND, difficulty, _WALKS if difficulty < FIRST_HIKE else _HIKES)
+    for difficulty in DIFFICULTIES
+]

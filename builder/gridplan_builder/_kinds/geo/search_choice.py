@@ -1,0 +1,288 @@
+"""`search-choice-v1`: its solver, prompt, baselines, picture and sampler."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache, partial
+from heapq import heappop, heappush
+from itertools import product
+from random import Random
+from typing import Any, NamedTuple
+
+from gridplan import TaskError
+from gridplan._grading import Cell, Malformed, Task, dumps, read_object
+from gridplan._kinds.geo.search_choice import (
+    COMPLEXITY,
+    HEAP,
+    KIND,
+    LINEAR,
+    SearchChoice,
+    read_algorithm,
+    winners,
+)
+from gridplan._kinds.geo.shared import Grid
+from gridplan_builder._drawing import Scene
+from gridplan_builder._kinds.geo.shared import (
+    ESSAY,
+    closing_text,
+    end_markers,
+    free_mask,
+    layer_text,
+    move_rules,
+    obstacles,
+    opening,
+    raster_form,
+    squares,
+)
+from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks import Attempt, Maker, Solution
+
+CELLS_BY_DIFFICULTY = (20, 30, 42, 56)
+BOUNDS = ("O(log V)", LINEAR, HEAP, "O(V E)", "O(2^V)")
+
+SEARCHES = """\
+All four searches work alike. The frontier begins with the start alone. Each step removes one \
+cell from the frontier, which counts as one expansion. If it is the goal, the search stops and \
+returns the path that it has recorded. Otherwise the cell's neighbours are taken in the order \
+{order}. A neighbour that has never been in the frontier joins it, and records the path through \
+the removed cell; g is the cost of a cell's recorded path. A removed cell is never changed or \
+added again. The searches differ in the cell that they remove:
+- BFS (breadth-first search): the one that joined first.
+- Dijkstra: the one with the least g.
+- greedy (greedy best-first search): the one with the least h.
+- A*: the one with the least g + h.
+Ties go to the cell that joined the frontier first. When Dijkstra or A* finds a strictly cheaper \
+path to a cell that is still in the frontier, the cell records it and keeps its place for ties. \
+BFS and greedy keep the first path found."""
+
+# How much of a cell's cost so far and of its heuristic goes into each algorithm's priority.
+PRIORITIES: Mapping[str, tuple[int, int]] = {
+    "BFS": (0, 0),
+    "Dijkstra": (1, 0),
+    "greedy": (0, 1),
+    "A*": (1, 1),
+}
+
+
+class Run(NamedTuple):
+    cost: int
+    expansions: int
+    path: list[Cell]
+
+
+def open_moves(neighbours: int, here: Cell, there: Cell) -> int:
+    """The fewest moves between two cells of a grid without walls."""
+    rows, columns = abs(here[0] - there[0]), abs(here[1] - there[1])
+    return rows + columns if neighbours == 4 else max(rows, columns)
+
+
+def run_search(
+    problem: SearchChoice, name: str, steps: Callable[[Cell], list[Cell]] | None = None
+) -> Run | None:
+    """`None` if the goal cannot be reached. Runs on one map can share a cache of its `steps`."""
+    grid, entry, start, goal, weight = problem
+    (by_cost, by_estimate), steps = PRIORITIES[name], steps or grid.steps
+    cost, parent, arrival = {start: 0}, {start: start}, {start: 0}
+    frontier, expanded = [(0, 0, start)], set()
+    while frontier:
+        here = heappop(frontier)[2]
+        if here in expanded:
+            continue
+        expanded.add(here)
+        if here == goal:
+            path = [goal]
+            while path[-1] != start:
+                path.append(parent[path[-1]])
+            return Run(cost[goal], len(expanded), path[::-1])
+        for there in steps(here):
+            total = cost[here] + entry[there[0]][there[1]]
+            if there in cost and not (by_cost and total < cost[there] and there not in expanded):
+                continue
+            cost[there], parent[there] = total, here
+            estimate = by_estimate and weight * open_moves(grid.neighbours, there, goal)
+            place = arrival.setdefault(there, len(arrival))
+            heappush(frontier, (by_cost * total + estimate, place, there))
+    return None
+
+
+def choice(name: str) -> dict[str, object]:
+    return {"algorithm": name, "complexity": COMPLEXITY[name]}
+
+
+def solution(runs: Mapping[str, Run]) -> Solution:
+    optimum = {name: {"cost": cost, "expansions": count} for name, (cost, count, _) in runs.items()}
+    best = winners(optimum)[0]
+    return Solution(optimum, dumps(choice(best) | {"cost": runs[best].cost}))
+
+
+def solve(problem: SearchChoice) -> Solution:
+    runs = {name: found for name in COMPLEXITY if (found := run_search(problem, name))}
+    if not runs:
+        raise TaskError("spec.grid has no path from the start to the goal; remove a wall")
+    return solution(runs)
+
+
+def prompt(problem: SearchChoice) -> str:
+    grid, straight = problem.grid, problem.grid.neighbours == 4
+    order = "up, down, left, right" + (
+        "" if straight else ", up-left, up-right, down-left, down-right"
+    )
+    return "\n\n".join([
+        opening("the best algorithm for a search", grid, problem.start, problem.goal),
+        layer_text("Terrain cost of each cell", grid, problem.cost),
+        f"{move_rules(grid)} {'A move' if straight else 'Any move, straight or diagonal,'} "
+        "costs the terrain cost of the cell entered. A cell's heuristic is "
+        f"h = {problem.weight} * {'(dr + dc)' if straight else 'max(dr, dc)'}, where dr and dc are "
+        "the numbers of rows and of columns by which it differs from the goal. "
+        "It may or may not be admissible.",
+        SEARCHES.format(order=order),
+        "Of the searches that return a cheapest path on this map, which makes the fewest "
+        "expansions? If several tie, name any of them. Also give its worst-case time on a graph of "
+        "V vertices and E edges, where BFS uses a queue and the others a binary heap: the "
+        f"tightest that holds of {', '.join(BOUNDS)}.",
+        closing_text(
+            '{"algorithm": "NAME", "complexity": "BOUND", "cost": number}',
+            'NAME is BFS, Dijkstra, greedy or A*, and "cost" is that of a cheapest path. '
+            "The name and the bound decide whether the answer is right.",
+        ),
+    ])  # fmt: skip
+
+
+def canonical(problem: SearchChoice) -> str:
+    """Tie-breaks can give a turned map another winner, but it must not reach another split."""
+    rules = problem.grid.neighbours, problem.weight
+    return raster_form(
+        rules, free_mask(problem.grid), [problem.cost], (problem.start, problem.goal), False
+    )
+
+
+def _always(name: str) -> Callable[[SearchChoice], str]:
+    return lambda _: dumps(choice(name))
+
+
+def guess(_: SearchChoice, rng: Random) -> str:
+    return dumps(choice(rng.choice(list(COMPLEXITY))))
+
+
+def picture(task: Task[SearchChoice], attempt: Attempt | None) -> Scene:
+    """The winner's path, and the path that the reply's algorithm returns."""
+    problem, chosen = task.problem, None
+    best = run_search(problem, winners(task.optimum)[0])
+    if attempt:
+        with suppress(Malformed):
+            chosen = run_search(problem, read_algorithm(read_object(attempt.submission)))
+    results = (
+        "{name}: cost {cost}, {expansions} expansions".format(name=name, **task.optimum[name])
+        for name in COMPLEXITY
+    )
+    return Scene(
+        squares(problem.grid, problem.cost),
+        optimal=[best.path] if best else [],
+        plan=[chosen.path] if chosen else [],
+        markers=end_markers(problem.start, problem.goal),
+        notes=[
+            f"{problem.grid.neighbours} neighbours; numbers: cost of entering; "
+            f"heuristic weight {problem.weight}",
+            *results,
+        ],
+    )
+
+
+MAKER = Maker(
+    solve=solve,
+    prompt=prompt,
+    canonical=canonical,
+    difficulty=lambda problem, _: (
+        1 + bisect_left(CELLS_BY_DIFFICULTY, len(problem.grid.free_cells()))
+    ),
+    baselines={f"always {name}": _always(name) for name in reversed(list(COMPLEXITY))},
+    guess=guess,
+    picture=picture,
+    essay=ESSAY,
+)
+
+
+# The sampler. Within a difficulty every map has the same size, neighbours, weight, number of
+# walls, stock of costs and distance between its ends, so none of these hints at the winner.
+
+
+# The winner expands this many cells fewer than any other search that finds a cheapest path.
+LEAD = 2
+WALLS = 0.17
+WEIGHT = 6
+COSTS = (1, 2, 3, 6)
+# A dear goal makes Dijkstra and A* look round before they accept it, which gives BFS a chance.
+GOAL_COST = 30
+# By difficulty: height, width, neighbours and the moves between the ends on an empty grid.
+COURSES = ((4, 5, 4, 3), (5, 6, 4, 4), (6, 7, 8, 4), (7, 8, 4, 6), (8, 9, 8, 5))
+
+
+def propose(winner: str, seed: int, difficulty: int) -> Any:
+    rng = Random(seed)
+    height, width, neighbours, apart = COURSES[difficulty - 1]
+    rows = obstacles(rng, height, width, WALLS, 3)
+    grid, cost = Grid(tuple(rows), neighbours), [[1] * width for _ in range(height)]
+    free = sorted(grid.free_cells(), key=lambda _: rng.random())
+    start = rng.choice(free)
+    goals = [at for at in free if open_moves(neighbours, start, at) == apart]
+    if winner == "BFS":
+        goals, cheap = _for_bfs(SearchChoice(grid, cost, start, start, WEIGHT), goals)
+        free.sort(key=lambda at: at not in cheap)
+    if not goals:
+        return None
+    goal = rng.choice(goals)
+    free.remove(goal)
+    cost[goal[0]][goal[1]] = GOAL_COST
+    for index, (row, column) in enumerate(free):
+        cost[row][column] = COSTS[index * len(COSTS) // len(free)]
+    return {
+        "grid": rows,
+        "neighbours": neighbours,
+        "cost": cost,
+        "start": list(start),
+        "goal": list(goal),
+        "weight": WEIGHT,
+    }
+
+
+def _for_bfs(problem: SearchChoice, goals: list[Cell]) -> tuple[list[Cell], list[Cell]]:
+    """A goal to which BFS and greedy search take different paths, and the cells to make cheap.
+
+    On a map drawn blindly BFS wins about once in a thousand.
+    """
+    steps = cache(problem.grid.steps)
+    for goal in goals:
+        wide, eager = (
+            run_search(problem._replace(goal=goal), name, steps) for name in ("BFS", "greedy")
+        )
+        if wide and eager and wide.path != eager.path:
+            return [goal], [at for at in wide.path if at not in eager.path]
+    return [], []
+
+
+def won_by(winner: str, problem: SearchChoice) -> Solution | None:
+    """The solution if `winner` wins clearly. It stops at the first search that spoils that."""
+    steps = cache(problem.grid.steps)
+    if (best := run_search(problem, winner, steps)) is None:
+        return None
+    runs = {winner: best}
+    for name in ("A*", "greedy", "Dijkstra", "BFS"):
+        if name != winner:
+            other = run_search(problem, name, steps)
+            if not other or other[:2] < (best.cost, best.expansions + LEAD):
+                return None
+            runs[name] = other
+    return solution(runs)
+
+
+# The kinds of the tier `algorithms` each weigh 12 in a difficulty.
+STRATA = [
+    Stratum(
+        KIND,
+        difficulty,
+        RejectionSampler(partial(propose, name), solve=partial(won_by, name)),
+        3,
+        name,
+    )
+    for difficulty, name in product(DIFFICULTIES, COMPLEXITY)
+]

@@ -1,0 +1,204 @@
+"""What `tradeoff-v1` and `pareto-v1` share: a grid with several criteria, and its front."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from heapq import heappop, heappush
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from gridplan import TaskError
+from gridplan._grading import Cell
+from gridplan._kinds.geo.shared import DISTANCE, STRAIGHT, CriteriaGrid, Grid
+from gridplan_builder._drawing import Scene
+from gridplan_builder._kinds.geo.shared.canonical import raster_form
+from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, squares
+from gridplan_builder._kinds.geo.shared.grid_search import (
+    Costs,
+    GridGraph,
+    ahead,
+    free_mask,
+    towards,
+)
+from gridplan_builder._kinds.geo.shared.random_maps import (
+    Spec,
+    facing_cells,
+    obstacles,
+    smooth_field,
+)
+from gridplan_builder._kinds.geo.shared.search import too_large
+from gridplan_builder._kinds.geo.shared.text import grid_table, layer_text, move_rules, opening
+
+SHADE = "#dba39a"
+
+MAX_LABELS = 500_000
+
+
+def weighted_costs(
+    journey: CriteriaGrid, weights: Mapping[str, float], backwards: bool = False
+) -> Costs:
+    """Each move's weighted sum. Backwards, a move pays for the cell that it leaves."""
+    free = free_mask(journey.grid)
+    price = np.zeros(free.shape)
+    for name, weight in weights.items():
+        price += weight if name == DISTANCE else weight * np.array(journey.tables[name], float)
+    moves = zip(STRAIGHT, ahead(free, STRAIGHT), ahead(price, STRAIGHT), strict=True)
+    return {
+        offset: np.where(free & beyond, price if backwards else entered, np.inf)
+        for offset, beyond, entered in moves
+    }
+
+
+def best_path(journey: CriteriaGrid, costs: Costs) -> list[Cell] | None:
+    return GridGraph(costs).path(journey.start, journey.goal)
+
+
+def walled_off() -> TaskError:
+    return TaskError("spec.grid has no path from the start to the goal; remove a wall between them")
+
+
+def criteria_form(journey: CriteriaGrid, names: Sequence[str], rules: object) -> str:
+    """Not reversible, as a path pays for its goal and not for its start."""
+    tables = [journey.tables[name] for name in names]
+    ends = journey.start, journey.goal
+    return raster_form([names, rules], free_mask(journey.grid), tables, ends, False)
+
+
+def criteria_text(journey: CriteriaGrid, wanted: str, names: Sequence[str]) -> list[str]:
+    """A prompt's paragraphs on the grid, the tables called `names` and the moves."""
+    grid = journey.grid
+    tables = [
+        layer_text(f"{name.title()} of each cell", grid, journey.tables[name]) for name in names
+    ]
+    totals = " ".join(
+        f"A path's {name} is the sum of the {name} of the cells that it enters." for name in names
+    )
+    return [
+        opening(wanted, grid, journey.start, journey.goal),
+        *(tables or [f"The map (. is a free cell and # a wall):\n{grid_table(grid)}"]),
+        move_rules(grid),
+        *([f"{totals} The goal counts; the start does not."] if names else []),
+    ]
+
+
+def criteria_scene(journey: CriteriaGrid, names: Sequence[str], notes: Sequence[str]) -> Scene:
+    """Cells labelled with all their values and shaded by the first table of `names`."""
+    tables = [journey.tables[name] for name in names]
+    cells = squares(journey.grid, tables[0] if tables else None, SHADE)
+    for row, column in journey.grid.free_cells() if tables else ():
+        values = [str(table[row][column]) for table in tables]
+        glyph = "".join(values) if all(len(each) == 1 for each in values) else None
+        square = cells[row][column]
+        cells[row][column] = square._replace(glyph=glyph or square.glyph, text="/".join(values))
+    legend = [f"in each cell: {', '.join(names)}; shaded by {names[0]}"] if names else []
+    return Scene(cells, markers=end_markers(journey.start, journey.goal), notes=[*legend, *notes])
+
+
+# The Pareto front, by bi-objective A*: label setting with exact lower bounds.
+
+
+class Efficient(NamedTuple):
+    """A path that no other beats on one criterion without losing on the other."""
+
+    time: int
+    risk: int
+    path: list[Cell]
+
+
+def efficient_paths(
+    journey: CriteriaGrid, budget: float = math.inf, turn_away: bool = True
+) -> Iterator[Efficient]:
+    """One path for each point of the front that is within the budget, the fastest first."""
+    start, goal = journey.start, journey.goal
+    times, risks = journey.tables["time"], journey.tables["risk"]
+    time_left, risk_left = (
+        GridGraph(weighted_costs(journey, {name: 1}, backwards=True)).least([goal])[0].tolist()
+        for name in ("time", "risk")
+    )
+
+    @cache
+    def steps(at: Cell) -> list[tuple[Cell, float, float]]:
+        """Each neighbour, with what going there adds to the two bounds on the whole path."""
+        return [
+            (
+                (row, column),
+                times[row][column] + time_left[row][column] - time_left[at[0]][at[1]],
+                risks[row][column] + risk_left[row][column] - risk_left[at[0]][at[1]],
+            )
+            for row, column in journey.grid.steps(at)
+            if turn_away or towards((row - at[0], column - at[1]), start, goal)
+        ]
+
+    if time_left[start[0]][start[1]] == math.inf:
+        return
+    # Labels leave the heap in order of time, so one is worth keeping only if it is the safest yet.
+    safest: dict[Cell, float] = {goal: budget + 1}
+    settled: list[tuple[Cell, int]] = []
+    frontier = [(time_left[start[0]][start[1]], risk_left[start[0]][start[1]], start, -1)]
+    labels = 0
+    while frontier:
+        time, risk, at, parent = heappop(frontier)
+        if risk >= safest[goal] or risk >= safest.get(at, math.inf):
+            continue
+        safest[at] = risk
+        settled.append((at, parent))
+        if at == goal:
+            yield Efficient(int(time), int(risk), _traced(settled))
+            continue
+        for there, more_time, more_risk in steps(at):
+            if risk + more_risk < min(safest[goal], safest.get(there, math.inf)):
+                heappush(frontier, (time + more_time, risk + more_risk, there, len(settled) - 1))
+                labels += 1
+        if labels > MAX_LABELS:
+            raise too_large(MAX_LABELS, "partial paths")
+
+
+def _traced(settled: Sequence[tuple[Cell, int]]) -> list[Cell]:
+    path, index = [], len(settled) - 1
+    while index >= 0:
+        at, index = settled[index]
+        path.append(at)
+    return path[::-1]
+
+
+def supported(front: Sequence[Efficient]) -> list[Efficient]:
+    """The points that some weighted sum finds: those on the front's convex hull."""
+    hull: list[Efficient] = []
+    for point in front:
+        while len(hull) > 1 and _above(hull[-2], hull[-1], point):
+            hull.pop()
+        hull.append(point)
+    return hull
+
+
+def _above(first: Efficient, middle: Efficient, last: Efficient) -> bool:
+    across, down = last.time - first.time, last.risk - first.risk
+    return (middle.risk - first.risk) * across > down * (middle.time - first.time)
+
+
+# Sampling.
+
+
+def random_criteria(rng: Random, size: int) -> Spec | None:
+    """Time and risk from 1 to 9 that pull against each other: the quick cells are the risky."""
+    rows = obstacles(rng, size, size, rng.uniform(0, 0.12), longest=2)
+    if (ends := facing_cells(rng, Grid(tuple(rows)))) is None:
+        return None
+    field = smooth_field(rng, size, size, 1.5)
+    return {
+        "grid": rows,
+        "start": list(ends[0]),
+        "goal": list(ends[1]),
+        "time": noisy_digits(rng, field),
+        "risk": noisy_digits(rng, [[1 - value for value in line] for line in field]),
+    }
+
+
+def noisy_digits(rng: Random, field: list[list[float]]) -> list[list[int]]:
+    """The field with noise, pushed towards the ends of 1 to 9 so that detours can pay."""
+    return [
+        [min(9, max(1, int(value * 12 + rng.random() * 8 - 5.5))) for value in line]
+        for line in field
+    ]

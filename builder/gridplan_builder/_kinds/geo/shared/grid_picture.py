@@ -1,0 +1,102 @@
+"""Grids and the paths on them as scenes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from gridplan._grading import Cell, Malformed, field, read_object
+from gridplan._kinds.geo.shared import FREE, WALL, Grid, Ground, Matrix, read_path
+from gridplan_builder._drawing import (
+    FREE_FILL,
+    GOAL,
+    START,
+    WALL_FILL,
+    Label,
+    Marker,
+    Scene,
+    Square,
+    blend,
+)
+from gridplan_builder._kinds.geo.shared.text import slope_limits
+from gridplan_builder._tasks import Attempt
+
+Reader = Callable[[Mapping[str, Any]], Sequence[Cell]]
+"""An answer's object to the cells that it visits, one a move. It may raise `Malformed`."""
+
+SHADE = "#b8a46a"
+
+MAX_LABELLED_CELLS = 1024
+
+
+def squares(grid: Grid, values: Matrix | None = None, shade: str = SHADE) -> list[list[Square]]:
+    """Walls and free cells, the latter labelled with `values` and darker where those are high."""
+    wall, free = Square(WALL_FILL, WALL), Square(FREE_FILL, FREE)
+    if values is None:
+        return [[wall if letter == WALL else free for letter in row] for row in grid.rows]
+    shown = {values[row][column] for row, column in grid.free_cells()}
+    low, high = min(shown), max(shown)
+
+    def square(value: float) -> Square:
+        share, text = (value - low) / (high - low or 1), f"{value:.4g}"
+        # A terminal has room for three characters; a longer number is shown as a shade.
+        glyph = text if len(text) <= 3 else ".:-=+*%@"[round(share * 7)]
+        return Square(blend(FREE_FILL, shade, share), glyph, text)
+
+    known = {value: square(value) for value in shown}
+    return [
+        [wall if letter == WALL else known[value] for letter, value in zip(*row, strict=True)]
+        for row in zip(grid.rows, values, strict=True)
+    ]
+
+
+def end_markers(start: Cell, goal: Cell) -> list[Marker]:
+    return [Marker(start, START, "S"), Marker(goal, GOAL, "G")]
+
+
+def path_field(answer: Mapping[str, Any]) -> list[Cell]:
+    return read_path(field(answer, "path"))
+
+
+def cells_of(submission: str, read: Reader = path_field) -> list[Cell]:
+    """The cells that a submission visits; none if it cannot be read."""
+    try:
+        return list(read(read_object(submission)))
+    except Malformed:
+        return []
+
+
+def as_far_as_legal(grid: Grid, path: Sequence[Cell], attempt: Attempt) -> list[Cell]:
+    """The path through its failing move, with a cell far off the grid drawn just past the edge."""
+    if attempt.grade.verdict == "illegal":
+        path = path[: int(attempt.grade.metrics["failed_step"]) + 1]
+    height, width = grid.height, grid.width
+    return [(min(max(row, -1), height), min(max(column, -1), width)) for row, column in path]
+
+
+def with_paths(
+    scene: Scene, grid: Grid, answer: str, attempt: Attempt | None, read: Reader = path_field
+) -> Scene:
+    """`scene` with the row's answer, the attempt's path and the place where that fails."""
+    best = cells_of(answer, read)
+    scene = replace(scene, optimal=[best] if best else [])
+    if attempt is None or not (path := cells_of(attempt.submission, read)):
+        return scene
+    plan = as_far_as_legal(grid, path, attempt)
+    failed = attempt.grade.verdict in ("illegal", "incomplete")
+    return replace(scene, plan=[plan], failure=plan[-1] if failed else None)
+
+
+def ground_scene(ground: Ground, markers: Sequence[Marker], notes: Sequence[str]) -> Scene:
+    grid, terrain, elevation = ground.grid, ground.terrain, ground.elevation
+    legend, labels = [f"{grid.neighbours} neighbours"], []
+    if elevation:
+        legend += "numbers: height in metres", *slope_limits(elevation)
+    if terrain:
+        legend.append(f"{'small ' if elevation else ''}numbers: terrain cost ({terrain.charge})")
+    if terrain and elevation and grid.height * grid.width <= MAX_LABELLED_CELLS:
+        labels = [
+            Label((row + 0.33, column), f"{terrain.cost[row][column]:.4g}", 0.2)
+            for row, column in grid.free_cells()
+        ]
+    values = elevation.metres if elevation else terrain.cost if terrain else None
+    return Scene(squares(grid, values), labels, markers=markers, notes=["; ".join(legend), *notes])

@@ -1,0 +1,191 @@
+"""The graph of a grid's legal moves, and cheapest paths on it."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan._grading import Cell
+from gridplan._kinds.geo.grid_path import GridPath
+from gridplan._kinds.geo.shared import DIRECTIONS, WALL, Grid, Ground, step_length
+from gridplan_builder._kinds.geo.shared.search import Search, costs_from
+
+Offset = tuple[int, ...]
+Node = TypeVar("Node", bound=tuple[int, ...])
+Costs = Mapping[Offset, NDArray[np.float64]]
+"""For each move, its cost from every cell: infinite where it is illegal or leaves the array."""
+
+
+def free_mask(grid: Grid) -> NDArray[np.bool_]:
+    letters = np.frombuffer("".join(grid.rows).encode(), np.uint8)
+    mask: NDArray[np.bool_] = letters.reshape(grid.height, grid.width) != ord(WALL)
+    return mask
+
+
+def ahead(values: NDArray[Any], offsets: Sequence[Offset]) -> Iterator[NDArray[Any]]:
+    """For each offset, what lies that far from every cell: zero or false past the edge."""
+    padded = np.zeros([size + 2 for size in values.shape], values.dtype)
+    padded[(slice(1, -1),) * values.ndim] = values
+    for offset in offsets:
+        sides = zip(offset, values.shape, strict=True)
+        yield padded[tuple(slice(1 + step, 1 + step + size) for step, size in sides)]
+
+
+def towards(offset: Offset, start: Sequence[int], goal: Sequence[int]) -> bool:
+    """Whether a move's row and column both stay or go the way that the goal lies from the start."""
+    return all(not offset[axis] or offset[axis] * (goal[axis] - start[axis]) > 0 for axis in (0, 1))
+
+
+def only_towards(costs: Costs, start: Sequence[int], goal: Sequence[int]) -> Costs:
+    return {
+        offset: each if towards(offset, start, goal) else np.full_like(each, np.inf)
+        for offset, each in costs.items()
+    }
+
+
+def counting_moves(costs: Costs) -> Costs:
+    """The same legal moves at a cost of 1 each."""
+    return {offset: np.where(each < np.inf, 1.0, np.inf) for offset, each in costs.items()}
+
+
+class GridGraph:
+    """The graph of the legal moves."""
+
+    def __init__(self, costs: Costs) -> None:
+        from scipy.sparse import csr_array
+
+        stacked = np.stack(list(costs.values()), axis=-1)
+        self._shape = stacked.shape[:-1]
+        self._weights = stacked.reshape(-1, len(costs))
+        self._jumps = [self._index(offset) for offset in costs]
+        size, legal = len(self._weights), self._weights < np.inf
+        targets = np.arange(size, dtype=np.int32)[:, None] + np.array(self._jumps, np.int32)
+        starts = np.zeros(size + 1, np.int32)
+        starts[1:] = legal.cumsum(dtype=np.int32)[len(costs) - 1 :: len(costs)]
+        self._graph = csr_array((self._weights[legal], targets[legal], starts), shape=(size, size))
+
+    def least(self, starts: Sequence[Sequence[int]]) -> NDArray[np.float64]:
+        """For each start, an array of the least cost of reaching every cell."""
+        from scipy.sparse.csgraph import dijkstra
+
+        costs: NDArray[np.float64] = dijkstra(self._graph, indices=list(map(self._index, starts)))
+        return costs.reshape(-1, *self._shape)
+
+    def path(self, start: Node, goal: Node) -> list[Node] | None:
+        """A cheapest path, both ends included.
+
+        It is traced from the costs, which every version of scipy agrees on to the last bit, as
+        they need not on predecessors. Free moves can form loops, so the trace may backtrack.
+        """
+        least, weight = self.least([start]).item, self._weights.item
+        first, size = self._index(start), len(self._weights)
+        trail, seen = [self._index(goal)], {self._index(goal)}
+        if least(trail[0]) == np.inf:
+            return None
+        while (here := trail[-1]) != first:
+            for move, jump in enumerate(self._jumps):
+                before = here - jump
+                fresh = 0 <= before < size and before not in seen
+                if fresh and least(before) + weight(before, move) == least(here):
+                    seen.add(before)
+                    trail.append(before)
+                    break
+            else:
+                trail.pop()
+        axes = (axis.tolist() for axis in np.unravel_index(trail[::-1], self._shape))
+        return cast(list[Node], list(zip(*axes, strict=True)))
+
+    def _index(self, cell: Sequence[int]) -> int:
+        index = 0
+        for part, size in zip(cell, self._shape, strict=True):
+            index = index * size + part
+        return index
+
+
+def entry_penalties(crossing: GridPath) -> np.ndarray:
+    """What crossing into each cell's cover adds."""
+    penalty = np.zeros((crossing.grid.height, crossing.grid.width))
+    if crossing.terrain and crossing.terrain.penalties:
+        cost = np.array(crossing.terrain.cost, float)
+        for value, extra in crossing.terrain.penalties.items():
+            penalty[cost == value] = extra
+    return penalty
+
+
+def move_costs(crossing: GridPath) -> Costs:
+    """The grader's `path_cost`, for every move of the grid at once."""
+    terrain, elevation = crossing.terrain, crossing.elevation
+    free, offsets = free_mask(crossing.grid), DIRECTIONS[crossing.grid.neighbours]
+    beyond = {(0, 0): free, **dict(zip(offsets, ahead(free, offsets), strict=True))}
+    if elevation:
+        metres = np.array(elevation.metres, float)
+        heights = ahead(metres, offsets)
+    if terrain:
+        rate = np.array(terrain.cost, float)
+        rates, penalties = ahead(rate, offsets), ahead(entry_penalties(crossing), offsets)
+    costs: dict[tuple[int, ...], np.ndarray] = {}
+    for down, right in offsets:
+        legal = free & beyond[down, right] & beyond[down, 0] & beyond[0, right]
+        cost = step_length((0, 0), (down, right))
+        if elevation:
+            run, rise = elevation.run(down, right), next(heights) - metres
+            legal &= ~elevation.too_steep(run, rise)
+            cost = elevation.effort(run, rise)
+        if terrain:
+            cost = terrain.charged(cost, rate, next(rates), next(penalties))
+        costs[down, right] = np.where(legal, cost, np.inf)
+    return costs
+
+
+Links = Mapping[Cell, Mapping[Cell, float]]
+
+
+@lru_cache(maxsize=2)
+def links(ground: Ground) -> Links:
+    """For each free cell, the cost of each legal move from it."""
+    steps, cost = ground.grid.steps, ground.cost
+    return {
+        here: {there: price for there in steps(here) if (price := cost(here, there)) is not None}
+        for here in ground.grid.free_cells()
+    }
+
+
+@lru_cache(maxsize=20)
+def _paths_from(ground: Ground, start: Cell) -> Search[Cell]:
+    moves = links(ground)
+    search = Search(start, lambda here: moves[here].items())
+    deque(search, maxlen=0)
+    return search
+
+
+def travel_cost(ground: Ground, start: Cell, end: Cell) -> float:
+    """Infinite where there is no way."""
+    return _paths_from(ground, start).cost.get(end, math.inf)
+
+
+def path_through(ground: Ground, stops: Sequence[Cell]) -> list[Cell]:
+    """A cheapest path through the stops in order, as far as there is one."""
+    path = [stops[0]]
+    for start, end in pairwise(stops):
+        if travel_cost(ground, start, end) == math.inf:
+            break
+        path += _paths_from(ground, start).route(end).states[1:]
+    return path
+
+
+def costs_to(ground: Ground, ends: Sequence[Cell]) -> Mapping[Cell, float]:
+    """The least cost to the nearest of `ends`, from each cell that can reach one."""
+    outside = -1, -1
+    before: dict[Cell, list[tuple[Cell, float]]] = {here: [] for here in links(ground)}
+    for here, moves in links(ground).items():
+        for there, price in moves.items():
+            before[there].append((here, price))
+    before[outside] = [(end, 0) for end in ends]
+    costs = costs_from(outside, before.__getitem__)
+    del costs[outside]
+    return costs

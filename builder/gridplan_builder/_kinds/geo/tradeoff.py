@@ -1,0 +1,243 @@
+"""`tradeoff-v1`: its solver, prompt, baselines, picture and sampler."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import pairwise
+from random import Random
+
+from gridplan import TaskError
+from gridplan._grading import Cell, Task
+from gridplan._kinds.geo.shared import DISTANCE, parse_criteria
+from gridplan._kinds.geo.tradeoff import KIND, Tradeoff, path_score
+from gridplan_builder._drawing import Scene
+from gridplan_builder._kinds.geo.shared import (
+    ESSAY,
+    PATH_FIELD,
+    ROUNDING,
+    Spec,
+    best_path,
+    between,
+    closing_text,
+    criteria_form,
+    criteria_scene,
+    criteria_text,
+    difficulty_by_moves,
+    efficient_paths,
+    head_for_goal,
+    is_hard_path,
+    noisy_digits,
+    only_towards,
+    path_solution,
+    path_submission,
+    random_criteria,
+    smooth_field,
+    supported,
+    walled_off,
+    wander,
+    weighted_costs,
+    with_paths,
+)
+from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+
+
+def _weighted(problem: Tradeoff, weights: Mapping[str, float]) -> list[Cell] | None:
+    return best_path(problem.journey, weighted_costs(problem.journey, weights))
+
+
+def _within_budget(problem: Tradeoff, budget: int, turn_away: bool = True) -> list[Cell] | None:
+    found = efficient_paths(problem.journey, budget, turn_away)
+    return next((each.path for each in found), None)
+
+
+def try_solving(problem: Tradeoff) -> Solution | None:
+    budget = problem.risk_budget
+    path = (
+        _weighted(problem, problem.weights) if budget is None else _within_budget(problem, budget)
+    )
+    return None if path is None else path_solution(path, path_score(problem, path), "score")
+
+
+def solve(problem: Tradeoff) -> Solution:
+    if best := try_solving(problem):
+        return best
+    if problem.risk_budget is None or (safest := _weighted(problem, {"risk": 1})) is None:
+        raise walled_off()
+    raise TaskError(
+        f"spec.risk_budget is {problem.risk_budget}, but the safest path has a risk of "
+        f"{problem.journey.total('risk', safest)}; raise it"
+    )
+
+
+def _tables(problem: Tradeoff) -> list[str]:
+    """The tables that matter."""
+    if problem.risk_budget is not None:
+        return ["time", "risk"]
+    return [name for name in problem.weights if name != DISTANCE]
+
+
+def _aim(problem: Tradeoff) -> str:
+    if problem.risk_budget is not None:
+        return f"the least time with a risk of at most {problem.risk_budget}"
+    terms = (f"{weight} * {name}" for name, weight in problem.weights.items())
+    return f"the least score, where score = {' + '.join(terms)}"
+
+
+def prompt(problem: Tradeoff) -> str:
+    weighted = problem.risk_budget is None
+    wanted = "the best path" if weighted else "the fastest path within a risk budget"
+    aim = f"The path must have {_aim(problem)}."
+    if DISTANCE in problem.weights:
+        aim += " A path's distance is its number of moves."
+    aim += " Any such path is accepted." + (f" {ROUNDING}" if weighted else "")
+    closing = closing_text(
+        '{"path": [[row, column], [row, column], ...], "score": number}',
+        f'{PATH_FIELD} "score" is its {"score" if weighted else "time"}.',
+    )
+    return "\n\n".join([*criteria_text(problem.journey, wanted, _tables(problem)), aim, closing])
+
+
+def canonical(problem: Tradeoff) -> str:
+    return criteria_form(problem.journey, _tables(problem), [problem.weights, problem.risk_budget])
+
+
+def _lazily(policy: Callable[[Tradeoff], list[Cell] | None]) -> Callable[[Tradeoff], str]:
+    return lambda problem: path_submission(policy(problem), problem.journey.start)
+
+
+def _only(name: str) -> Callable[[Tradeoff], str | None]:
+    """The policy that looks at one criterion, where others count too."""
+
+    def policy(problem: Tradeoff) -> str | None:
+        exact = problem.risk_budget is None and list(problem.weights) == [name]
+        if exact or name not in (DISTANCE, *_tables(problem)):
+            return None
+        return path_submission(_weighted(problem, {name: 1}), problem.journey.start)
+
+    return policy
+
+
+def head_for_the_goal(problem: Tradeoff) -> list[Cell]:
+    return head_for_goal(problem.journey.grid, problem.journey.start, problem.journey.goal)
+
+
+def never_turn_away(problem: Tradeoff) -> list[Cell] | None:
+    journey = problem.journey
+    if problem.risk_budget is not None:
+        return _within_budget(problem, problem.risk_budget, turn_away=False)
+    costs = weighted_costs(journey, problem.weights)
+    return best_path(journey, only_towards(costs, journey.start, journey.goal))
+
+
+def equal_weights(problem: Tradeoff) -> list[Cell] | None:
+    return _weighted(problem, dict.fromkeys([*problem.weights, *_tables(problem)], 1))
+
+
+def best_weighted_sum(problem: Tradeoff) -> str | None:
+    """The fastest path within the budget that any weighting of time and risk finds."""
+    journey, budget = problem.journey, problem.risk_budget
+    if budget is None:
+        return None
+
+    def found(on_time: int, on_risk: int) -> tuple[int, int, list[Cell]]:
+        path = _weighted(problem, {"time": on_time, "risk": on_risk}) or [journey.start]
+        return journey.total("time", path), journey.total("risk", path), path
+
+    fast, safe = found(1, 0), found(0, 1)
+    # The weights under which the two paths tie find a point of the hull between them, if any.
+    while fast[1] > budget >= safe[1]:
+        on_time, on_risk = fast[1] - safe[1], safe[0] - fast[0]
+        middle = found(on_time, on_risk)
+        if on_time * (middle[0] - fast[0]) + on_risk * (middle[1] - fast[1]) >= 0:
+            break
+        fast, safe = (middle, safe) if middle[1] > budget else (fast, middle)
+    return path_submission((fast if fast[1] <= budget else safe)[2], journey.start)
+
+
+def guess(problem: Tradeoff, rng: Random) -> str:
+    journey = problem.journey
+    path = wander(journey.start, journey.goal, journey.grid.steps, rng)
+    return path_submission(path, journey.start)
+
+
+def picture(task: Task[Tradeoff], attempt: Attempt | None) -> Scene:
+    journey = task.problem.journey
+    scene = criteria_scene(journey, _tables(task.problem), [_aim(task.problem)])
+    return with_paths(scene, journey.grid, task.answer, attempt)
+
+
+FILTERS: Mapping[str, Policy[Tradeoff]] = {
+    "head for the goal": _lazily(head_for_the_goal),
+    "equal weights": _lazily(equal_weights),
+    "fastest": _only("time"),
+    "safest": _only("risk"),
+    "cheapest": _only("cost"),
+    "never turn away": _lazily(never_turn_away),
+    "fewest steps": _only(DISTANCE),
+    "best weighted sum": best_weighted_sum,
+}
+
+MAKER = Maker(
+    solve=solve,
+    prompt=prompt,
+    canonical=canonical,
+    difficulty=difficulty_by_moves,
+    baselines={**FILTERS},
+    guess=guess,
+    picture=picture,
+    essay=ESSAY,
+)
+
+
+# The sampler.
+
+
+WEIGHTED_SIZES = (5, 6, 7, 9, 11)
+BUDGET_SIZES = (5, 6, 7, 8, 10)
+
+
+def propose_weighted(seed: int, difficulty: int) -> Spec | None:
+    """The direct way looks good on the light criteria and is bad on the heavy one."""
+    rng, size = Random(seed), WEIGHTED_SIZES[difficulty - 1]
+    if (spec := random_criteria(rng, size)) is None:
+        return None
+    heavy, *light = names = rng.sample(("risk", "time", "cost"), 3)
+    spec["cost"] = noisy_digits(rng, smooth_field(rng, size, size, 1.5))
+    spec[heavy] = [rng.choices((1, 1, 2, 3, 4), k=size) for _ in range(size)]
+    for row, column in between(spec["start"], spec["goal"]):
+        spec[heavy][row][column] = rng.randint(6, 9)
+        for name in light:
+            spec[name][row][column] = rng.randint(1, 4)
+    shares = rng.randint(5, 9), rng.randint(1, 3), rng.randint(1, 3)
+    weights = dict(zip(names, shares, strict=True))
+    return spec | {"weights": weights | {"distance": rng.randint(1, 3)}}
+
+
+def propose_budgeted(seed: int, difficulty: int) -> Spec | None:
+    """The budget admits a point off the front's convex hull, and no faster one."""
+    rng = Random(seed)
+    if (spec := random_criteria(rng, BUDGET_SIZES[difficulty - 1])) is None:
+        return None
+    journey = parse_criteria(spec)
+    front = list(efficient_paths(journey))
+    hull = supported(front)
+    direct = sum(abs(here - there) for here, there in zip(journey.start, journey.goal, strict=True))
+    budgets = [
+        range(point.risk, faster.risk)
+        for faster, point in pairwise(front)
+        if point not in hull and len(point.path) - 1 > direct
+    ]
+    return spec | {"risk_budget": rng.choice(rng.choice(budgets))} if budgets else None
+
+
+_hard = partial(is_hard_path, KIND, FILTERS)
+
+
+STRATA = [
+    Stratum(KIND, difficulty, sampler, label=label)
+    for difficulty in DIFFICULTIES
+    for sampler, label in (
+        (RejectionSampler(propose_weighted, _hard, solve=try_solving), "weights"),
+        (RejectionSampler(propose_budgeted, _hard), "budget"),
+    )
+]

@@ -1,0 +1,164 @@
+"""`waypoints-v1`: its solver, prompt, baselines, picture and sampler."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import partial
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from gridplan._grading import Task, whole
+from gridplan._kinds.geo.shared import bearing, distance_km
+from gridplan._kinds.geo.waypoints import KIND, Waypoints
+from gridplan_builder._drawing import Scene
+from gridplan_builder._kinds.geo.shared import (
+    DEGREES,
+    ESSAY,
+    HAVERSINE,
+    NETWORK_FILTERS,
+    Atlas,
+    airports,
+    destination,
+    is_hard_network,
+    mirrored,
+    network_closing,
+    network_guess,
+    network_scene,
+    place_text,
+    random_pair,
+    solve_network,
+)
+from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks import Attempt, Maker, Solution
+
+POINTS_BY_DIFFICULTY = (7, 10, 11, 14, 18)
+
+
+def solve(problem: Waypoints) -> Solution:
+    return solve_network(
+        problem, f"spec.range_km is {problem.range_km}, too short to reach the goal; raise it"
+    )
+
+
+def _distances(problem: Waypoints) -> str:
+    decimals = 1 if problem.range_km >= 100 else 4
+    lines = (
+        f"From {here}: "
+        + ", ".join(
+            f"to {there} = {problem.length(here, there):.{decimals}f}"
+            for there in range(here + 1, problem.size)
+        )
+        for here in range(problem.size - 1)
+    )
+    return "\n".join(["Rounded, the distances in km are as follows, the same both ways.", *lines])
+
+
+def prompt(problem: Waypoints) -> str:
+    listed = (f"Point {index}: {place_text(each)}" for index, each in enumerate(problem.places))
+    return "\n\n".join([
+        f"Find the shortest route from point {problem.start} to point {problem.goal} through these "
+        "waypoints. A leg follows the great circle from any point to any other and may be at most "
+        f"{problem.range_km} km long. The range is restored at every stop, and stops cost nothing: "
+        "minimise the total length of the legs.",
+        "\n".join([DEGREES, *listed]),
+        HAVERSINE,
+        *([_distances(problem)] if problem.table else []),
+        network_closing(" in km"),
+    ])  # fmt: skip
+
+
+def canonical(problem: Waypoints) -> str:
+    ends = problem.start, problem.goal
+    others = [each for index, each in enumerate(problem.places) if index not in ends]
+    forms = (
+        (units[:2], sorted(units[2:]))
+        for first, last in (ends, ends[::-1])
+        for units in mirrored([problem.places[first], problem.places[last], *others])
+    )
+    return str((problem.range_km, min(forms)))
+
+
+def picture(task: Task[Waypoints], attempt: Attempt | None) -> Scene:
+    """Distances and bearings are true from the point midway between the ends."""
+    problem = task.problem
+    start, goal = problem.places[problem.start], problem.places[problem.goal]
+    midway = destination(start, bearing(start, goal), distance_km(start, goal) / 2)
+    centre = start._replace(latitude=midway[0], longitude=midway[1])
+    polar = [(distance_km(centre, at), math.radians(bearing(centre, at))) for at in problem.places]
+    notes = [
+        f"From {problem.start}, {place_text(start)}",
+        f"To {problem.goal}, {place_text(goal)}",
+        f"Legs of at most {problem.range_km} km; north is up at the centre",
+    ]
+    positions = [(km * math.sin(aim), km * math.cos(aim)) for km, aim in polar]
+    return network_scene(task, attempt, positions, notes)
+
+
+MAKER = Maker[Waypoints](
+    solve=solve,
+    prompt=prompt,
+    canonical=canonical,
+    difficulty=lambda problem, _: 1 + bisect_left(POINTS_BY_DIFFICULTY[:-1], problem.size),
+    baselines={**NETWORK_FILTERS},
+    guess=network_guess,
+    picture=picture,
+    essay=ESSAY,
+)
+
+
+# The sampler.
+
+FLIGHT_KM = (1500, 7000)
+
+# No two points lie within this share of the range, so that no leg's legality is a close call.
+CLEARANCE = 0.003
+WIDEST_DETOUR = 1.45
+
+
+def corridor(atlas: Atlas, start: int, goal: int) -> list[int]:
+    """The other places by way of which the journey is at most `WIDEST_DETOUR` times as long."""
+    out, back = atlas.km_from(start), atlas.km_from(goal)
+    near: list[int] = np.flatnonzero(out + back <= WIDEST_DETOUR * out[goal]).tolist()
+    return [each for each in near if each != start and each != goal]
+
+
+def least_range(km: Sequence[Sequence[float]], start: int, goal: int) -> float:
+    """The longest leg of the route whose longest leg is shortest, by Prim's algorithm."""
+    gaps = {index: each for index, each in enumerate(km[start]) if index != start}
+    longest = 0.0
+    while goal in gaps:
+        nearest = min(gaps, key=gaps.__getitem__)
+        longest = max(longest, gaps.pop(nearest))
+        gaps = {index: min(gap, km[nearest][index]) for index, gap in gaps.items()}
+    return longest
+
+
+def waypoints_spec(rng: Random, atlas: Atlas, start: int, goal: int, stops: list[int]) -> Any:
+    """The points in a random order, with a range a little over the least that reaches the goal."""
+    chosen = [start, goal, *stops]
+    rng.shuffle(chosen)
+    start, goal, km = chosen.index(start), chosen.index(goal), atlas.km_among(chosen)
+    wanted = least_range(km.tolist(), start, goal) * (1.02 + 0.3 * rng.random())
+    decimals = 2 - math.floor(math.log10(wanted))
+    limit = round(wanted, decimals)
+    while (abs(km - limit) <= CLEARANCE * limit).any():
+        limit = round(limit + 10**-decimals, decimals)
+    points = [list(atlas.places[index]) for index in chosen]
+    return {"points": points, "start": start, "goal": goal, "range_km": whole(limit)}
+
+
+def propose(seed: int, difficulty: int) -> Any:
+    rng, atlas, stops = Random(seed), airports(), POINTS_BY_DIFFICULTY[difficulty - 1] - 2
+    if (
+        not (ends := random_pair(rng, atlas, *FLIGHT_KM))
+        or len(near := corridor(atlas, *ends)) < stops
+    ):
+        return None
+    spec = waypoints_spec(rng, atlas, *ends, rng.sample(near, stops))
+    return spec | {"table": True} if difficulty <= 2 else spec
+
+
+_SAMPLER = RejectionSampler(propose, partial(is_hard_network, KIND))
+STRATA = [Stratum(KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]

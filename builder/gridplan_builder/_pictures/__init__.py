@@ -1,1 +1,0 @@
-"""Drawings of tasks, for terminals, SVG files and notebooks."""

@@ -1,1 +1,0 @@
-"""The solver, prompt and samplers of `route-v1`."""

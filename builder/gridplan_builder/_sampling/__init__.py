@@ -1,0 +1,27 @@
+"""What a kind's sampler is made of: strata, seeds, and the test of hardness."""
+
+from gridplan_builder._sampling.filters import defeats
+from gridplan_builder._sampling.seeds import (
+    VARIANTS,
+    public_key,
+    seed_range,
+    stratum_of,
+    stream_key,
+    variant_of,
+)
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Sample, Seeds, Stratum
+
+__all__ = [
+    "DIFFICULTIES",
+    "VARIANTS",
+    "RejectionSampler",
+    "Sample",
+    "Seeds",
+    "Stratum",
+    "defeats",
+    "public_key",
+    "seed_range",
+    "stratum_of",
+    "stream_key",
+    "variant_of",
+]

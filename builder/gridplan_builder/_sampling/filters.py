@@ -1,0 +1,16 @@
+"""The test of hardness, by which a sampler drops the tasks that a cheap policy solves."""
+
+from collections.abc import Mapping
+
+from gridplan._grading import P, Reply, Task, rules_of
+from gridplan_builder._tasks import Policy, Solution
+
+
+def defeats(kind: str, filters: Mapping[str, Policy[P]], problem: P, best: Solution) -> bool:
+    """Whether the kind's own judge fails every filter's answer to the problem.
+
+    A released sampler's filters decide which rows it gives, so they never change.
+    """
+    task, judge = Task(problem, best.optimum, best.answer, ""), rules_of(kind).judge
+    answers = (policy(problem) for policy in filters.values())
+    return not any(each and judge(task, Reply(each, False, each)).success for each in answers)

@@ -1,0 +1,58 @@
+"""What the builder needs from a kind."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from random import Random
+from typing import Any, Generic, NamedTuple
+
+from gridplan._grading import KINDS, Grade, P, Row, Task
+from gridplan_builder._drawing import Scene
+
+Policy = Callable[[P], str | None]
+"""A cheap way to answer: a problem to a submission, or to `None` where it does not apply."""
+SplitBaseline = Callable[[Sequence[Row], Sequence[Row]], Sequence[float | None]]
+"""A baseline that looks at many tasks: a split's rows of one kind and the train rows of that kind,
+to a score for each of the former, or `None` where it does not apply."""
+
+
+class Solution(NamedTuple):
+    optimum: Any
+    """A JSON value, with floats rounded so that every platform writes the same text."""
+    answer: str
+
+
+class Attempt(NamedTuple):
+    """A reply to draw on a task."""
+
+    submission: str
+    grade: Grade
+
+
+@dataclass(frozen=True)
+class Maker(Generic[P]):
+    """One kind. `P` is the problem that the grader's `parse` returns."""
+
+    solve: Callable[[P], Solution]
+    """Raises `TaskError` when there is no solution, or past a stated limit of effort."""
+    prompt: Callable[[P], str]
+    canonical: Callable[[P], str]
+    """The same text for every symmetric copy of the problem. It decides the split for ever."""
+    difficulty: Callable[[P, Solution], int]
+    """From 1 to 5, for a user's task; a sampled task has its stratum's."""
+    baselines: Mapping[str, Policy[P]]
+    """What reports show. No sampler reads them, so one can be added at any time; add it at the
+    end, since the first that applies is `--baseline greedy`."""
+    guess: Callable[[P, Random], str]
+    """A random submission in the right form: the `random` baseline."""
+    picture: Callable[[Task[P], Attempt | None], Scene]
+    split_baselines: Mapping[str, SplitBaseline] = field(default_factory=dict)
+    essay: str | None = None
+    """For a kind with a rubric: prose stuffed with every keyword, to measure what it earns."""
+
+
+@cache
+def maker_of(kind: str) -> Maker[Any]:
+    maker: Maker[Any] = import_module(f"gridplan_builder._kinds.{KINDS[kind]}").MAKER
+    return maker

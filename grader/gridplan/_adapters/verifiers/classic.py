@@ -1,0 +1,98 @@
+"""The environment of `verifiers.load_environment`, which verifiers 0.3.1 still has."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import verifiers
+
+from gridplan._adapters.records import metrics_of, task_columns
+from gridplan._data import MAX_ROWS_IN_MEMORY, TRAIN, Selection, load_tasks
+from gridplan._grading import grade, score
+
+State = dict[str, Any]
+
+# Types are checked against a verifiers that has none of these names.
+vf: Any = verifiers
+_log = logging.getLogger("verifiers.gridplan")
+
+
+class GradingRubric(vf.Rubric):  # type: ignore[misc]
+    """verifiers turns a reward function's exception into 0, so the metrics are graded outside."""
+
+    def __init__(self, name: str) -> None:
+        def reward(state: State) -> float:
+            return score(_row(state), _reply(state), name)
+
+        reward.__name__ = name
+        super().__init__(funcs=[reward])
+        self.name = name
+
+    async def score_rollout(self, state: State) -> None:
+        await super().score_rollout(state)
+        self._measure(state)
+
+    async def score_group(self, states: list[State]) -> None:
+        await super().score_group(states)
+        for state in states:
+            self._measure(state)
+
+    def _measure(self, state: State) -> None:
+        """A reward must be a number here, but a failed rollout can stay out of the metrics."""
+        if state.get("error") is None:
+            state["metrics"].update(metrics_of(grade(_row(state), _reply(state))))
+        else:
+            del state["metrics"][self.name]
+
+
+class ClassicEnv(vf.SingleTurnEnv):  # type: ignore[misc]
+    """Trains on the subset's `train` split, if it has one, and evaluates on the chosen split."""
+
+    def __init__(self, selection: Selection) -> None:
+        has_train = (selection.subset, TRAIN) in selection.source.splits()
+        super().__init__(
+            dataset=_now_or_on_use(replace(selection, split=TRAIN)) if has_train else None,
+            eval_dataset=_now_or_on_use(selection),
+            timeout_seconds=selection.seconds,
+            env_id="gridplan",
+            # Workers load the environment from these, which name a commit in place of a branch.
+            env_args={k: v for k, v in selection.settings().items() if k != "digest"},
+        )
+        # The group of rubrics that verifiers sets up would fill missing metrics with zeros.
+        self.rubric = GradingRubric(selection.reward)
+
+    def mark_timed_out(self, state: State) -> None:
+        super().mark_timed_out(state)
+        state["error"] = vf.ModelError(f"no reply within {self.timeout_seconds:g} s")
+
+
+def _now_or_on_use(selection: Selection) -> Any:
+    """Evaluating should not wait for a huge train split."""
+    if (selection.n_samples or selection.size) > MAX_ROWS_IN_MEMORY:
+        return partial(_dataset, selection)
+    return _dataset(selection)
+
+
+def _dataset(selection: Selection) -> Any:
+    """The rows with an `info` column, which is what verifiers keeps of a task in its results."""
+    _log.info("gridplan: %s", selection)
+    origin = selection.origin()
+
+    def with_info(batch: Any) -> Any:
+        infos = [{**task_columns(row), **origin} for row in batch.to_pylist()]
+        return batch.append_column("info", pa.array(infos))
+
+    tasks = load_tasks(
+        selection.subset, selection.split, origin["dataset"], selection.n_samples, selection.seed
+    )
+    return tasks.with_format("arrow").map(with_info, batched=True).with_format(None)
+
+
+def _row(state: State) -> dict[str, Any]:
+    return {**state["info"], "id": state["info"]["task_id"]}
+
+
+def _reply(state: State) -> list[dict[str, Any]]:
+    return [dict(message) for message in state.get("completion") or []]

@@ -1,0 +1,34 @@
+"""`load_environment`, for either API of verifiers."""
+
+from typing import Any
+
+from gridplan._data import DEV, DatasetName
+
+
+def load_environment(
+    subset: str = "route",
+    split: str = DEV,
+    dataset: DatasetName = None,
+    n_samples: int | None = None,
+    seed: int = 42,
+    reward: str = "success",
+) -> Any:
+    """What the installed verifiers expects: the classic environment if it has one, else an `Env`.
+
+    `n_samples` takes a sample that `seed` fixes. `reward` is `success`, `quality` or `rubric`.
+    """
+    from gridplan._data import select
+
+    selection = select(subset, split, dataset, n_samples, seed, reward)
+
+    import verifiers
+
+    if hasattr(verifiers, "load_environment"):
+        from gridplan._adapters.verifiers.classic import ClassicEnv
+
+        return ClassicEnv(selection)
+
+    import verifiers.v1 as vf
+
+    taskset = {"id": "gridplan", **selection.settings()}
+    return vf.load_environment(vf.resolve_env_config({"taskset": taskset}))

@@ -1,0 +1,7 @@
+"""The taskset, Env and Harness of `verifiers.v1`."""
+
+from gridplan._adapters.verifiers.v1.env import GridplanEnv
+from gridplan._adapters.verifiers.v1.harness import GridplanHarness
+from gridplan._adapters.verifiers.v1.taskset import GridplanTaskset
+
+__all__ = ["GridplanEnv", "GridplanHarness", "GridplanTaskset"]

@@ -1,0 +1,111 @@
+"""The rows of a split as verifiers tasks."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any, Self
+
+import verifiers.v1 as vf
+from pydantic import Field, PrivateAttr, model_validator
+
+from gridplan._adapters.records import metrics_of, task_columns
+from gridplan._data import DEV, Selection, select
+from gridplan._errors import DatasetError
+from gridplan._grading import GRADED_COLUMNS, checked_reward, grade, reward_of
+
+# verifiers' commands show and keep only what is logged under its own name.
+_log = logging.getLogger("verifiers.v1.gridplan")
+
+
+class GridplanData(vf.TaskData):
+    """All that a worker gets. Traces hold it too; the model sees only the prompt."""
+
+    task_id: str
+    kind: str
+    tier: str
+    difficulty: int
+    spec: str
+    optimum: str
+    answer: str
+    subset: str
+    split: str
+    dataset: str | None = None
+    digest: str
+
+    def row(self) -> dict[str, Any]:
+        return {"id": self.task_id, **{name: getattr(self, name) for name in GRADED_COLUMNS}}
+
+
+class GridplanTaskConfig(vf.TaskConfig):
+    # Workers and `vf-replay` give a task this config alone, so the taskset's reward rides on it.
+    _reward: str = PrivateAttr("success")
+
+
+class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
+    @property
+    def key(self) -> str:
+        return self.data.task_id
+
+    @vf.reward
+    async def graded(self, trace: vf.Trace[Any, Any, Any]) -> dict[str, float]:
+        # `trace.last_reply` strips whitespace, which would pass a route that the rules reject.
+        messages = trace.assistant_messages
+        result = grade(self.data.row(), messages[-1].content if messages else None)
+        trace.record_metrics(metrics_of(result))
+        trace.info.update(verdict=result.verdict, detail=result.detail)
+        return {self.config._reward: reward_of(result, self.config._reward)}
+
+    async def validate(self, runtime: vf.Runtime) -> bool:
+        return grade(self.data.row(), f"<answer>{self.data.answer}</answer>").success
+
+
+class GridplanTasksetConfig(vf.TasksetConfig):
+    id: vf.ID = "gridplan"
+    subset: str = "route"
+    """`route`, `route-large`, `geo`, `carcassonne`, or another subset of the dataset."""
+    split: str = DEV
+    """`train`, `dev`, or another split of the subset."""
+    dataset: str | None = None
+    """A folder, or OWNER/NAME[@REVISION] on the Hub (None = the packaged release)."""
+    n_samples: int | None = Field(None, ge=1)
+    """Take a sample of this many tasks (None = the whole split, in order)."""
+    seed: int = 42
+    """Fixes the sample."""
+    reward: str = "success"
+    """`success`, `quality` or `rubric`."""
+    digest: str | None = None
+    """The split's digest; other rows are refused (None = that of the rows found now)."""
+    task: GridplanTaskConfig = GridplanTaskConfig()
+
+    def selection(self) -> Selection:
+        return select(self.subset, self.split, self.dataset, self.n_samples, self.seed, self.reward)
+
+    @model_validator(mode="after")
+    def _pin(self) -> Self:
+        """Workers and `--resume` get a dump of this config, which must name the very same rows."""
+        checked_reward(self.reward)
+        self.task = self.task.model_copy()
+        self.task._reward = self.reward
+        if self.digest is None:
+            selection = self.selection()
+            self.dataset, self.digest = selection.source.name, selection.digest
+            # Left unset, it does not follow a shared config into a member with another split.
+            self.model_fields_set.discard("digest")
+        return self
+
+
+class GridplanTaskset(vf.Taskset[GridplanTask, GridplanTasksetConfig]):
+    """Reads rows only as tasks are taken, so a few tasks of a huge split cost little."""
+
+    def load(self) -> Iterator[GridplanTask]:
+        selection = self.config.selection()
+        if selection.digest != self.config.digest:
+            raise DatasetError(
+                f"the config asks for digest {self.config.digest}, but found {selection}; "
+                "start a new run with the taskset's digest set to None, or restore the dataset"
+            )
+        _log.info("gridplan: %s", selection)
+        shared = {**selection.origin(), "timeout": vf.TaskTimeout(agent=selection.seconds)}
+        for position, row in enumerate(selection.rows()):
+            names = {"idx": position, "id": row["id"], "name": row["id"], "prompt": row["prompt"]}
+            data = GridplanData.model_validate({**names, **task_columns(row), **shared})
+            yield GridplanTask(data, self.config.task)

@@ -1,0 +1,95 @@
+"""gridplan's rows and rewards as verl reads them. verl itself is not imported."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from gridplan._adapters.records import CARRIED_COLUMNS
+from gridplan._data import DEV, DatasetName, open_dataset
+from gridplan._errors import TaskError
+from gridplan._grading import checked_reward, dumps, grade, loads, reward_of
+
+
+def compute_score(
+    data_source: str,
+    solution_str: str,
+    ground_truth: str,
+    extra_info: Mapping[str, Any] | None = None,
+    reward: str = "success",
+    **_: Any,
+) -> dict[str, float]:
+    """verl's reward function, for the rows of `write_verl_parquet`.
+
+    `score` is the chosen reward, and `acc` is verl's name for success. The keys are the same for
+    every kind, since verl stacks them across a batch.
+    """
+    try:
+        row = loads(ground_truth)
+    except (TypeError, ValueError):
+        row = None
+    if not isinstance(row, dict):
+        raise TaskError(
+            f"the ground_truth of a row of {data_source} is not a gridplan task; "
+            "make verl's files with gridplan.trainers.write_verl_parquet"
+        )
+    result = grade(row, solution_str)
+    return {
+        "score": reward_of(result, checked_reward(reward)),
+        "acc": float(result.success),
+        "quality": float(result.quality),
+        "well_formed": float(result.verdict not in ("malformed", "no_answer")),
+    }
+
+
+def write_verl_parquet(
+    path: str | os.PathLike[str],
+    subset: str = "route",
+    split: str = DEV,
+    dataset: DatasetName = None,
+    n_samples: int | None = None,
+    seed: int = 42,
+) -> int:
+    """Writes a split, chosen as in `load_tasks`, in verl's columns. Returns the number of rows.
+
+    It holds a batch at a time, and replaces `path` only with a whole file.
+    """
+    import pyarrow.parquet as pq
+
+    source, out = open_dataset(dataset), Path(path).expanduser()
+    batches = source.batches(subset, split, n_samples, seed)
+    origin = {"split": split, "digest": source.entry(subset, split)["digest"]}
+    tables = _verl_tables(batches, f"gridplan/{subset}", origin)
+    first = next(tables)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
+        draft, count = Path(scratch) / out.name, 0
+        with pq.ParquetWriter(draft, first.schema, compression="zstd") as writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
+                count += table.num_rows
+        draft.replace(out)
+    return count
+
+
+def _verl_tables(batches: Iterator[Any], name: str, origin: dict[str, str]) -> Iterator[Any]:
+    import pyarrow as pa
+
+    def converted(index: int, row: dict[str, Any]) -> dict[str, Any]:
+        task = dumps({column: row[column] for column in CARRIED_COLUMNS})
+        labels = {column: row[column] for column in ("id", "tier", "difficulty")}
+        return {
+            "data_source": name,
+            "prompt": row["prompt"],
+            "reward_model": {"style": "rule", "ground_truth": task},
+            "extra_info": {"index": index, **labels, **origin},
+        }
+
+    done = 0
+    for batch in batches:
+        yield pa.Table.from_pylist(
+            [converted(*each) for each in enumerate(batch.to_pylist(), done)]
+        )
+        done += batch.num_rows

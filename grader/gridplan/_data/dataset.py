@@ -1,0 +1,185 @@
+"""Finding a built dataset and reading its rows, without holding a whole split in memory."""
+
+import hashlib
+import logging
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from gridplan._errors import DatasetError, GridplanError
+from gridplan._grading import loads
+from gridplan_schema._validation import brief, first_fault, unknown
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+RELEASE = Path(__file__).parent / "release"
+MAX_MANIFEST_BYTES = 16 * 2**20
+BATCH_ROWS = 512
+BATCH_BYTES = 8 * 2**20
+
+DatasetName = str | os.PathLike[str] | None
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(.+))?", re.ASCII)
+_log = logging.getLogger("gridplan")
+
+
+@dataclass(frozen=True)
+class Source:
+    """An open dataset."""
+
+    name: str | None
+    """Opens these very rows from any folder: an absolute path, or a Hub name with its commit."""
+    manifest: dict[str, Any]
+    fetch: Callable[[str], Path]
+    """A path in the manifest to the local file, which is downloaded if need be."""
+
+    @property
+    def label(self) -> str:
+        return self.name or "the packaged release"
+
+    def splits(self) -> list[tuple[str, str]]:
+        subsets = self.manifest["subsets"]
+        return [(subset, split) for subset in subsets for split in subsets[subset]]
+
+    def entry(self, subset: str, split: str) -> dict[str, Any]:
+        """The manifest's record of a split: `rows`, `digest`, `tiers` and `shards`."""
+        subsets = self.manifest["subsets"]
+        if subset not in subsets:
+            raise DatasetError(f"{self.label}: {unknown('subset', subset, subsets)}")
+        if split not in subsets[subset]:
+            raise DatasetError(f"{self.label}: {unknown('split', split, subsets[subset])}")
+        entry: dict[str, Any] = subsets[subset][split]
+        return entry
+
+    def shard(self, record: dict[str, Any]) -> Path:
+        """A shard's file, once it has matched its hash, so that a logged digest is true."""
+        path = self.fetch(record["path"])
+        if not path.is_file() or file_hash(path) != record["sha256"]:
+            raise DatasetError(
+                f"{self.label}: {record['path']} is missing or differs from the manifest; "
+                "run `gridplan verify` on it, or build it again"
+            )
+        return path
+
+    def batches(
+        self, subset: str, split: str, n_samples: int | None = None, seed: int = 42
+    ) -> Iterator[Any]:
+        """Arrow tables of a split in order, or of the sample of it that `seed` fixes."""
+        entry = self.entry(subset, split)
+        picks = None if n_samples is None else _sample(entry["rows"], n_samples, seed)
+        _log.info("%s/%s of %s, digest %s", subset, split, self.label, entry["digest"])
+        if picks is not None:
+            return iter([self._take(entry, picks)])
+        return (batch for record in entry["shards"] for batch in read_shard(self.shard(record)))
+
+    def rows(
+        self, subset: str, split: str, n_samples: int | None = None, seed: int = 42
+    ) -> Iterator[dict[str, Any]]:
+        batches = self.batches(subset, split, n_samples, seed)
+        return (row for batch in batches for row in batch.to_pylist())
+
+    def _take(self, entry: dict[str, Any], picks: Sequence[int]) -> Any:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        ordered, parts, first = sorted(picks), [], 0
+
+        def within(count: int) -> list[int]:
+            found = ordered[bisect_left(ordered, first) : bisect_left(ordered, first + count)]
+            return [index - first for index in found]
+
+        for record in entry["shards"]:
+            if not within(record["rows"]):
+                first += record["rows"]
+                continue
+            with pq.ParquetFile(self.shard(record)) as file:
+                for group in range(file.num_row_groups):
+                    count = file.metadata.row_group(group).num_rows
+                    if wanted := within(count):
+                        parts.append(file.read_row_group(group).take(wanted))
+                    first += count
+        return pa.concat_tables(parts).take([bisect_left(ordered, index) for index in picks])
+
+
+def open_dataset(dataset: DatasetName = None) -> Source:
+    """The packaged release (`None`), a folder, or `owner/name[@revision]` on the Hub."""
+    if dataset is None:
+        return Source(None, read_manifest(RELEASE / MANIFEST, str(RELEASE)), RELEASE.joinpath)
+    name = os.fspath(dataset)
+    folder = Path(os.path.expanduser(name))
+    if name and os.path.isdir(folder):
+        folder = folder.resolve()
+        return Source(str(folder), read_manifest(folder / MANIFEST, str(folder)), folder.joinpath)
+    on_hub = _HUB_NAME.fullmatch(name) if isinstance(dataset, str) else None
+    if not on_hub or os.path.exists(folder):
+        raise DatasetError(
+            f"there is no folder {name!r} (looking from {Path.cwd()}); run `gridplan build` "
+            "to make one, or name a Hub dataset as OWNER/NAME"
+        )
+    from gridplan._data.hub import pin
+
+    pinned, fetch = pin(on_hub[1], on_hub[2])
+    return Source(pinned, read_manifest(fetch(MANIFEST), pinned), fetch)
+
+
+def read_manifest(path: Path, label: str) -> dict[str, Any]:
+    if not path.is_file():
+        raise DatasetError(
+            f"{label} has no {MANIFEST}, so it is not a built dataset; "
+            "name the folder that `gridplan build` wrote"
+        )
+    try:
+        if path.stat().st_size > MAX_MANIFEST_BYTES:
+            raise ValueError(f"it is larger than {MAX_MANIFEST_BYTES:,} bytes")
+        manifest: dict[str, Any] = loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise DatasetError(f"{label}: {MANIFEST} is damaged ({error}); build it again") from None
+    version = manifest.get("format_version") if isinstance(manifest, dict) else None
+    if type(version) is int and version > FORMAT_VERSION:
+        raise DatasetError(
+            f"{label} has format version {version}, and this gridplan reads up to "
+            f"{FORMAT_VERSION}; upgrade gridplan"
+        )
+    if fault := first_fault("manifest", manifest, MANIFEST):
+        raise DatasetError(f"{label}: {fault}; it is not a gridplan dataset, or is damaged")
+    return manifest
+
+
+def read_shard(path: Path) -> Iterator[Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        for group in range(file.num_row_groups):
+            # An imported map can take megabytes.
+            size = file.metadata.row_group(group)
+            rows = min(BATCH_ROWS, 1 + BATCH_BYTES * size.num_rows // (size.total_byte_size + 1))
+            for batch in file.iter_batches(rows, [group], use_threads=False):
+                yield pa.Table.from_batches([batch])
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _sample(size: int, n_samples: int, seed: int) -> list[int]:
+    if not hasattr(n_samples, "__index__") or isinstance(n_samples, bool) or n_samples < 1:
+        raise GridplanError(f"n_samples is {brief(n_samples)}; give 1 or more, or None for all")
+    if not hasattr(seed, "__index__"):
+        raise GridplanError(f"seed is {brief(seed)}; give a whole number")
+    if n_samples > size:
+        _log.warning("n_samples is %d, but the split has %d tasks; taking all", n_samples, size)
+    # A partial shuffle on `random()`, the one method that Python keeps the same across versions.
+    rng, picks = Random(int(seed)), []
+    moved: dict[int, int] = {}
+    for slot in range(min(n_samples, size)):
+        other = slot + int(rng.random() * (size - slot))
+        picks.append(moved.get(other, other))
+        moved[other] = moved.get(slot, slot)
+    return picks

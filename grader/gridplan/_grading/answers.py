@@ -1,0 +1,118 @@
+"""Reading a JSON submission as models really write it. Nothing is ever evaluated."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gridplan._grading.json_text import loads
+from gridplan_schema._validation import brief, validator
+
+MAX_CHARACTERS = 4_000_000
+MAX_REPAIRED = 200_000
+LARGEST_NUMBER = 1e18
+
+# A closing quote is optional, so that an unclosed string is scanned once and not from every quote.
+_STRING = re.compile(r"""("(?:[^"\\]++|\\.?)*+"?|'(?:[^'\\]++|\\.?)*+'?)""", re.DOTALL)
+_TRAILING_COMMA = re.compile(r",\s*+(?=[\]}])")
+_FENCE_LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9]*")
+_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?\s*")
+_PYTHON = {"(": "[", ")": "]", "None": "null", "True": "true", "False": "false"}
+
+Cell = tuple[int, int]
+
+
+class Malformed(Exception):
+    """A submission that is not in the kind's form. The message becomes the grade's detail."""
+
+
+def read_object(submission: str) -> Mapping[str, Any]:
+    """The JSON object in a submission, forgiving a code fence, Python syntax and a last comma."""
+    if len(submission) > MAX_CHARACTERS:
+        raise Malformed(f"the answer is longer than {MAX_CHARACTERS:,} characters")
+    text = _unfenced(submission).strip()
+    try:
+        if not text.startswith("{"):
+            raise ValueError
+        try:
+            answer: Mapping[str, Any] = loads(text)
+        except ValueError:
+            if len(text) > MAX_REPAIRED:
+                raise
+            answer = loads(_repaired(text))
+    except ValueError:
+        raise Malformed("the answer is not a JSON object") from None
+    return answer
+
+
+def fits_schema(kind: str, submission: str) -> bool:
+    """Whether the submission is strict JSON that fits the kind's answer schema."""
+    try:
+        return validator(f"{kind}.answer")(loads(submission))
+    except ValueError:
+        return False
+
+
+def field(answer: object, name: str) -> Any:
+    """The value of a key that the answer, or an object inside it, must have."""
+    if not isinstance(answer, Mapping) or name not in answer:
+        raise Malformed(f'the answer has no "{name}"')
+    return answer[name]
+
+
+def number(value: object, name: str) -> float:
+    """A number, also when it stands in quotes."""
+    if isinstance(value, str) and len(value) <= 40 and _NUMBER.fullmatch(value):
+        value = float(value)
+    if isinstance(value, int | float) and type(value) is not bool and abs(value) <= LARGEST_NUMBER:
+        return value
+    raise Malformed(f"{name} is {brief(value)}, not a number")
+
+
+def claimed(answer: Mapping[str, Any], name: str) -> float | None:
+    """An optional claim. An unreadable one is no claim, since claims never decide success."""
+    try:
+        return number(answer.get(name), name)
+    except Malformed:
+        return None
+
+
+def integer(value: object, name: str) -> int:
+    if type(value) is int and abs(value) <= LARGEST_NUMBER:
+        return value
+    read = number(value, name)
+    if read != int(read):
+        raise Malformed(f"{name} is {brief(value)}, not a whole number")
+    return int(read)
+
+
+def items(value: object, name: str) -> list[Any]:
+    if not isinstance(value, list):
+        raise Malformed(f"{name} is {brief(value)}, not a list")
+    return value
+
+
+def cell(value: object, name: str) -> Cell:
+    if not isinstance(value, list) or len(value) != 2:
+        raise Malformed(f"{name} is {brief(value)}, not [row, column]")
+    return integer(value[0], name), integer(value[1], name)
+
+
+def _unfenced(submission: str) -> str:
+    parts = submission.split("```", 3)
+    if len(parts) != 3 or submission.lstrip().startswith("{"):
+        return submission
+    language = _FENCE_LANGUAGE.match(parts[1])
+    return parts[1][language.end() :] if language else parts[1]
+
+
+def _repaired(text: str) -> str:
+    parts = _STRING.split(text)
+    for index, part in enumerate(parts):
+        if index % 2 == 0:
+            for python, plain in _PYTHON.items():
+                part = part.replace(python, plain)
+            parts[index] = _TRAILING_COMMA.sub("", part)
+        elif part[0] == "'":
+            parts[index] = json.dumps(part[1:-1].replace("\\'", "'"))
+    return "".join(parts)

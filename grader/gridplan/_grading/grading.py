@@ -1,0 +1,103 @@
+"""Grading a reply against a row of any kind."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from gridplan._errors import GridplanError, TaskError
+from gridplan._grading.json_text import loads
+from gridplan._grading.kinds import rules_of
+from gridplan._grading.reply import read_reply, reply_parts
+from gridplan._grading.rules import Grade, Task
+from gridplan_schema._validation import brief, first_fault, unknown
+
+Row = Mapping[str, Any]
+
+REWARDS = ("success", "quality", "rubric")
+GRADED_COLUMNS = ("kind", "spec", "optimum", "answer")
+
+
+def grade(row: Row, reply: object) -> Grade:
+    """Replays `reply` (text, chat messages or `None`) against the task in `row`.
+
+    A bad reply never raises. A bad row raises `TaskError`.
+    """
+    task = read_task(row)
+    try:
+        return rules_of(row["kind"]).judge(task, read_reply(reply))
+    except TaskError as error:
+        raise _named(row, error) from None
+
+
+def score(row: Row, reply: object, reward: str = "success") -> float:
+    """The reward for `reply`, from 0 to 1: `success`, `quality` or `rubric`."""
+    checked_reward(reward)
+    try:
+        quick = rules_of(row["kind"]).quick_score
+        spec, optimum = row["spec"], row["optimum"]
+    except (KeyError, TypeError, TaskError):
+        quick = None
+    if quick and type(spec) is type(optimum) is str:
+        value = quick(spec, optimum, reply_parts(reply)[0])
+        if value is not None:
+            return value
+    return reward_of(grade(row, reply), reward)
+
+
+def checked_reward(reward: str) -> str:
+    if reward not in REWARDS:
+        raise GridplanError(unknown("reward", reward, REWARDS))
+    return reward
+
+
+def reward_of(result: Grade, reward: str) -> float:
+    """One of `REWARDS`. A kind without a rubric gives its quality in its place."""
+    if reward == "success":
+        return float(result.success)
+    return result.metrics.get("rubric", result.quality) if reward == "rubric" else result.quality
+
+
+def read_task(row: Row) -> Task[Any]:
+    """The row's problem and optimum, checked against its kind."""
+    if not hasattr(row, "get"):
+        raise TaskError(f"the row is {brief(row)}; it must be a mapping of a task's columns")
+    try:
+        # Only some kinds read the reference answer, and their rules ask for it.
+        texts = [row.get(name, "" if name == "answer" else None) for name in GRADED_COLUMNS]
+        for name, text in zip(GRADED_COLUMNS, texts, strict=True):
+            if not isinstance(text, str):
+                found = "missing" if text is None else brief(text)
+                raise TaskError(f"{name} is {found}; it must be text, as the dataset holds it")
+        return _task(*texts)
+    except TaskError as error:
+        raise _named(row, error) from None
+
+
+# Trainers grade several replies to one task in a row.
+@lru_cache(maxsize=32)
+def _task(kind: str, spec: str, optimum: str, answer: str) -> Task[Any]:
+    rules = rules_of(kind)
+    problem = rules.parse(_column(kind, "spec", spec))
+    task = Task(problem, _column(kind, "optimum", optimum), answer, spec)
+    if rules.check:
+        rules.check(task)
+    return task
+
+
+def _column(kind: str, name: str, text: str) -> Any:
+    try:
+        value = loads(text)
+    except ValueError as error:
+        raise TaskError(f"{name} is not JSON: {error}") from None
+    if fault := first_fault(f"{kind}.{name}", value, name):
+        raise TaskError(fault)
+    return value
+
+
+def _named(row: Row, error: TaskError) -> TaskError:
+    name = row.get("id")
+    return TaskError(f"row {'without an id' if name is None else brief(name)}: {error}")
+
+
+def tagged(submission: str) -> str:
+    return f"<answer>{submission}</answer>"

@@ -1,0 +1,40 @@
+"""The table of kinds.
+
+Each names its module under `_kinds`, which has the same path in the grader and in the builder, and
+is imported when its first row is read.
+"""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from gridplan._errors import TaskError
+from gridplan._grading.rules import Rules
+from gridplan_schema._validation import unknown
+
+KINDS = {
+    "route-v1": "route",
+    "grid-path-v1": "geo.grid_path",
+    "drone-v1": "geo.drone",
+    "tradeoff-v1": "geo.tradeoff",
+    "pareto-v1": "geo.pareto",
+    "great-circle-v1": "geo.great_circle",
+    "utm-v1": "geo.utm",
+    "waypoints-v1": "geo.waypoints",
+    "search-choice-v1": "geo.search_choice",
+    "heuristics-v1": "geo.heuristics",
+    "roadmap-v1": "geo.roadmap",
+    "logistics-v1": "geo.logistics",
+    "rescue-v1": "geo.rescue",
+    "navigation-v1": "geo.navigation",
+    "carcassonne-edges-v1": "carcassonne.edges",
+    "carcassonne-base-v1": "carcassonne.base",
+}
+
+
+@cache
+def rules_of(kind: str) -> Rules[Any]:
+    if kind not in KINDS:
+        raise TaskError(f"kind is unknown: {unknown('kind', kind, KINDS)}")
+    rules: Rules[Any] = import_module(f"gridplan._kinds.{KINDS[kind]}").RULES
+    return rules

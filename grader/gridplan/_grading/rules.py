@@ -1,0 +1,59 @@
+"""What a kind's rules consist of, and what they return."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+from gridplan._grading.reply import Reply
+
+Verdict = Literal[
+    "solved", "suboptimal", "incomplete", "illegal", "wrong", "malformed", "no_answer"
+]
+P = TypeVar("P")
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """The result of replaying one reply against one task."""
+
+    success: bool
+    quality: float
+    """From 0 to 1, from the replay alone; 1 exactly when `success`."""
+    verdict: Verdict
+    detail: str
+    metrics: dict[str, float]
+    """The same keys on every reply to a kind."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task(Generic[P]):
+    """A row as its kind reads it."""
+
+    problem: P
+    optimum: Any
+    answer: str
+    spec_text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rules(Generic[P]):
+    """One kind. Specs and optima have met their schemas before these functions see them."""
+
+    parse: Callable[[Any], P]
+    """Spec to problem. Raises `TaskError` for what a schema cannot say, naming the field."""
+    judge: Callable[[Task[P], Reply], Grade]
+    """Never raises on a reply. A kind with a rubric reports its total as the metric `rubric`."""
+    check: Callable[[Task[P]], None] | None = None
+    """Raises `TaskError` when the optimum or the answer cannot belong to the problem."""
+    quick_score: Callable[[str, str, str], float | None] | None = None
+    """For a kind without shaping: spec text, optimum text and submission to the score, or to
+    `None` to have the row read in full."""
+
+
+class Illegal(Exception):
+    """Raised by a replay at the move that breaks a rule. The message becomes the grade's detail."""
+
+    def __init__(self, detail: str, step: int = 0) -> None:
+        super().__init__(detail)
+        self.step = step
+        """The move, counted from 1; 0 when the fault is not in one move of several."""

@@ -1,0 +1,121 @@
+"""Meeples, turns and scores in the base game."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from gridplan._grading import Illegal
+from gridplan._kinds.carcassonne.shared.features import Board, Change, Feature, Part
+from gridplan._kinds.carcassonne.shared.layout import Placement
+from gridplan._kinds.carcassonne.shared.tiles import EDGES, rotations_of, tile_of
+
+MEEPLES = 7
+
+Owners = tuple[int, ...]
+"""The player of each meeple on a feature."""
+Meeple = int | None
+"""The segment of the new tile that gets a meeple."""
+
+
+class Position:
+    """A game between turns. `hand` holds the letters of the tiles left, in drawing order."""
+
+    def __init__(
+        self,
+        board: Board,
+        meeples: Mapping[Part, int],
+        scores: Sequence[int],
+        to_move: int,
+        hand: Sequence[str],
+    ) -> None:
+        self.board, self.meeples, self.scores = board, meeples, scores
+        self.to_move, self.hand = to_move, hand
+        self.spare = self.spare_of(to_move)
+        self.owners: dict[Feature, Owners] = {}
+        for part, player in meeples.items():
+            feature = board[part]
+            self.owners[feature] = (*self.owners.get(feature, ()), player)
+        self.standing = list(scores)
+        """The scores if the game ended now."""
+        for feature, owners in self.owners.items():
+            for player in majority(owners):
+                self.standing[player] += feature.points
+
+    def spare_of(self, player: int) -> int:
+        return MEEPLES - list(self.meeples.values()).count(player)
+
+    def placements(self) -> Iterator[Placement]:
+        """Where the next tile fits, with rotations that leave it unchanged taken once."""
+        return self.board.layout.placements(EDGES[self.hand[0]], rotations_of(self.hand[0]))
+
+    def place(self, row: int, column: int, rotation: int) -> Change:
+        tile = tile_of(self.hand[0], rotation)
+        self.board.layout.require_fit((row, column), tile.edges)
+        return self.board.change((row, column), tile)
+
+    def outlook(self, change: Change) -> tuple[list[int], dict[Feature, Owners]]:
+        """With a tile placed and no new meeple: the scores if the game ended there, and the
+        meeples on the features that the tile changes."""
+        scores = self.standing.copy()
+        held: dict[Feature, Owners] = {}
+        for old, new in change.became.items():
+            if owners := self.owners.get(old):
+                held[new] = held.get(new, ()) + owners
+                for player in majority(owners):
+                    scores[player] -= old.points
+        for feature, owners in held.items():
+            for player in majority(owners):
+                scores[player] += feature.points
+        return scores, held
+
+    def margins(self, change: Change) -> dict[Meeple, int]:
+        """The meeple options (none, then each segment that may take one), each with the mover's
+        lead if the game ended there."""
+        scores, held = self.outlook(change)
+        lead = scores.pop(self.to_move) - max(scores)
+        margins: dict[Meeple, int] = {None: lead}
+        if self.spare:
+            for index, feature in enumerate(change.own):
+                # A new meeple is alone on its feature, so it adds those points and nothing else.
+                if feature not in held:
+                    margins[index] = lead + feature.points
+        return margins
+
+    def meeple_on(self, change: Change, name: str | None) -> Meeple:
+        """The segment that a name stands for, if a meeple may go there."""
+        if name is None:
+            return None
+        if name not in change.tile.named:
+            raise Illegal(f"the tile has no {name} at this rotation; it has {change.tile.names}")
+        if not self.spare:
+            raise Illegal(f"all {MEEPLES} of player {self.to_move}'s meeples are on the board")
+        index, (_, held) = change.tile.named[name], self.outlook(change)
+        if owners := held.get(change.own[index]):
+            raise Illegal(f"{name} is taken: it joins a meeple of player {min(owners)}")
+        return index
+
+    def completions(self, change: Change, meeple: Meeple) -> dict[Feature, Owners]:
+        """The features with meeples that a move completes."""
+        _, held = self.outlook(change)
+        if meeple is not None:
+            held[change.own[meeple]] = (self.to_move,)
+        return {feature: owners for feature, owners in held.items() if feature.completed}
+
+    def play(self, change: Change, meeple: Meeple, board: Board | None = None) -> "Position":
+        """The next player's position. `board` saves working out `Board.after` again."""
+        board = self.board.after(change) if board is None else board
+        meeples, scores = dict(self.meeples), list(self.scores)
+        if meeple is not None:
+            meeples[change.cell, meeple] = self.to_move
+        for feature, owners in self.completions(change, meeple).items():
+            for player in majority(owners):
+                scores[player] += feature.points
+            for part in feature.parts:
+                meeples.pop(part, None)
+        return Position(board, meeples, scores, (self.to_move + 1) % len(scores), self.hand[1:])
+
+
+@lru_cache(maxsize=1024)
+def majority(owners: Owners) -> tuple[int, ...]:
+    """The players with the most meeples on a feature."""
+    most = max(map(owners.count, owners))
+    return tuple(player for player in sorted(set(owners)) if owners.count(player) == most)

@@ -1,0 +1,119 @@
+"""From a move's value to its grade and rubric, for both kinds.
+
+An optimum is `{"best": value, "moves": [[row, column, rotation, value, ...], ...]}`.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from gridplan._errors import TaskError
+from gridplan._grading import (
+    Grade,
+    Illegal,
+    Malformed,
+    P,
+    Reply,
+    Task,
+    Verdict,
+    claimed,
+    coverage,
+    explanation,
+    field,
+    integer,
+    read_object,
+)
+from gridplan._kinds.carcassonne.shared.layout import ROTATIONS, Placement
+
+FLOOR = 0.1
+WEIGHTS = {
+    "placement_validity": 0.35,
+    "scoring_quality": 0.30,
+    "reasoning_quality": 0.20,
+    "format_compliance": 0.15,
+}
+TOPICS = (
+    ("match", "fits", "terrain", "lines up", "line up"),
+    ("rotat", "clockwise", "degree", "°", "orient"),
+    ("strateg", "maximi", "best", "highest", "better", "optim", "alternative", "instead", "block"),
+)
+
+Value = Callable[[Task[P], Placement, Mapping[str, Any]], int]
+"""The value of an answer's move. It may raise `Malformed` or `Illegal`."""
+
+
+def values_of(optimum: Any) -> list[int]:
+    """Every legal move's value."""
+    return [value for move in optimum["moves"] for value in move[3:]]
+
+
+def refuse_optimum(cause: str) -> NoReturn:
+    raise TaskError(f"optimum does not belong to this spec: {cause}; make the task again")
+
+
+def read_placement(answer: Mapping[str, Any]) -> Placement:
+    return (*_coordinates(answer), _rotation(answer))
+
+
+def judge_move(metric: str, value_of: Value[P], task: Task[P], reply: Reply) -> Grade:
+    """`metric` is what the kind calls a move's value."""
+    best, worst = task.optimum["best"], min(values_of(task.optimum))
+    answer: Mapping[str, Any] = {}
+    value, claim = None, None
+    verdict: Verdict = "no_answer"
+    detail = "the reply holds no answer"
+    try:
+        if reply.submission.strip():
+            answer = read_object(reply.submission)
+            claim = claimed(answer, "score")
+            value = value_of(task, read_placement(answer), answer)
+    except Malformed as error:
+        verdict, detail = "malformed", str(error)
+    except Illegal as error:
+        verdict, detail = "illegal", str(error)
+    share = quality = 0.0
+    if value == best:
+        share = quality = 1.0
+        verdict, detail = "solved", f"the move's {metric} is {value}, the best"
+    elif value is not None:
+        share = (value - worst) / (best - worst)
+        quality = FLOOR + (1 - FLOOR) * share
+        verdict, detail = "suboptimal", f"the move's {metric} is {value}; the best is {best}"
+    prose = explanation(reply.text) if quality and reply.tagged else ""
+    parts = {
+        "placement_validity": float(value is not None),
+        "scoring_quality": share,
+        "reasoning_quality": coverage(prose, TOPICS) * quality,
+        "format_compliance": _form(answer, reply.tagged),
+    }
+    metrics = {
+        # Without a legal move there is no value, and the stand-in must not flatter a mean.
+        metric: float(min(0, worst) if value is None else value),
+        f"best_{metric}": float(best),
+        "claim_made": float(claim is not None),
+        "claim_correct": float(claim is not None and claim == value),
+        **parts,
+        "rubric": round(sum(WEIGHTS[name] * mark for name, mark in parts.items()), 12),
+    }
+    return Grade(value == best, quality, verdict, detail, metrics)
+
+
+def _coordinates(answer: Mapping[str, Any]) -> tuple[int, int]:
+    return integer(field(answer, "row"), "row"), integer(field(answer, "col"), "col")
+
+
+def _rotation(answer: Mapping[str, Any]) -> int:
+    rotation = integer(field(answer, "rotation"), "rotation")
+    if rotation not in ROTATIONS:
+        raise Malformed(f"rotation is {rotation}, not 0, 90, 180 or 270")
+    return rotation
+
+
+def _form(answer: Mapping[str, Any], tagged: bool) -> float:
+    """A third each for coordinates, a rotation, and a decision: an object between the tags."""
+    marks = int(tagged and bool(answer))
+    for read in (_coordinates, _rotation):
+        with suppress(Malformed):
+            read(answer)
+            marks += 1
+    return marks / 3

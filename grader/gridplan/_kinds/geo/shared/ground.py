@@ -1,0 +1,160 @@
+"""The terrain model: a grid with land cover and relief, and what a move on it costs.
+
+The formulas never branch on a cell's value, so the solvers can apply them to whole arrays.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gridplan._errors import TaskError
+from gridplan._grading import Cell, Illegal, Topic
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.grid import (
+    Grid,
+    Matrix,
+    named,
+    parse_grid,
+    parse_matrix,
+    step_length,
+    walk,
+)
+
+Values = Any
+"""A number, or an array of numbers."""
+
+# The defaults of GRASS r.walk, in seconds a metre.
+FLAT_PACE = 0.72
+ASCENT_PACE = 6
+DESCENT_PACE = 1.9998
+STEEP_DESCENT = -0.2125
+# A slope that equals a threshold on paper must not cross it by the rounding of a subtraction.
+SLOPE_SLACK = 1e-12
+
+
+@dataclass(frozen=True, slots=True)
+class Terrain:
+    cost: Matrix
+    charge: str
+    names: Mapping[float, str]
+    """The land cover of the cells that have a cost."""
+    penalties: Mapping[float, float]
+    """What crossing into the cells of a cost adds, where that is more than nothing."""
+
+    def charged(self, base: Values, left: Values, entered: Values, penalty: Values) -> Values:
+        rate = entered if self.charge == "entered" else (left + entered) / 2
+        return base * rate + penalty * (left != entered)
+
+
+@dataclass(frozen=True, slots=True)
+class Elevation:
+    metres: Matrix
+    east_west: float
+    north_south: float
+    model: str
+    climb_cost: float = 0
+    descent_cost: float = 0
+    max_slope_up: float = math.inf
+    max_slope_down: float = math.inf
+
+    def run(self, down: int, right: int) -> float:
+        """The horizontal length of a move, in metres."""
+        south, east = down * self.north_south, right * self.east_west
+        return math.sqrt(south * south + east * east)
+
+    def too_steep(self, run: float, rise: Values) -> Values:
+        slope = rise / run
+        up, down = self.max_slope_up + SLOPE_SLACK, self.max_slope_down + SLOPE_SLACK
+        return (slope > up) | (-slope > down)
+
+    def effort(self, run: float, rise: Values) -> Values:
+        up, down = (abs(rise) + rise) / 2, (abs(rise) - rise) / 2
+        if self.model == "climb":
+            return run + self.climb_cost * up + self.descent_cost * down
+        # A steep descent costs the time that a gentle one saves.
+        sign = 2 * (rise / run < STEEP_DESCENT - SLOPE_SLACK) - 1
+        return FLAT_PACE * run + ASCENT_PACE * up + sign * DESCENT_PACE * down
+
+
+def parse_terrain(grid: Grid, spec: Any) -> Terrain:
+    names, penalties = {}, {}
+    for index, cover in enumerate(spec.get("covers", ())):
+        if cover["cost"] in names:
+            raise TaskError(
+                f"spec.terrain.covers[{index}].cost is {cover['cost']}, as an earlier cover's is; "
+                "a cell's cost tells its cover, so each cover needs its own"
+            )
+        names[cover["cost"]] = cover["name"]
+        if cover.get("penalty"):
+            penalties[cover["cost"]] = cover["penalty"]
+    cost = parse_matrix(grid, spec["cost"], "spec.terrain.cost")
+    return Terrain(cost, spec["charge"], names, penalties)
+
+
+def parse_elevation(grid: Grid, spec: Any) -> Elevation:
+    if spec["model"] == "climb" and "climb_cost" not in spec:
+        raise TaskError("spec.elevation lacks 'climb_cost', which the model 'climb' needs")
+    for name in ("climb_cost", "descent_cost"):
+        if spec["model"] == "hiking" and name in spec:
+            raise TaskError(
+                f"spec.elevation.{name} belongs to the model 'climb'; remove it or change the model"
+            )
+    return Elevation(
+        parse_matrix(grid, spec["metres"], "spec.elevation.metres"),
+        spec["cell_size"][0],
+        spec["cell_size"][1],
+        spec["model"],
+        spec.get("climb_cost", 0),
+        spec.get("descent_cost", 0),
+        spec.get("max_slope_up", math.inf),
+        spec.get("max_slope_down", math.inf),
+    )
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Ground:
+    grid: Grid
+    terrain: Terrain | None = None
+    elevation: Elevation | None = None
+
+    def cost(self, here: Cell, there: Cell) -> float | None:
+        """What a step between neighbours costs, as in `grid-path-v1`; `None` if it is too steep."""
+        (row, column), (to_row, to_column) = here, there
+        if elevation := self.elevation:
+            run = elevation.run(to_row - row, to_column - column)
+            rise = elevation.metres[to_row][to_column] - elevation.metres[row][column]
+            if elevation.too_steep(run, rise):
+                return None
+            cost: float = elevation.effort(run, rise)
+        else:
+            cost = step_length(here, there)
+        if terrain := self.terrain:
+            cost = terrain.charged(
+                cost, terrain.cost[row][column], terrain.cost[to_row][to_column], 0
+            )
+        return cost
+
+    def travel(self, start: Cell, path: Sequence[Cell]) -> Iterator[tuple[int, Cell, float]]:
+        """Each move's number, end and cost. Raises `Illegal` on reaching a bad one."""
+        for move, here, there in walk(self.grid, start, path):
+            if (cost := self.cost(here, there)) is None:
+                raise Illegal(f"move {move}, to {named(there)}, is too steep", move)
+            yield move, there, cost
+
+    def concepts(self) -> tuple[Topic, ...]:
+        """What an explanation of a route across this ground would mention."""
+        return (
+            *([topics.DIAGONALS] if self.grid.neighbours == 8 else []),
+            *([topics.LAND_COVER] if self.terrain else []),
+            *([topics.SLOPE] if self.elevation else []),
+        )
+
+
+def parse_ground(spec: Any) -> Ground:
+    grid = parse_grid(spec["grid"], spec["neighbours"])
+    return Ground(
+        grid,
+        parse_terrain(grid, spec["terrain"]) if "terrain" in spec else None,
+        parse_elevation(grid, spec["elevation"]) if "elevation" in spec else None,
+    )

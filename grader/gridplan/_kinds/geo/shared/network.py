@@ -1,0 +1,55 @@
+"""A path through numbered points, for the kinds whose map is a network and not a grid."""
+
+from collections.abc import Hashable, Mapping
+from itertools import pairwise
+from typing import Any, Protocol, TypeVar
+
+from gridplan._grading import Illegal, Malformed, Task, claimed, field, integer, items, read_object
+from gridplan._kinds.geo.shared.judge import Outcome, jaccard, legal_plan
+
+
+class Network(Hashable, Protocol):
+    """Points numbered from 0, any two of which a leg may join in both directions."""
+
+    @property
+    def size(self) -> int: ...
+    @property
+    def start(self) -> int: ...
+    @property
+    def goal(self) -> int: ...
+    def length(self, here: int, there: int) -> float: ...
+    def leg_fault(self, here: int, there: int) -> str | None:
+        """Why the leg is illegal, in words that follow "leg 3"."""
+
+
+N = TypeVar("N", bound=Network)
+
+
+def read_points(answer: Mapping[str, Any]) -> list[int]:
+    path = [integer(each, "a point of path") for each in items(field(answer, "path"), "path")]
+    if not path:
+        raise Malformed("path is empty; it must begin with the start's number")
+    return path
+
+
+def replay_network(task: Task[N], answer: Mapping[str, Any]) -> Outcome:
+    network, path = task.problem, read_points(answer)
+    if path[0] != network.start:
+        raise Illegal(f"the path begins at point {path[0]}, not at the start, {network.start}")
+    # A long reply can only repeat legs, so each is tested once.
+    lengths: dict[tuple[int, int], float] = {}
+    total = 0.0
+    for step, leg in enumerate(pairwise(path), 1):
+        if leg not in lengths:
+            if not 0 <= leg[1] < network.size:
+                raise Illegal(f"leg {step} goes to point {leg[1]}, which does not exist", step)
+            if leg[0] == leg[1]:
+                raise Illegal(f"leg {step} stays at point {leg[0]}", step)
+            if fault := network.leg_fault(*leg):
+                raise Illegal(f"leg {step}, from point {leg[0]} to {leg[1]}, {fault}", step)
+            lengths[leg] = network.length(*leg)
+        total += lengths[leg]
+    if path[-1] != network.goal:
+        return Outcome("incomplete", f"the path ends at point {path[-1]}, not at the goal")
+    overlap = jaccard(path, read_points(read_object(task.answer)))
+    return legal_plan(total, task.optimum, claimed(answer, "cost"), overlap)

@@ -1,0 +1,44 @@
+"""What every tier's sampler must do."""
+
+import json
+from random import Random
+
+import numpy as np
+import pytest
+
+import gridplan
+from gridplan._grading.grading import read_task
+from gridplan_builder import make_task
+from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._sampling.seeds import stratum_of
+from gridplan_builder._tasks.maker import maker_of
+from gridplan_builder._tasks.splits import fingerprint_of, share_of
+from tests.support.samples import TIERS, sampled, tagged
+
+pytestmark = pytest.mark.parametrize(("subset", "tier"), TIERS)
+
+
+def test_a_sampled_row_is_what_make_task_gives(subset, tier):
+    for row in sampled(subset, tier):
+        made = make_task(row["kind"], json.loads(row["spec"]))
+        assert row == made | {name: row[name] for name in ("tier", "difficulty", "seed")}
+        assert gridplan.score(row, tagged(row["answer"])) == 1
+
+
+def test_the_seed_alone_rebuilds_the_row(subset, tier):
+    for row in sampled(subset, tier):
+        stratum = stratum_of(SUBSETS[subset][tier], row["kind"], row["difficulty"], row["seed"])
+        seed = np.array([row["seed"]], np.uint64)
+        mark = fingerprint_of(row["kind"], read_task(row).problem)
+        assert share_of(mark) == "train"
+        assert list(stratum.sampler.sample(stratum, tier, seed, "train")) == [(mark, row)]
+        assert not list(stratum.sampler.sample(stratum, tier, seed, "dev"))
+
+
+def test_baselines_answer_in_the_right_form(subset, tier):
+    for row in sampled(subset, tier):
+        maker, problem = maker_of(row["kind"]), read_task(row).problem
+        lazy = [each for policy in maker.baselines.values() if (each := policy(problem))]
+        assert lazy, row["id"]
+        for submission in (*lazy, maker.guess(problem, Random(0))):
+            assert gridplan.grade(row, tagged(submission)).verdict != "malformed"

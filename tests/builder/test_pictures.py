@@ -1,0 +1,58 @@
+from xml.etree import ElementTree
+
+import pytest
+
+from gridplan._grading.kinds import KINDS
+from gridplan_builder import draw, make_task
+from gridplan_builder._drawing.scene import FAILURE, FREE_FILL, OPTIMAL, PLAN, Label, Scene, Square
+from gridplan_builder._drawing.svg import to_svg
+from gridplan_builder._drawing.terminal import to_terminal
+from gridplan_cli import main
+from tests.support.building import rows_of
+
+ROW = make_task("route-v1", {"board": ["S#G", ".#.", "..."], "max_moves": 8})
+
+
+def test_the_terminal_shows_the_plan_over_the_optimum_and_marks_the_failure():
+    assert draw(ROW, "DDRU").text.splitlines() == [
+        "      0 1 2",
+        "   0  S # G",
+        "   1  ↓ X *",
+        "   2  → ↑ *",
+        "* optimal   arrows: the reply   X where it fails",
+        "illegal: move 4 hits the wall at row 1, column 1",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("reply", "colours"),
+    [(None, {OPTIMAL}), ("DDRRUU", {OPTIMAL, PLAN}), ("U", {OPTIMAL, PLAN, FAILURE})],
+)
+def test_a_notebook_gets_the_svg(reply, colours):
+    strokes = {each.get("stroke") for each in ElementTree.fromstring(draw(ROW, reply)._repr_svg_())}
+    assert strokes & {OPTIMAL, PLAN, FAILURE} == colours
+
+
+def test_text_in_a_scene_stays_text():
+    hostile = "<script>\x1b[2J\x00&"
+    scene = Scene([[Square(FREE_FILL, "\x1b", hostile)]], [Label((0, 0), hostile)], notes=[hostile])
+    texts = [each.text for each in ElementTree.fromstring(to_svg(scene))]
+    assert texts.count("<script>\\x1b[2J\\x00&") == 3
+    assert "\x1b" not in to_terminal(scene)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_show_draws_every_kind_both_ways(kind, tmp_path, capsys):
+    assert main(["show", kind, "--reply", "<answer>{}</answer>"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0].startswith(kind) and any(line.startswith("malformed: ") for line in lines)
+    assert main(["show", kind, "--out", str(tmp_path / "task.svg")]) == 0
+    assert len(ElementTree.parse(tmp_path / "task.svg").getroot()) > 4
+
+
+def test_show_finds_a_train_task_or_says_that_there_is_none(capsys):
+    row = rows_of(None, "route-large", "train")[700]
+    assert main(["show", row["id"], "--prompt"]) == 0
+    assert row["prompt"][0]["content"] in capsys.readouterr().out
+    assert main(["show", row["id"], "--subset", "route"]) == 1
+    assert "has no task" in capsys.readouterr().err

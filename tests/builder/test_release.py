@@ -1,0 +1,52 @@
+"""The packaged release."""
+
+from gridplan._data.dataset import RELEASE, open_dataset
+from gridplan._grading.kinds import KINDS
+from gridplan_builder._dataset.card import ASSETS
+from gridplan_builder._dataset.release import COPIED
+from gridplan_builder._dataset.verifying import verify
+from gridplan_builder._dataset.writing import build
+from gridplan_builder._generate.recipe import load_recipe
+from tests.support.building import rows_of
+from tests.support.docs import ROOT
+
+CANARY = "gridplan canary"
+
+
+def test_the_default_recipe_rebuilds_it(tmp_path):
+    manifest, packaged = build(load_recipe(), tmp_path / "out"), open_dataset().manifest
+    assert manifest["digest"] == packaged["digest"] and manifest["recipe"] == packaged["recipe"]
+    assert not manifest["exhausted"]
+
+
+def test_it_is_sound():
+    assert verify(open_dataset()) == []
+
+
+def test_it_has_the_promised_splits_in_under_three_megabytes():
+    source = open_dataset()
+    assert {split: source.entry(*split)["rows"] for split in source.splits()} == {
+        ("route", "train"): 1024, ("route", "dev"): 128,
+        ("route-large", "train"): 1024, ("route-large", "dev"): 256,
+        ("geo", "train"): 1024, ("geo", "dev"): 256, ("geo", "core"): 40,
+        ("carcassonne", "train"): 1024, ("carcassonne", "dev"): 256,
+    }  # fmt: skip
+    assert sum(path.stat().st_size for path in RELEASE.rglob("*")) < 3_000_000
+
+
+def test_core_covers_every_geo_kind():
+    core = rows_of(None, "geo", "core")
+    assert {row["kind"] for row in core} == {k for k in KINDS if KINDS[k].startswith("geo.")}
+    assert sorted(open_dataset().entry("geo", "core")["tiers"].values()) == [3] * 7 + [19]
+
+
+def test_the_canary_is_in_the_card_and_in_no_prompt():
+    assert CANARY in (ROOT / "dataset_card.md").read_text(encoding="utf-8")
+    source = open_dataset()
+    prompts = (row["prompt"] for split in source.splits() for row in source.rows(*split))
+    assert not any("canary" in message["content"] for prompt in prompts for message in prompt)
+
+
+def test_the_package_has_current_copies_of_the_papers():
+    for name in COPIED:
+        assert (ASSETS / name).read_bytes() == (ROOT / name).read_bytes(), name

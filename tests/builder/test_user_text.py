@@ -1,0 +1,104 @@
+import os
+import threading
+
+import pytest
+
+from gridplan import GridplanError
+from gridplan_builder._files.text import open_text, read_table
+
+COLUMNS = {"id": ["id", "task id"], "reply": ["reply", "answer"], "model": ["model"]}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "file"
+
+
+def text_of(path, **limits):
+    with open_text(path, **limits) as stream:
+        return stream.read()
+
+
+def table(path, text):
+    path.write_bytes(text.encode())
+    return list(read_table(path, COLUMNS, optional=["model"]))
+
+
+@pytest.mark.parametrize("encoding", ["8", "16-le", "16-be", "32-le", "32-be"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_every_unicode_encoding_reads_alike(path, encoding, mark):
+    path.write_bytes(f"{mark}Tromsø 東京\r\nsecond\rthird\n".encode(f"utf-{encoding}"))
+    assert text_of(path) == "Tromsø 東京\nsecond\nthird\n"
+
+
+def test_windows_1252_is_recognised_however_late_its_first_accent(path):
+    path.write_bytes(("a" * 2**21 + "é €").encode("cp1252"))
+    assert text_of(path).endswith("aé €")
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"PK\x03\x04 workbook", "save the sheet as CSV"),
+        (b"\x1f\x8b\x08", "gzip"),
+        (bytes(range(256)), "binary file"),
+        ("é\nb\n".encode() + b"\xff", "line 3: the text is damaged"),
+        (b"a" * 2**20 + b"a", "limit of 1 MiB"),
+    ],
+    ids=["xlsx", "gzip", "binary", "damaged", "large"],
+)
+def test_what_is_not_text_is_refused(path, content, words):
+    path.write_bytes(content)
+    with pytest.raises(GridplanError, match=words):
+        text_of(path, max_bytes=2**20)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="there are no named pipes")
+def test_a_pipe_reads_like_a_file(path):
+    os.mkfifo(path)
+    threading.Thread(target=path.write_bytes, args=["é".encode("utf-16")]).start()
+    assert text_of(path) == "é"
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("id,reply\n7,a b", 2),
+        ("My replies; May\n\n ANSWER ;notes;Task_ID\n;;\na b;x;7\n\n", 5),
+        ("sep=:\nid:reply\n7:a b\n", 3),
+        ("id\treply\t\r7\ta b\t\r", 2),
+        ('id, reply\n7, "a b"\nid, reply\n', 2),
+    ],
+)
+def test_tables_as_people_save_them(path, text, line):
+    assert table(path, text) == [(line, {"id": "7", "reply": "a b"}, None)]
+
+
+def test_cells_are_kept_byte_for_byte(path):
+    reply = ' a\r\n\n"b",\r' + "c" * 300_000 + " "
+    quoted = reply.replace('"', '""')
+    first, second = table(path, f'id,reply\r\n1,"{quoted}"\r\n2, UD \r\n')
+    assert (first.cells["reply"], first.fault) == (reply, None)
+    assert second == (6, {"id": "2", "reply": " UD "}, None)
+
+
+def test_rows_that_cannot_be_trusted_are_marked(path):
+    surplus, stray, unclosed = table(path, 'id,reply\n1,a,b\n2,"a\n3,"b"\n4,"c\n')
+    assert "3 cells" in surplus.fault
+    assert [(each.line, "not closed" in each.fault) for each in (stray, unclosed)] == [
+        (3, True),
+        (5, True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Title\nid,replyy\n", "line 2: the header has no column for reply"),
+        ("id,reply,Reply\n", "line 1: two columns"),
+        ("", "no header"),
+    ],
+)
+def test_a_bad_header_is_explained(path, text, words):
+    with pytest.raises(GridplanError, match=words):
+        table(path, text)

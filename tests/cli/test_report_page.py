@@ -1,0 +1,154 @@
+"""The report's page, in Chromium."""
+
+import shutil
+
+import pytest
+
+from gridplan_builder._drawing.scene import FAILURE, OPTIMAL, PLAN
+from gridplan_cli import main
+from gridplan_cli._reporting import gallery
+from gridplan_cli._reporting.tally import GALLERY_CARDS
+from tests.support.reporting import STORED, WRONG, dev_rows, episode, right, run_of, write_run
+
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+MARKUP = [
+    "</span></pre></details><script>window.ran = 1</script>",
+    '<answer>"><img src=x onerror="window.ran = 1"></answer>',
+    "</svg></title></style><style>body { display: none }</style><!--",
+    "\n&lt;b&gt; &amp; ' \" <plaintext>",
+]
+CONTROLS = {"a\x00b\x1b[31m\r\u202ec\ud800": "a\\x00b\\x1b[31m\\r\\u202ec\\ud800"}
+LONG = "start" + "x" * 1_000_000 + "end"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    sync_api = pytest.importorskip("playwright.sync_api")
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("there is no chromium on PATH")
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    return browser.new_page(offline=True, viewport={"width": 320, "height": 700})
+
+
+def written(folder, *runs):
+    assert main(["report", *map(str, runs), "--html", str(folder / "page.html")]) == 0
+    return folder / "page.html"
+
+
+@pytest.fixture(scope="module")
+def pair(tmp_path_factory):
+    return written(tmp_path_factory.mktemp("pair"), STORED / "v1-0.4.0", STORED / "resumed-0.4.0")
+
+
+@pytest.fixture(scope="module")
+def hostile(tmp_path_factory):
+    row, agent = (
+        dev_rows()[0] | {"tier": MARKUP[1], "id": MARKUP[0]},
+        {"config": {"model": MARKUP[2]}},
+    )
+    texts = [*MARKUP, *CONTROLS, LONG]
+    episodes = [episode(row, text, n, agent=agent) for n, text in enumerate(texts)]
+    error = {"type": "ProviderError", "message": MARKUP[0]}
+    episodes.append(episode(row, "", "error", agent=agent, ok=False, errors=[error]))
+    folder = write_run(tmp_path_factory.mktemp("hostile"), episodes)
+    return written(folder, folder)
+
+
+def shown(tab, field):
+    return tab.locator(".card:visible").evaluate_all(f"all => all.map(it => it.dataset.{field})")
+
+
+def test_hostile_text_stays_text_and_the_page_loads_nothing(tab, hostile):
+    requests, complaints = [], []
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.on("console", lambda message: complaints.append(message.text))
+    tab.on("pageerror", lambda error: complaints.append(str(error)))
+    tab.goto(hostile.as_uri())
+    quoted = tab.locator("pre[aria-label=Reply]").all_text_contents()
+    [long] = set(quoted) - {*MARKUP, *CONTROLS.values()}
+    assert len(quoted) == len(MARKUP) + 2
+    assert long.startswith("start") and long.endswith("end") and "996,008 characters left" in long
+    assert tab.title() == f"gridplan report: {MARKUP[2]}"
+    assert [tab.locator(tag).count() for tag in ("script", "style", "img")] == [1, 1, 0]
+    tab.select_option("#tier", MARKUP[1])
+    assert len(shown(tab, "tier")) == len(quoted) + 1
+    assert tab.evaluate("window.ran") is None
+    assert (requests, complaints) == ([hostile.as_uri()], [])
+
+
+def test_the_policy_stops_any_script_but_the_pages_own(tab, pair, tmp_path):
+    page = pair.read_text(encoding="utf-8").replace("<main>", "<main><script>ran = 1</script>")
+    (tmp_path / "page.html").write_text(page, encoding="utf-8")
+    tab.goto((tmp_path / "page.html").as_uri())
+    assert tab.evaluate("window.ran") is None
+    assert tab.is_visible("#filters")
+
+
+def test_the_gallery_filters_by_tier_verdict_and_run(tab, pair):
+    tab.goto(pair.as_uri())
+    everything = len(shown(tab, "tier"))
+    tab.get_by_label("Tier", exact=True).select_option("trap")
+    assert set(shown(tab, "tier")) == {"trap"}
+    tab.select_option("#tier", "")
+    tab.select_option("#verdict", "truncated")
+    assert shown(tab, "verdict") == ["no_answer truncated"] * 2
+    tab.select_option("#run", "B")
+    assert shown(tab, "run") == ["B"]
+    assert tab.inner_text("#count") == f"Showing 1 of {everything}"
+
+
+def test_a_card_draws_both_plans_and_marks_the_failing_step(tab, pair):
+    tab.goto(pair.as_uri())
+    card = tab.locator(".card[data-verdict=illegal]").first
+    for colour in (OPTIMAL, PLAN, FAILURE):
+        assert card.locator(f"svg [stroke='{colour}']").count()
+    assert "move" in card.locator(".detail").inner_text()
+
+
+def test_the_keyboard_reaches_the_filters_and_the_replies(tab, pair):
+    tab.goto(pair.as_uri())
+    for key in ("Tab", "Enter", "Tab", "Tab", "ArrowDown"):
+        tab.keyboard.press(key)
+    assert set(shown(tab, "verdict")) == {"solved"}
+    for key in ("Tab", "Tab", "Enter"):
+        tab.keyboard.press(key)
+    assert "<answer>" in tab.locator("pre:visible").inner_text()
+
+
+@pytest.mark.parametrize("name", ["pair", "hostile"])
+def test_nothing_is_wider_than_a_phone(tab, name, request):
+    tab.goto(request.getfixturevalue(name).as_uri())
+    tab.evaluate("document.querySelectorAll('details').forEach(it => it.open = true)")
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_two_runs_get_a_comparison_and_bars_as_long_as_their_figures(tab, pair):
+    tab.goto(pair.as_uri())
+    assert "paired on 5 tasks" in tab.inner_text("#comparison")
+    row = tab.locator(".chart li", has_text="wrong plan").first
+    bar, track = (row.locator(part).bounding_box()["width"] for part in (".bar", ".track"))
+    assert bar / track == pytest.approx(2 / 12, abs=0.005)
+
+
+def test_the_gallery_is_a_bounded_sample_that_keeps_rare_verdicts(tmp_path, monkeypatch):
+    rows = dev_rows()
+    pairs = [(row, f"{words}{right(row)}") for row in rows for words in ("", "So: ", "Thus: ")]
+    run = run_of(tmp_path, [*pairs, (rows[5], WRONG), (rows[6], "?")])
+    page = written(tmp_path, run).read_text(encoding="utf-8")
+    assert page.count("<article") == GALLERY_CARDS
+    assert f"A sample: {GALLERY_CARDS} of {len(pairs) + 2} rollouts" in page
+    assert page.count('data-verdict="solved"') == GALLERY_CARDS - 2
+    monkeypatch.setattr(gallery, "MAX_CHARACTERS_A_RUN", 20_000)
+    assert 0 < written(tmp_path, run).read_text(encoding="utf-8").count("<article") < 10

@@ -1,0 +1,61 @@
+"""Running `gridplan import` in this process, on files that a test writes. PYTEST_DONT_REWRITE"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gridplan._data.dataset import open_dataset
+from gridplan_cli import main
+from tests.support.docs import ROOT
+
+EXAMPLES = ROOT / "examples" / "tasks"
+
+
+def example(name):
+    return (EXAMPLES / name).read_text(encoding="utf-8")
+
+
+class Importer:
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def run(self, files, options):
+        """`files` maps names to text or bytes, or to `None` for a file that is there already."""
+        for name, content in files.items():
+            if content is not None:
+                Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        status = main(["import", *files, "--out", "out", "--json", *map(str, options)])
+        self.out, self.err = self.capsys.readouterr()
+        return status
+
+    def rows(self, files, *options, split="dev"):
+        assert self.run(files, options) == 0, self.err
+        self.report = json.loads(self.out)
+        return list(open_dataset("out").rows("custom", split))
+
+    def specs(self, files, *options):
+        return [json.loads(row["spec"]) for row in self.rows(files, *options)]
+
+    def faults(self, files, *options):
+        shutil.rmtree("out", ignore_errors=True)
+        assert self.run(files, options) == 1
+        assert not self.out and not Path("out").exists()
+        return self.err.partition("so nothing was written\n")[2].splitlines()
+
+
+@pytest.fixture
+def importer(tmp_path, monkeypatch, capsys):
+    """Skips the card's baselines and the look at the release, which take most of a small import."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gridplan_builder._dataset.card.baselines_of", lambda *_: {})
+    monkeypatch.setattr("gridplan_builder._importing.dataset._in_release", lambda _: ())
+    return Importer(capsys)
+
+
+def assert_faults(found, *expected):
+    """Each expected fault is its place and some words of its cause."""
+    assert len(found) == len(expected), found
+    for line, (place, words) in zip(found, expected, strict=True):
+        assert line.startswith(f"{place}: ") and words in line, line

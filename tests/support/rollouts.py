@@ -1,0 +1,85 @@
+"""Running verifiers' commands in this process, and reading what runs leave behind."""
+
+import json
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from itertools import islice
+from unittest.mock import patch
+
+import pytest
+
+from gridplan._data.dataset import open_dataset
+
+CLASSIC = version("verifiers").startswith("0.3.")
+needs_current = pytest.mark.skipif(CLASSIC, reason="verifiers 0.3 is installed")
+MODULES = {"vf-eval": "eval.main", "vf-validate": "validate", "vf-replay": "replay"}
+
+
+def first_rows(count, subset="route", split="dev", dataset=None):
+    return list(islice(open_dataset(dataset).rows(subset, split), count))
+
+
+def prompt_of(row):
+    return row["prompt"][-1]["content"]
+
+
+def solved(row):
+    return f"<answer>{row['answer']}</answer>"
+
+
+def script(rows, *replies):
+    """Answers the first rows with `replies`, in order, and solves the others."""
+    book = {prompt_of(row): solved(row) for row in rows}
+    return (book | dict(zip(map(prompt_of, rows), replies, strict=False))).__getitem__
+
+
+def command(name, *words):
+    """Each command takes over the signals and the logger, which other tests need back."""
+    from loguru import logger
+
+    library = logging.getLogger("verifiers.v1")
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    with (
+        patch.dict(os.environ),
+        patch.object(sys, "argv", [name]),
+        patch.object(logging, "lastResort", logging.lastResort),
+        patch.multiple(library, handlers=[], propagate=True),
+    ):
+        try:
+            import_module(f"verifiers.v1.cli.{MODULES[name]}").main(list(map(str, words)))
+        finally:
+            logger.remove()
+            library.setLevel(logging.NOTSET)
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+
+
+def eval_words(url, out):
+    client = ["--client.base-url", url, "--client.api-key-var", "GRIDPLAN_TEST_KEY"]
+    place = ["-o", out.parent, "--run.name", out.name]
+    return ["gridplan", "--no-push", "--model", "test", *client, *place]
+
+
+def vf_eval(url, out, *words):
+    command("vf-eval", *eval_words(url, out), "--no-rich", *words)
+    return traces_in(out)
+
+
+def traces_in(out):
+    lines = (out / "traces.jsonl").read_bytes().splitlines()
+    traces = [trace for line in lines for trace in json.loads(line)["traces"]]
+    return sorted(traces, key=lambda trace: trace["task"]["data"]["idx"])
+
+
+def rewards_of(traces):
+    """`None` for a rollout that was not scored."""
+    return [next((r["score"] for r in trace["rewards"].values()), None) for trace in traces]
+
+
+def files_holding(text, folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return [path.name for path in files if text.encode() in path.read_bytes()]

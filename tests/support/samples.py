@@ -1,0 +1,34 @@
+"""Freshly sampled rows, for tests that need a few tasks of a kind or a tier."""
+
+from functools import cache
+from itertools import islice
+
+from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._sampling.seeds import seed_range, variant_of
+
+TIERS = [(subset, tier) for subset, tiers in SUBSETS.items() for tier in tiers]
+
+
+@cache
+def sampled(subset, tier, each=1, share="train"):
+    """`each` rows from every stratum of a tier."""
+    strata, rows = SUBSETS[subset][tier], []
+    for index, stratum in enumerate(strata):
+        key, size = f"{tier}/{index}".encode(), stratum.sampler.batch // 4
+        found = (
+            row
+            for start in range(0, 4000 * size, size)
+            for _, row in stratum.sampler.sample(
+                stratum,
+                tier,
+                seed_range(key, variant_of(strata, index), start, start + size),
+                share,
+            )
+        )
+        rows += islice(found, each)
+    assert len(rows) == each * len(strata)
+    return rows
+
+
+def tagged(submission):
+    return f"<answer>{submission}</answer>"
