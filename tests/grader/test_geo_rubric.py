@@ -6,8 +6,9 @@ import pytest
 
 import gridplan
 from gridplan._grading.prose import READ_CHARACTERS, explanation
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared import rubric as prose
-from gridplan._kinds.geo.shared.judge import band, legal_plan
+from gridplan._kinds.geo.shared.judge import band, plan_outcome
 from gridplan._kinds.geo.shared.rubric import WEIGHTS
 from gridplan_builder import make_task
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
@@ -114,6 +115,11 @@ def test_bands():
 
 
 def test_a_claim_earns_no_more_than_the_replay_bears_out():
-    assert legal_plan(108, 100, 100, 0.4)[2:5] == (100 / 108, 0.5, 0.4)
-    assert legal_plan(92, 100, 100, 0.4, maximise=True)[2:5] == (0.92, 0.5, 0.4)
-    assert legal_plan(100 + 1e-7, 100, 100, 0.4)[2:5] == (1, 1, 1)
+    task, answer = Task(None, 100, '{"path": [1, 2, 3]}', ""), {"path": [1, 2, 4, 5], "cost": 100}
+
+    def marks(achieved, **options):
+        return plan_outcome(task, answer, achieved, lambda plan: plan["path"], **options)[2:5]
+
+    assert marks(108) == (100 / 108, 0.5, 0.4)
+    assert marks(92, maximise=True) == (0.92, 0.5, 0.4)
+    assert marks(100 + 1e-7) == (1, 1, 1)

@@ -11,6 +11,9 @@ import gridplan
 from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task
 from gridplan_builder._dataset.writing import build
+from gridplan_builder._kinds.geo.shared.text import slope_limits
+from gridplan_builder._tasks.maker import maker_of
+from gridplan_builder._tasks.rows import make_task
 from gridplan_builder._tasks.splits import fingerprint_of
 from gridplan_cli import main
 from tests.support.chat_server import chat_server
@@ -101,3 +104,24 @@ def test_released_tasks_keep_the_fingerprints_that_decide_their_splits():
         for row in open_dataset().rows(subset, "dev"):
             hashes[row["kind"]].update(fingerprint_of(row["kind"], read_task(row).problem))
     assert {kind: each.hexdigest()[:16] for kind, each in hashes.items()} == FINGERPRINTS
+
+
+def test_rewording_a_prompt_moves_no_task(monkeypatch):
+    hikes = [row for row in open_dataset().rows("geo", "dev") if "slope at most" in prompt_of(row)]
+    before = [fingerprint_of(row["kind"], read_task(row).problem) for row in hikes]
+    reworded = (lambda elevation: ["no steeper than it may be"]).__code__
+    monkeypatch.setattr(slope_limits, "__code__", reworded)
+    assert {row["kind"] for row in hikes} == {"grid-path-v1", "rescue-v1"}
+    for row, mark in zip(hikes, before, strict=True):
+        made = make_task(row["kind"], json.loads(row["spec"]))
+        assert "no steeper" in prompt_of(made)
+        assert fingerprint_of(made["kind"], read_task(made).problem) == mark
+
+
+def test_a_new_baseline_changes_no_stored_row(stored, printed, monkeypatch):
+    """Even one that solves every task, which as a filter would drop them all."""
+    for maker in map(maker_of, FINGERPRINTS):
+        monkeypatch.setitem(maker.baselines, "new", lambda task, m=maker: m.solve(task).answer)
+    found = printed("verify", stored("built"), "--jobs", 1)
+    assert found["ok"]
+    assert {splits["dev"]["all"]["new"] for splits in found["baselines"].values()} == {1}

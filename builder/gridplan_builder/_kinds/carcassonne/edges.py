@@ -173,9 +173,9 @@ MAKER = Maker(
 
 
 MAX_CHANCE = 0.25
-# Six tiles seldom leave more than two corners that one tile fits, so a shortcut that picks among
+# Six tiles seldom leave more than two corners that one tile fits, so a filter that picks among
 # its tied cells at random cannot be held much lower.
-MAX_SHORTCUT_RATE = 1 / 2
+MAX_FILTER_RATE = 1 / 2
 
 
 class Level(NamedTuple):
@@ -194,7 +194,7 @@ LEVELS = {
 
 
 def propose(spared: str, seed: int, difficulty: int) -> Any:
-    """`spared` names a shortcut that may succeed."""
+    """`spared` names a filter that may succeed."""
     rng, level = Random(seed), LEVELS[difficulty]
     placed, layout = [], Layout({}, {(0, 0): ANY * 4})
     for cell in _outline(rng, rng.choice(level.tiles)):
@@ -243,12 +243,12 @@ def _is_hard(puzzle: Puzzle, spared: str, level: Level) -> bool:
     for name, choose in FILTERS.items():
         # The score depends on the cell alone, so rotations do not count as further choices.
         cells = {(move[0], move[1]) for move in choose(puzzle, moves)}
-        if name != spared and len(cells & winning) / len(cells) > MAX_SHORTCUT_RATE:
+        if name != spared and len(cells & winning) / len(cells) > MAX_FILTER_RATE:
             return False
     return True
 
 
-# Four tiles hardly ever defeat all three shortcuts at once, so the easiest tasks spare one.
+# Four tiles hardly ever defeat all three filters at once, so the easiest tasks spare one.
 _SPARED = ("richest single side", "richest open cell")
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan import TaskError
-from gridplan._grading import Cell, Task, field, read_object
+from gridplan._grading import Cell, Task, read_object
 from gridplan._kinds.geo.drone import KIND, MOVES, Drone, Position, Zone, energy, read_positions
 from gridplan._kinds.geo.shared import FREE, Grid
 from gridplan_builder._drawing import FAILURE, Label, Line, Scene, Shape
@@ -175,12 +175,8 @@ def guess(problem: Drone, rng: Random) -> str:
 MAX_LISTED = 8
 
 
-def _positions(answer: Mapping[str, Any]) -> list[Position]:
-    return read_positions(field(answer, "path"))
-
-
 def _cells(answer: Mapping[str, Any]) -> list[Cell]:
-    return [(row, column) for row, column, _ in _positions(answer)]
+    return [(row, column) for row, column, _ in read_positions(answer)]
 
 
 def _outline(number: int, zone: Zone) -> list[Shape]:
@@ -212,7 +208,7 @@ def picture(task: Task[Drone], attempt: Attempt | None) -> Scene:
             f"Z{number}: no-fly from {list(zone.low)} to {list(zone.high)}"
             for number, zone in enumerate(problem.zones[:MAX_LISTED], 1)
         ),
-        f"optimal layers: {_profile(_positions(read_object(task.answer)))}",
+        f"optimal layers: {_profile(read_positions(read_object(task.answer)))}",
     ]  # fmt: skip
     scene = Scene(
         squares(grid, problem.ground),
@@ -221,7 +217,7 @@ def picture(task: Task[Drone], attempt: Attempt | None) -> Scene:
     )
     scene = with_paths(scene, grid, task.answer, attempt, _cells)
     if attempt and scene.plan:
-        flown = _positions(read_object(attempt.submission))[: len(scene.plan[0])]
+        flown = read_positions(read_object(attempt.submission))[: len(scene.plan[0])]
         notes.append(f"reply's layers: {_profile(flown)}")
     return replace(scene, notes=notes)
 

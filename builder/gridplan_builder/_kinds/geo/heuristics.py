@@ -58,7 +58,7 @@ def submission(problem: HeuristicSet, refuted: Mapping[str, Sequence[Cell]]) -> 
 def solve(problem: HeuristicSet) -> Solution:
     """Each counterexample begins at the cheapest cell that gives one."""
     ground, goal, refuted = problem.ground, problem.goal, {}
-    costs = costs_to(ground, [goal])
+    costs = costs_to(ground, goal)
     for name in problem.heuristics:
         if at := next((at for at in costs if problem.refutes(name, at, costs[at])), None):
             refuted[name] = path_through(ground, [at, goal])
@@ -201,7 +201,7 @@ def propose(pattern: tuple[bool, ...], seed: int, difficulty: int) -> Any:
     # A dear goal keeps the counterexamples away from the cells next to it.
     cost[goal[0]][goal[1]] = low + 5
     spec = {"grid": rows, "neighbours": neighbours, "terrain": {"cost": cost, "charge": "entered"}}
-    costs = costs_to(parse_ground(spec), [goal])
+    costs = costs_to(parse_ground(spec), goal)
     if len(costs) < 0.7 * height * width:
         return None
     listed = []

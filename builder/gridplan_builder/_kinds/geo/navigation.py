@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from heapq import heappop, heappush
 from itertools import pairwise
 from random import Random
@@ -21,9 +21,8 @@ from gridplan._kinds.geo.navigation import (
     MAX_ACTIONS,
     TURNS,
     Navigation,
+    cells_visited,
     is_flat,
-    read_actions,
-    track,
 )
 from gridplan._kinds.geo.shared import STRAIGHT, TOLERANCE, Grid, Ground
 from gridplan_builder._drawing import INK, WALL_FILL, Line, Marker, Scene
@@ -76,11 +75,11 @@ def _bounds(ground: Ground, goal: Cell) -> tuple[Mapping[Pose, int], Mapping[Cel
             if each not in ticks:
                 ticks[each] = ticks[pose] + 1
                 queue.append(each)
-    return ticks, costs_to(ground, [goal])
+    return ticks, costs_to(ground, goal)
 
 
-def fastest(problem: Navigation, most_effort: int = MAX_EFFORT) -> str | None:
-    """The actions of a fastest plan, or `None`. Raises `TaskError` past `most_effort`."""
+def fastest(problem: Navigation, max_effort: int = MAX_EFFORT) -> str | None:
+    """The actions of a fastest plan, or `None`. Raises `TaskError` past `max_effort`."""
     ground, start, facing, goal, battery, patrols = problem
     moves, headings = links(ground), HEADINGS[ground.grid.neighbours]
     ticks_left, energy_left = _bounds(ground, goal)
@@ -96,8 +95,8 @@ def fastest(problem: Navigation, most_effort: int = MAX_EFFORT) -> str | None:
         tick, charge = len(actions), -deficit
         front = fronts.setdefault((here, heading, tick % period), [])
         effort += 4 + len(front) // 4 + len(patrols) // 2 + tick // 16
-        if effort > most_effort:
-            raise too_large(most_effort, "steps")
+        if effort > max_effort:
+            raise too_large(max_effort, "steps")
         if tick == MAX_ACTIONS:
             raise too_large(MAX_ACTIONS, "ticks")
         if any(then <= tick and held >= charge for then, held in front):
@@ -195,7 +194,7 @@ def canonical(problem: Navigation) -> str:
         *((*at, 3) for at in battery.chargers),
         *((*at, 4, len(loop), tick) for loop in problem.patrols for tick, at in enumerate(loop)),
     ]
-    return ground_form(problem.ground, battery[:3], marks)
+    return ground_form(problem.ground, (battery.capacity, battery.turn, battery.recharge), marks)
 
 
 def _following(problem: Navigation, path: Sequence[Cell]) -> str:
@@ -250,7 +249,7 @@ def picture(task: Task[Navigation], attempt: Attempt | None) -> Scene:
         problem.ground.grid,
         task.answer,
         attempt,
-        lambda answer: list(track(problem, read_actions(answer))),
+        partial(cells_visited, problem),
     )
 
 
@@ -332,7 +331,7 @@ def slowed_by_both(problem: Navigation) -> Solution | None:
     return None
 
 
-# No lazy policy can find a plan that both limits slow down.
+# No cheap policy can find a plan that both limits slow down.
 _SAMPLER = RejectionSampler(propose, solve=slowed_by_both, batch=64)
 
 

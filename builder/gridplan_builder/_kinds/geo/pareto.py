@@ -39,8 +39,8 @@ POINTS_BY_DIFFICULTY = (3, 4, 5, 6)
 MAX_LISTED = 12
 
 
-def try_solving(journey: CriteriaGrid) -> Solution | None:
-    front = list(islice(efficient_paths(journey), MAX_ROUTES + 1))
+def try_solving(problem: CriteriaGrid) -> Solution | None:
+    front = list(islice(efficient_paths(problem), MAX_ROUTES + 1))
     if not front:
         return None
     if len(front) > MAX_ROUTES:
@@ -55,13 +55,13 @@ def try_solving(journey: CriteriaGrid) -> Solution | None:
     )
 
 
-def solve(journey: CriteriaGrid) -> Solution:
-    if best := try_solving(journey):
+def solve(problem: CriteriaGrid) -> Solution:
+    if best := try_solving(problem):
         return best
     raise walled_off()
 
 
-def prompt(journey: CriteriaGrid) -> str:
+def prompt(problem: CriteriaGrid) -> str:
     aim = (
         "One path dominates another if it is no worse in both time and risk, and better in at "
         "least one; less is better. The Pareto front is the set of (time, risk) pairs of the paths "
@@ -75,45 +75,45 @@ def prompt(journey: CriteriaGrid) -> str:
         f'Each {PATH_FIELD} "time" and "risk" are its totals.',
     )
     wanted = "the whole Pareto front of time and risk for paths"
-    return "\n\n".join([*criteria_text(journey, wanted, TABLES), aim, closing])
+    return "\n\n".join([*criteria_text(problem, wanted, TABLES), aim, closing])
 
 
-def _submission(journey: CriteriaGrid, routes: Iterable[list[Cell]]) -> str:
+def _submission(problem: CriteriaGrid, routes: Iterable[list[Cell]]) -> str:
     listed = [{"path": path} for path in islice(routes, MAX_ROUTES)]
-    return dumps({"routes": listed or [{"path": [journey.start]}]})
+    return dumps({"routes": listed or [{"path": [problem.start]}]})
 
 
-def _hull(journey: CriteriaGrid) -> list[Efficient]:
-    return supported(list(efficient_paths(journey)))
+def _hull(problem: CriteriaGrid) -> list[Efficient]:
+    return supported(list(efficient_paths(problem)))
 
 
-def head_for_the_goal(journey: CriteriaGrid) -> str:
-    return _submission(journey, [head_for_goal(journey.grid, journey.start, journey.goal)])
+def head_for_the_goal(problem: CriteriaGrid) -> str:
+    return _submission(problem, [head_for_goal(problem.grid, problem.start, problem.goal)])
 
 
-def weighted_sums(journey: CriteriaGrid) -> str:
-    return _submission(journey, (each.path for each in _hull(journey)))
+def weighted_sums(problem: CriteriaGrid) -> str:
+    return _submission(problem, (each.path for each in _hull(problem)))
 
 
-def fastest_and_safest(journey: CriteriaGrid) -> str:
-    hull = _hull(journey)
-    return _submission(journey, (each.path for each in hull[:1] + hull[1:][-1:]))
+def fastest_and_safest(problem: CriteriaGrid) -> str:
+    hull = _hull(problem)
+    return _submission(problem, (each.path for each in hull[:1] + hull[1:][-1:]))
 
 
-def never_turn_away(journey: CriteriaGrid) -> str:
-    return _submission(journey, (each.path for each in efficient_paths(journey, turn_away=False)))
+def never_turn_away(problem: CriteriaGrid) -> str:
+    return _submission(problem, (each.path for each in efficient_paths(problem, turn_away=False)))
 
 
-def guess(journey: CriteriaGrid, rng: Random) -> str:
-    path = wander(journey.start, journey.goal, journey.grid.steps, rng)
-    return _submission(journey, [path])
+def guess(problem: CriteriaGrid, rng: Random) -> str:
+    path = wander(problem.start, problem.goal, problem.grid.steps, rng)
+    return _submission(problem, [path])
 
 
 def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
-    journey = task.problem
+    problem = task.problem
     points = " ".join(f"{time}/{risk}" for time, risk in task.optimum[:MAX_LISTED])
     note = f"front (time/risk): {points}" + (" ..." if len(task.optimum) > MAX_LISTED else "")
-    scene = criteria_scene(journey, TABLES, [note])
+    scene = criteria_scene(problem, TABLES, [note])
     scene = replace(scene, optimal=read_routes(read_object(task.answer)))
     if attempt is None:
         return scene
@@ -122,8 +122,8 @@ def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
     except Malformed:
         return scene
     for index, path in enumerate(routes):
-        if failure(journey, path):
-            last = as_far_as_legal(journey.grid, path, attempt)
+        if failure(problem, path):
+            last = as_far_as_legal(problem.grid, path, attempt)
             return replace(scene, plan=[*routes[:index], last], failure=last[-1])
     return replace(scene, plan=routes)
 
@@ -138,7 +138,7 @@ FILTERS: Mapping[str, Policy[CriteriaGrid]] = {
 MAKER = Maker(
     solve=solve,
     prompt=prompt,
-    canonical=lambda journey: criteria_form(journey, TABLES, None),
+    canonical=lambda problem: criteria_form(problem, TABLES, None),
     difficulty=lambda _, best: 1 + bisect_left(POINTS_BY_DIFFICULTY, len(best.optimum)),
     baselines={**FILTERS},
     guess=guess,
@@ -157,8 +157,8 @@ def propose(seed: int, difficulty: int) -> Spec | None:
     return random_criteria(Random(seed), FRONT_SIZES[difficulty - 1])
 
 
-def _has_points(points: tuple[int, ...], journey: CriteriaGrid, best: Solution) -> bool:
-    return len(best.optimum) in points and is_hard_path(KIND, FILTERS, journey, best)
+def _has_points(points: tuple[int, ...], problem: CriteriaGrid, best: Solution) -> bool:
+    return len(best.optimum) in points and is_hard_path(KIND, FILTERS, problem, best)
 
 
 STRATA = [

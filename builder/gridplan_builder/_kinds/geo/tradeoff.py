@@ -42,11 +42,11 @@ from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
 
 
 def _weighted(problem: Tradeoff, weights: Mapping[str, float]) -> list[Cell] | None:
-    return best_path(problem.journey, weighted_costs(problem.journey, weights))
+    return best_path(problem.criteria, weighted_costs(problem.criteria, weights))
 
 
 def _within_budget(problem: Tradeoff, budget: int, turn_away: bool = True) -> list[Cell] | None:
-    found = efficient_paths(problem.journey, budget, turn_away)
+    found = efficient_paths(problem.criteria, budget, turn_away)
     return next((each.path for each in found), None)
 
 
@@ -65,7 +65,7 @@ def solve(problem: Tradeoff) -> Solution:
         raise walled_off()
     raise TaskError(
         f"spec.risk_budget is {problem.risk_budget}, but the safest path has a risk of "
-        f"{problem.journey.total('risk', safest)}; raise it"
+        f"{problem.criteria.total('risk', safest)}; raise it"
     )
 
 
@@ -94,15 +94,15 @@ def prompt(problem: Tradeoff) -> str:
         '{"path": [[row, column], [row, column], ...], "score": number}',
         f'{PATH_FIELD} "score" is its {"score" if weighted else "time"}.',
     )
-    return "\n\n".join([*criteria_text(problem.journey, wanted, _tables(problem)), aim, closing])
+    return "\n\n".join([*criteria_text(problem.criteria, wanted, _tables(problem)), aim, closing])
 
 
 def canonical(problem: Tradeoff) -> str:
-    return criteria_form(problem.journey, _tables(problem), [problem.weights, problem.risk_budget])
+    return criteria_form(problem.criteria, _tables(problem), [problem.weights, problem.risk_budget])
 
 
 def _lazily(policy: Callable[[Tradeoff], list[Cell] | None]) -> Callable[[Tradeoff], str]:
-    return lambda problem: path_submission(policy(problem), problem.journey.start)
+    return lambda problem: path_submission(policy(problem), problem.criteria.start)
 
 
 def _only(name: str) -> Callable[[Tradeoff], str | None]:
@@ -112,21 +112,21 @@ def _only(name: str) -> Callable[[Tradeoff], str | None]:
         exact = problem.risk_budget is None and list(problem.weights) == [name]
         if exact or name not in (DISTANCE, *_tables(problem)):
             return None
-        return path_submission(_weighted(problem, {name: 1}), problem.journey.start)
+        return path_submission(_weighted(problem, {name: 1}), problem.criteria.start)
 
     return policy
 
 
 def head_for_the_goal(problem: Tradeoff) -> list[Cell]:
-    return head_for_goal(problem.journey.grid, problem.journey.start, problem.journey.goal)
+    return head_for_goal(problem.criteria.grid, problem.criteria.start, problem.criteria.goal)
 
 
 def never_turn_away(problem: Tradeoff) -> list[Cell] | None:
-    journey = problem.journey
+    criteria = problem.criteria
     if problem.risk_budget is not None:
         return _within_budget(problem, problem.risk_budget, turn_away=False)
-    costs = weighted_costs(journey, problem.weights)
-    return best_path(journey, only_towards(costs, journey.start, journey.goal))
+    costs = weighted_costs(criteria, problem.weights)
+    return best_path(criteria, only_towards(costs, criteria.start, criteria.goal))
 
 
 def equal_weights(problem: Tradeoff) -> list[Cell] | None:
@@ -135,13 +135,13 @@ def equal_weights(problem: Tradeoff) -> list[Cell] | None:
 
 def best_weighted_sum(problem: Tradeoff) -> str | None:
     """The fastest path within the budget that any weighting of time and risk finds."""
-    journey, budget = problem.journey, problem.risk_budget
+    criteria, budget = problem.criteria, problem.risk_budget
     if budget is None:
         return None
 
     def found(on_time: int, on_risk: int) -> tuple[int, int, list[Cell]]:
-        path = _weighted(problem, {"time": on_time, "risk": on_risk}) or [journey.start]
-        return journey.total("time", path), journey.total("risk", path), path
+        path = _weighted(problem, {"time": on_time, "risk": on_risk}) or [criteria.start]
+        return criteria.total("time", path), criteria.total("risk", path), path
 
     fast, safe = found(1, 0), found(0, 1)
     # The weights under which the two paths tie find a point of the hull between them, if any.
@@ -151,19 +151,19 @@ def best_weighted_sum(problem: Tradeoff) -> str | None:
         if on_time * (middle[0] - fast[0]) + on_risk * (middle[1] - fast[1]) >= 0:
             break
         fast, safe = (middle, safe) if middle[1] > budget else (fast, middle)
-    return path_submission((fast if fast[1] <= budget else safe)[2], journey.start)
+    return path_submission((fast if fast[1] <= budget else safe)[2], criteria.start)
 
 
 def guess(problem: Tradeoff, rng: Random) -> str:
-    journey = problem.journey
-    path = wander(journey.start, journey.goal, journey.grid.steps, rng)
-    return path_submission(path, journey.start)
+    criteria = problem.criteria
+    path = wander(criteria.start, criteria.goal, criteria.grid.steps, rng)
+    return path_submission(path, criteria.start)
 
 
 def picture(task: Task[Tradeoff], attempt: Attempt | None) -> Scene:
-    journey = task.problem.journey
-    scene = criteria_scene(journey, _tables(task.problem), [_aim(task.problem)])
-    return with_paths(scene, journey.grid, task.answer, attempt)
+    criteria = task.problem.criteria
+    scene = criteria_scene(criteria, _tables(task.problem), [_aim(task.problem)])
+    return with_paths(scene, criteria.grid, task.answer, attempt)
 
 
 FILTERS: Mapping[str, Policy[Tradeoff]] = {
@@ -218,10 +218,12 @@ def propose_budgeted(seed: int, difficulty: int) -> Spec | None:
     rng = Random(seed)
     if (spec := random_criteria(rng, BUDGET_SIZES[difficulty - 1])) is None:
         return None
-    journey = parse_criteria(spec)
-    front = list(efficient_paths(journey))
+    criteria = parse_criteria(spec)
+    front = list(efficient_paths(criteria))
     hull = supported(front)
-    direct = sum(abs(here - there) for here, there in zip(journey.start, journey.goal, strict=True))
+    direct = sum(
+        abs(here - there) for here, there in zip(criteria.start, criteria.goal, strict=True)
+    )
     budgets = [
         range(point.risk, faster.risk)
         for faster, point in pairwise(front)

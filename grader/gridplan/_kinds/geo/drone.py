@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Illegal, Malformed, Task, claimed, field, integer, items
+from gridplan._grading import Illegal, Malformed, Task, field, integer, items
 from gridplan._kinds.geo.shared import (
     FREE,
     Grid,
@@ -15,11 +15,10 @@ from gridplan._kinds.geo.shared import (
     Scope,
     Values,
     geo_rules,
-    legal_plan,
     named,
     parse_matrix,
+    plan_outcome,
     topics,
-    with_overlap,
 )
 from gridplan_schema._validation import brief
 
@@ -130,9 +129,9 @@ def parse(spec: Any) -> Drone:
     return problem
 
 
-def read_positions(value: object) -> list[Position]:
+def read_positions(answer: Mapping[str, Any]) -> list[Position]:
     name, path = "a position of path", []
-    for each in items(value, "path"):
+    for each in items(field(answer, "path"), "path"):
         if not isinstance(each, list) or len(each) != 3:
             raise Malformed(f"{name} is {brief(each)}, not [row, column, layer]")
         path.append((integer(each[0], name), integer(each[1], name), integer(each[2], name)))
@@ -162,12 +161,11 @@ def energy(problem: Drone, path: Sequence[Position]) -> float:
 
 
 def replay(task: Task[Drone], answer: Mapping[str, Any]) -> Outcome:
-    path = read_positions(field(answer, "path"))
+    path = read_positions(answer)
     cost = energy(task.problem, path)
     if path[-1] != task.problem.goal:
         return Outcome("incomplete", f"the path ends at {_named(path[-1])}, not at the goal")
-    outcome = legal_plan(cost, task.optimum, claimed(answer, "cost"), 0.0)
-    return with_overlap(outcome, path, task.answer, read_positions)
+    return plan_outcome(task, answer, cost, read_positions)
 
 
 RULES = geo_rules("drone-v1", parse, replay, lambda _: _SCOPE)

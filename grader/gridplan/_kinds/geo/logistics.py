@@ -5,20 +5,19 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Malformed, Task, claimed, field, items
+from gridplan._grading import Cell, Illegal, Malformed, Task, field, items
 from gridplan._kinds.geo.shared import (
     TOLERANCE,
     Ground,
     Outcome,
     Scope,
     geo_rules,
-    legal_plan,
-    named,
     parse_cell,
     parse_ground,
-    read_path,
+    path_of,
+    plan_outcome,
+    stops_short,
     topics,
-    with_overlap,
 )
 from gridplan_schema._validation import brief
 
@@ -111,7 +110,7 @@ def serve_stops(
 
 
 def replay(task: Task[Logistics], answer: Mapping[str, Any]) -> Outcome:
-    problem, path = task.problem, read_path(field(answer, "path"))
+    problem, path = task.problem, path_of(answer)
     stops = [_read_stop(problem, each) for each in items(field(answer, "stops"), "stops")]
     time, served = serve_stops(problem, path, stops)
     if served < len(stops):
@@ -119,9 +118,8 @@ def replay(task: Task[Logistics], answer: Mapping[str, Any]) -> Outcome:
     if left := [name for name in problem.stops if name not in stops]:
         return Outcome("incomplete", f"{left[0]} is not among the stops")
     if path[-1] != problem.depot:
-        return Outcome("incomplete", f"the path ends at {named(path[-1])}, not at the depot")
-    outcome = legal_plan(time, task.optimum, claimed(answer, "cost"), 0.0)
-    return with_overlap(outcome, path, task.answer, read_path)
+        return stops_short(path[-1], "the depot")
+    return plan_outcome(task, answer, time, path_of)
 
 
 def scope(task: Task[Logistics]) -> Scope:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Malformed, Task, claimed, field, read_object
+from gridplan._grading import Cell, Illegal, Malformed, Task, field
 from gridplan._kinds.geo.shared import (
     TOLERANCE,
     Grid,
@@ -13,11 +14,10 @@ from gridplan._kinds.geo.shared import (
     Outcome,
     Scope,
     geo_rules,
-    jaccard,
-    legal_plan,
     named,
     parse_cell,
     parse_ground,
+    plan_outcome,
     topics,
 )
 from gridplan_schema._validation import brief
@@ -127,6 +127,10 @@ def track(problem: Navigation, actions: str) -> Iterator[Cell]:
         yield at
 
 
+def cells_visited(problem: Navigation, answer: Mapping[str, Any]) -> list[Cell]:
+    return list(track(problem, read_actions(answer)))
+
+
 def _run(problem: Navigation, actions: str) -> list[Cell]:
     ground, battery, cells = problem.ground, problem.battery, list(track(problem, actions))
     charge = battery.capacity
@@ -151,11 +155,7 @@ def replay(task: Task[Navigation], answer: Mapping[str, Any]) -> Outcome:
     cells = _run(problem, actions)
     if cells[-1] != problem.goal:
         return Outcome("incomplete", f"the robot stops at {named(cells[-1])}, not at the goal")
-    outcome = legal_plan(len(actions), task.optimum, claimed(answer, "cost"), 0.0)
-    if outcome.verdict == "solved":
-        return outcome
-    best = track(problem, read_actions(read_object(task.answer)))
-    return outcome._replace(overlap=jaccard(cells, best))
+    return plan_outcome(task, answer, len(actions), partial(cells_visited, problem))
 
 
 def scope(task: Task[Navigation]) -> Scope:

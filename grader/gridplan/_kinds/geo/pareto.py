@@ -44,18 +44,18 @@ def read_routes(answer: Mapping[str, Any]) -> list[list[Cell]]:
     ]
 
 
-def failure(journey: CriteriaGrid, path: Sequence[Cell]) -> Outcome | None:
+def failure(problem: CriteriaGrid, path: Sequence[Cell]) -> Outcome | None:
     """What keeps a path from being a legal route to the goal."""
     try:
-        for _ in walk(journey.grid, journey.start, path):
+        for _ in walk(problem.grid, problem.start, path):
             pass
     except Illegal as error:
         return illegal(error)
-    return None if path[-1] == journey.goal else stops_short(path[-1])
+    return None if path[-1] == problem.goal else stops_short(path[-1])
 
 
-def point_of(journey: CriteriaGrid, path: Sequence[Cell]) -> Point:
-    return journey.total("time", path), journey.total("risk", path)
+def point_of(problem: CriteriaGrid, path: Sequence[Cell]) -> Point:
+    return problem.total("time", path), problem.total("risk", path)
 
 
 def _said(point: Point) -> str:

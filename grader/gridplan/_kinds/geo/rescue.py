@@ -4,20 +4,19 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Task, claimed, field
+from gridplan._grading import Cell, Illegal, Task
 from gridplan._kinds.geo.shared import (
     TOLERANCE,
     Ground,
     Outcome,
     Scope,
     geo_rules,
-    legal_plan,
-    named,
     parse_cell,
     parse_ground,
-    read_path,
+    path_of,
+    plan_outcome,
+    stops_short,
     topics,
-    with_overlap,
 )
 
 KIND = "rescue-v1"
@@ -71,12 +70,11 @@ def value_saved(problem: Rescue, path: Sequence[Cell]) -> int:
 
 
 def replay(task: Task[Rescue], answer: Mapping[str, Any]) -> Outcome:
-    path = read_path(field(answer, "path"))
+    path = path_of(answer)
     value = value_saved(task.problem, path)
     if path[-1] != task.problem.base:
-        return Outcome("incomplete", f"the path ends at {named(path[-1])}, not at the base")
-    outcome = legal_plan(value, task.optimum, claimed(answer, "value"), 0.0, maximise=True)
-    return with_overlap(outcome, path, task.answer, read_path)
+        return stops_short(path[-1], "the base")
+    return plan_outcome(task, answer, value, path_of, "value", maximise=True)
 
 
 def scope(task: Task[Rescue]) -> Scope:

@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Task, claimed, field
+from gridplan._grading import Cell, Illegal, Task
 from gridplan._kinds.geo.shared import (
+    CRITERIA,
     CRITERION_WORDS,
     DISTANCE,
     CriteriaGrid,
     Outcome,
     Scope,
     geo_rules,
-    legal_plan,
     named,
     parse_criteria,
-    read_path,
+    path_of,
+    plan_outcome,
     stops_short,
     topics,
     walk,
-    with_overlap,
 )
 
 KIND = "tradeoff-v1"
@@ -28,7 +28,7 @@ KIND = "tradeoff-v1"
 
 @dataclass(frozen=True, slots=True)
 class Tradeoff:
-    journey: CriteriaGrid
+    criteria: CriteriaGrid
     weights: Mapping[str, float]
     """The criteria that count, each with a weight above 0. With a budget, time alone counts."""
     risk_budget: int | None = None
@@ -38,7 +38,7 @@ def parse(spec: Any) -> Tradeoff:
     if ("weights" in spec) == ("risk_budget" in spec):
         raise TaskError("spec needs either 'weights' or 'risk_budget', and not both")
     given = spec.get("weights", {"time": 1})
-    weights = {name: given[name] for name in CRITERION_WORDS if given.get(name)}
+    weights = {name: given[name] for name in CRITERIA if given.get(name)}
     if not weights:
         raise TaskError("spec.weights has no weight above 0; give at least one")
     field_name, needed = (
@@ -52,26 +52,25 @@ def parse(spec: Any) -> Tradeoff:
 
 def path_score(problem: Tradeoff, path: Sequence[Cell]) -> float:
     """The weighted totals. Raises `Illegal` at the first move that breaks a rule or the budget."""
-    journey, budget, risk = problem.journey, problem.risk_budget, 0
-    for move, _, there in walk(journey.grid, journey.start, path):
+    criteria, budget, risk = problem.criteria, problem.risk_budget, 0
+    for move, _, there in walk(criteria.grid, criteria.start, path):
         if budget is not None:
-            risk += journey.tables["risk"][there[0]][there[1]]
+            risk += criteria.tables["risk"][there[0]][there[1]]
             if risk > budget:
                 raise Illegal(
                     f"move {move}, to {named(there)}, raises the risk to {risk}; "
                     f"the budget is {budget}",
                     move,
                 )
-    return sum(weight * journey.total(name, path) for name, weight in problem.weights.items())
+    return sum(weight * criteria.total(name, path) for name, weight in problem.weights.items())
 
 
 def replay(task: Task[Tradeoff], answer: Mapping[str, Any]) -> Outcome:
-    path = read_path(field(answer, "path"))
+    path = path_of(answer)
     score = path_score(task.problem, path)
-    if path[-1] != task.problem.journey.goal:
+    if path[-1] != task.problem.criteria.goal:
         return stops_short(path[-1])
-    outcome = legal_plan(score, task.optimum, claimed(answer, "score"), 0.0)
-    return with_overlap(outcome, path, task.answer, read_path)
+    return plan_outcome(task, answer, score, path_of, "score")
 
 
 def scope(task: Task[Tradeoff]) -> Scope:

@@ -43,7 +43,7 @@ def following(policy: Policy[Position, Move], position: Position) -> str:
 
 
 def best_for_one_turn(position: Position) -> str | None:
-    """With one tile left this is the solver itself, and so no shortcut."""
+    """With one tile left this is the solver itself, and so no baseline."""
     return best_of(one_turn(position)).submission() if len(position.hand) > 1 else None
 
 

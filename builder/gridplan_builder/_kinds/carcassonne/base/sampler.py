@@ -1,4 +1,4 @@
-"""Sampling base-game positions on which the shortcuts mostly fail."""
+"""Sampling base-game positions on which the filters mostly fail."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice

@@ -29,7 +29,7 @@ from gridplan_builder._kinds.carcassonne.shared.tile_picture import (
 )
 from gridplan_builder._tasks import Attempt
 
-PAPER = "#ffffff"
+BACKGROUND = "#ffffff"
 UNIT = 60
 _FRAMES = {OPTIMAL: "*", PLAN: "?", FAILURE: "X"}
 _FRAME_KEY = "o open cell  * best move  ? the reply  X the reply, illegal"
@@ -67,9 +67,9 @@ def board_scene(
             table.tiles.setdefault(table.frames[colour], face)
     down = range(rows.start - 1, rows.stop + 2)
     across = range(columns.start - 1, max(columns.stop, columns.start + 2 * len(tray) - 1))
-    paper, vacant, shapes = Square(PAPER), Square(FREE_FILL), list(_shapes(table))
+    blank, vacant, shapes = Square(BACKGROUND), Square(FREE_FILL), list(_shapes(table))
     return Scene(
-        squares=[[vacant if (r, c) in layout.open else paper for c in across] for r in down],
+        squares=[[vacant if (r, c) in layout.open else blank for c in across] for r in down],
         shapes=[shape for shape in shapes if not isinstance(shape, Marker)],
         markers=[shape for shape in shapes if isinstance(shape, Marker)],
         optimal=[_frame(table.frames[OPTIMAL], 1.2)],

@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from random import Random
+from typing import Any
 
 import numpy as np
 
 from gridplan._grading import Task, dumps
 from gridplan._kinds.geo.grid_path import GridPath, path_cost
-from gridplan_builder._drawing import Label, Scene
+from gridplan_builder._drawing import Scene
 from gridplan_builder._kinds.geo.shared import (
     ESSAY,
-    MAX_LABELLED_CELLS,
     PATH_FIELD,
     ROUNDING,
     Costs,
@@ -25,9 +25,10 @@ from gridplan_builder._kinds.geo.shared import (
     free_mask,
     greedy_search,
     grid_table,
+    ground_scene,
+    ground_tables,
     head_for_goal,
     land_cover_rules,
-    layer_text,
     move_costs,
     move_rules,
     only_towards,
@@ -38,7 +39,6 @@ from gridplan_builder._kinds.geo.shared import (
     relief_rules,
     slope_limits,
     squared_distance,
-    squares,
     wander,
     with_paths,
 )
@@ -48,17 +48,14 @@ NO_PATH = Solution(None, dumps({"path": None}))
 
 
 def solve(problem: GridPath) -> Solution:
-    path = GridGraph(move_costs(problem)).path(problem.start, problem.goal)
+    path = GridGraph(move_costs(problem.ground)).path(problem.start, problem.goal)
     return NO_PATH if path is None else path_solution(path, path_cost(problem, path))
 
 
 def prompt(problem: GridPath) -> str:
-    grid, terrain, elevation = problem.grid, problem.terrain, problem.elevation
+    grid, terrain, elevation = problem.ground.grid, problem.ground.terrain, problem.ground.elevation
     parts = [opening("the cheapest path", grid, problem.start, problem.goal)]
-    if elevation:
-        parts.append(layer_text("Height of each cell in metres", grid, elevation.metres))
-    if terrain:
-        parts.append(layer_text("Terrain cost of each cell", grid, terrain.cost))
+    parts += ground_tables(problem.ground)
     if not (terrain or elevation):
         marks = {problem.goal: "G", problem.start: "S"}
         legend = "The map (. is a free cell, # a wall, S the start and G the goal):\n"
@@ -92,12 +89,16 @@ def prompt(problem: GridPath) -> str:
 
 def canonical(problem: GridPath) -> str:
     """Names of covers and the heights' datum are left out."""
-    terrain, elevation, free = problem.terrain, problem.elevation, free_mask(problem.grid)
-    rules: list[object] = [problem.grid.neighbours]
+    terrain, elevation, free = (
+        problem.ground.terrain,
+        problem.ground.elevation,
+        free_mask(problem.ground.grid),
+    )
+    rules: list[object] = [problem.ground.grid.neighbours]
     tables: list[np.ndarray] = []
     reversible, cell_size = True, (1.0, 1.0)
     if terrain:
-        penalty = entry_penalties(problem)
+        penalty = entry_penalties(problem.ground)
         rules.append(terrain.charge)
         tables += np.array(terrain.cost, float), penalty
         reversible = terrain.charge == "mean" and not penalty[free].any()
@@ -113,18 +114,23 @@ def canonical(problem: GridPath) -> str:
 
 
 def _best(problem: GridPath, change: Callable[[Costs], Costs] = lambda costs: costs) -> str:
-    path = GridGraph(change(move_costs(problem))).path(problem.start, problem.goal)
+    path = GridGraph(change(move_costs(problem.ground))).path(problem.start, problem.goal)
     return path_submission(path, problem.start)
 
 
+def _best_on(problem: GridPath, **changes: Any) -> str:
+    """The cheapest path on another ground."""
+    return _best(problem._replace(ground=replace(problem.ground, **changes)))
+
+
 def head_for_the_goal(problem: GridPath) -> str:
-    path = head_for_goal(problem.grid, problem.start, problem.goal)
+    path = head_for_goal(problem.ground.grid, problem.start, problem.goal)
     return path_submission(path, problem.start)
 
 
 def greedy_best_first(problem: GridPath) -> str:
     nearness = squared_distance(problem.goal)
-    path = greedy_search(problem.start, problem.goal, problem.grid.steps, nearness)
+    path = greedy_search(problem.start, problem.goal, problem.ground.grid.steps, nearness)
     return path_submission(path, problem.start)
 
 
@@ -133,65 +139,46 @@ def never_turn_away(problem: GridPath) -> str:
 
 
 def fewest_steps(problem: GridPath) -> str | None:
-    weighted = problem.terrain or problem.elevation or problem.grid.neighbours == 8
+    weighted = (
+        problem.ground.terrain or problem.ground.elevation or problem.ground.grid.neighbours == 8
+    )
     return _best(problem, counting_moves) if weighted else None
 
 
 def ignore_terrain(problem: GridPath) -> str | None:
-    return _best(replace(problem, terrain=None)) if problem.terrain else None
+    return _best_on(problem, terrain=None) if problem.ground.terrain else None
 
 
 def ignore_penalties(problem: GridPath) -> str | None:
-    if not problem.terrain or not problem.terrain.penalties:
+    if not problem.ground.terrain or not problem.ground.terrain.penalties:
         return None
-    return _best(replace(problem, terrain=replace(problem.terrain, penalties={})))
+    return _best_on(problem, terrain=replace(problem.ground.terrain, penalties={}))
 
 
 def ignore_height(problem: GridPath) -> str | None:
-    if not problem.elevation:
+    if not problem.ground.elevation:
         return None
-    flat = [[0] * problem.grid.width] * problem.grid.height
-    return _best(replace(problem, elevation=replace(problem.elevation, metres=flat)))
+    flat = [[0] * problem.ground.grid.width] * problem.ground.grid.height
+    return _best_on(problem, elevation=replace(problem.ground.elevation, metres=flat))
 
 
 def ignore_slope_limits(problem: GridPath) -> str | None:
-    if not problem.elevation or not slope_limits(problem.elevation):
+    if not problem.ground.elevation or not slope_limits(problem.ground.elevation):
         return None
-    unlimited = replace(problem.elevation, max_slope_up=math.inf, max_slope_down=math.inf)
-    return _best(replace(problem, elevation=unlimited))
+    unlimited = replace(problem.ground.elevation, max_slope_up=math.inf, max_slope_down=math.inf)
+    return _best_on(problem, elevation=unlimited)
 
 
 def guess(problem: GridPath, rng: Random) -> str:
-    path = wander(problem.start, problem.goal, problem.grid.steps, rng)
+    path = wander(problem.start, problem.goal, problem.ground.grid.steps, rng)
     return path_submission(path, problem.start)
 
 
 def picture(task: Task[GridPath], attempt: Attempt | None) -> Scene:
-    grid, terrain, elevation = task.problem.grid, task.problem.terrain, task.problem.elevation
-    notes, labels = [f"{grid.neighbours} neighbours"], []
-    if elevation:
-        notes.append(
-            f"numbers: height in metres; model {elevation.model}; "
-            f"cells of {elevation.east_west} by {elevation.north_south} m"
-        )
-        notes += slope_limits(elevation)
-    if terrain:
-        numbers = "small numbers" if elevation else "numbers"
-        notes.append(f"{numbers}: terrain cost ({terrain.charge})")
-        if terrain.penalties:
-            extras = (f"{cost} adds {extra}" for cost, extra in terrain.penalties.items())
-            notes.append("crossing into " + ", ".join(extras))
-    if terrain and elevation and grid.height * grid.width <= MAX_LABELLED_CELLS:
-        labels = [
-            Label((row + 0.33, column), f"{terrain.cost[row][column]:.4g}", 0.2)
-            for row, column in grid.free_cells()
-        ]
-    if task.optimum is None:
-        notes.append("there is no path")
-    values = elevation.metres if elevation else terrain.cost if terrain else None
-    markers = end_markers(task.problem.start, task.problem.goal)
-    scene = Scene(squares(grid, values), labels, markers=markers, notes=notes)
-    return with_paths(scene, grid, task.answer, attempt)
+    ground, start, goal = task.problem
+    notes = ["there is no path"] if task.optimum is None else []
+    scene = ground_scene(ground, end_markers(start, goal), notes)
+    return with_paths(scene, ground.grid, task.answer, attempt)
 
 
 FILTERS: Mapping[str, Policy[GridPath]] = {

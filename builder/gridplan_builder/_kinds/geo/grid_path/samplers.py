@@ -9,13 +9,21 @@ import numpy as np
 
 from gridplan._grading import Cell, whole
 from gridplan._kinds.geo.grid_path import KIND, GridPath, parse
-from gridplan._kinds.geo.shared import FREE, ROOT_TWO, STRAIGHT, WALL, Elevation, Grid, Matrix
+from gridplan._kinds.geo.shared import (
+    FREE,
+    ROOT_TWO,
+    STRAIGHT,
+    WALL,
+    Elevation,
+    Grid,
+    Ground,
+    Matrix,
+)
 from gridplan_builder._kinds.geo.grid_path.maker import FILTERS, solve
 from gridplan_builder._kinds.geo.shared import (
     JACKSBORO_CELL_SIZE,
     GridGraph,
     Spec,
-    costs_from,
     facing_cells,
     free_mask,
     greedy_search,
@@ -52,7 +60,7 @@ class Divided(NamedTuple):
 
 
 def accept(problem: GridPath, best: Solution) -> bool:
-    """Whether there is a path, and no lazy policy finds a cheapest one."""
+    """Whether there is a path, and no cheap policy finds a cheapest one."""
     return best.optimum is not None and is_hard_path(KIND, FILTERS, problem, best)
 
 
@@ -140,7 +148,7 @@ OBSTACLE_SIZES = (8, 10, 12, 15, 18)
 GATES_TRIED = 4
 GOALS_TRIED = 6
 WITH_PATH = 36
-# One in ten overall. Equal weights would deal the five strata's rows in a run.
+# One in ten overall. Equal weights would put the five strata's rows in a run.
 WITHOUT_PATH = (6, 4, 2, 5, 3)
 
 
@@ -154,7 +162,7 @@ def _misleading_ends(rng: Random, grid: Grid, closed: Divided) -> tuple[Cell, Ce
     """
     here, there = rng.sample(closed.sides, 2)
     start, steps = rng.choice(here), cache(grid.steps)
-    moves = costs_from(start, lambda at: [(each, 1) for each in steps(at)])
+    moves = GridGraph(move_costs(Ground(grid))).least([start])[0]
     indirect = [goal for goal in there if moves[goal] > _apart(start, goal) >= grid.height // 2]
     for goal in rng.sample(indirect, min(len(indirect), GOALS_TRIED)):
         ranks = squared_distance(goal), partial(_apart, goal)
@@ -243,7 +251,7 @@ def propose_bare_diagonals(seed: int, difficulty: int) -> Spec | None:
     rows = obstacles(rng, size, size, rng.uniform(0.08, 0.16), longest=size // 2)
     grid = Grid(tuple(rows), 8)
     starts = rng.sample(grid.free_cells(), STARTS_TRIED)
-    costs = move_costs(GridPath(grid, starts[0], starts[0]))
+    costs = move_costs(Ground(grid))
     shortest = GridGraph(costs).least(starts)
     fewest = GridGraph({move: each + PER_MOVE for move, each in costs.items()}).least(starts)
     fewest[fewest == np.inf] = 0

@@ -16,7 +16,6 @@ from gridplan_builder._kinds.geo.shared.criteria import (
 )
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import (
-    MAX_LABELLED_CELLS,
     as_far_as_legal,
     end_markers,
     ground_scene,
@@ -87,13 +86,7 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     side_by_side,
     smooth_field,
 )
-from gridplan_builder._kinds.geo.shared.search import (
-    Search,
-    costs_from,
-    greedy_search,
-    greedy_walk,
-    too_large,
-)
+from gridplan_builder._kinds.geo.shared.search import Search, greedy_search, greedy_walk, too_large
 from gridplan_builder._kinds.geo.shared.text import (
     CELLS,
     PATH_FIELD,
@@ -101,6 +94,7 @@ from gridplan_builder._kinds.geo.shared.text import (
     cell_text,
     closing_text,
     grid_table,
+    ground_tables,
     ground_text,
     land_cover_rules,
     layer_text,
@@ -126,7 +120,6 @@ __all__ = [
     "HIKING_PACE",
     "JACKSBORO_CELL_SIZE",
     "MARKER_RADIUS",
-    "MAX_LABELLED_CELLS",
     "NETWORK_FILTERS",
     "PACE",
     "PATH_FIELD",
@@ -145,7 +138,6 @@ __all__ = [
     "between",
     "cell_text",
     "closing_text",
-    "costs_from",
     "costs_to",
     "counting_moves",
     "covered_ground",
@@ -166,6 +158,7 @@ __all__ = [
     "grid_table",
     "ground_form",
     "ground_scene",
+    "ground_tables",
     "ground_text",
     "head_for_goal",
     "in_units",

@@ -1,5 +1,6 @@
 """Canonical forms of problems on a grid. They decide splits, so they never change."""
 
+import math
 from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 from gridplan._grading import dumps
 from gridplan._kinds.geo.shared import Ground
 from gridplan_builder._kinds.geo.shared.grid_search import free_mask
-from gridplan_builder._kinds.geo.shared.text import slope_limits
 from gridplan_builder._tasks import SYMMETRIES, Symmetry
+
+# These read like a prompt, but they are hashed: other words would move tasks between splits.
+_SLOPE_FORMS = ("slope at most {} uphill", "slope at most {} downhill")
 
 
 def raster_form(
@@ -60,6 +63,8 @@ def ground_form(ground: Ground, rules: object, marks: Sequence[Sequence[Any]]) -
     if elevation:
         metres = np.array(elevation.metres, float)
         tables.append((metres - metres[free].min()).round(6))
-        settings += elevation.model, elevation.climb_cost, slope_limits(elevation)
+        limits = zip(_SLOPE_FORMS, (elevation.max_slope_up, elevation.max_slope_down), strict=True)
+        slopes = [form.format(limit) for form, limit in limits if limit < math.inf]
+        settings += elevation.model, elevation.climb_cost, slopes
         cell_size = elevation.east_west, elevation.north_south
     return raster_form(settings, free, tables, marks, True, cell_size)

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from heapq import heappop, heappush
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridplan import TaskError
 from gridplan._grading import Cell
-from gridplan._kinds.geo.shared import DISTANCE, STRAIGHT, CriteriaGrid, Grid
+from gridplan._kinds.geo.shared import DISTANCE, CriteriaGrid, Grid, Ground, Terrain
 from gridplan_builder._drawing import Scene
 from gridplan_builder._kinds.geo.shared.canonical import raster_form
 from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, squares
 from gridplan_builder._kinds.geo.shared.grid_search import (
     Costs,
     GridGraph,
-    ahead,
     free_mask,
+    move_costs,
     towards,
 )
 from gridplan_builder._kinds.geo.shared.random_maps import (
@@ -36,64 +36,57 @@ SHADE = "#dba39a"
 MAX_LABELS = 500_000
 
 
-def weighted_costs(
-    journey: CriteriaGrid, weights: Mapping[str, float], backwards: bool = False
-) -> Costs:
-    """Each move's weighted sum. Backwards, a move pays for the cell that it leaves."""
-    free = free_mask(journey.grid)
-    price = np.zeros(free.shape)
+def weighted_costs(problem: CriteriaGrid, weights: Mapping[str, float]) -> Costs:
+    """The weighted sum of the criteria, as the cost of entering each cell."""
+    price: Any = np.zeros((problem.grid.height, problem.grid.width))
     for name, weight in weights.items():
-        price += weight if name == DISTANCE else weight * np.array(journey.tables[name], float)
-    moves = zip(STRAIGHT, ahead(free, STRAIGHT), ahead(price, STRAIGHT), strict=True)
-    return {
-        offset: np.where(free & beyond, price if backwards else entered, np.inf)
-        for offset, beyond, entered in moves
-    }
+        price += weight if name == DISTANCE else weight * np.array(problem.tables[name], float)
+    return move_costs(Ground(problem.grid, Terrain(price, "entered", {}, {})))
 
 
-def best_path(journey: CriteriaGrid, costs: Costs) -> list[Cell] | None:
-    return GridGraph(costs).path(journey.start, journey.goal)
+def best_path(criteria: CriteriaGrid, costs: Costs) -> list[Cell] | None:
+    return GridGraph(costs).path(criteria.start, criteria.goal)
 
 
 def walled_off() -> TaskError:
     return TaskError("spec.grid has no path from the start to the goal; remove a wall between them")
 
 
-def criteria_form(journey: CriteriaGrid, names: Sequence[str], rules: object) -> str:
+def criteria_form(criteria: CriteriaGrid, names: Sequence[str], rules: object) -> str:
     """Not reversible, as a path pays for its goal and not for its start."""
-    tables = [journey.tables[name] for name in names]
-    ends = journey.start, journey.goal
-    return raster_form([names, rules], free_mask(journey.grid), tables, ends, False)
+    tables = [criteria.tables[name] for name in names]
+    ends = criteria.start, criteria.goal
+    return raster_form([names, rules], free_mask(criteria.grid), tables, ends, False)
 
 
-def criteria_text(journey: CriteriaGrid, wanted: str, names: Sequence[str]) -> list[str]:
+def criteria_text(criteria: CriteriaGrid, wanted: str, names: Sequence[str]) -> list[str]:
     """A prompt's paragraphs on the grid, the tables called `names` and the moves."""
-    grid = journey.grid
+    grid = criteria.grid
     tables = [
-        layer_text(f"{name.title()} of each cell", grid, journey.tables[name]) for name in names
+        layer_text(f"{name.title()} of each cell", grid, criteria.tables[name]) for name in names
     ]
     totals = " ".join(
         f"A path's {name} is the sum of the {name} of the cells that it enters." for name in names
     )
     return [
-        opening(wanted, grid, journey.start, journey.goal),
+        opening(wanted, grid, criteria.start, criteria.goal),
         *(tables or [f"The map (. is a free cell and # a wall):\n{grid_table(grid)}"]),
         move_rules(grid),
         *([f"{totals} The goal counts; the start does not."] if names else []),
     ]
 
 
-def criteria_scene(journey: CriteriaGrid, names: Sequence[str], notes: Sequence[str]) -> Scene:
+def criteria_scene(criteria: CriteriaGrid, names: Sequence[str], notes: Sequence[str]) -> Scene:
     """Cells labelled with all their values and shaded by the first table of `names`."""
-    tables = [journey.tables[name] for name in names]
-    cells = squares(journey.grid, tables[0] if tables else None, SHADE)
-    for row, column in journey.grid.free_cells() if tables else ():
+    tables = [criteria.tables[name] for name in names]
+    cells = squares(criteria.grid, tables[0] if tables else None, SHADE)
+    for row, column in criteria.grid.free_cells() if tables else ():
         values = [str(table[row][column]) for table in tables]
         glyph = "".join(values) if all(len(each) == 1 for each in values) else None
         square = cells[row][column]
         cells[row][column] = square._replace(glyph=glyph or square.glyph, text="/".join(values))
     legend = [f"in each cell: {', '.join(names)}; shaded by {names[0]}"] if names else []
-    return Scene(cells, markers=end_markers(journey.start, journey.goal), notes=[*legend, *notes])
+    return Scene(cells, markers=end_markers(criteria.start, criteria.goal), notes=[*legend, *notes])
 
 
 # The Pareto front, by bi-objective A*: label setting with exact lower bounds.
@@ -108,13 +101,13 @@ class Efficient(NamedTuple):
 
 
 def efficient_paths(
-    journey: CriteriaGrid, budget: float = math.inf, turn_away: bool = True
+    criteria: CriteriaGrid, budget: float = math.inf, turn_away: bool = True
 ) -> Iterator[Efficient]:
     """One path for each point of the front that is within the budget, the fastest first."""
-    start, goal = journey.start, journey.goal
-    times, risks = journey.tables["time"], journey.tables["risk"]
+    start, goal = criteria.start, criteria.goal
+    times, risks = criteria.tables["time"], criteria.tables["risk"]
     time_left, risk_left = (
-        GridGraph(weighted_costs(journey, {name: 1}, backwards=True)).least([goal])[0].tolist()
+        GridGraph(weighted_costs(criteria, {name: 1})).least([goal], backwards=True)[0].tolist()
         for name in ("time", "risk")
     )
 
@@ -127,7 +120,7 @@ def efficient_paths(
                 times[row][column] + time_left[row][column] - time_left[at[0]][at[1]],
                 risks[row][column] + risk_left[row][column] - risk_left[at[0]][at[1]],
             )
-            for row, column in journey.grid.steps(at)
+            for row, column in criteria.grid.steps(at)
             if turn_away or towards((row - at[0], column - at[1]), start, goal)
         ]
 

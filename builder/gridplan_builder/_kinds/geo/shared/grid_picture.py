@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gridplan._grading import Cell, Malformed, field, read_object
-from gridplan._kinds.geo.shared import FREE, WALL, Grid, Ground, Matrix, read_path
+from gridplan._grading import Cell, Malformed, read_object
+from gridplan._kinds.geo.shared import FREE, WALL, Grid, Ground, Matrix, path_of
 from gridplan_builder._drawing import (
     FREE_FILL,
     GOAL,
@@ -53,11 +53,7 @@ def end_markers(start: Cell, goal: Cell) -> list[Marker]:
     return [Marker(start, START, "S"), Marker(goal, GOAL, "G")]
 
 
-def path_field(answer: Mapping[str, Any]) -> list[Cell]:
-    return read_path(field(answer, "path"))
-
-
-def cells_of(submission: str, read: Reader = path_field) -> list[Cell]:
+def cells_of(submission: str, read: Reader = path_of) -> list[Cell]:
     """The cells that a submission visits; none if it cannot be read."""
     try:
         return list(read(read_object(submission)))
@@ -74,7 +70,7 @@ def as_far_as_legal(grid: Grid, path: Sequence[Cell], attempt: Attempt) -> list[
 
 
 def with_paths(
-    scene: Scene, grid: Grid, answer: str, attempt: Attempt | None, read: Reader = path_field
+    scene: Scene, grid: Grid, answer: str, attempt: Attempt | None, read: Reader = path_of
 ) -> Scene:
     """`scene` with the row's answer, the attempt's path and the place where that fails."""
     best = cells_of(answer, read)
@@ -90,13 +86,20 @@ def ground_scene(ground: Ground, markers: Sequence[Marker], notes: Sequence[str]
     grid, terrain, elevation = ground.grid, ground.terrain, ground.elevation
     legend, labels = [f"{grid.neighbours} neighbours"], []
     if elevation:
-        legend += "numbers: height in metres", *slope_limits(elevation)
+        legend.append(
+            f"numbers: height in metres; model {elevation.model}; "
+            f"cells of {elevation.east_west} by {elevation.north_south} m"
+        )
+        legend += slope_limits(elevation)
     if terrain:
         legend.append(f"{'small ' if elevation else ''}numbers: terrain cost ({terrain.charge})")
+        if terrain.penalties:
+            extras = (f"{cost} adds {extra}" for cost, extra in terrain.penalties.items())
+            legend.append("crossing into " + ", ".join(extras))
     if terrain and elevation and grid.height * grid.width <= MAX_LABELLED_CELLS:
         labels = [
             Label((row + 0.33, column), f"{terrain.cost[row][column]:.4g}", 0.2)
             for row, column in grid.free_cells()
         ]
     values = elevation.metres if elevation else terrain.cost if terrain else None
-    return Scene(squares(grid, values), labels, markers=markers, notes=["; ".join(legend), *notes])
+    return Scene(squares(grid, values), labels, markers=markers, notes=[*legend, *notes])

@@ -4,16 +4,15 @@ import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridplan._grading import Cell
-from gridplan._kinds.geo.grid_path import GridPath
 from gridplan._kinds.geo.shared import DIRECTIONS, WALL, Grid, Ground, step_length
-from gridplan_builder._kinds.geo.shared.search import Search, costs_from
+from gridplan_builder._kinds.geo.shared.search import Search
 
 Offset = tuple[int, ...]
 Node = TypeVar("Node", bound=tuple[int, ...])
@@ -69,11 +68,14 @@ class GridGraph:
         starts[1:] = legal.cumsum(dtype=np.int32)[len(costs) - 1 :: len(costs)]
         self._graph = csr_array((self._weights[legal], targets[legal], starts), shape=(size, size))
 
-    def least(self, starts: Sequence[Sequence[int]]) -> NDArray[np.float64]:
-        """For each start, an array of the least cost of reaching every cell."""
+    def least(
+        self, starts: Sequence[Sequence[int]], backwards: bool = False
+    ) -> NDArray[np.float64]:
+        """For each start, the least cost of a path to every cell, or `backwards` from it."""
         from scipy.sparse.csgraph import dijkstra
 
-        costs: NDArray[np.float64] = dijkstra(self._graph, indices=list(map(self._index, starts)))
+        graph = self._graph.T if backwards else self._graph
+        costs: NDArray[np.float64] = dijkstra(graph, indices=list(map(self._index, starts)))
         return costs.reshape(-1, *self._shape)
 
     def path(self, start: Node, goal: Node) -> list[Node] | None:
@@ -107,27 +109,28 @@ class GridGraph:
         return index
 
 
-def entry_penalties(crossing: GridPath) -> np.ndarray:
+def entry_penalties(ground: Ground) -> np.ndarray:
     """What crossing into each cell's cover adds."""
-    penalty = np.zeros((crossing.grid.height, crossing.grid.width))
-    if crossing.terrain and crossing.terrain.penalties:
-        cost = np.array(crossing.terrain.cost, float)
-        for value, extra in crossing.terrain.penalties.items():
+    penalty = np.zeros((ground.grid.height, ground.grid.width))
+    if ground.terrain and ground.terrain.penalties:
+        cost = np.array(ground.terrain.cost, float)
+        for value, extra in ground.terrain.penalties.items():
             penalty[cost == value] = extra
     return penalty
 
 
-def move_costs(crossing: GridPath) -> Costs:
-    """The grader's `path_cost`, for every move of the grid at once."""
-    terrain, elevation = crossing.terrain, crossing.elevation
-    free, offsets = free_mask(crossing.grid), DIRECTIONS[crossing.grid.neighbours]
+def move_costs(ground: Ground) -> Costs:
+    """`Ground.cost`, for every move of the grid at once."""
+    terrain, elevation = ground.terrain, ground.elevation
+    free, offsets = free_mask(ground.grid), DIRECTIONS[ground.grid.neighbours]
     beyond = {(0, 0): free, **dict(zip(offsets, ahead(free, offsets), strict=True))}
     if elevation:
         metres = np.array(elevation.metres, float)
         heights = ahead(metres, offsets)
     if terrain:
         rate = np.array(terrain.cost, float)
-        rates, penalties = ahead(rate, offsets), ahead(entry_penalties(crossing), offsets)
+        rates = ahead(rate, offsets)
+        penalties = ahead(entry_penalties(ground), offsets) if terrain.penalties else repeat(0)
     costs: dict[tuple[int, ...], np.ndarray] = {}
     for down, right in offsets:
         legal = free & beyond[down, right] & beyond[down, 0] & beyond[0, right]
@@ -141,6 +144,10 @@ def move_costs(crossing: GridPath) -> Costs:
         costs[down, right] = np.where(legal, cost, np.inf)
     return costs
 
+
+# The released answers of `heuristics-v1`, `logistics-v1` and `rescue-v1` take, among equal paths,
+# the one that a search finds first. Costs alone do not tell which that is, so those kinds walk the
+# grid as a space of states. The results are cached, as a task's solver and filters share them.
 
 Links = Mapping[Cell, Mapping[Cell, float]]
 
@@ -178,14 +185,11 @@ def path_through(ground: Ground, stops: Sequence[Cell]) -> list[Cell]:
     return path
 
 
-def costs_to(ground: Ground, ends: Sequence[Cell]) -> Mapping[Cell, float]:
-    """The least cost to the nearest of `ends`, from each cell that can reach one."""
-    outside = -1, -1
+def costs_to(ground: Ground, end: Cell) -> Mapping[Cell, float]:
+    """The least cost to `end` from each cell that can reach it, cheapest first."""
     before: dict[Cell, list[tuple[Cell, float]]] = {here: [] for here in links(ground)}
     for here, moves in links(ground).items():
         for there, price in moves.items():
             before[there].append((here, price))
-    before[outside] = [(end, 0) for end in ends]
-    costs = costs_from(outside, before.__getitem__)
-    del costs[outside]
-    return costs
+    search = Search(end, before.__getitem__)
+    return {at: search.cost[at] for at in search}

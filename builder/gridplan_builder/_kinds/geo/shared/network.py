@@ -33,7 +33,7 @@ from gridplan_builder._tasks import Attempt, Solution
 MARGIN = 0.003
 
 
-# Solving a task, testing its shortcuts and drawing it all need its legs.
+# Solving a task, testing its filters and drawing it all need its legs.
 @lru_cache(maxsize=2)
 def legs_of(network: Network) -> Sequence[Mapping[int, float]]:
     """For each point, the length of the leg to each point that it is joined to."""

@@ -35,7 +35,7 @@ def path_solution(path: Sequence[Sequence[int]], total: float, claim: str = "cos
 
 
 def path_submission(path: Sequence[Sequence[int]] | None, start: Sequence[int]) -> str:
-    """A lazy policy's path. One that finds none stays at the start; it has proved nothing."""
+    """A cheap policy's path. One that finds none stays at the start; it has proved nothing."""
     return dumps({"path": path or [start]})
 
 

@@ -25,10 +25,10 @@ class Route(NamedTuple, Generic[S]):
 class Search(Generic[S]):
     """Iterating gives each reachable state once, cheapest first; ties go to the one found first."""
 
-    def __init__(self, start: S, moves: Moves[S], most_states: int = MAX_STATES) -> None:
+    def __init__(self, start: S, moves: Moves[S], max_states: int = MAX_STATES) -> None:
         self.cost: dict[S, float] = {start: 0}
         self._parent: dict[S, S] = {}
-        self._start, self._moves, self._most_states = start, moves, most_states
+        self._start, self._moves, self._max_states = start, moves, max_states
 
     def __iter__(self) -> Iterator[S]:
         cost, parent, order, tie = self.cost, self._parent, count(1), 10.0**-_DECIMALS
@@ -43,8 +43,8 @@ class Search(Generic[S]):
                 if known is None or total < known - tie:
                     cost[following], parent[following] = total, state
                     heappush(frontier, (round(total, _DECIMALS), next(order), total, following))
-            if len(cost) > self._most_states:
-                raise too_large(self._most_states, "states")
+            if len(cost) > self._max_states:
+                raise too_large(self._max_states, "states")
 
     def route(self, end: S) -> Route[S]:
         """The cheapest way to a state that iterating has given."""
@@ -52,17 +52,11 @@ class Search(Generic[S]):
 
 
 def cheapest_route(
-    start: S, moves: Moves[S], is_goal: Callable[[S], bool], most_states: int = MAX_STATES
+    start: S, moves: Moves[S], is_goal: Callable[[S], bool], max_states: int = MAX_STATES
 ) -> Route[S] | None:
-    """The cheapest route to any goal, or `None`. Raises `TaskError` past `most_states`."""
-    search = Search(start, moves, most_states)
+    """The cheapest route to any goal, or `None`. Raises `TaskError` past `max_states`."""
+    search = Search(start, moves, max_states)
     return next((search.route(state) for state in search if is_goal(state)), None)
-
-
-def costs_from(start: S, moves: Moves[S], most_states: int = MAX_STATES) -> dict[S, float]:
-    """The least cost of every reachable state, cheapest first."""
-    search = Search(start, moves, most_states)
-    return {state: search.cost[state] for state in search}
 
 
 def greedy_walk(

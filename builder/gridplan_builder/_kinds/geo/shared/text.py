@@ -159,14 +159,22 @@ def land_cover_rules(terrain: Terrain) -> str:
     return " ".join(lines)
 
 
+def ground_tables(ground: Ground) -> list[str]:
+    """The heights and the terrain costs, where there are any."""
+    tables = []
+    if ground.elevation:
+        title = "Height of each cell in metres"
+        tables.append(layer_text(title, ground.grid, ground.elevation.metres))
+    if ground.terrain:
+        tables.append(layer_text("Terrain cost of each cell", ground.grid, ground.terrain.cost))
+    return tables
+
+
 def ground_text(ground: Ground) -> list[str]:
     """A prompt's paragraphs on the map, the legal moves and what each costs."""
     grid, terrain, elevation = ground.grid, ground.terrain, ground.elevation
     parts = [f"The grid has {grid.height} rows and {grid.width} columns. {CELLS}"]
-    if elevation:
-        parts.append(layer_text("Height of each cell in metres", grid, elevation.metres))
-    if terrain:
-        parts.append(layer_text("Terrain cost of each cell", grid, terrain.cost))
+    parts += ground_tables(ground)
     if not (terrain or elevation):
         parts.append(f"The map (. is a free cell and # a wall):\n{grid_table(grid)}")
     what = "base cost" if terrain else "cost"

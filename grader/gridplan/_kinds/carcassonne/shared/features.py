@@ -110,7 +110,7 @@ class Board(dict[Part, Feature]):
         change = Change(cell, tile, own, became)
         for feature in own:
             if feature.ends == 0 and feature.kind == CITY:
-                self._supply_farms(change, feature)
+                self._count_for_farms(change, feature)
         for part in self.cloisters:
             if abs(part[0][0] - row) <= 1 and abs(part[0][1] - column) <= 1:
                 cloister = became[self[part]] = self[part].copy()
@@ -142,7 +142,7 @@ class Board(dict[Part, Feature]):
             feature.ends = len(_AROUND) - len(feature.counted)
         return feature
 
-    def _supply_farms(self, change: Change, city: Feature) -> None:
+    def _count_for_farms(self, change: Change, city: Feature) -> None:
         """Counts a city that the change completes for every farm beside it."""
         for cell, index in city.parts:
             for each in self.tiles.get(cell, change.tile).segments[index].beside:

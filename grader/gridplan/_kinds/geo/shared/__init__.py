@@ -2,6 +2,7 @@
 
 from gridplan._kinds.geo.shared import topics
 from gridplan._kinds.geo.shared.criteria import (
+    CRITERIA,
     CRITERION_WORDS,
     DISTANCE,
     CriteriaGrid,
@@ -19,6 +20,7 @@ from gridplan._kinds.geo.shared.grid import (
     parse_cell,
     parse_grid,
     parse_matrix,
+    path_of,
     read_path,
     step_length,
     stops_short,
@@ -33,9 +35,7 @@ from gridplan._kinds.geo.shared.ground import (
     Ground,
     Terrain,
     Values,
-    parse_elevation,
     parse_ground,
-    parse_terrain,
 )
 from gridplan._kinds.geo.shared.judge import (
     TOLERANCE,
@@ -44,8 +44,7 @@ from gridplan._kinds.geo.shared.judge import (
     geo_rules,
     illegal,
     jaccard,
-    legal_plan,
-    with_overlap,
+    plan_outcome,
 )
 from gridplan._kinds.geo.shared.network import Network, read_points, replay_network
 from gridplan._kinds.geo.shared.rubric import TERM_POOL, Scope
@@ -60,6 +59,7 @@ from gridplan._kinds.geo.shared.sphere import (
 
 __all__ = [
     "ASCENT_PACE",
+    "CRITERIA",
     "CRITERION_WORDS",
     "DESCENT_PACE",
     "DIRECTIONS",
@@ -91,15 +91,14 @@ __all__ = [
     "geo_rules",
     "illegal",
     "jaccard",
-    "legal_plan",
     "named",
     "parse_cell",
     "parse_criteria",
-    "parse_elevation",
     "parse_grid",
     "parse_ground",
     "parse_matrix",
-    "parse_terrain",
+    "path_of",
+    "plan_outcome",
     "read_path",
     "read_points",
     "replay_network",
@@ -107,6 +106,5 @@ __all__ = [
     "stops_short",
     "topics",
     "walk",
-    "with_overlap",
     "wrapped",
 ]

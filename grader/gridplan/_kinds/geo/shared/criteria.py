@@ -8,6 +8,8 @@ from gridplan._grading import Cell, Topic
 from gridplan._kinds.geo.shared.grid import Grid, parse_cell, parse_grid, parse_matrix
 
 DISTANCE = "distance"
+# Canonical forms list tables in this order, so it never changes.
+CRITERIA = (DISTANCE, "risk", "time", "cost")
 CRITERION_WORDS: Mapping[str, Topic] = {
     DISTANCE: ("distance", "length", "shorter", "longer"),
     "risk": ("risk", "safe", "danger", "hazard"),
@@ -37,9 +39,5 @@ def parse_criteria(spec: Any) -> CriteriaGrid:
         grid,
         parse_cell(grid, spec["start"], "spec.start"),
         parse_cell(grid, spec["goal"], "spec.goal"),
-        {
-            name: parse_matrix(grid, spec[name], f"spec.{name}")
-            for name in CRITERION_WORDS
-            if name in spec
-        },
+        {name: parse_matrix(grid, spec[name], f"spec.{name}") for name in CRITERIA if name in spec},
     )

@@ -1,13 +1,13 @@
 """A grid of free cells and walls, and the paths that may be walked on it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeVar
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Malformed, cell, items
+from gridplan._grading import Cell, Illegal, Malformed, cell, field, items
 from gridplan._kinds.geo.shared.judge import Outcome
 
 T = TypeVar("T")
@@ -147,6 +147,10 @@ def read_path(value: object, name: str = "path") -> list[Cell]:
     return path
 
 
+def path_of(answer: Mapping[str, Any]) -> list[Cell]:
+    return read_path(field(answer, "path"))
+
+
 def walk(grid: Grid, start: Cell, path: Sequence[Cell]) -> Iterator[tuple[int, Cell, Cell]]:
     """Each move's number (from 1) and its two cells. Raises `Illegal` on reaching a bad one."""
     if path[0] != start:
@@ -157,6 +161,6 @@ def walk(grid: Grid, start: Cell, path: Sequence[Cell]) -> Iterator[tuple[int, C
         yield move, here, there
 
 
-def stops_short(last: Sequence[int]) -> Outcome:
-    """The outcome of a legal path whose last cell is not the goal."""
-    return Outcome("incomplete", f"the path ends at {named(last)}, not at the goal")
+def stops_short(last: Sequence[int], end: str = "the goal") -> Outcome:
+    """The outcome of a legal path whose last cell is not the one where it must end."""
+    return Outcome("incomplete", f"the path ends at {named(last)}, not at {end}")

@@ -63,6 +63,10 @@ class Elevation:
         south, east = down * self.north_south, right * self.east_west
         return math.sqrt(south * south + east * east)
 
+    def run_and_rise(self, here: Cell, there: Cell) -> tuple[float, float]:
+        rise = self.metres[there[0]][there[1]] - self.metres[here[0]][here[1]]
+        return self.run(there[0] - here[0], there[1] - here[1]), rise
+
     def too_steep(self, run: float, rise: Values) -> Values:
         slope = rise / run
         up, down = self.max_slope_up + SLOPE_SLACK, self.max_slope_down + SLOPE_SLACK
@@ -119,20 +123,17 @@ class Ground:
     elevation: Elevation | None = None
 
     def cost(self, here: Cell, there: Cell) -> float | None:
-        """What a step between neighbours costs, as in `grid-path-v1`; `None` if it is too steep."""
-        (row, column), (to_row, to_column) = here, there
+        """What a step between neighbours costs; `None` if it is too steep."""
         if elevation := self.elevation:
-            run = elevation.run(to_row - row, to_column - column)
-            rise = elevation.metres[to_row][to_column] - elevation.metres[row][column]
+            run, rise = elevation.run_and_rise(here, there)
             if elevation.too_steep(run, rise):
                 return None
             cost: float = elevation.effort(run, rise)
         else:
             cost = step_length(here, there)
         if terrain := self.terrain:
-            cost = terrain.charged(
-                cost, terrain.cost[row][column], terrain.cost[to_row][to_column], 0
-            )
+            left, entered = terrain.cost[here[0]][here[1]], terrain.cost[there[0]][there[1]]
+            cost = terrain.charged(cost, left, entered, terrain.penalties.get(entered, 0))
         return cost
 
     def travel(self, start: Cell, path: Sequence[Cell]) -> Iterator[tuple[int, Cell, float]]:

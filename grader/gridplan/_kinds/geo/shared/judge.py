@@ -13,8 +13,8 @@ from gridplan._grading import (
     Rules,
     Task,
     Verdict,
+    claimed,
     explanation,
-    field,
     fits_schema,
     read_object,
 )
@@ -53,34 +53,33 @@ def jaccard(these: Iterable[Hashable], those: Iterable[Hashable]) -> float:
     return len(first & second) / len(first | second) if first or second else 1.0
 
 
-def legal_plan(
-    achieved: float, optimum: float, claim: float | None, overlap: float, *, maximise: bool = False
+def plan_outcome(
+    task: Task[Any],
+    answer: Mapping[str, Any],
+    achieved: float,
+    visited: Callable[[Mapping[str, Any]], Iterable[Hashable]],
+    claim: str = "cost",
+    *,
+    maximise: bool = False,
 ) -> Outcome:
-    """The outcome of a legal, complete plan whose replay cost (or earned) `achieved`."""
+    """The outcome of a legal, complete plan whose replay cost (or earned) `achieved`.
+
+    `visited` reads the places that a plan passes, and `claim` names the answer's own figure.
+    """
+    optimum = task.optimum
     loss = optimum - achieved if maximise else achieved - optimum
     slack = TOLERANCE + 1e-12 * abs(optimum)
     if loss < -slack:
         raise TaskError(f"optimum is {optimum}, but a legal plan achieves {achieved}")
-    accuracy = min(band(claim, optimum), band(achieved, optimum))
+    accuracy = min(band(claimed(answer, claim), optimum), band(achieved, optimum))
     said = f"the plan {'earns' if maximise else 'costs'} {achieved:.10g}"
     if loss <= slack:
         return Outcome("solved", f"{said}, the optimum", 1.0, accuracy, 1.0)
     quality = achieved / optimum if maximise else optimum / achieved
+    overlap = jaccard(visited(answer), visited(read_object(task.answer)))
     return Outcome(
         "suboptimal", f"{said}; the optimum is {optimum:.10g}", quality, accuracy, overlap
     )
-
-
-def with_overlap(
-    outcome: Outcome,
-    path: Iterable[Hashable],
-    answer: str,
-    read: Callable[[object], Iterable[Hashable]],
-) -> Outcome:
-    """Sets a suboptimal path's overlap with the row's `answer`, which is read only then."""
-    if outcome.verdict == "solved":
-        return outcome
-    return outcome._replace(overlap=jaccard(path, read(field(read_object(answer), "path"))))
 
 
 Replay = Callable[[Task[P], Mapping[str, Any]], Outcome]

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Mapping
 from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
-from gridplan._grading import Illegal, Malformed, Task, claimed, field, integer, items, read_object
-from gridplan._kinds.geo.shared.judge import Outcome, jaccard, legal_plan
+from gridplan._grading import Illegal, Malformed, Task, field, integer, items
+from gridplan._kinds.geo.shared.judge import Outcome, plan_outcome
 
 
 class Network(Hashable, Protocol):
@@ -51,5 +51,4 @@ def replay_network(task: Task[N], answer: Mapping[str, Any]) -> Outcome:
         total += lengths[leg]
     if path[-1] != network.goal:
         return Outcome("incomplete", f"the path ends at point {path[-1]}, not at the goal")
-    overlap = jaccard(path, read_points(read_object(task.answer)))
-    return legal_plan(total, task.optimum, claimed(answer, "cost"), overlap)
+    return plan_outcome(task, answer, total, read_points)
