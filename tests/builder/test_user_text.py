@@ -1,10 +1,12 @@
+import csv
 import os
 import threading
 
 import pytest
 
 from gridplan import GridplanError
-from gridplan_builder._files.text import open_text, read_table
+from gridplan_builder._files.tables import read_table
+from gridplan_builder._files.text import open_text
 
 COLUMNS = {"id": ["id", "task id"], "reply": ["reply", "answer"], "model": ["model"]}
 
@@ -29,6 +31,27 @@ def table(path, text):
 def test_every_unicode_encoding_reads_alike(path, encoding, mark):
     path.write_bytes(f"{mark}Tromsø 東京\r\nsecond\rthird\n".encode(f"utf-{encoding}"))
     assert text_of(path) == "Tromsø 東京\nsecond\nthird\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("text", ["S.G\n", "id,reply\n1,√2", "S#G\n…", "🚀 Mine\nS.G", "a,é"])
+def test_short_files_are_not_misread(path, text, encoding):
+    path.write_bytes(text.encode(encoding))
+    assert text_of(path) == text
+
+
+@pytest.mark.parametrize("text", ["Öland\nS#.##..\n.#....G", "# €5\nseed = 144\n", "S#G\n…"])
+def test_nor_are_short_files_in_windows_1252(path, text):
+    path.write_bytes(text.encode("cp1252"))
+    assert text_of(path) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("shift", range(4))
+def test_a_character_may_lie_across_two_reads(path, encoding, shift):
+    text = "a" * (2**20 - shift) + "😀東 and more"
+    path.write_bytes(text.encode(encoding))
+    assert text_of(path) == text
 
 
 def test_windows_1252_is_recognised_however_late_its_first_accent(path):
@@ -80,6 +103,13 @@ def test_cells_are_kept_byte_for_byte(path):
     first, second = table(path, f'id,reply\r\n1,"{quoted}"\r\n2, UD \r\n')
     assert (first.cells["reply"], first.fault) == (reply, None)
     assert second == (6, {"id": "2", "reply": " UD "}, None)
+
+
+def test_the_limit_of_csv_is_left_as_it_was(path):
+    usual = csv.field_size_limit()
+    path.write_text(f"id,reply\n1,{'a' * (usual + 1)}\n2,b\n")
+    limits = [csv.field_size_limit() for _ in read_table(path, COLUMNS, optional=["model"])]
+    assert limits == [usual, usual] and csv.field_size_limit() == usual
 
 
 def test_rows_that_cannot_be_trusted_are_marked(path):

@@ -74,8 +74,8 @@ def test_replies_are_read_exactly_from_every_form(form, encoding, tmp_path):
 def test_json_may_be_cut_anywhere_between_reads(chunk, tmp_path, monkeypatch):
     record = {"n": -1.5e-3, "ok": False, "id": "a", "reply": "\U0001f600\\\n", "x": [None, {}]}
     path = saved(tmp_path, json.dumps([record] * 9, indent=1), "replies.json")
-    monkeypatch.setattr(replies, "_is_json", lambda path: True)
-    monkeypatch.setattr(replies, "_CHUNK", chunk)
+    monkeypatch.setattr("gridplan_builder._files.json_records._CHUNK", chunk)
+    monkeypatch.setattr("gridplan_builder._files.json_records._LOOKAHEAD", 1)
     found = [(reply.line, reply.text) for reply in read_replies(path, [])]
     assert found == [(2 + 10 * n, record["reply"]) for n in range(9)]
 
@@ -130,6 +130,20 @@ def test_a_column_called_answer_is_read_with_a_warning(write, tmp_path, capsys):
 )
 def test_a_bad_file_is_refused_with_its_line_and_cause(text, cause, tmp_path, capsys):
     assert cause in refusal(capsys, "grade", saved(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[[{"id": "a", "reply": "U\\nD"}]',
+        '{"id": "a", "reply": "U\nD"}',
+        '{"tasks": [], "id": "a", "reply": "", "reply": "U\\nD"}',
+        f'# {"long " * 50_000}\n{{"id": "a", "reply": "U\\nD"}}',
+    ],
+    ids=["stray brackets", "bare line end", "repeated field", "long comment"],
+)
+def test_loosely_written_json_is_read(text, tmp_path):
+    assert read(saved(tmp_path, f"{{}}\n{text}")) == [("a", "U\nD")]
 
 
 def test_an_endless_record_is_refused(tmp_path, monkeypatch, capsys):

@@ -1,6 +1,5 @@
 """Recipes: reading one, and filling in its defaults."""
 
-import codecs
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from gridplan import GridplanError
 from gridplan._data import SPLITS
+from gridplan_builder._files import FileTooLarge, open_text
 from gridplan_builder._generate.subsets import CEILINGS, SUBSETS
 from gridplan_schema._validation import explain, unknown
 
@@ -50,13 +50,14 @@ def tier_weights(recipe: Recipe, subset: str, split: str) -> dict[str, int]:
 
 
 def _read(path: Path) -> Recipe:
-    with path.open("rb") as file:
-        raw = file.read(MAX_BYTES + 1)
-    if len(raw) > MAX_BYTES:
-        raise GridplanError(f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a recipe")
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # Only a comment can hold letters beyond ASCII, so its encoding does not matter.
-    text = raw.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    try:
+        # Only a comment can hold letters beyond ASCII, so a damaged one does no harm.
+        with open_text(path, MAX_BYTES, errors="replace") as stream:
+            text = stream.read()
+    except FileTooLarge:
+        raise GridplanError(
+            f"{path} is larger than {MAX_BYTES:,} bytes, the limit for a recipe"
+        ) from None
     try:
         recipe = tomllib.loads("\n".join(text.splitlines()).replace("\xa0", " "))
     except (ValueError, RecursionError) as error:

@@ -1,16 +1,14 @@
-"""JSON and JSON Lines of `{"kind", "spec"}`, decoded a task at a time so that each has a line."""
+"""JSON and JSON Lines of `{"kind", "spec"}`."""
 
 import json
 import re
-from collections import Counter
-from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from gridplan._grading import KINDS
-from gridplan_builder._files import open_text
+from gridplan_builder._files import NESTED_TOO_DEEPLY, read_json_records
 from gridplan_builder._generate import COLUMNS
 from gridplan_builder._importing.findings import (
     TOO_DEEP,
@@ -28,101 +26,23 @@ MAX_BYTES = 128 * 2**20
 MAX_TASK_CHARACTERS = 16 * 2**20
 FIELDS = ("kind", "spec", "tier", "difficulty")
 
-_GAP = re.compile(r"(?:[\s,\ufeff\x1e]++|(?://|#|```).*+)*+")
-_LIST = re.compile(r'\[|(\{\s*"tasks"\s*:\s*\[)')
-_LIST_END = {"]": re.compile(r"\]"), "]}": re.compile(r"\]\s*\}")}
 _TIER = re.compile(r"[a-z0-9-]{1,64}")
 _FORM = 'write each task as {"kind": ..., "spec": {...}}'
-_JSON_RULES = "JSON has straight double quotes, no comments and no comma before a closing bracket"
 
 
 def read_specs(path: Path, options: Options) -> Findings:
-    with open_text(path, MAX_BYTES) as stream:
-        text = stream.read()
     ignored: set[str] = set()
-    for origin, value in _values(path, text):
-        if isinstance(value, Fault):
-            yield value
+    records = read_json_records(path, MAX_BYTES, MAX_TASK_CHARACTERS, strict=True)
+    for line, place, value, fault in records:
+        origin = Origin(path, fault.line if fault else line, f"task {place}" if place else "")
+        if fault and fault.cause == NESTED_TOO_DEEPLY:
+            yield Fault(origin, TOO_DEEP)
+        elif fault:
+            yield Fault(origin, f"{fault.cause}; {fault.remedy}")
         elif isinstance(value, dict):
             yield from _task(origin, value, ignored)
         else:
             yield Fault(origin, f"{brief(value)} is not a task; {_FORM}")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(value := dict(pairs)) < len(pairs):
-        name = Counter(name for name, _ in pairs).most_common(1)[0][0]
-        raise KeyError(f"the field {brief(name)} is given twice; keep one")
-    return value
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
-
-
-def _decode(text: str, start: int) -> tuple[Any, int]:
-    """The value at `start` and its length. A growing window keeps a huge one out of memory."""
-    size = 1024
-    while True:
-        try:
-            return _DECODER.raw_decode(text[start : start + size])
-        except json.JSONDecodeError as error:
-            cut_short = error.pos > size - 16 or error.msg.startswith("Unterminated")
-            if not cut_short or start + size >= len(text):
-                raise
-        if size >= MAX_TASK_CHARACTERS:
-            raise KeyError(f"the task is over the limit of {size:,} characters; make it smaller")
-        size *= 4
-
-
-def _values(path: Path, text: str) -> Iterator[tuple[Origin, Any]]:
-    """Each task's value or fault, whether tasks follow one another or stand in a list."""
-    at, counted, line, closing, number = 0, 0, 1, "", 0
-    while (gap := _GAP.match(text, at)) and (at := gap.end()) < len(text):
-        line, counted = line + text.count("\n", counted, at), at
-        if not closing and (opening := _LIST.match(text, at)):
-            at, closing = opening.end(), "]}" if opening[1] else "]"
-        elif closing and (end := _LIST_END[closing].match(text, at)):
-            at, closing = end.end(), ""
-        else:
-            number += 1
-            origin = Origin(path, line, f"task {number}" if closing else "")
-            try:
-                value, length = _decode(text, at)
-            except (ValueError, KeyError, RecursionError) as error:
-                following = _next_task(text, at)
-                yield origin, _fault(origin, error, text, at, following)
-                if following == len(text):
-                    return
-                at = following
-            else:
-                yield origin, value
-                at += length
-    if closing:
-        yield Origin(path), Fault(Origin(path, line), f"the list is never closed; add {closing}")
-
-
-def _next_task(text: str, at: int) -> int:
-    """Where to go on after a broken task: the next line with its indent that opens an object."""
-    indent = text[text.rfind("\n", 0, at) + 1 : at]
-    found = text.find(f"\n{indent}{{", at)
-    return len(text) if found < 0 else found
-
-
-def _fault(origin: Origin, error: Exception, text: str, at: int, following: int) -> Fault:
-    if isinstance(error, RecursionError):
-        return Fault(origin, TOO_DEEP)
-    if isinstance(error, KeyError):
-        return Fault(origin, error.args[0])
-    if not isinstance(error, json.JSONDecodeError):
-        return Fault(origin, "a number has thousands of digits; shorten it")
-    if (stop := at + error.pos) >= following:
-        return Fault(origin, "the task is not valid JSON: it is cut short; close its brackets")
-    column, cause = stop - text.rfind("\n", 0, stop), error.msg.removesuffix(" at")
-    return Fault(
-        origin._replace(line=origin.line + error.lineno - 1),
-        f"this is not valid JSON at column {column}, {brief(text[stop : stop + 16])}: "
-        f"{cause[0].lower()}{cause[1:]}; {_JSON_RULES}",
-    )
 
 
 @cache

@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan_builder._files import Record, read_table
+from gridplan_builder._files import TableRow, read_table
 from gridplan_builder._importing.degrees import read_degrees
 from gridplan_builder._importing.findings import (
     SAMPLES,
@@ -103,7 +103,7 @@ def _is_remark(cells: dict[str, str], *, first: bool) -> bool:
     return len(filled) == 1 and filled[0].startswith(("#", "```"))
 
 
-def _point(origin: Origin, record: Record) -> Generator[Fault, None, Point | None]:
+def _point(origin: Origin, record: TableRow) -> Generator[Fault, None, Point | None]:
     if record.fault:
         yield Fault(origin, record.fault)
         return None

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple
 
 from gridplan import GridplanError
 from gridplan._grading import read_reply
-from gridplan_builder._files import open_text, read_table
+from gridplan_builder._files import open_text, read_json_records, read_table
 from gridplan_schema._validation import brief
 
 MAX_BYTES = 4 * 2**30
@@ -21,11 +21,8 @@ REPLY_NAMES = (
 # A dataset's own `answer` holds the solution, so it is read last, and never silently.
 COLUMNS = {"id": ID_NAMES, "reply": (*REPLY_NAMES, "answer"), "certain": REPLY_NAMES}
 
-_CHUNK = 2**16
-_ASIDES = ("//", "#", "```")
+_HEAD = 2**16
 _JSON_START = re.compile(r'(?:[\s\ufeff]|(?://|#|```).*\n)*+(\[\s*)?(\{\s*["}]|\])')
-_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
-_decode = json.JSONDecoder(strict=False).raw_decode
 
 
 class Reply(NamedTuple):
@@ -61,7 +58,7 @@ def _is_json(path: Path) -> bool:
     if path.exists() and not path.is_file():  # Looking into a pipe would use it up.
         return suffix not in (".csv", ".tsv")
     with open_text(path, MAX_BYTES) as stream:
-        head = stream.read(_CHUNK)
+        head = stream.read(_HEAD)
     named_json = suffix in (".json", ".jsonl", ".ndjson")
     return bool(_JSON_START.match(head)) or (named_json and "{" in head) or not head.strip()
 
@@ -76,65 +73,33 @@ def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
 
 def _json_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
     spellings = {column: [_plain(name) for name in names] for column, names in COLUMNS.items()}
-    with open_text(path, MAX_BYTES, newline="") as stream:
-        for line, record in _objects(path, stream):
-            keys = {_plain(key): key for key in record}
-            fields = {
-                column: record[keys[name]]
-                for column, names in spellings.items()
-                for name in reversed(names)
-                if name in keys
-            }
-            if record:
-                yield line, fields
+    for line, record in _objects(path):
+        keys = {_plain(key): key for key in record}
+        fields = {
+            column: record[keys[name]]
+            for column, names in spellings.items()
+            for name in reversed(names)
+            if name in keys
+        }
+        if record:
+            yield line, fields
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _objects(path: Path, stream: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its line, whether they stand in an array, on a line each or on several."""
-    text, at, line = "", 0, 1
-    while True:
-        gap = _BETWEEN_RECORDS.match(text, at)
-        start = gap.end() if gap else at
-        line, at = line + text.count("\n", at, start), start
-        if at < len(text) and text[at] != "{":
-            if text.find("\n", at) < 0:
-                text += stream.readline(MAX_RECORD_CHARACTERS)
-            stray = text[at:].partition("\n")[0]
-            if not stray.startswith(_ASIDES):
-                raise _bad_json(path, line, f"found {brief(stray)}")
-            at += len(stray)
-            continue
-        try:
-            record, end = _decode(text, at)
-        except json.JSONDecodeError as error:
-            # A record that the buffer cuts short fails in its last string, or near its end.
-            cut = error.msg.startswith("Unterminated") or error.pos > len(text) - 16
-            if cut and len(text) - at > MAX_RECORD_CHARACTERS:
-                raise GridplanError(
-                    f"{path}, line {line}: the record is over the limit of "
-                    f"{MAX_RECORD_CHARACTERS:,} characters; shorten it"
-                ) from None
-            if cut and (more := stream.read(max(_CHUNK, len(text) - at))):
-                text, at = text[at:] + more, 0
-                continue
-            if at == len(text):
-                return
-            raise _bad_json(path, line, error.msg.removesuffix(" at").lower()) from None
-        except (RecursionError, ValueError):
-            raise _bad_json(path, line, "it is nested too deeply, or has a huge number") from None
-        yield line, record
-        line, at = line + text.count("\n", at, end), end
-
-
-def _bad_json(path: Path, line: int, cause: str) -> GridplanError:
-    return GridplanError(
-        f"{path}, line {line}: this is not a JSON record ({cause}); "
-        'write it as {"id": "...", "reply": "..."}, or delete it'
-    )
+def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    records = read_json_records(path, MAX_BYTES, MAX_RECORD_CHARACTERS, strict=False)
+    for line, _, value, fault in records:
+        if not isinstance(value, dict):
+            cause = fault.cause if fault else f"found {brief(value)}"
+            where = f"on line {fault.line}, " if fault and fault.line != line else ""
+            raise GridplanError(
+                f"{path}, line {line}: this is not a JSON record ({where}{cause}); "
+                'write it as {"id": "...", "reply": "..."}, or delete it'
+            )
+        yield line, value
 
 
 def _texts(value: object) -> list[str | None]:

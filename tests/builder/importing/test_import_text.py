@@ -66,6 +66,17 @@ def test_faults_in_a_list_have_lines_too(importer):
     )
 
 
+@pytest.mark.parametrize("chunk", [1, 7, 300])
+def test_faults_keep_their_places_however_the_file_is_cut_into_reads(importer, monkeypatch, chunk):
+    text = json.dumps([TASK] * 12, indent=4).replace("5", "5 5")
+    monkeypatch.setattr("gridplan_builder._files.json_records._CHUNK", chunk)
+    monkeypatch.setattr("gridplan_builder._files.json_records._LOOKAHEAD", 32)
+    assert_faults(
+        importer.faults({"a.json": text}),
+        *((f"a.json, line {9 + 10 * n}, task {n + 1}", "at column 28") for n in range(12)),
+    )
+
+
 def test_json_past_the_limits_is_refused(importer):
     depths = (20, *range(900, 1000, 3), 1490, 9990, 100_000)
     nested = "\n".join(LINE.replace("5", "[" * depth + "]" * depth) for depth in depths)
