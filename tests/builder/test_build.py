@@ -9,7 +9,7 @@ import time
 import datasets
 import pytest
 
-from gridplan_builder._dataset import staging
+from gridplan_builder._dataset.staging import staged
 from gridplan_builder._generate import tables
 from gridplan_cli import main
 from gridplan_schema import load_schema, schema_names
@@ -85,10 +85,7 @@ def test_it_keeps_what_a_user_added_or_edited(tmp_path, capsys, name):
     assert name in capsys.readouterr().err and contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("can_exchange", [True, False])
-def test_it_replaces_its_own_folder_through_a_link(tmp_path, monkeypatch, can_exchange):
-    if not can_exchange:
-        monkeypatch.setattr(staging, "_exchange", lambda *_: False)
+def test_it_replaces_its_own_folder_through_a_link(tmp_path):
     (tmp_path / "gridplan").symlink_to(built(tmp_path / "real", dev=3))
     assert main(SMALL) == 0
     assert (tmp_path / "gridplan").is_symlink() and len(rows_of(tmp_path / "real")) == 16
@@ -110,6 +107,33 @@ def test_an_interrupted_build_leaves_the_previous_dataset(tmp_path, stop):
     assert process.returncode != 0 and "Traceback" not in errors
     assert contents(tmp_path / "gridplan") == before
     assert main(SMALL) == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["gridplan"]
+
+
+STOPPED_BETWEEN_RENAMES = """
+import os, pathlib, signal, sys
+from gridplan_cli import main
+
+def rename(path, target, usual=pathlib.Path.rename):
+    if path.name == "new":
+        os.kill(os.getpid(), getattr(signal, sys.argv[1]))
+    return usual(path, target)
+
+pathlib.Path.rename = rename
+sys.exit(main(sys.argv[2:]))
+"""
+
+
+@posix_only
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_build_stopped_as_it_swaps_the_folders_loses_nothing(tmp_path, stop):
+    before = contents(built(tmp_path / "gridplan"))
+    assert run([sys.executable, "-c", STOPPED_BETWEEN_RENAMES, stop, *SMALL]).returncode != 0
+    if stop == "SIGKILL":
+        # The old folder now lies aside. The next build puts it back, even if that one fails.
+        with pytest.raises(KeyboardInterrupt), staged(tmp_path / "gridplan"):
+            raise KeyboardInterrupt
+    assert contents(tmp_path / "gridplan") == before
     assert [path.name for path in tmp_path.iterdir()] == ["gridplan"]
 
 

@@ -1,10 +1,8 @@
-"""Replacing a dataset's folder in one step, and only a folder that gridplan wrote."""
+"""Replacing a dataset's folder whole, and only a folder that gridplan wrote."""
 
-import ctypes
 import glob
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +14,6 @@ from gridplan import DatasetError, GridplanError
 from gridplan._data import MANIFEST, file_hash, read_manifest
 
 _DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
-_AT_FDCWD, _EXCHANGE = -100, 2
 
 
 @contextmanager
@@ -90,19 +87,7 @@ def _flush(folder: Path) -> None:
 
 
 def _swap(work: Path, out: Path) -> None:
+    """If the process dies between the two renames, `_discard` puts the old folder back."""
     if out.exists():
-        if _exchange(work / "new", out):
-            return
         out.rename(work / "old")
     (work / "new").rename(out)
-
-
-def _exchange(first: Path, second: Path) -> bool:
-    """Exchanges two folders atomically, where the system can. The standard library cannot."""
-    if os.name != "posix":
-        return False
-    libc, one, other = ctypes.CDLL(None), os.fsencode(first), os.fsencode(second)
-    if sys.platform == "darwin":
-        return bool(libc.renamex_np(one, other, _EXCHANGE) == 0)
-    rename = getattr(libc, "renameat2", None)
-    return rename is not None and rename(_AT_FDCWD, one, _AT_FDCWD, other, _EXCHANGE) == 0
