@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+import tenacity
 from huggingface_hub import errors, get_token
 
 from gridplan._errors import DatasetError, GridplanError
 
-WAITS = (0.5, 1.0, 2.0, 4.0)
+FIRST_WAIT_SECONDS = 0.5
+MAX_RETRIES = 4
 MAX_SECONDS_WAITED = 120
 TOKEN_REMEDY = "set HF_TOKEN or run `hf auth login`"
 
@@ -48,37 +50,64 @@ def retried(
 
     Any other failure is a `DatasetError`, in the words of `explain` if it has some.
     """
-    secret, waits, waited = token(), iter(WAITS), 0.0
-    while True:
-        try:
-            return call()
-        except GridplanError:
-            raise
-        # The client raises a dozen unrelated types, some of them from compiled code.
-        except Exception as error:
-            cause = next(filter(_is_from_network, _causes(error)), error)
-        if not (is_lost(cause) or is_transient(status_of(cause))):
+    secret = token()
+
+    def announce(state: tenacity.RetryCallState) -> None:
+        failure = _failure(_cause_of(state))
+        _log.warning("%s: %s; trying again in %g s", label, failure, state.upcoming_sleep)
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(_is_worth_retrying),
+        wait=_wait,
+        stop=_should_stop,
+        before_sleep=announce,
+        sleep=time.sleep,
+        reraise=True,
+    )
+    try:
+        return retrying(call)
+    except GridplanError:
+        raise
+    # The client raises a dozen unrelated types, some of them from compiled code.
+    except Exception as error:
+        cause = _network_cause(error)
+        if _is_worth_retrying(error):
+            message = f"{_failure(cause)}; {_later(cause, _asked_wait(cause))}"
+        else:
             message = explain(cause) or _refusal(cause)
-            break
-        wait, asked = next(waits, None), _asked_wait(cause)
-        if wait is None or waited + max(wait, asked) > MAX_SECONDS_WAITED:
-            message = f"{_failure(cause)}; {_later(cause, asked)}"
-            break
-        wait = max(wait, asked)
-        _log.warning("%s: %s; trying again in %g s", label, _failure(cause), wait)
-        time.sleep(wait)
-        waited += wait
+    # Raised out here, so that no traceback shows the client's error, which may quote the token.
     raise DatasetError(f"{label}: {message.replace(secret, '[token]') if secret else message}")
+
+
+def _is_worth_retrying(error: BaseException) -> bool:
+    if isinstance(error, GridplanError) or not isinstance(error, Exception):
+        return False
+    cause = _network_cause(error)
+    return is_lost(cause) or is_transient(status_of(cause))
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    usual = tenacity.wait_exponential(FIRST_WAIT_SECONDS)(state)
+    return max(usual, _asked_wait(_cause_of(state)))
+
+
+def _should_stop(state: tenacity.RetryCallState) -> bool:
+    waited = state.idle_for + state.upcoming_sleep
+    return state.attempt_number > MAX_RETRIES or waited > MAX_SECONDS_WAITED
+
+
+def _cause_of(state: Any) -> BaseException:
+    return _network_cause(state.outcome.exception())
+
+
+def _network_cause(error: BaseException) -> BaseException:
+    return next((each for each in _causes(error) if status_of(each) or is_lost(each)), error)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error is not None:
         yield error
         error = error.__cause__
-
-
-def _is_from_network(error: BaseException) -> bool:
-    return bool(status_of(error)) or is_lost(error)
 
 
 def is_lost(error: BaseException) -> bool:

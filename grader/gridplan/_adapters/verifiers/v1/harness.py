@@ -1,10 +1,10 @@
 """One model call, made in this process. A harness program costs a second of CPU to start."""
 
-import asyncio
 import random
 from typing import Any
 
 import aiohttp
+import tenacity
 import verifiers.v1 as vf
 from pydantic import Field
 from verifiers.v1.dialects.chat import message_to_wire
@@ -41,13 +41,15 @@ class GridplanHarness(vf.Harness[GridplanHarnessConfig]):
         data: vf.TaskData,
     ) -> vf.ProgramResult:
         body = {"model": ctx.model, "messages": self._messages(data)}
-        for attempt in range(self.config.max_retries + 1):
-            if attempt:
-                wait = min(FIRST_WAIT_SECONDS * 2 ** (attempt - 1), LONGEST_WAIT_SECONDS)
-                await asyncio.sleep(wait * random.uniform(0.75, 1.25))
-            status, fault = await _post(f"{endpoint}/chat/completions", secret, body, attempt)
-            if status < 500 and status not in TRANSIENT_STATUSES:
-                break
+        async for attempt in tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_result(_is_transient),
+            wait=_wait,
+            stop=tenacity.stop_after_attempt(self.config.max_retries + 1),
+            retry_error_callback=lambda _: None,  # The last fault is reported below.
+        ):
+            retries = attempt.retry_state.attempt_number - 1
+            status, fault = await _post(f"{endpoint}/chat/completions", secret, body, retries)
+            attempt.retry_state.set_result(status)
         # verifiers scores a rollout whose harness exits with 0, even if it holds no reply.
         return vf.ProgramResult(exit_code=int(status != 200), stdout="", stderr=fault)
 
@@ -59,10 +61,19 @@ class GridplanHarness(vf.Harness[GridplanHarnessConfig]):
         return [*first, *map(message_to_wire, prompt or [])]
 
 
-async def _post(url: str, secret: str, body: dict[str, Any], attempt: int) -> tuple[int, str]:
+def _is_transient(status: int) -> bool:
+    return status >= 500 or status in TRANSIENT_STATUSES
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    usual = tenacity.wait_exponential(FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS)(state)
+    return usual * random.uniform(0.75, 1.25)
+
+
+async def _post(url: str, secret: str, body: dict[str, Any], retries: int) -> tuple[int, str]:
     """The status, and the text of a fault. verifiers itself puts the reply on the trace."""
     # The count lets verifiers replay a turn that it has already recorded.
-    headers = {"Authorization": f"Bearer {secret}", "x-stainless-retry-count": str(attempt)}
+    headers = {"Authorization": f"Bearer {secret}", "x-stainless-retry-count": str(retries)}
     try:
         async with shared_session() as http, http.post(url, json=body, headers=headers) as response:
             text = await response.read()
