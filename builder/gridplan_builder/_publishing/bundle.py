@@ -19,20 +19,20 @@ Manifest = dict[str, Any]
 class Bundle:
     folder: Path
     manifest: Manifest
-    papers: dict[str, bytes]
+    small_files: dict[str, bytes]
     """Every listed file but the shards, which stay on disk."""
 
     def content(self, path: str) -> bytes | Path:
         if path == MANIFEST:
             return json.dumps(self.manifest, indent=1).encode() + b"\n"
-        return self.papers.get(path, self.folder / path)
+        return self.small_files.get(path, self.folder / path)
 
     def size(self, path: str) -> int:
         content = self.content(path)
         return len(content) if isinstance(content, bytes) else content.stat().st_size
 
 
-def listed(manifest: Manifest) -> dict[str, str]:
+def listed_files(manifest: Manifest) -> dict[str, str]:
     """Each path that a manifest lists, with its SHA-256."""
     entries = (entry for splits in manifest["subsets"].values() for entry in splits.values())
     shards = {shard["path"]: shard["sha256"] for entry in entries for shard in entry["shards"]}
@@ -42,42 +42,44 @@ def listed(manifest: Manifest) -> dict[str, str]:
 def read_bundle(source: Source) -> Bundle:
     """The files of a folder that has just been verified."""
     folder = source.fetch(MANIFEST).parent
-    papers = {path: source.fetch(path).read_bytes() for path in source.manifest["files"]}
+    small_files = {path: source.fetch(path).read_bytes() for path in source.manifest["files"]}
     if read_manifest(folder / MANIFEST, source.label) != source.manifest:
         raise DatasetError(f"{folder} was rebuilt while it was being verified; publish it again")
-    if CARD not in papers:
+    if CARD not in small_files:
         raise DatasetError(
             f"{folder} has no {CARD}, which load_dataset needs; "
             "publish a folder that `gridplan build` or `gridplan import` wrote"
         )
-    return _bundle(folder, source.manifest, papers)
+    return _bundle(folder, source.manifest, small_files)
 
 
-def reusing(bundle: Bundle, previous: Manifest, holds: Callable[[str, str], bool]) -> Bundle:
+def reuse_published_shards(
+    bundle: Bundle, previous: Manifest, has_file: Callable[[str, str], bool]
+) -> Bundle:
     """`bundle`, naming the published shards wherever they have the same rows.
 
     Parquet's bytes vary with pyarrow's version, and a rebuild of the same rows is no change.
-    `holds(path, sha256)` says whether a published file is still as it was.
+    `has_file(path, sha256)` says whether a published file is still as it was.
     """
-    manifest, card = deepcopy(bundle.manifest), bundle.papers[CARD]
+    manifest, card = deepcopy(bundle.manifest), bundle.small_files[CARD]
     for subset, splits in manifest["subsets"].items():
         for split, entry in splits.items():
             old = previous["subsets"].get(subset, {}).get(split)
             if (
                 old
                 and (old["digest"], len(old["shards"])) == (entry["digest"], len(entry["shards"]))
-                and all(holds(shard["path"], shard["sha256"]) for shard in old["shards"])
+                and all(has_file(shard["path"], shard["sha256"]) for shard in old["shards"])
             ):
                 for mine, theirs in zip(entry["shards"], old["shards"], strict=True):
                     card = card.replace(mine["path"].encode(), theirs["path"].encode())
                 entry["shards"] = old["shards"]
-    reused = _bundle(bundle.folder, manifest, bundle.papers | {CARD: card})
+    reused = _bundle(bundle.folder, manifest, bundle.small_files | {CARD: card})
     if reused.manifest | {"generator": previous["generator"]} == previous:
-        return Bundle(reused.folder, previous, reused.papers)
+        return Bundle(reused.folder, previous, reused.small_files)
     return reused
 
 
-def _bundle(folder: Path, manifest: Manifest, papers: dict[str, bytes]) -> Bundle:
+def _bundle(folder: Path, manifest: Manifest, small_files: dict[str, bytes]) -> Bundle:
     """Records the card as it is sent: its owner may have edited it since the build."""
-    files = manifest["files"] | {CARD: sha256(papers[CARD]).hexdigest()}
-    return Bundle(folder, manifest | {"files": files}, papers)
+    files = manifest["files"] | {CARD: sha256(small_files[CARD]).hexdigest()}
+    return Bundle(folder, manifest | {"files": files}, small_files)

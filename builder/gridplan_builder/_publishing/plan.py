@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from gridplan import DatasetError
 from gridplan._data import MANIFEST
 from gridplan_builder._dataset import CARD
-from gridplan_builder._publishing.bundle import Bundle, Manifest, listed, reusing
+from gridplan_builder._publishing.bundle import (
+    Bundle,
+    Manifest,
+    listed_files,
+    reuse_published_shards,
+)
 from gridplan_builder._publishing.remote import Remote
 from gridplan_builder._publishing.target import Target
 
@@ -32,28 +37,28 @@ def make_plan(bundle: Bundle, remote: Remote, target: Target) -> Plan:
     private = _is_private(bundle, remote, target)
     previous = remote.manifest()
     if previous:
-        bundle = reusing(bundle, previous, remote.holds)
-    before, after = listed(previous) if previous else {}, listed(bundle.manifest)
-    notes = list(_losses(previous, bundle.manifest)) if previous else []
+        bundle = reuse_published_shards(bundle, previous, remote.has_file)
+    before, after = listed_files(previous) if previous else {}, listed_files(bundle.manifest)
+    notes = list(_notes_on_dropped_splits(previous, bundle.manifest)) if previous else []
 
     def untouched(path: str) -> bool:
-        return path in before and remote.holds(path, before[path])
+        return path in before and remote.has_file(path, before[path])
 
     add = [path for path in (*after, MANIFEST) if path not in remote.files]
     replace = [
         path
-        for path, mark in after.items()
-        if path in remote.files and not remote.holds(path, mark, bundle.content(path))
+        for path, sha256 in after.items()
+        if path in remote.files and not remote.has_file(path, sha256, bundle.content(path))
     ]
     if CARD in replace and before.get(CARD) == after[CARD] and not target.overwrite:
         replace.remove(CARD)
         notes.append(f"{CARD} was edited on the Hub, and stays as it is there.")
-    clashes = [path for path in replace if not untouched(path)]
+    conflicts = [path for path in replace if not untouched(path)]
     if MANIFEST in remote.files and previous != bundle.manifest:
         replace.append(MANIFEST)
-        clashes += [] if previous else [MANIFEST]
-    if clashes and not target.overwrite:
-        raise DatasetError(_clash_message(target.repo, clashes, before))
+        conflicts += [] if previous else [MANIFEST]
+    if conflicts and not target.overwrite:
+        raise DatasetError(_conflict_message(target.repo, conflicts, before))
 
     stale = [path for path in before if path in remote.files and path not in (*after, MANIFEST)]
     delete = [path for path in stale if untouched(path)]
@@ -78,7 +83,7 @@ def _is_private(bundle: Bundle, remote: Remote, target: Target) -> bool:
     return remote.private
 
 
-def _losses(previous: Manifest, manifest: Manifest) -> Iterator[str]:
+def _notes_on_dropped_splits(previous: Manifest, manifest: Manifest) -> Iterator[str]:
     gone = [
         f"{subset}/{split}"
         for subset, splits in previous["subsets"].items()
@@ -91,13 +96,13 @@ def _losses(previous: Manifest, manifest: Manifest) -> Iterator[str]:
         yield "The repo's history keeps a held-out split, so never make the repo public."
 
 
-def _clash_message(repo: str, clashes: list[str], before: dict[str, str]) -> str:
+def _conflict_message(repo: str, conflicts: list[str], before: dict[str, str]) -> str:
     def reason(path: str) -> str:
         if path == MANIFEST:
             return "is not a manifest that this gridplan can read"
         return "was edited on the Hub" if path in before else "was not published by gridplan"
 
-    lines = "".join(f"\n  {path} {reason(path)}" for path in clashes)
+    lines = "".join(f"\n  {path} {reason(path)}" for path in conflicts)
     return (
         f"publishing would overwrite other people's work in {repo}:{lines}\n"
         "Choose another repo, or copy what you want to keep and pass --overwrite"

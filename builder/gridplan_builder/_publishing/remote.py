@@ -1,18 +1,21 @@
-"""A dataset's repo on the Hub, as it stands at one commit."""
+"""A dataset's repo on the Hub at one commit, and the limits on requests to it."""
 
 import hashlib
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi, errors
+from huggingface_hub import HfApi, errors, get_session
 
 from gridplan import DatasetError
 from gridplan._data import MANIFEST, MAX_MANIFEST_BYTES, file_hash, read_manifest
-from gridplan._data.hub import status_of
+from gridplan._data.hub import is_lost, is_transient, status_of
 from gridplan_builder._publishing.bundle import Manifest
-from gridplan_builder._publishing.session import SILENT_SECONDS
+
+TIMEOUT_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Remote:
     private: bool = True
     files: dict[str, Any] = field(default_factory=dict)
 
-    def holds(self, path: str, sha256: str, content: bytes | Path | None = None) -> bool:
+    def has_file(self, path: str, sha256: str, content: bytes | Path | None = None) -> bool:
         """Whether the file has this hash. Given the `content`, nothing is ever downloaded."""
         if (file := self.files.get(path)) is None:
             return False
@@ -54,16 +57,16 @@ class Remote:
         if not any(each.name == tag for each in refs.tags):
             return None
         # In git an annotated tag has a hash of its own, so ask what the name resolves to.
-        return self.api.dataset_info(self.repo, revision=tag, timeout=SILENT_SECONDS).sha
+        return self.api.dataset_info(self.repo, revision=tag, timeout=TIMEOUT_SECONDS).sha
 
     def _download(self, path: str) -> Path:
         found = self.api.hf_hub_download(self.repo, path, repo_type="dataset", revision=self.head)
         return Path(found)
 
 
-def look(api: HfApi, repo: str) -> Remote:
+def read_remote(api: HfApi, repo: str) -> Remote:
     try:
-        info = api.dataset_info(repo, files_metadata=True, timeout=SILENT_SECONDS)
+        info = api.dataset_info(repo, files_metadata=True, timeout=TIMEOUT_SECONDS)
     except errors.RepositoryNotFoundError as error:
         # The client gives a refused token and a gated repo the type of a missing repo.
         if isinstance(error, errors.GatedRepoError) or (api.token and status_of(error) == 401):
@@ -71,3 +74,34 @@ def look(api: HfApi, repo: str) -> Remote:
         return Remote(api, repo)
     files = {file.rfilename: file for file in info.siblings or ()}
     return Remote(api, repo, info.sha, info.private is True, files)
+
+
+@contextmanager
+def bounded_requests() -> Iterator[None]:
+    """Gives every request a time limit, and makes a transient fault raise at once.
+
+    As it comes, the client waits for ever on a silent server, and repeats some requests by itself
+    without reading the head again.
+    """
+    # The library has one shared client, and no way to read back the factory that made it.
+    client: Any = get_session()
+    usual = client.timeout, client.send
+    client.timeout, client.send = TIMEOUT_SECONDS, partial(_send_once, client.send)
+    try:
+        yield
+    finally:
+        client.timeout, client.send = usual
+
+
+def _send_once(send: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    """Raises only types that the client's own retries do not catch."""
+    try:
+        response = send(*args, **options)
+    except Exception as error:
+        if is_lost(error):
+            raise ConnectionError(f"{type(error).__name__}: {error}") from error
+        raise
+    if is_transient(response.status_code):
+        response.close()
+        response.raise_for_status()
+    return response

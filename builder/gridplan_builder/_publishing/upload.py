@@ -8,8 +8,7 @@ from gridplan import DatasetError
 from gridplan._data.hub import retried, status_of, token
 from gridplan_builder._publishing.bundle import Bundle
 from gridplan_builder._publishing.plan import Plan, make_plan
-from gridplan_builder._publishing.remote import look
-from gridplan_builder._publishing.session import impatient_client
+from gridplan_builder._publishing.remote import bounded_requests, read_remote
 from gridplan_builder._publishing.target import Target
 
 _STALE_PARENT = 412
@@ -24,12 +23,12 @@ class Upload:
 
     def plan(self) -> Plan:
         """What would change. This only reads."""
-        with impatient_client():
+        with bounded_requests():
             return retried(self.repo, self._plan, _explain)
 
-    def carry_out(self, shown: Plan) -> str:
+    def apply(self, shown: Plan) -> str:
         """Makes the changes in `shown` and no others. Returns the commit that holds the dataset."""
-        with impatient_client():
+        with bounded_requests():
             commit = shown.head
             if commit is None or any(shown.changes):
                 try:
@@ -47,7 +46,7 @@ class Upload:
         return commit
 
     def _plan(self) -> Plan:
-        return make_plan(self.bundle, look(self.api, self.repo), self.target)
+        return make_plan(self.bundle, read_remote(self.api, self.repo), self.target)
 
     def _commit(self, shown: Plan) -> str:
         plan = self._plan()
@@ -98,12 +97,12 @@ class Upload:
         return commit.oid
 
     def _tag(self, tag: str, commit: str) -> None:
-        if look(self.api, self.repo).tagged(tag) is None:
+        if read_remote(self.api, self.repo).tagged(tag) is None:
             self.api.create_tag(
                 self.repo, tag=tag, revision=commit, repo_type="dataset", exist_ok=True
             )
         # The client reports success for a tag that already stands on any commit.
-        if (found := look(self.api, self.repo).tagged(tag)) != commit:
+        if (found := read_remote(self.api, self.repo).tagged(tag)) != commit:
             raise DatasetError(
                 f"someone else put the tag {tag} on {found} meanwhile; choose a new --tag"
                 if found

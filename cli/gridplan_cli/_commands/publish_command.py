@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     plan = upload.plan()
     shown = sys.stderr if args.json else sys.stdout
     print(printable(_describe(plan, args.repo)), file=shown, flush=True)
-    commit = None if args.dry_run else upload.carry_out(plan)
+    commit = None if args.dry_run else upload.apply(plan)
     if args.json:
         print_json(
             {

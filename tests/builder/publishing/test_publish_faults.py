@@ -1,7 +1,10 @@
 """`gridplan publish` against a Hub that fails at each route, and against other writers."""
 
+from functools import partial
+
 import pytest
 
+from gridplan_cli import main
 from tests.builder.publishing.test_publish import append, files_of, published
 from tests.support.building import rows_of
 from tests.support.hub_server import NAME, Repo
@@ -9,7 +12,7 @@ from tests.support.hub_server import NAME, Repo
 pytest_plugins = ["tests.support.hub_client"]
 
 UPDATING = ("info", "refs", "head", "get", "preupload", "batch", "put", "validate", "commit", "tag")
-IMPATIENT = {"gridplan_builder._publishing.session.SILENT_SECONDS": 2.0}
+IMPATIENT = {"gridplan_builder._publishing.remote.TIMEOUT_SECONDS": 2.0}
 
 
 @pytest.fixture
@@ -18,6 +21,25 @@ def repo(hub, user, folders):
     hub.repos[NAME] = Repo()
     hub.repos[NAME].commit(files_of(folders.first))
     return hub.repos[NAME]
+
+
+def client_around_publishing(folder):
+    from huggingface_hub import get_session, set_client_factory
+
+    own = type(get_session())(follow_redirects=True, timeout=7)
+    usual = get_session()
+    make = partial(type(usual), follow_redirects=True, event_hooks=usual.event_hooks, timeout=None)
+    set_client_factory(lambda: own)
+    try:
+        send = own.send
+        status = main(["publish", str(folder), NAME, "--jobs", "1"])
+        return status, get_session() is own, own.send == send, own.timeout.read
+    finally:
+        set_client_factory(make)
+
+
+def test_the_callers_own_client_is_left_as_it_was(hub, user, folders):
+    assert user(client_around_publishing, folders.first) == (0, True, True, 7)
 
 
 def check_released(hub, folder, commits):
