@@ -8,14 +8,7 @@ from pathlib import Path
 
 from gridplan._kinds.route import KIND
 from gridplan_builder._files import open_text
-from gridplan_builder._importing.findings import (
-    MAX_SIDE,
-    Candidate,
-    Fault,
-    Findings,
-    Options,
-    Origin,
-)
+from gridplan_builder._importing.results import MAX_SIDE, Candidate, Fault, Options, Origin, Results
 
 TIER = "route"
 MAX_BYTES = 32 * 2**20
@@ -35,7 +28,7 @@ class _Block:
     limits: dict[int, str] = field(default_factory=dict)
 
 
-def read_boards(path: Path, options: Options) -> Findings:
+def read_boards(path: Path, options: Options) -> Results:
     with open_text(path, MAX_BYTES) as stream:
         for block in _blocks(stream):
             yield from _board(path, block, options.max_moves)
@@ -71,7 +64,7 @@ def _blocks(lines: Iterable[str]) -> Iterator[_Block]:
         yield block
 
 
-def _board(path: Path, block: _Block, max_moves: int | None) -> Findings:
+def _board(path: Path, block: _Block, max_moves: int | None) -> Results:
     rows = block.rows
     if not rows:
         yield Fault(Origin(path, min(block.limits)), "max_moves has no board; put it above one")

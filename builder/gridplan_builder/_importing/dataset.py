@@ -12,8 +12,8 @@ from gridplan._data import DEV, TRAIN, open_dataset
 from gridplan._grading import Row, read_task
 from gridplan_builder._dataset import write_dataset
 from gridplan_builder._generate import Progress, Workers, grouped_rows, round_robin
-from gridplan_builder._importing.files import read_files
-from gridplan_builder._importing.findings import Candidate, Caution, Fault, Options, Origin
+from gridplan_builder._importing.formats import read_files
+from gridplan_builder._importing.results import Candidate, Fault, FileWarning, Options, Origin
 from gridplan_builder._importing.solving import Solved, solve_all, unpack
 from gridplan_builder._tasks import CUSTOM, fingerprint_of, share_of
 
@@ -28,7 +28,7 @@ class Kept(NamedTuple):
     tier: str
     kind: str
     split: str
-    mark: bytes
+    fingerprint: bytes
     offset: int
     size: int
     """With `offset`, where the row waits in the spool."""
@@ -42,32 +42,32 @@ class Import:
     options: Options
     candidates: list[Candidate] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
-    cautions: list[Caution] = field(default_factory=list)
+    warnings: list[FileWarning] = field(default_factory=list)
     kept: dict[bytes, Kept] = field(default_factory=dict)
     duplicates: list[tuple[Origin, Kept]] = field(default_factory=list)
     in_release: list[tuple[Kept, str]] = field(default_factory=list)
     """Each with the id of its twin in the release's train split."""
 
     def read(self, progress: Progress) -> None:
-        for finding in read_files(self.paths, self.options):
-            if isinstance(finding, Caution):
-                self.cautions.append(finding)
-            elif isinstance(finding, Fault):
-                self._note(finding)
+        for result in read_files(self.paths, self.options):
+            if isinstance(result, FileWarning):
+                self.warnings.append(result)
+            elif isinstance(result, Fault):
+                self._add_fault(result)
             elif len(self.candidates) < MAX_TASKS:
-                self.candidates.append(finding)
+                self.candidates.append(result)
                 progress("reading", 1)
             else:
                 cause = f"an import is limited to {MAX_TASKS:,} tasks; make several datasets"
-                self._note(Fault(finding.origin, cause))
-                raise self._refusal()
+                self._add_fault(Fault(result.origin, cause))
+                raise self._error()
 
     def write(self, out: Path, workers: Workers, progress: Progress) -> dict[str, Any]:
         """Returns the manifest."""
         with tempfile.TemporaryFile() as spool:
             self._solve(spool, workers, progress)
             if self.faults:
-                raise self._refusal()
+                raise self._error()
             self.in_release = list(_in_release(self.kept))
             return write_dataset(
                 out,
@@ -82,36 +82,40 @@ class Import:
             progress("solving", 1)
             if not isinstance(result, Solved):
                 for cause in result:
-                    self._note(Fault(candidate.origin, cause))
-            elif result.mark in self.kept:
-                self.duplicates.append((candidate.origin, self.kept[result.mark]))
+                    self._add_fault(Fault(candidate.origin, cause))
+            elif result.fingerprint in self.kept:
+                self.duplicates.append((candidate.origin, self.kept[result.fingerprint]))
             else:
                 # The `test` share goes to dev: in train, it could leak a held-out split's tasks.
-                train = self.options.by_hash and share_of(result.mark) == TRAIN
-                self.kept[result.mark] = Kept(
+                train = self.options.by_hash and share_of(result.fingerprint) == TRAIN
+                self.kept[result.fingerprint] = Kept(
                     candidate.origin,
                     result.id,
                     candidate.tier,
                     candidate.kind,
                     TRAIN if train else DEV,
-                    result.mark,
+                    result.fingerprint,
                     spool.tell(),
                     spool.write(result.packed),
                 )
 
     def _rows(self, spool: IO[bytes], split: str) -> Iterator[Row]:
         # Files are often sorted by difficulty, so a task's hash takes the place of their order.
-        tasks = [self.kept[mark] for mark in sorted(self.kept) if self.kept[mark].split == split]
-        for task in _mixed(tasks, "tier", "kind"):
+        tasks = [
+            self.kept[fingerprint]
+            for fingerprint in sorted(self.kept)
+            if self.kept[fingerprint].split == split
+        ]
+        for task in _interleaved(tasks, "tier", "kind"):
             spool.seek(task.offset)
             yield unpack(spool.read(task.size))
 
-    def _note(self, fault: Fault) -> None:
+    def _add_fault(self, fault: Fault) -> None:
         if len(self.faults) == MAX_FAULTS:
-            raise self._refusal(more=True)
+            raise self._error(more=True)
         self.faults.append(fault)
 
-    def _refusal(self, *, more: bool = False) -> GridplanError:
+    def _error(self, *, more: bool = False) -> GridplanError:
         order = {path: index for index, path in enumerate(self.paths)}
         faults = sorted(
             self.faults, key=lambda each: (order.get(each.origin.path, -1), each.origin.line)
@@ -122,23 +126,23 @@ class Import:
         return GridplanError("\n".join((heading, *lines)))
 
 
-def _mixed(tasks: list[Kept], *fields: str) -> list[Kept]:
+def _interleaved(tasks: list[Kept], *fields: str) -> list[Kept]:
     """An order in which any prefix has each value of the fields in proportion."""
     if not fields:
         return tasks
     groups: dict[str, list[Kept]] = {}
     for task in tasks:
         groups.setdefault(getattr(task, fields[0]), []).append(task)
-    parts = [iter(_mixed(group, *fields[1:])) for group in groups.values()]
+    parts = [iter(_interleaved(group, *fields[1:])) for group in groups.values()]
     return [next(parts[index]) for index in round_robin([len(group) for group in groups.values()])]
 
 
 def _in_release(kept: dict[bytes, Kept]) -> Iterator[tuple[Kept, str]]:
-    kinds = {task.kind for task in kept.values() if share_of(task.mark) == TRAIN}
+    kinds = {task.kind for task in kept.values() if share_of(task.fingerprint) == TRAIN}
     release = open_dataset()
     for subset, split in release.splits() if kinds else ():
         for row in release.rows(subset, split) if split == TRAIN else ():
             if row["kind"] in kinds:
-                mark = fingerprint_of(row["kind"], read_task(row).problem)
-                if mark in kept:
-                    yield kept[mark], row["id"]
+                fingerprint = fingerprint_of(row["kind"], read_task(row).problem)
+                if fingerprint in kept:
+                    yield kept[fingerprint], row["id"]

@@ -12,14 +12,7 @@ from gridplan import GridplanError
 from gridplan._kinds.geo.grid_path import KIND
 from gridplan._kinds.geo.shared import FREE, WALL
 from gridplan_builder._files import open_text
-from gridplan_builder._importing.findings import (
-    MAX_SIDE,
-    Candidate,
-    Fault,
-    Findings,
-    Options,
-    Origin,
-)
+from gridplan_builder._importing.results import MAX_SIDE, Candidate, Fault, Options, Origin, Results
 from gridplan_builder._kinds.geo.grid_path import grid_path_spec
 from gridplan_schema._validation import brief
 
@@ -74,13 +67,13 @@ class Maps:
             self.grids[key] = yield from _grid(path)
         return self.grids[key]
 
-    def read_unused(self, path: Path, options: Options) -> Findings:
+    def read_unused(self, path: Path, options: Options) -> Results:
         """To be called after the scenarios, which use their maps."""
         if path.resolve() not in self.grids:
             yield from self.load(path)
             yield Fault(Origin(path), "no scenario uses this map; name its .scen file too")
 
-    def read_scenarios(self, path: Path, options: Options) -> Findings:
+    def read_scenarios(self, path: Path, options: Options) -> Results:
         by_map: dict[str, list[Scenario]] = {}
         yield from _parse(path, by_map)
         tasks = []
@@ -102,8 +95,8 @@ class Maps:
             )
         for scenario, grid in tasks:
             spec = grid_path_spec(grid, scenario.start, scenario.goal, 8)
-            dispute = partial(_dispute, scenario.length, scenario.tolerance)
-            yield Candidate(scenario.origin, TIER, KIND, spec, dispute=dispute)
+            check_optimum = partial(_check_length, scenario.length, scenario.tolerance)
+            yield Candidate(scenario.origin, TIER, KIND, spec, check_optimum=check_optimum)
 
 
 def _filled(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -142,7 +135,7 @@ def _faults(scenario: Scenario, grid: list[str]) -> Iterator[str]:
             yield f"the {name} (x {x}, y {y}) is a blocked cell; x is the column and y the row"
 
 
-def _dispute(length: float, tolerance: float, optimum: float | None) -> str | None:
+def _check_length(length: float, tolerance: float, optimum: float | None) -> str | None:
     # The benchmarks give a length of 0 where there is no path.
     if abs((optimum or 0) - length) <= tolerance:
         return None

@@ -1,105 +1,167 @@
-"""Specs of the `coordinates` kinds on a user's own places."""
+"""A table of named places, with latitudes and longitudes as people write them."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from random import Random
-from typing import Any
+import re
+import unicodedata
+from collections.abc import Generator
+from itertools import islice
+from pathlib import Path
 
-from gridplan import TaskError
-from gridplan._grading import whole
-from gridplan._kinds.geo import utm, waypoints
-from gridplan._kinds.geo.great_circle import KIND
-from gridplan._kinds.geo.shared import Place, distance_km
-from gridplan._kinds.geo.utm import share_a_grid
-from gridplan._kinds.geo.waypoints import parse
-from gridplan_builder._kinds.geo.shared import Atlas, is_hard_network, shortest_route
-from gridplan_builder._kinds.geo.waypoints import corridor, waypoints_spec
-from gridplan_builder._tasks import fingerprint_of, read_spec
+from gridplan import GridplanError
+from gridplan_builder._files import TableRow, read_table
+from gridplan_builder._importing.place_tasks import MAX_NAME_LENGTH, MAX_PLACES, Point, sample_specs
+from gridplan_builder._importing.results import (
+    DEFAULT_SAMPLES,
+    Candidate,
+    Fault,
+    FileWarning,
+    Options,
+    Origin,
+    Results,
+    fewer_than_asked,
+)
 from gridplan_schema._validation import brief
 
-MAX_PLACES = 100_000
-LONGEST_NAME = 200
-MAX_STOPS, MAX_ZONES = 12, 4
-# A kind is taken to have run out after this many draws in a row that bring nothing new.
-PATIENCE = 40
+TIER = "coordinates"
 
 
-def specs_from(
-    points: Sequence[tuple[str, float, float]], rng: Random, each: int = 1
-) -> list[tuple[str, dict[str, Any]]]:
-    """Up to `each` distinct (kind, spec) pairs of each kind, all of which `make_task` accepts.
-
-    `points` are two or more (name, latitude, longitude). A kind gives fewer where they run out,
-    and none where they cannot pose it, as for UTM beyond latitudes -80 and 84.
-    """
-    if not 2 <= len(points) <= MAX_PLACES:
-        raise TaskError(f"there are {len(points):,} places; give from 2 to {MAX_PLACES:,}")
-    atlas = Atlas([_place(index, *point) for index, point in enumerate(points, 1)])
-    specs = []
-    for kind, draw in _DRAWS.items():
-        found: dict[bytes, dict[str, Any]] = {}
-        misses = 0
-        while len(found) < each and misses < PATIENCE:
-            before = len(found)
-            # Coincident, antipodal and polar points pose no task, and others may be drawn instead.
-            with suppress(TaskError):
-                spec, problem = read_spec(kind, draw(rng, atlas))
-                found.setdefault(fingerprint_of(kind, problem), spec)
-            misses = misses + 1 if len(found) == before else 0
-        specs += [(kind, spec) for spec in found.values()]
-    return specs
+def _spellings(*words: str) -> list[str]:
+    units = ("", "deg", "degrees", "dd", "dec", "decimal", "decimal degrees", "dms", "wgs84")
+    return [f"{word} {unit}".strip() for unit in units for word in words] + [
+        f"{lead} {word}" for lead in ("decimal", "gps", "geo") for word in words
+    ]
 
 
-def _place(index: int, name: str, latitude: float, longitude: float) -> Place:
-    if not (abs(latitude) <= 90 and abs(longitude) <= 180):
-        raise TaskError(
-            f"place {index}, {brief(name)}, is at ({latitude}, {longitude}); latitudes run from "
-            "-90 to 90 and longitudes from -180 to 180"
-        )
-    if len(name) > LONGEST_NAME:
-        raise TaskError(f"place {index}'s name is over {LONGEST_NAME} characters long; shorten it")
-    return Place(name, whole(float(latitude)), whole(float(longitude)))
-
-
-def _great_circle(rng: Random, atlas: Atlas) -> Any:
-    start, goal = rng.sample(atlas.places, 2)
-    return {"start": start, "goal": goal}
-
-
-def _zones(rng: Random, atlas: Atlas) -> Any:
-    drawn = rng.sample(atlas.places, min(len(atlas.places), 200))
-    mapped = [each for each in drawn if -80 <= each.latitude <= 84]
-    # Only a close pair shares a grid, so the first place is measured to a neighbour if it can be.
-    close = [each for each in mapped[1:] if share_a_grid(mapped[0], each)]
-    if not close:
-        return {"points": mapped[:MAX_ZONES]}
-    rest = [each for each in mapped[1:] if each is not close[0]]
-    given = rng.choice(("grid", "degrees"))
-    return {"points": [mapped[0], close[0], *rest][:MAX_ZONES], "distance_from": given}
-
-
-def _waypoints(rng: Random, atlas: Atlas) -> Any:
-    """The hardest of a few draws: one that beats the lazy policies, else one that needs a stop."""
-    best, best_rank = None, -1
-    for _ in range(min(len(atlas.places), 12)):
-        start, goal = rng.sample(range(len(atlas.places)), 2)
-        if distance_km(atlas.places[start], atlas.places[goal]) < 0.002:
-            continue
-        near = corridor(atlas, start, goal)
-        if len(atlas.places) <= MAX_STOPS + 2:
-            near = [index for index in range(len(atlas.places)) if index not in (start, goal)]
-        spec = waypoints_spec(rng, atlas, start, goal, rng.sample(near, min(len(near), MAX_STOPS)))
-        flight = parse(spec)
-        solution = shortest_route(flight)
-        if solution and is_hard_network(waypoints.KIND, flight, solution):
-            return spec
-        if (rank := bool(flight.leg_fault(flight.start, flight.goal))) > best_rank:
-            best, best_rank = spec, rank
-    return best
-
-
-_DRAWS: dict[str, Callable[[Random, Atlas], Any]] = {
-    KIND: _great_circle,
-    utm.KIND: _zones,
-    waypoints.KIND: _waypoints,
+_THINGS = ("waypoint", "place", "location", "point", "site", "station", "stop", "airport", "city")
+COLUMNS = {
+    "name": [
+        *("name", "label", "title", "nom", "nombre", "nome", "naam"),
+        *(f"{thing} name" for thing in _THINGS),
+        *_THINGS,
+        *("town", "ort", "wpt", "ident", "iata", "icao", "code", "id", "description"),
+    ],
+    "latitude": [
+        *_spellings("latitude", "lat"),
+        *("latitude N", "lat N", "stop lat", "lattitude", "latitud", "latitudine"),
+        *("breite", "breitengrad", "y"),
+    ],
+    "longitude": [
+        *_spellings("longitude", "lon", "long", "lng"),
+        *("longitude E", "lon E", "stop lon", "longtitude", "longitud", "longitudine"),
+        *("länge", "laenge", "längengrad", "x"),
+    ],
+    "latitude's letter": ["N/S", "lat dir", "lat ref", "lat hemisphere"],
+    "longitude's letter": ["E/W", "lon dir", "lon ref", "lon hemisphere"],
 }
+_OPTIONAL = ("latitude's letter", "longitude's letter")
+_UNIT = re.compile(
+    r"[(\[]?(-|°|deg|degrees|decimal degrees|dd|dms)[\s_]?[NE]?[)\]]?", re.IGNORECASE
+)
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
+
+_AXES = {"latitude": (90, "NS"), "longitude": (180, "EW")}
+_SIGNS = str.maketrans(
+    {"\u2212": "-", "\u2013": "-", ",": ".", "\u200b": None, "\u200e": None}
+    | dict.fromkeys("\u00ba\u02da", "°")
+    | dict.fromkeys("\u2032\u2019", "'")
+    | dict.fromkeys("\u2033\u201d", '"')
+)
+_NUMBER = r"(?:\d++\.?+\d*+|\.\d++)"
+_ANGLE = re.compile(
+    rf"""(?P<before>[NSEW])?\s*(?P<sign>[-+])?\s*
+    (?P<degrees>{_NUMBER}(?:E[-+]\d+)?)\s*(?:°|DEG|:)?\s*
+    (?:(?P<minutes>{_NUMBER})\s*[':]?\s*(?:(?P<seconds>{_NUMBER})\s*(?:"|'')?\s*)?)?
+    (?P<after>[NSEW])?""",
+    re.VERBOSE,
+)
+# How spreadsheets keep a number as text.
+_AS_TEXT = re.compile(r"""^'|^="(.*)"$""")
+
+
+def read_places(path: Path, options: Options) -> Results:
+    records = list(islice(read_table(path, COLUMNS, _OPTIONAL), MAX_PLACES + 1))
+    if len(records) > MAX_PLACES:
+        cause = f"the table is over the limit of {MAX_PLACES:,} places; split it"
+        yield Fault(Origin(path, records[-1].line), cause)
+        return
+    lines: dict[Point, int] = {}
+    valid = True
+    for record in records:
+        origin = Origin(path, record.line)
+        if not record.fault and _is_comment(record.cells, first=record is records[0]):
+            continue
+        if record.cells["name"].strip(" :").lower() in _SUMMARIES:
+            yield FileWarning(origin, "the row is a summary, not a place, and is left out")
+        elif (point := (yield from _point(origin, record))) is None:
+            valid = False
+        else:
+            lines.setdefault(point, record.line)
+    if not valid:
+        return
+    yield from _repeated_names(path, lines)
+    if len({point[1:] for point in lines}) < 2:
+        yield Fault(Origin(path), "a task needs two different places; add rows under the header")
+    elif specs := sample_specs(sorted(lines), options.samples or DEFAULT_SAMPLES, options.seed):
+        yield from fewer_than_asked(path, len(specs), options)
+        for number, (kind, spec) in enumerate(specs, 1):
+            yield Candidate(Origin(path, part=f"sample {number}"), TIER, kind, spec)
+
+
+def _is_comment(cells: dict[str, str], *, first: bool) -> bool:
+    """A comment, a code fence, or a row of units under the header."""
+    position = cells["latitude"].strip(), cells["longitude"].strip()
+    if first and not cells["name"].strip(" -") and all(map(_UNIT.fullmatch, position)):
+        return True
+    filled = [cell for cell in cells.values() if cell.strip()]
+    return len(filled) == 1 and filled[0].startswith(("#", "```"))
+
+
+def _point(origin: Origin, record: TableRow) -> Generator[Fault, None, Point | None]:
+    if record.fault:
+        yield Fault(origin, record.fault)
+        return None
+    cells, position = record.cells, []
+    name = " ".join(unicodedata.normalize("NFC", cells["name"]).split())
+    if not (named := 0 < len(name) <= MAX_NAME_LENGTH):
+        yield Fault(origin, f"the name is {brief(name)}; give 1 to {MAX_NAME_LENGTH} characters")
+    for axis in ("latitude", "longitude"):
+        try:
+            position.append(read_degrees(axis, cells[axis] + cells.get(f"{axis}'s letter", "")))
+        except GridplanError as error:
+            yield Fault(origin, str(error))
+    return (name, position[0], position[1]) if named and len(position) == 2 else None
+
+
+def read_degrees(axis: str, written: str) -> float:
+    """Decimal degrees, or degrees, minutes and seconds, with a sign or a hemisphere's letter."""
+    most, letters = _AXES[axis]
+    text = _AS_TEXT.sub(r"\1", written.strip()).translate(_SIGNS)
+    text = " ".join(unicodedata.normalize("NFKC", text).upper().split())
+    if not text:
+        raise GridplanError(f"the {axis} is empty; fill it in, or delete the row")
+    subject = f"the {axis} is {brief(written.strip())}"
+    match = _ANGLE.fullmatch(text) if len(text) < 64 else None
+    parts = [each for each in match.group("degrees", "minutes", "seconds") if each] if match else []
+    # "48.856.614" is a number that a spreadsheet has mangled, not degrees and minutes.
+    if not match or "." in "".join(parts[:-1]) or any(float(each) >= 60 for each in parts[1:]):
+        raise GridplanError(f"{subject}; write degrees, such as 48.857 or 48°51'25\"{letters[0]}")
+    letter = (match["before"] or "") + (match["after"] or "")
+    if letter and (letter not in tuple(letters) or match["sign"]):
+        raise GridplanError(f"{subject}; give either a sign or one of {' and '.join(letters)}")
+    degrees = sum(float(each) / 60**place for place, each in enumerate(parts))
+    if degrees > most:
+        hint = "check that the columns are not exchanged, and hold degrees"
+        if axis == "longitude" and degrees <= 360:
+            hint = "west is negative, so take 360 from a longitude past 180"
+        raise GridplanError(f"{subject}, outside -{most} to {most}; {hint}")
+    degrees = round(degrees, 9 if len(parts) == 1 else 6)
+    return -degrees if match["sign"] == "-" or letter == letters[1] else degrees
+
+
+def _repeated_names(path: Path, lines: dict[Point, int]) -> Results:
+    """One warning for them all: a gazetteer has thousands, and no answer refers to a name."""
+    first: dict[str, int] = {}
+    for (name, _, _), line in lines.items():
+        if first.setdefault(name, line) != line:
+            cause = f"{brief(name)} is also the name of another place, on line {first[name]}"
+            yield FileWarning(Origin(path, line), f"{cause}; all such places are kept")
+            return

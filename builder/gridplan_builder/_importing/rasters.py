@@ -15,13 +15,13 @@ from pyproj.exceptions import ProjError
 
 from gridplan import GridplanError
 from gridplan_builder._files import open_text
-from gridplan_builder._importing.esri import tidy
-from gridplan_builder._importing.findings import Fault, Findings, Options, Origin
-from gridplan_builder._importing.georeference import Georeference, georeference, height_unit
-from gridplan_builder._importing.walks import Patch, sample_walks
+from gridplan_builder._importing.ascii_grids import write_plain_copy
+from gridplan_builder._importing.raster_tasks import Window, sample_walks
+from gridplan_builder._importing.raster_units import Georeference, georeference, height_unit
+from gridplan_builder._importing.results import Fault, Options, Origin, Results
 
 MAX_BLOCK_BYTES = 128 * 2**20
-HIGHEST = 100_000
+MAX_HEIGHT = 100_000
 USUAL_NODATA = (-9999, -99999, -32768, -32767, 32767, 65535)
 
 
@@ -33,17 +33,17 @@ class _Band:
     unit: float
     nodata: float | None
 
-    def patch(self, top: int, left: int, height: int, width: int) -> Patch:
+    def window(self, top: int, left: int, height: int, width: int) -> Window:
         """A window, turned so that north is as nearly up as can be."""
-        window = (top, top + height), (left, left + width)
-        stored = self.raster.read(self.index, window=window, masked=True).astype(float)
+        bounds = (top, top + height), (left, left + width)
+        stored = self.raster.read(self.index, window=bounds, masked=True).astype(float)
         metres = self._metres(np.ma.filled(stored, np.nan), top, left)
         east, south = self.place.cell_size(top + height / 2, left + width / 2)
         t = self.place.transform
         eastward, northward = t.a, t.e
         if abs(t.d) > abs(t.a):
             metres, east, south, eastward, northward = metres.T, south, east, t.b, t.d
-        return Patch(
+        return Window(
             metres[:: -1 if northward > 0 else 1, :: 1 if eastward > 0 else -1], east, south
         )
 
@@ -53,7 +53,7 @@ class _Band:
             stored[np.isclose(stored, self.nodata, rtol=1e-5, atol=0)] = np.nan
         scale, offset = self.raster.scales[self.index - 1], self.raster.offsets[self.index - 1]
         metres: NDArray[np.float64] = (stored * scale + offset) * self.unit
-        doubtful = abs(metres) > HIGHEST
+        doubtful = abs(metres) > MAX_HEIGHT
         if self.nodata is None and self.raster.nodata is None:
             doubtful |= np.isin(stored, USUAL_NODATA)
         for row, column in np.argwhere(doubtful):
@@ -64,7 +64,7 @@ class _Band:
         return metres
 
 
-def read_geotiff(path: Path, options: Options) -> Findings:
+def read_geotiff(path: Path, options: Options) -> Results:
     # GDAL opens a mask file with any driver, and some drivers fetch what a file refers to.
     for mask in path.resolve().parent.iterdir():
         if mask.name.lower() == f"{path.resolve().name}.msk".lower() and not is_tiff(mask):
@@ -73,14 +73,14 @@ def read_geotiff(path: Path, options: Options) -> Findings:
     yield from _read(path, path, "GTiff", options)
 
 
-def read_esri(path: Path, options: Options) -> Findings:
+def read_ascii_grid(path: Path, options: Options) -> Results:
     _rasterio(path)
     with TemporaryDirectory() as folder:
-        copy, sound = Path(folder, "tidy.asc"), True
-        for fault in tidy(path, copy):
-            sound = False
+        copy, valid = Path(folder, "plain.asc"), True
+        for fault in write_plain_copy(path, copy):
+            valid = False
             yield fault
-        if sound:
+        if valid:
             yield from _read(path, copy, "AAIGrid", options)
 
 
@@ -118,7 +118,7 @@ def _opened(path: Path, file: Path, driver: str) -> Iterator[Any]:
         raise GridplanError(f"{path}: {error}") from None
 
 
-def _read(path: Path, file: Path, driver: str, options: Options) -> Findings:
+def _read(path: Path, file: Path, driver: str, options: Options) -> Results:
     origin = Origin(path)
     with _opened(path, file, driver) as raster:
         index = _band(raster, options.band)
@@ -126,7 +126,7 @@ def _read(path: Path, file: Path, driver: str, options: Options) -> Findings:
         place = yield from georeference(origin, raster, crs, options.cell_unit)
         unit = yield from height_unit(origin, raster.units[index - 1], place, options.height_unit)
         band = _Band(raster, index, place, unit, options.nodata)
-        yield from sample_walks(path, raster.shape, band.patch, options)
+        yield from sample_walks(path, raster.shape, band.window, options)
 
 
 def _band(raster: Any, chosen: int | None) -> int:

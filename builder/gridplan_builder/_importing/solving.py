@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from gridplan import TaskError
 from gridplan._grading import grade, tagged
-from gridplan_builder._importing.findings import TOO_DEEP, Candidate
+from gridplan_builder._importing.results import TOO_DEEP, Candidate
 from gridplan_builder._tasks import fingerprint_of, maker_of, read_spec, solved_row
 
 
 class Solved(NamedTuple):
     id: str
-    mark: bytes
+    fingerprint: bytes
     packed: bytes
     """The row, compressed: it holds its map twice, as the spec and in the prompt."""
 
@@ -43,7 +43,7 @@ def _solve(candidate: Candidate) -> Solved:
             raise TaskError("spec is text that is not valid JSON; give an object") from None
     spec, problem = read_spec(kind, spec)
     best = maker.solve(problem)
-    if candidate.dispute and (cause := candidate.dispute(best.optimum)):
+    if candidate.check_optimum and (cause := candidate.check_optimum(best.optimum)):
         raise TaskError(cause)
     difficulty = candidate.difficulty or maker.difficulty(problem, best)
     row = solved_row(kind, candidate.tier, difficulty, None, spec, problem, best)

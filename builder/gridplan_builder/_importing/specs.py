@@ -10,14 +10,14 @@ from typing import Any
 from gridplan._grading import KINDS
 from gridplan_builder._files import NESTED_TOO_DEEPLY, read_json_records
 from gridplan_builder._generate import COLUMNS
-from gridplan_builder._importing.findings import (
+from gridplan_builder._importing.results import (
     TOO_DEEP,
     Candidate,
-    Caution,
     Fault,
-    Findings,
+    FileWarning,
     Options,
     Origin,
+    Results,
 )
 from gridplan_builder._tasks import ALL
 from gridplan_schema._validation import brief, load_schema, unknown
@@ -30,7 +30,7 @@ _TIER = re.compile(r"[a-z0-9-]{1,64}")
 _FORM = 'write each task as {"kind": ..., "spec": {...}}'
 
 
-def read_specs(path: Path, options: Options) -> Findings:
+def read_specs(path: Path, options: Options) -> Results:
     ignored: set[str] = set()
     records = read_json_records(path, MAX_BYTES, MAX_TASK_CHARACTERS, strict=True)
     for line, place, value, fault in records:
@@ -50,7 +50,7 @@ def _spec_fields(kind: str) -> list[str]:
     return list(load_schema(f"{kind}.spec").get("properties", ()))
 
 
-def _task(origin: Origin, value: dict[str, Any], ignored: set[str]) -> Findings:
+def _task(origin: Origin, value: dict[str, Any], ignored: set[str]) -> Results:
     task = {name.strip().lower(): each for name, each in value.items() if each is not None}
     kind, spec, tier, difficulty = map(task.get, FIELDS)
     kind, tier = (each.strip().lower() if isinstance(each, str) else each for each in (kind, tier))
@@ -68,7 +68,7 @@ def _task(origin: Origin, value: dict[str, Any], ignored: set[str]) -> Findings:
             causes.append(f"{brief(name)} stands outside the spec; move it inside")
         elif name not in ignored and len(ignored) < 20:
             ignored.add(name)
-            yield Caution(origin, f"the field {brief(name)} is not kept, here or further on")
+            yield FileWarning(origin, f"the field {brief(name)} is not kept, here or further on")
     if missing:
         causes.append(f"the task lacks {' and '.join(map(repr, missing))}; {_FORM}")
     if kind is not None and not known:

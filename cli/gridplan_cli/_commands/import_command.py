@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from gridplan_builder._importing import Import
 
 MAX_SAMPLES = 10_000
-LARGEST_WINDOW = 128
+MAX_WINDOW = 128
 MAX_LINES = 20
 # Fewer tasks than this are solved sooner than a pool of processes starts.
 MIN_FOR_A_POOL = 400
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_jobs(parser)
     add_json(parser)
     add = parser.add_argument_group("rasters").add_argument
-    side = whole_number(3, LARGEST_WINDOW)
+    side = whole_number(3, MAX_WINDOW)
     add("--window", type=side, metavar="N", help="cells a side of a task (default: 5 to 13)")
     add("--band", type=whole_number(1, 65535), metavar="N", help="the band that holds heights")
     add("--nodata", type=float, metavar="VALUE", help="a further value that marks missing data")
@@ -98,7 +98,7 @@ def run(args: argparse.Namespace) -> int:
         manifest = job.write(args.out, workers, progress)
     _warn(job)
     if args.json:
-        print_json({"out": str(args.out), **_account(job), **manifest})
+        print_json({"out": str(args.out), **_summary(job), **manifest})
         return 0
     sizes = Counter((task.split, task.tier) for task in job.kept.values())
     lines = [(split, tier, f"{size:,}") for (split, tier), size in sorted(sizes.items())]
@@ -112,7 +112,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _warn(job: "Import") -> None:
-    for origin, cause in job.cautions:
+    for origin, cause in job.warnings:
         say(f"warning: {origin}: {cause}")
     duplicates = [
         f"{origin}: dropped as a duplicate of {first.origin}, up to symmetry"
@@ -129,7 +129,7 @@ def _warn(job: "Import") -> None:
             say(f"warning: and {len(lines) - MAX_LINES:,} more like it; --json lists them all")
 
 
-def _account(job: "Import") -> dict[str, Any]:
+def _summary(job: "Import") -> dict[str, Any]:
     return {
         "rows": len(job.kept),
         "tasks": [
@@ -138,5 +138,5 @@ def _account(job: "Import") -> dict[str, Any]:
         ],
         "duplicates": [{"from": str(origin), "of": first.id} for origin, first in job.duplicates],
         "in_release_train": [{"id": task.id, "as": twin} for task, twin in job.in_release],
-        "warnings": [f"{origin}: {cause}" for origin, cause in job.cautions],
+        "warnings": [f"{origin}: {cause}" for origin, cause in job.warnings],
     }

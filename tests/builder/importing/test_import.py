@@ -138,6 +138,12 @@ def test_a_folder_of_other_files_is_not_replaced(importer):
     assert Path("out/a.txt").read_text() == "S.G"
 
 
+def test_the_examples_give_the_rows_of_the_first_release(importer):
+    files = dict.fromkeys(map(str, sorted(EXAMPLES.iterdir())))
+    importer.rows(files, "--samples", 4, "--split", "hash")
+    assert importer.report["digest"][:16] == "39e56772b25d3706"
+
+
 def test_faults_and_tasks_are_bounded(importer):
     assert len(importer.faults({"a.jsonl": "{}\n" * 5000})) == 1000
     assert "more than 1,000 faults" in importer.err

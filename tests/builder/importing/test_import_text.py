@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gridplan import GridplanError
-from gridplan_builder._importing.degrees import read_degrees
+from gridplan_builder._importing.places import read_degrees
 from tests.support.importing import assert_faults, example
 
 pytest_plugins = ["tests.support.importing"]

@@ -1,4 +1,4 @@
-"""What a reader is asked for, and what it finds in a file."""
+"""What every reader is given, and what it yields: tasks, faults and warnings."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gridplan_builder._tasks import MAX_NESTING
 
-SAMPLES = 100
+DEFAULT_SAMPLES = 100
 MAX_SIDE = 1024
 TOO_DEEP = f"the task is nested more than {MAX_NESTING} deep, which is the limit"
 
@@ -45,7 +45,7 @@ class Candidate(NamedTuple):
     spec: Any
     """A JSON value, or its text, which takes a tenth of the memory while the task waits."""
     difficulty: int | None = None
-    dispute: Callable[[Any], str | None] | None = None
+    check_optimum: Callable[[Any], str | None] | None = None
     """Given the solver's optimum, says how it contradicts the file, if it does."""
 
 
@@ -54,14 +54,14 @@ class Fault(NamedTuple):
     cause: str
 
 
-class Caution(NamedTuple):
+class FileWarning(NamedTuple):
     origin: Origin
     cause: str
 
 
-Findings = Iterator[Candidate | Fault | Caution]
+Results = Iterator[Candidate | Fault | FileWarning]
 
 
-def fewer_than_asked(path: Path, count: int, options: Options) -> Iterator[Caution]:
-    if count < (asked := options.samples or SAMPLES):
-        yield Caution(Origin(path), f"distinct tasks ran out at {count:,} of {asked:,}")
+def fewer_than_asked(path: Path, count: int, options: Options) -> Iterator[FileWarning]:
+    if count < (asked := options.samples or DEFAULT_SAMPLES):
+        yield FileWarning(Origin(path), f"distinct tasks ran out at {count:,} of {asked:,}")

@@ -1,4 +1,4 @@
-"""Which reader a file goes to: by its suffix, or else by how it begins."""
+"""Which format a file is in, and so which reader it goes to: by its suffix or its start."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,19 +6,19 @@ from pathlib import Path
 
 from gridplan import GridplanError
 from gridplan_builder._files import open_text
+from gridplan_builder._importing.ascii_grids import MAX_BYTES
 from gridplan_builder._importing.boards import read_boards
-from gridplan_builder._importing.esri import MAX_BYTES
-from gridplan_builder._importing.findings import Caution, Fault, Findings, Options, Origin
 from gridplan_builder._importing.moving_ai import Maps
-from gridplan_builder._importing.rasters import is_tiff, read_esri, read_geotiff
+from gridplan_builder._importing.places import read_places
+from gridplan_builder._importing.rasters import is_tiff, read_ascii_grid, read_geotiff
+from gridplan_builder._importing.results import Fault, FileWarning, Options, Origin, Results
 from gridplan_builder._importing.specs import read_specs
-from gridplan_builder._importing.waypoints import read_waypoints
 
 SUFFIXES = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "specs"),
-    **dict.fromkeys((".csv", ".tsv"), "waypoints"),
+    **dict.fromkeys((".csv", ".tsv"), "places"),
     **dict.fromkeys((".tif", ".tiff"), "geotiff"),
-    ".asc": "esri",
+    ".asc": "ascii grid",
     ".map": "map",
     ".scen": "scenarios",
 }
@@ -27,48 +27,48 @@ SIDECARS = (".prj", ".tfw", ".aux.xml", ".ovr", ".msk")
 
 _BEGINNINGS = {
     "specs": r'\A\s*(\[\s*)?\{\s*"',
-    "esri": r"^\s*ncols\s+\d",
+    "ascii grid": r"^\s*ncols\s+\d",
     "map": r"^\s*type\s+octile",
     "scenarios": r"\A\s*version\s+\d\S*\s+\d",
-    "waypoints": r"^(?=.*\blat).*[,;\t|]",
+    "places": r"^(?=.*\blat).*[,;\t|]",
     "boards": r"\A(?!\s*<)",
 }
 
 
-def read_files(paths: Sequence[Path], options: Options) -> Findings:
+def read_files(paths: Sequence[Path], options: Options) -> Results:
     """Everything in all the files. A fault that ends one file leaves the others to be read."""
-    forms: dict[Path, str] = {}
+    formats: dict[Path, str] = {}
     for path in {path.resolve(): path for path in paths}.values():
         try:
             if not (path.name.lower().endswith(SIDECARS) and path.is_file()):
-                forms[path] = _form(path)
+                formats[path] = _format_of(path)
         except (GridplanError, OSError) as error:
             yield _fault(path, error)
     if all(path.name.lower().endswith(SIDECARS) for path in paths):
         yield Fault(Origin(paths[0]), "this only describes a raster; name the raster itself")
-    maps = Maps([path for path, form in forms.items() if form == "map"])
-    readers: dict[str, Callable[[Path, Options], Findings]] = {
+    maps = Maps([path for path, form in formats.items() if form == "map"])
+    readers: dict[str, Callable[[Path, Options], Results]] = {
         "specs": read_specs,
         "boards": read_boards,
-        "waypoints": read_waypoints,
+        "places": read_places,
         "geotiff": read_geotiff,
-        "esri": read_esri,
+        "ascii grid": read_ascii_grid,
         "scenarios": maps.read_scenarios,
         "map": maps.read_unused,
     }
-    for path in sorted(forms, key=lambda path: forms[path] == "map"):
-        empty = forms[path] != "map"
+    for path in sorted(formats, key=lambda path: formats[path] == "map"):
+        empty = formats[path] != "map"
         try:
-            for finding in readers[forms[path]](path, options):
-                empty = empty and isinstance(finding, Caution)
-                yield finding
+            for result in readers[formats[path]](path, options):
+                empty = empty and isinstance(result, FileWarning)
+                yield result
             if empty:
                 yield Fault(Origin(path), "the file holds no task; add some, or leave it out")
         except (GridplanError, OSError) as error:
             yield _fault(path, error)
 
 
-def _form(path: Path) -> str:
+def _format_of(path: Path) -> str:
     if path.is_dir():
         raise GridplanError(f"{path}: this is a folder; name the files in it")
     if not path.is_file():

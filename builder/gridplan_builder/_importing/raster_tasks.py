@@ -12,13 +12,13 @@ from gridplan import GridplanError, TaskError
 from gridplan._grading import whole
 from gridplan._kinds.geo.grid_path import KIND
 from gridplan._kinds.geo.shared import FREE, WALL
-from gridplan_builder._importing.findings import (
-    SAMPLES,
+from gridplan_builder._importing.results import (
+    DEFAULT_SAMPLES,
     Candidate,
-    Caution,
-    Findings,
+    FileWarning,
     Options,
     Origin,
+    Results,
     fewer_than_asked,
 )
 from gridplan_builder._kinds.geo.grid_path import WALK_SIZES, accept, solve, walk_spec
@@ -26,27 +26,27 @@ from gridplan_builder._tasks import fingerprint_of, read_spec
 
 TIER = "elevation"
 # Sampling ends after this many solved tasks in a row, or this many windows, bring no hard one.
-PATIENCE, MAX_WINDOWS = 300, 5000
+MAX_MISSES, MAX_WINDOWS = 300, 5000
 
 
-class Patch(NamedTuple):
+class Window(NamedTuple):
     metres: NDArray[np.float64]
     """NaN where there is no data."""
     east_west: float
     north_south: float
 
 
-Reader = Callable[[int, int, int, int], Patch]
+Reader = Callable[[int, int, int, int], Window]
 """Takes a window's top, left, height and width."""
 
 
-def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Options) -> Findings:
+def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Options) -> Results:
     """Tasks that no shortcut solves; easier ones make up the number on small or flat ground."""
-    rng, count = Random(options.seed), options.samples or SAMPLES
+    rng, count = Random(options.seed), options.samples or DEFAULT_SAMPLES
     hard: set[bytes] = set()
     easy: dict[bytes, Candidate] = {}
     solved = windows = 0
-    while len(hard) < count and solved < PATIENCE and windows < MAX_WINDOWS:
+    while len(hard) < count and solved < MAX_MISSES and windows < MAX_WINDOWS:
         # A size that keeps failing gives way to the next.
         side = options.window or WALK_SIZES[(len(hard) + windows // 60) % len(WALK_SIZES)]
         height, width = (min(side, each) for each in shape)
@@ -56,15 +56,15 @@ def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Opti
             continue
         spec, problem = _checked(spec)
         solved += 1
-        if (mark := fingerprint_of(KIND, problem)) in hard or mark in easy:
+        if (fingerprint := fingerprint_of(KIND, problem)) in hard or fingerprint in easy:
             continue
         task = Candidate(Origin(path, part=f"window at row {top}, column {left}"), TIER, KIND, spec)
         if accept(problem, best := solve(problem)):
-            hard.add(mark)
+            hard.add(fingerprint)
             solved = windows = 0
             yield task
         elif best.optimum is not None and len(easy) < count:
-            easy[mark] = task
+            easy[fingerprint] = task
     rest = list(easy.values())[: count - len(hard)]
     if not hard and not rest:
         raise GridplanError(
@@ -72,18 +72,18 @@ def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Opti
         )
     if rest:
         cause = f"a shortcut solves {len(rest):,} of its tasks, as hard ones ran out"
-        yield Caution(Origin(path), f"{cause}; larger or rougher ground gives more")
+        yield FileWarning(Origin(path), f"{cause}; larger or rougher ground gives more")
     yield from fewer_than_asked(path, len(hard) + len(rest), options)
     yield from rest
 
 
-def _spec(rng: Random, patch: Patch) -> Any:
-    walls = np.isnan(patch.metres)
+def _spec(rng: Random, window: Window) -> Any:
+    walls = np.isnan(window.metres)
     if walls.size - walls.sum() < 3:
         return None
     rows = ["".join(row) for row in np.where(walls, WALL, FREE)]
-    heights = np.where(walls, 0, patch.metres).round(2).tolist()
-    sizes = [round(each, 2 if each >= 10 else 4) for each in patch[1:]]
+    heights = np.where(walls, 0, window.metres).round(2).tolist()
+    sizes = [round(each, 2 if each >= 10 else 4) for each in window[1:]]
     return walk_spec(rng, [list(map(whole, row)) for row in heights], rows, sizes)
 
 

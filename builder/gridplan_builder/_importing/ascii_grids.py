@@ -1,18 +1,22 @@
-"""Checking and tidying an ESRI ASCII grid, in which GDAL overlooks typos and short rows."""
+"""Making an ESRI ASCII grid safe for GDAL to read.
+
+GDAL reads a typo or a missing height as 0, `cellsize 3O` as 3, and a short row as if the next one
+went on with it, all without a word. It reads neither UTF-16 nor a title above the header.
+"""
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 from typing import TextIO
 
 from gridplan import GridplanError
 from gridplan_builder._files import MAX_LINES_ABOVE_HEADER, open_text
-from gridplan_builder._importing.findings import Fault, Origin
+from gridplan_builder._importing.results import Fault, Origin
 from gridplan_schema._validation import brief
 
 MAX_BYTES = 2**30
-LONGEST_LINE = 2**22
+MAX_LINE_LENGTH = 2**22
 MAX_RAGGED_LINES = 1000
 NODATA = "-9999"
 
@@ -33,37 +37,35 @@ _THOUSANDS = re.compile(r"(?<![0-9])[1-9],[0-9]{3}(?![0-9])")
 Lines = Iterator[tuple[int, list[str]]]
 
 
-def tidy(path: Path, copy: Path) -> Iterator[Fault]:
+def write_plain_copy(path: Path, copy: Path) -> Iterator[Fault]:
     """Writes a copy that GDAL reads rightly, provided that no fault is found."""
     with open_text(path, MAX_BYTES) as stream, copy.open("w", encoding="utf-8") as out:
-        lines, faults = _lines(path, stream), list[Fault]()
-        header, rest = {"nodata_value": NODATA}, lines
-        for line, words in lines:
-            begun = len(header) > 1
-            if _HEIGHT.fullmatch(words[0]) and (begun or line > MAX_LINES_ABOVE_HEADER):
-                rest = chain([(line, words)], lines)
-                break
-            if words[0] in _KEYS or begun:
-                header[words[0]] = words[-1]
-                faults += [Fault(Origin(path, line), cause) for cause in _entry_faults(words)]
-            if len(faults) > len(_KEYS) or (not begun and line > MAX_LINES_ABOVE_HEADER):
-                break
+        lines = dropwhile(_is_title, _lines(path, stream))
+        top = list(islice(lines, 2 * len(_KEYS)))
+        entries = list(takewhile(lambda each: not _HEIGHT.fullmatch(each[1][0]), top))
+        header = {"nodata_value": NODATA} | {words[0]: words[-1] for _, words in entries}
+        for line, words in entries:
+            yield from (Fault(Origin(path, line), cause) for cause in _entry_faults(words))
         if missing := dict.fromkeys(each[0] for each in _REQUIRED if not header.keys() & each):
-            faults.append(Fault(Origin(path, 1), f"the header lacks {', '.join(missing)}; add it"))
-        yield from faults
+            yield Fault(Origin(path, 1), f"the header lacks {', '.join(missing)}; add it")
         if all(key in header and not any(_entry_faults([key, header[key]])) for key in _KEYS[:2]):
             out.writelines(f"{key} {header[key]}\n" for key in _KEYS if key in header)
             width, height = int(float(header["ncols"])), int(float(header["nrows"]))
-            yield from _copy_heights(path, rest, out, height, width)
+            yield from _copy_heights(path, chain(top[len(entries) :], lines), out, height, width)
+
+
+def _is_title(numbered: tuple[int, list[str]]) -> bool:
+    line, words = numbered
+    return line <= MAX_LINES_ABOVE_HEADER and words[0] not in _KEYS
 
 
 def _lines(path: Path, stream: TextIO) -> Lines:
     decimal_comma, doubtful = False, 0
-    for line, text in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
-        if len(text) == LONGEST_LINE:
+    for line, text in enumerate(iter(lambda: stream.readline(MAX_LINE_LENGTH), ""), 1):
+        if len(text) == MAX_LINE_LENGTH:
             raise GridplanError(
-                f"{path}, line {line}: the line is over the limit of {LONGEST_LINE:,} characters; "
-                "save the raster as GeoTIFF"
+                f"{path}, line {line}: the line is over the limit of {MAX_LINE_LENGTH:,} "
+                "characters; save the raster as GeoTIFF"
             )
         if "," in text and not decimal_comma:
             decimal_comma = text.count(",") > len(_THOUSANDS.findall(text))

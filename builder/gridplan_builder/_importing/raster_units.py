@@ -8,12 +8,12 @@ from typing import Any
 from pyproj import CRS, Transformer
 
 from gridplan import GridplanError
-from gridplan_builder._importing.findings import Caution, Origin
+from gridplan_builder._importing.results import FileWarning, Origin
 from gridplan_schema._validation import brief
 
 FOOT = 0.3048
 METRES = {"metres": 1.0, "feet": FOOT}
-SMALLEST_CELL = 0.01
+MIN_CELL_METRES = 0.01
 # A projection's own cell size is kept while it is this close to the size on the ground.
 MAX_DISTORTION = 0.01
 
@@ -54,7 +54,7 @@ class Georeference:
 
 def georeference(
     origin: Origin, raster: Any, crs: CRS | None, given: str | None
-) -> Generator[Caution, None, Georeference]:
+) -> Generator[FileWarning, None, Georeference]:
     t = raster.transform
     if t.is_identity or not abs(t.determinant) > 0:
         raise GridplanError("the raster has no cell size; georeference it, or add its world file")
@@ -62,14 +62,14 @@ def georeference(
         raise GridplanError("the raster's cells are skewed; resample it, for example with gdalwarp")
     if crs is None:
         if given is None:
-            given = _evident_unit(raster)
+            given = _infer_unit(raster)
             cause = f"the raster has no coordinate system, so its cell size is read as {given}"
-            yield Caution(origin, f"{cause}; if that is wrong, give --cell-unit")
+            yield FileWarning(origin, f"{cause}; if that is wrong, give --cell-unit")
         if given in METRES:
             return Georeference(t, METRES[given], None, None)
         crs = CRS("EPSG:4326")
     elif given:
-        yield Caution(origin, "the raster has a coordinate system, which overrides --cell-unit")
+        yield FileWarning(origin, "the raster has a coordinate system, which overrides --cell-unit")
     if crs.is_geographic and not _could_be_degrees(raster):
         raise GridplanError(
             "the raster should be in degrees, but reaches past the poles or round the globe; "
@@ -88,11 +88,11 @@ def _could_be_degrees(raster: Any) -> bool:
     return bool(max(abs(bottom), abs(top)) <= 90 + slack and max(abs(left), abs(right)) <= 361)
 
 
-def _evident_unit(raster: Any) -> str:
+def _infer_unit(raster: Any) -> str:
     size = max(raster.res)
     if size > 1 or not _could_be_degrees(raster):
         return "metres"
-    if size < SMALLEST_CELL:
+    if size < MIN_CELL_METRES:
         return "degrees"
     raise GridplanError(
         f"the raster has no coordinate system, and its cell size of {size:g} could be in degrees "
@@ -102,7 +102,7 @@ def _evident_unit(raster: Any) -> str:
 
 def height_unit(
     origin: Origin, declared: str | None, place: Georeference, given: str | None
-) -> Generator[Caution, None, float]:
+) -> Generator[FileWarning, None, float]:
     """Metres in a unit of height. `declared` is the band's own word for it."""
     if given:
         return METRES[given]
@@ -118,5 +118,5 @@ def height_unit(
             "the cells are not measured in metres, and the raster does not say what its heights "
             "are in; give --height-unit feet or --height-unit metres"
         )
-    yield Caution(origin, "heights have no unit and are read as metres; see --height-unit")
+    yield FileWarning(origin, "heights have no unit and are read as metres; see --height-unit")
     return 1.0
