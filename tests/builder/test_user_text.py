@@ -7,6 +7,7 @@ import pytest
 from gridplan import GridplanError
 from gridplan_builder._files.tables import read_table
 from gridplan_builder._files.text import open_text
+from gridplan_builder._generate.recipe import load_recipe
 
 COLUMNS = {"id": ["id", "task id"], "reply": ["reply", "answer"], "model": ["model"]}
 
@@ -52,6 +53,13 @@ def test_a_character_may_lie_across_two_reads(path, encoding, shift):
     text = "a" * (2**20 - shift) + "😀東 and more"
     path.write_bytes(text.encode(encoding))
     assert text_of(path) == text
+
+
+@pytest.mark.parametrize("end", ["", "\n"])
+@pytest.mark.parametrize(("comment", "encoding"), [("これは、設定", "shift_jis"), ("für", "cp437")])
+def test_a_recipes_comment_may_be_in_any_code_page(path, comment, encoding, end):
+    path.write_bytes(f"# {comment}\nseed = 7{end}".encode(encoding))
+    assert load_recipe(path)["seed"] == 7
 
 
 def test_windows_1252_is_recognised_however_late_its_first_accent(path):

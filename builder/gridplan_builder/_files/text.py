@@ -22,7 +22,7 @@ ENCODINGS = [
 
 _CHUNK, _HEAD = 2**20, 4096
 _END_OF_NON_ASCII = re.compile(rb"[\x80-\xff][\x00-\x7f]{3}")
-_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x19\ufffd]")
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or zip archive; save the sheet as CSV, or unpack the archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook or Word document; save it as CSV or plain text",
@@ -78,8 +78,13 @@ def _detect_encoding(sample: bytes) -> str:
     # The library scores text as prose: it rejects boards as noise, and prefers Windows-1252 for a
     # short UTF-8 file with a symbol in it. Every format read here is mostly ASCII.
     matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)
-    fitting = [name for name in ENCODINGS if any(name in m.could_be_from_charset for m in matches)]
-    best = max(fitting, key=lambda name: _ascii_share(sample.decode(name)), default="utf_8")
+    shares = {
+        name: share
+        for match in matches
+        for name in match.could_be_from_charset
+        if (share := _ascii_share(sample.decode(name))) or match.bom
+    }
+    best = max(sorted(shares, key=ENCODINGS.index), key=shares.__getitem__, default="utf_8")
     return "utf_8_sig" if best == "utf_8" else best
 
 
@@ -113,8 +118,5 @@ def _check_is_text(path: Path, raw: IO[bytes], encoding: str) -> None:
         if head.startswith(magic):
             raise GridplanError(f"{path}: this is {what}")
     text = head.decode(encoding, "replace")
-    if len(_NOT_TEXT.findall(text)) > max(2, len(text) / 50):
-        raise GridplanError(
-            f"{path}: this is a binary file, or in an unknown encoding; "
-            "give plain text in UTF-8, such as CSV or JSON"
-        )
+    if len(_CONTROLS.findall(text)) > max(2, len(text) / 50):
+        raise GridplanError(f"{path}: this is a binary file; give plain text, such as CSV or JSON")
