@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gridplan import GridplanError
-from gridplan_builder._importing.degrees import read_degrees
+from gridplan_builder._importing.places import read_degrees
 from tests.support.importing import assert_faults, example
 
 pytest_plugins = ["tests.support.importing"]
@@ -63,6 +63,17 @@ def test_faults_in_a_list_have_lines_too(importer):
         ("a.json, line 9, task 1", "not valid JSON"),
         ("a.json, line 12, task 2", "no kind"),
         ("a.json, line 22", "never closed"),
+    )
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 300])
+def test_faults_keep_their_places_however_the_file_is_cut_into_reads(importer, monkeypatch, chunk):
+    text = json.dumps([TASK] * 12, indent=4).replace("5", "5 5")
+    monkeypatch.setattr("gridplan_builder._files.json_records._CHUNK", chunk)
+    monkeypatch.setattr("gridplan_builder._files.json_records._LOOKAHEAD", 32)
+    assert_faults(
+        importer.faults({"a.json": text}),
+        *((f"a.json, line {9 + 10 * n}, task {n + 1}", "at column 28") for n in range(12)),
     )
 
 
