@@ -15,7 +15,7 @@ from gridplan_cli._terminal import say
 # exit status. Only the chosen one is imported.
 COMMANDS = {
     "build": "build a dataset from a recipe",
-    "verify": "check a dataset row by row, and print what shortcuts score on it",
+    "verify": "check a dataset row by row, and print what baselines score on it",
     "show": "draw a task, with a reply replayed on it",
     "import": "turn your own problems into a dataset",
     "publish": "upload a dataset to the Hugging Face Hub",

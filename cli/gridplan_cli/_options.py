@@ -6,14 +6,16 @@ from collections.abc import Callable
 DATASET_HELP = "a folder, or OWNER/NAME[@REVISION] on the Hub (default: the packaged release)"
 
 
-def whole_number(least: int, most: int) -> Callable[[str], int]:
+def whole_number(minimum: int, maximum: int) -> Callable[[str], int]:
     def read(text: str) -> int:
         try:
-            if least <= int(text) <= most:
+            if minimum <= int(text) <= maximum:
                 return int(text)
         except ValueError:
             pass
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most:,}")
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a whole number from {minimum} to {maximum:,}"
+        )
 
     return read
 

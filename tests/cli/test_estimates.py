@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gridplan_cli._reporting.estimates import (
+from gridplan_cli._reporting.measure.estimates import (
     paired_difference,
     pass_at_k,
     success_interval,

@@ -8,8 +8,8 @@ import threading
 
 import pytest
 
-from gridplan_cli._reporting import matching, replies
-from gridplan_cli._reporting.replies import read_replies
+from gridplan_cli._reporting.read import matching, replies
+from gridplan_cli._reporting.read.replies import read_replies
 from tests.support.building import built, rows_of
 from tests.support.reporting import WRONG, dev_rows, figures, printed, refusal, right, run_of
 

@@ -12,9 +12,10 @@ import pytest
 
 from gridplan._data.dataset import open_dataset
 from gridplan_builder._tasks.baselines import ALL, baseline_scores
-from gridplan_cli._reporting import runs, tally
+from gridplan_cli._reporting.measure import tally
+from gridplan_cli._reporting.measure.sample import Sample
+from gridplan_cli._reporting.read import traces
 from gridplan_cli._reporting.reports import report_run
-from gridplan_cli._reporting.sample import Sample
 from gridplan_cli._reporting.wording import percent
 from tests.support.docs import ROOT, blocks, commands
 from tests.support.reporting import (
@@ -115,7 +116,7 @@ def test_a_file_that_holds_no_run_of_gridplan_is_refused(content, cause, tmp_pat
 
 
 def test_an_endless_line_is_refused(monkeypatch, capsys):
-    monkeypatch.setattr(runs, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(traces, "MAX_LINE_BYTES", 1000)
     assert "line 1: the line is over the limit" in refusal(capsys, "report", RUN)
 
 
@@ -299,8 +300,8 @@ def test_memory_does_not_grow_with_tasks_or_rollouts(tmp_path, monkeypatch, caps
 
 
 def test_a_sample_is_bounded_even_and_blind_to_order():
-    def sampled(items, most_characters=10**6):
-        sample = Sample(12, most_characters)
+    def sampled(items, max_characters=10**6):
+        sample = Sample(12, max_characters)
         for stratum, number in items:
             sample.add(f"{stratum} {number}", (stratum, number), 10, stratum)
         return sample.items()
@@ -309,7 +310,7 @@ def test_a_sample_is_bounded_even_and_blind_to_order():
     chosen = sampled(items)
     assert Counter(stratum for stratum, _ in chosen) == {"a": 5, "b": 5, "c": 2}
     assert sampled(Random(0).sample(items * 2, 2 * len(items))) == chosen
-    assert sampled(items, most_characters=35) == chosen[:3]
+    assert sampled(items, max_characters=35) == chosen[:3]
 
 
 def test_a_near_miss_is_not_rounded_to_all_or_none():

@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     elif not faults:
         print(dataset_table(source.manifest))
         for subset, splits in baselines.items():
-            print(f"\nWhat shortcuts solve in {subset}:\n{_baseline_table(splits)}")
+            print(f"\nWhat baselines solve in {subset}:\n{_baseline_table(splits)}")
         print(f"\nAll {total:,} rows of {source.label} are sound.")
     if faults:
         more = " or more" if len(faults) == MAX_FAULTS else ""

@@ -19,7 +19,8 @@ def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None
     if plan.server:
         check_server(plan.server)
     # A server's fault is told before the report's libraries load, and a page's before the run.
-    from gridplan_cli._reporting import check_page_path, report_run
+    from gridplan_cli._reporting import report_run
+    from gridplan_cli._reporting.render import check_page_path
 
     check_page_path(html)
     out = given or fresh_folder(plan.title)

@@ -5,15 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gridplan._data import Source
-from gridplan_cli._reporting.comparison import compare
-from gridplan_cli._reporting.matching import Matching
-from gridplan_cli._reporting.page import check_page_path, write_page
-from gridplan_cli._reporting.runs import RUN_FILES, find_run, read_run
+from gridplan_cli._reporting.measure import Report, Tally, compare, summarise, tallied
+from gridplan_cli._reporting.read import RUN_FILES, Matching, find_run, planned_rollouts, read_run
+from gridplan_cli._reporting.render import check_page_path, to_text, write_page
 from gridplan_cli._reporting.scratch import scratch_database
-from gridplan_cli._reporting.settings import planned_rollouts
-from gridplan_cli._reporting.summary import Report, summarise
-from gridplan_cli._reporting.tally import Tally, tallied
-from gridplan_cli._reporting.text import to_text
 from gridplan_cli._terminal import print_json, say
 
 
@@ -62,7 +57,7 @@ def _read(file: Path) -> Iterator[tuple[Report, Tally]]:
 def _show(report: Report, tallies: Sequence[Tally], as_json: bool, html: Path | None) -> Report:
     # The page comes first, since a reader such as `head` may close standard output early.
     if html:
-        write_page(html, report, [tally.exhibits.items() for tally in tallies])
+        write_page(html, report, [tally.examples.items() for tally in tallies])
     if as_json:
         print_json(report)
     else:

@@ -33,7 +33,7 @@ def spaced(name: str) -> str:
     return name.replace("_", " ")
 
 
-def shortened(text: str, most: int) -> str:
-    """One line of at most `most` characters."""
-    line = " ".join(text[: 4 * most].split())
-    return line if len(line) <= most else f"{line[: most - 3]}..."
+def shortened(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text[: 4 * limit].split())
+    return line if len(line) <= limit else f"{line[: limit - 3]}..."

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from gridplan_cli._reporting.sections import (
+from gridplan_cli._reporting.measure import Report
+from gridplan_cli._reporting.render.sections import (
     Section,
     comparison_headline,
     comparison_section,
@@ -10,7 +11,6 @@ from gridplan_cli._reporting.sections import (
     origin,
     sections,
 )
-from gridplan_cli._reporting.summary import Report
 from gridplan_cli._terminal import printable, table
 
 

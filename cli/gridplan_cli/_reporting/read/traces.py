@@ -1,14 +1,19 @@
-"""The records that verifiers saves: v1's episodes, and the classic environment's results."""
+"""The file of rollouts that verifiers saves: v1's episodes, or a classic environment's results."""
 
+import json
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
 from gridplan._grading import read_reply
-from gridplan_cli._reporting.rollouts import Data, Failure, Rollout
+from gridplan_cli._reporting.read.rollouts import Failure, Rollout, Split
+from gridplan_cli._reporting.wording import counted
 
 Record = dict[str, Any]
+
+MAX_LINE_BYTES = 256 * 2**20
 
 _TASK_FIELDS = {"task_id": str, "kind": str, "tier": str, "difficulty": int, "digest": str}
 _PROVIDER_ERRORS = ("Provider", "Model", "OverlongPrompt")
@@ -17,7 +22,55 @@ _TOKEN_LIMITS = ("max_input_tokens", "max_output_tokens", "max_total_tokens")
 _LATE_TIMEOUTS = ("finalize_timeout", "scoring_timeout")
 
 
-def rollouts_in(record: Record, place: str, model: str | None) -> list[Rollout]:
+def read_traces(file: Path, model: str | None, notes: list[str]) -> Iterator[Rollout]:
+    """Every rollout in `file`. Lines that are not whole are left out, and `notes` says so."""
+    whole = damaged = first = 0
+    for number, line in _lines(file):
+        record = _record(line)
+        if record is not None:
+            whole += 1
+            yield from _rollouts_in(record, f"{file}, line {number}", model)
+        elif line.endswith(b"\n"):
+            damaged, first = damaged + 1, first or number
+        else:
+            notes.append(
+                f"The file is cut off in line {number}, which is left out: "
+                "the run was interrupted, or is still going."
+            )
+    if damaged and not whole:
+        raise GridplanError(
+            f"{file}, line {first}: this is not a rollout in JSON; name a run's folder, "
+            "or give a file of ids and replies to `gridplan grade`"
+        )
+    if not whole:
+        raise GridplanError(
+            f"{file} holds no finished rollout yet; let the run go on, or resume it"
+        )
+    if damaged:
+        notes.append(f"Left out {counted(damaged, 'damaged line')}, the first at line {first}.")
+
+
+def _lines(file: Path) -> Iterator[tuple[int, bytes]]:
+    with file.open("rb") as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES + 1), b""), 1):
+            if len(line) > MAX_LINE_BYTES:
+                raise GridplanError(
+                    f"{file}, line {number}: the line is over the limit of "
+                    f"{MAX_LINE_BYTES // 2**20} MiB; delete it"
+                )
+            if not line.isspace():
+                yield number, line
+
+
+def _record(text: bytes) -> dict[str, Any] | None:
+    try:
+        record = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def _rollouts_in(record: Record, place: str, model: str | None) -> list[Rollout]:
     try:
         if "traces" in record:
             return list(_episode(record, place, model))
@@ -111,7 +164,7 @@ def _classic(result: Record, place: str, model: str | None) -> Rollout:
     )
 
 
-def _task(fields: Record, place: str) -> tuple[Record, Data]:
+def _task(fields: Record, place: str) -> tuple[Record, Split]:
     for name, wanted in _TASK_FIELDS.items():
         if not isinstance(fields.get(name), wanted):
             raise GridplanError(
@@ -121,7 +174,7 @@ def _task(fields: Record, place: str) -> tuple[Record, Data]:
     columns = ("kind", "tier", "difficulty", "prompt", "spec", "optimum", "answer")
     row = {"id": fields["task_id"], **{name: fields.get(name) for name in columns}}
     dataset = str(fields["dataset"]) if fields.get("dataset") else None
-    return row, Data(dataset, str(fields["subset"]), str(fields["split"]), fields["digest"])
+    return row, Split(dataset, str(fields["subset"]), str(fields["split"]), fields["digest"])
 
 
 def _text(messages: list[Record]) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from gridplan import GridplanError
-from gridplan_cli._reporting.estimates import paired_difference
-from gridplan_cli._reporting.rollouts import Data
-from gridplan_cli._reporting.summary import Report
-from gridplan_cli._reporting.tally import Tally
+from gridplan_cli._reporting.measure.estimates import paired_difference
+from gridplan_cli._reporting.measure.summary import Report
+from gridplan_cli._reporting.measure.tally import Tally
+from gridplan_cli._reporting.read import Split
 
 Pairs = Counter[tuple[float, float]]
 """How many tasks had each pair of shares solved, the first run's and the second's."""
@@ -59,5 +59,5 @@ def _figures(pairs: Pairs) -> Report:
     }
 
 
-def _named(splits: Iterable[Data]) -> str:
+def _named(splits: Iterable[Split]) -> str:
     return " and ".join(f"{it.subset}/{it.split} (digest {it.digest[:16]})" for it in splits)

@@ -10,7 +10,7 @@ Scores = Mapping[tuple[int, int], int]
 Interval = tuple[float, float]
 
 TAIL = 0.025
-LARGEST_K = 1024
+MAX_K = 1024
 
 
 def totals(scores: Scores) -> tuple[int, int]:
@@ -59,7 +59,7 @@ def pass_at_k(scores: Scores, k: int) -> tuple[float, int]:
 
 def useful_ks(scores: Scores) -> list[int]:
     """The powers of two below the most replies that a task has, and that number."""
-    most = min(max((replies for replies, _ in scores), default=0), LARGEST_K)
+    most = min(max((replies for replies, _ in scores), default=0), MAX_K)
     return sorted({2**power for power in range(most.bit_length())} | {most} - {0})
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from gridplan import GridplanError
 from gridplan._data import Source
-from gridplan_cli._reporting.replies import read_replies
-from gridplan_cli._reporting.rollouts import Data, Failure, Rollout
+from gridplan_cli._reporting.read.replies import read_replies
+from gridplan_cli._reporting.read.rollouts import Failure, Rollout, Split
 from gridplan_cli._reporting.wording import counted, shortened
 from gridplan_cli._terminal import printable
 
@@ -37,7 +37,7 @@ class Matching:
     def rollouts(self, source: Source) -> Iterator[Rollout]:
         for subset, split in source.splits():
             entry = source.entry(subset, split)
-            data, answered = Data(source.name, subset, split, entry["digest"]), 0
+            data, answered = Split(source.name, subset, split, entry["digest"]), 0
             absent: list[str] = []
             for batch in source.batches(subset, split):
                 for index, name in enumerate(batch["id"].to_pylist()):
@@ -69,7 +69,7 @@ class Matching:
             count > 0
         )
 
-    def _replies_to(self, row: dict[str, Any], data: Data) -> Iterator[Rollout]:
+    def _replies_to(self, row: dict[str, Any], data: Split) -> Iterator[Rollout]:
         # A task that two subsets share is graded in the first.
         if not self._sql("INSERT OR IGNORE INTO matched VALUES (?)", (row["id"],)).rowcount:
             return

@@ -6,19 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from gridplan import GridplanError
-from gridplan_cli._reporting.charts import panel
-from gridplan_cli._reporting.gallery import gallery
-from gridplan_cli._reporting.markup import Markup, element
-from gridplan_cli._reporting.sections import (
-    best_shortcut,
+from gridplan_cli._reporting.measure import Example, Report
+from gridplan_cli._reporting.render.charts import panel
+from gridplan_cli._reporting.render.gallery import gallery
+from gridplan_cli._reporting.render.markup import Markup, element
+from gridplan_cli._reporting.render.sections import (
+    best_baseline,
     comparison_headline,
     comparison_section,
     headline,
     origin,
     sections,
 )
-from gridplan_cli._reporting.summary import Report
-from gridplan_cli._reporting.tally import Exhibit
 from gridplan_cli._reporting.wording import counted, percent, span
 
 
@@ -34,13 +33,13 @@ def check_page_path(path: Path | None) -> None:
         raise GridplanError(f"--html would overwrite {path}; give it a name that ends in .html")
 
 
-def write_page(path: Path, report: Report, exhibits: Sequence[Sequence[Exhibit]]) -> None:
-    page = _page(report, exhibits).encode()
+def write_page(path: Path, report: Report, examples: Sequence[Sequence[Example]]) -> None:
+    page = _page(report, examples).encode()
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(page)
 
 
-def _page(report: Report, exhibits: Sequence[Sequence[Exhibit]]) -> str:
+def _page(report: Report, examples: Sequence[Sequence[Example]]) -> str:
     style, script = (
         Markup(Path(__file__).with_name(name).read_text(encoding="utf-8"))
         for name in ("page.css", "page.js")
@@ -57,7 +56,7 @@ def _page(report: Report, exhibits: Sequence[Sequence[Exhibit]]) -> str:
     else:
         parts = [_run(report, names[0])]
     top = element("h1", "gridplan report"), element("a", "Skip to the gallery", href="#gallery")
-    main = element("main", *parts, gallery(exhibits, sum(run["rollouts"] for run in runs)))
+    main = element("main", *parts, gallery(examples, sum(run["rollouts"] for run in runs)))
     return "\n".join(
         [
             '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
@@ -109,9 +108,9 @@ def _facts(pairs: Iterable[tuple[str, str]]) -> Markup:
 
 def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     if report["graded"]:
-        name, shortcut = best_shortcut(report)
+        name, baseline = best_baseline(report)
         yield "Success", percent(report["success"]), span(report["interval"])
-        yield "Best shortcut", percent(shortcut), name or "none solves a task"
+        yield "Best baseline", percent(baseline), name or "none solves a task"
         yield "Mean quality", f"{report['quality']:.3f}", f"mean reward {report['reward']:.3f}"
     yield "Not graded", f"{report['errors']:,}", f"of {counted(report['rollouts'], 'rollout')}"
 

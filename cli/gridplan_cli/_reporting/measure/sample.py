@@ -15,8 +15,8 @@ def fingerprint(text: str) -> bytes:
 class Sample(Generic[T]):
     """Keeps the items whose names hash lowest, so the order of arrival does not matter."""
 
-    def __init__(self, most_items: int, most_characters: int) -> None:
-        self._most_items, self._most_characters = most_items, most_characters
+    def __init__(self, max_items: int, max_characters: int) -> None:
+        self._max_items, self._max_characters = max_items, max_characters
         self._held: dict[bytes, tuple[Hashable, int, T]] = {}
         self._characters = 0
 
@@ -25,7 +25,7 @@ class Sample(Generic[T]):
         if (key := fingerprint(name)) not in self._held:
             self._held[key] = stratum, characters, item
             self._characters += characters
-        if len(self._held) > 2 * self._most_items or self._characters > 2 * self._most_characters:
+        if len(self._held) > 2 * self._max_items or self._characters > 2 * self._max_characters:
             self._prune()
 
     def items(self) -> list[T]:
@@ -40,7 +40,7 @@ class Sample(Generic[T]):
             turns.append((ranks[held[key][0]], key))
         self._held, self._characters = {}, 0
         for _, key in sorted(turns):
-            fits = self._characters + held[key][1] <= self._most_characters
-            if fits and len(self._held) < self._most_items:
+            fits = self._characters + held[key][1] <= self._max_characters
+            if fits and len(self._held) < self._max_items:
                 self._held[key] = held[key]
                 self._characters += held[key][1]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
 
-from gridplan import Grade
 from gridplan._grading import Verdict
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)
@@ -11,7 +10,7 @@ GRADED_OUTCOMES = ("solved", "wrong_plan", "format_failure", "truncated")
 FAILURES = ("timeout", "provider_error", "other_error")
 
 
-class Data(NamedTuple):
+class Split(NamedTuple):
     """The split that a task came from."""
 
     dataset: str | None
@@ -33,19 +32,10 @@ class Rollout:
     place: str
     """Where it was read, for messages."""
     row: dict[str, Any]
-    data: Data
+    data: Split
     reply: str | Failure
     truncated: bool = False
     model: str | None = None
     reward: float | None = None
     """As the run recorded it, which is what a trainer would have seen."""
     recorded_success: float | None = None
-
-
-def outcome_of(rollout: Rollout, result: Grade) -> str:
-    """A reply that was cut off says nothing about planning, whatever its remains replay as."""
-    if result.success:
-        return "solved"
-    if rollout.truncated:
-        return "truncated"
-    return "format_failure" if result.verdict in ("malformed", "no_answer") else "wrong_plan"

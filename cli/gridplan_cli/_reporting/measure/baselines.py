@@ -5,21 +5,21 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from gridplan_builder._tasks import ESSAY, baseline_scores, maker_of
-from gridplan_cli._reporting.tally import Stratum
+from gridplan_cli._reporting.measure.tally import Stratum
 
-MIN_SURVEYED = 100
+MIN_FITTED_TASKS = 100
 
 
-class Shortcuts:
+class Baselines:
     def __init__(self, rows: Sequence[dict[str, Any]]) -> None:
         strata = [Stratum(row["tier"], row["difficulty"]) for row in rows]
-        # `baselines` groups by tier alone, so each stratum is passed off as a tier.
+        # `baseline_scores` groups by tier alone, so each stratum is passed off as a tier.
         scores = baseline_scores(
             [row | {"tier": repr(at)} for row, at in zip(rows, strata, strict=True)]
         )
-        # A survey is fitted to the tasks that it is scored on, and would ace a handful of them.
+        # A split's baseline is fitted to the tasks that it is scored on, and would ace a handful.
         kinds = Counter(row["kind"] for row in rows)
-        few = [kind for kind, count in kinds.items() if count < MIN_SURVEYED]
+        few = [kind for kind, count in kinds.items() if count < MIN_FITTED_TASKS]
         self._left_out = {ESSAY, *(name for kind in few for name in maker_of(kind).split_baselines)}
         self._sizes = Counter(strata)
         self._scores = {stratum: scores[repr(stratum)] for stratum in self._sizes}

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from gridplan_cli._reporting.estimates import pass_at_k, success_interval, totals, useful_ks
-from gridplan_cli._reporting.rollouts import FAILURES, GRADED_OUTCOMES, VERDICTS
-from gridplan_cli._reporting.shortcuts import Shortcuts
-from gridplan_cli._reporting.tally import Stratum, Tally
+from gridplan_cli._reporting.measure.baselines import Baselines
+from gridplan_cli._reporting.measure.estimates import pass_at_k, success_interval, totals, useful_ks
+from gridplan_cli._reporting.measure.tally import Stratum, Tally
+from gridplan_cli._reporting.read import FAILURES, GRADED_OUTCOMES, VERDICTS
 from gridplan_cli._reporting.wording import counted, percent
 
 Report = dict[str, Any]
@@ -23,7 +23,7 @@ def summarise(tally: Tally, notes: Sequence[str]) -> Report:
         groups += result.replies > 1
         mixed += result.mixed
     sampled = tally.tasks.items()
-    shortcuts, strata = Shortcuts(sampled), sorted(tally.outcomes)
+    baselines, strata = Baselines(sampled), sorted(tally.outcomes)
 
     def figures(chosen: Collection[Stratum]) -> Report:
         outcomes = sum((tally.outcomes[each] for each in chosen), Counter[str]())
@@ -37,7 +37,7 @@ def summarise(tally: Tally, notes: Sequence[str]) -> Report:
             "tasks": own.total(),
             "quality": sum(tally.quality[each] for each in chosen) / graded if graded else None,
             "outcomes": {name: outcomes[name] for name in (*GRADED_OUTCOMES, *FAILURES)},
-            "baselines": shortcuts.on(chosen),
+            "baselines": baselines.on(chosen),
         }
 
     def by(field: str) -> dict[str, Report]:

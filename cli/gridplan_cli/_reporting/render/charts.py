@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from gridplan_cli._reporting.markup import Markup, element
-from gridplan_cli._reporting.sections import Bar, Section
+from gridplan_cli._reporting.render.markup import Markup, element
+from gridplan_cli._reporting.render.sections import Bar, Section
 
 
 def panel(section: Section) -> Markup:
@@ -57,7 +57,7 @@ def _marks(bar: Bar, signed: bool) -> Iterator[Markup]:
     if signed:
         yield line(0, 0, 10, "zero")
     if bar.baseline is not None:
-        yield line(bar.baseline, bar.baseline, 10, "baseline")
+        yield line(bar.baseline, bar.baseline, 10, "best-baseline")
     if bar.interval:
         low, high = bar.interval
         yield line(low, high, 0, "whisker")
@@ -75,5 +75,5 @@ def _legend(section: Section) -> Markup:
     if any(bar.interval for bar in section.bars):
         keys.append(element("span", "95% interval", class_="key-interval"))
     if any(bar.baseline is not None for bar in section.bars):
-        keys.append(element("span", "best shortcut", class_="key-baseline"))
+        keys.append(element("span", "best baseline", class_="key-baseline"))
     return element("p", *keys, class_="legend") if keys else Markup()

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from gridplan_cli._reporting.summary import Report
+from gridplan_cli._reporting.measure import Report
 from gridplan_cli._reporting.wording import counted, percent, points, points_span, spaced, span
 
-MAX_SHORTCUTS = 8
+MAX_BASELINES = 8
 MAX_TIER_COLUMNS = 5
 MEANINGS = {
     "solved": "the answer succeeds",
@@ -59,7 +59,7 @@ def headline(report: Report) -> str:
     )
 
 
-def best_shortcut(figures: Report) -> tuple[str, float | None]:
+def best_baseline(figures: Report) -> tuple[str, float | None]:
     name = next(iter(figures["baselines"]), "")
     share = figures["baselines"].get(name)
     return name if share else "", share
@@ -98,30 +98,30 @@ def _outcomes(report: Report) -> Section:
 def _breakdown(field: str, groups: dict[str, Report]) -> Section:
     rows, bars = [], []
     for label, figures in groups.items():
-        name, shortcut = best_shortcut(figures)
+        name, baseline = best_baseline(figures)
         success, interval, quality = (figures[key] for key in ("success", "interval", "quality"))
         counts = (f"{figures[key]:,}" for key in ("tasks", "graded", "errors"))
         scores = percent(success), span(interval), "-" if quality is None else f"{quality:.3f}"
-        rows.append((label, *counts, *scores, percent(shortcut), name))
-        bars.append(Bar(label, success, percent(success), interval, shortcut))
+        rows.append((label, *counts, *scores, percent(baseline), name))
+        bars.append(Bar(label, success, percent(success), interval, baseline))
     header = (field, "tasks", "graded", "errors", "success", "95% interval", "quality")
-    return Section(f"By {field}", (*header, "best shortcut", "name"), rows, bars)
+    return Section(f"By {field}", (*header, "best baseline", "name"), rows, bars)
 
 
 def _baselines(report: Report) -> Section:
-    scores = dict(islice(report["baselines"].items(), MAX_SHORTCUTS))
+    scores = dict(islice(report["baselines"].items(), MAX_BASELINES))
     sampled = report["baseline_tasks"]
     columns = {"success": scores}
     if 1 < len(report["tiers"]) <= MAX_TIER_COLUMNS:
         columns |= {f"on {tier}": it["baselines"] for tier, it in report["tiers"].items()}
     rows = [(name, *(percent(each.get(name)) for each in columns.values())) for name in scores]
     bars = [Bar("these replies", report["success"], percent(report["success"]), report["interval"])]
-    bars += [Bar(name, share, percent(share), tone="shortcut") for name, share in scores.items()]
+    bars += [Bar(name, share, percent(share), tone="baseline") for name, share in scores.items()]
     tasks = "the same tasks" if sampled == report["tasks"] else f"{sampled:,} of the tasks"
     remark = f"What simple policies score without a model, on {tasks}."
     if len(scores) < len(report["baselines"]):
         remark += f" These are the best of {len(report['baselines'])}; --json gives them all."
-    return Section("Shortcuts", ("shortcut", *columns), rows, bars, remark)
+    return Section("Baselines", ("baseline", *columns), rows, bars, remark)
 
 
 def _passes(report: Report) -> Section:

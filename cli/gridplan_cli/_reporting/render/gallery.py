@@ -6,23 +6,23 @@ from dataclasses import replace
 from gridplan import TaskError
 from gridplan_builder._drawing import to_svg
 from gridplan_builder._tasks import scene_of
-from gridplan_cli._reporting.markup import Markup, element
-from gridplan_cli._reporting.rollouts import FAILURES, VERDICTS
-from gridplan_cli._reporting.tally import Exhibit
+from gridplan_cli._reporting.measure import Example
+from gridplan_cli._reporting.read import FAILURES, VERDICTS
+from gridplan_cli._reporting.render.markup import Markup, element
 from gridplan_cli._reporting.wording import counted, spaced
 
-MAX_CHARACTERS_A_RUN = 6 * 2**20
+MAX_CHARACTERS_PER_RUN = 6 * 2**20
 MAX_QUOTED = 4000
 LABELS = (*VERDICTS, "truncated", *FAILURES)
 
 
-def gallery(runs: Sequence[Sequence[Exhibit]], rollouts: int) -> Markup:
+def gallery(runs: Sequence[Sequence[Example]], rollouts: int) -> Markup:
     names = ["A", "B"] if len(runs) > 1 else [""]
     shown = [card for pair in zip(runs, names, strict=True) for card in _cards(*pair)]
     shown.sort(key=lambda pair: (pair[0].rollout.row["tier"], pair[0].rollout.row["id"]))
-    labels = {label for exhibit, _ in shown for label in _labels(exhibit)}
+    labels = {label for example, _ in shown for label in _labels(example)}
     filters = [
-        _filter("Tier", sorted({exhibit.rollout.row["tier"] for exhibit, _ in shown})),
+        _filter("Tier", sorted({example.rollout.row["tier"] for example, _ in shown})),
         _filter("Verdict", [label for label in LABELS if label in labels]),
         *([_filter("Run", names)] if len(runs) > 1 else []),
     ]
@@ -45,17 +45,17 @@ def gallery(runs: Sequence[Sequence[Exhibit]], rollouts: int) -> Markup:
     )
 
 
-def _cards(exhibits: Iterable[Exhibit], run: str) -> Iterator[tuple[Exhibit, Markup]]:
-    room = MAX_CHARACTERS_A_RUN
-    for exhibit in exhibits:
-        card = _card(exhibit, run)
+def _cards(examples: Iterable[Example], run: str) -> Iterator[tuple[Example, Markup]]:
+    room = MAX_CHARACTERS_PER_RUN
+    for example in examples:
+        card = _card(example, run)
         if len(card) <= room:
             room -= len(card)
-            yield exhibit, card
+            yield example, card
 
 
-def _labels(exhibit: Exhibit) -> list[str]:
-    return [exhibit.verdict, "truncated"] if exhibit.rollout.truncated else [exhibit.verdict]
+def _labels(example: Example) -> list[str]:
+    return [example.verdict, "truncated"] if example.rollout.truncated else [example.verdict]
 
 
 def _filter(name: str, values: Iterable[str]) -> Markup:
@@ -64,15 +64,15 @@ def _filter(name: str, values: Iterable[str]) -> Markup:
     return element("div", element("label", name, for_=name.lower()), choice)
 
 
-def _card(exhibit: Exhibit, run: str) -> Markup:
-    row, reply, labels = exhibit.rollout.row, exhibit.rollout.reply, _labels(exhibit)
+def _card(example: Example, run: str) -> Markup:
+    row, reply, labels = example.rollout.row, example.rollout.reply, _labels(example)
     tags = [element("span", spaced(label), class_=f"tag {label}") for label in labels]
     place = f"{row['tier']}, difficulty {row['difficulty']}{run and f', run {run}'}"
     text = reply if isinstance(reply, str) else None
     try:
         scene = scene_of(row, text)
         # The card gives the grade's detail as text, which stays legible when the picture shrinks.
-        notes = [note for note in scene.notes if not note.endswith(exhibit.detail)]
+        notes = [note for note in scene.notes if not note.endswith(example.detail)]
         picture = Markup(to_svg(replace(scene, notes=notes)))
     except TaskError as error:  # Only the rows of graded replies have been checked.
         picture = element("p", f"The task cannot be drawn: {error}")
@@ -82,7 +82,7 @@ def _card(exhibit: Exhibit, run: str) -> Markup:
         element("p", *tags, element("span", place, class_="muted"), class_="tags"),
         element("h3", row["id"]),
         element("div", picture, class_="picture"),
-        element("p", exhibit.detail, class_="detail"),
+        element("p", example.detail, class_="detail"),
         *(_quote(title, quote) for title, quote in quotes.items() if isinstance(quote, str)),
         class_="card",
         data_tier=row["tier"],

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from gridplan import Grade, GridplanError, TaskError, grade
 from gridplan_builder._tasks import MAX_CHARACTERS
-from gridplan_cli._reporting.rollouts import Data, Failure, Rollout, outcome_of
-from gridplan_cli._reporting.sample import Sample, fingerprint
+from gridplan_cli._reporting.measure.sample import Sample, fingerprint
+from gridplan_cli._reporting.read import Failure, Rollout, Split
 from gridplan_cli._reporting.scratch import scratch_database
 from gridplan_cli._reporting.wording import shortened
 
@@ -32,7 +32,7 @@ class TaskResult(NamedTuple):
     """Whether the replies' rewards differ."""
 
 
-class Exhibit(NamedTuple):
+class Example(NamedTuple):
     rollout: Rollout
     verdict: str
     """The grade's, or the outcome of a rollout that gave no reply."""
@@ -45,12 +45,12 @@ class Tally:
         self.quality: dict[Stratum, float] = defaultdict(float)
         self.verdicts = Counter[str]()
         self.failures = Counter[Failure]()
-        self.data: dict[Data, None] = {}
+        self.data: dict[Split, None] = {}
         self.models: dict[str, None] = {}
         self.reward = 0.0
         self.repeated = self.regraded = 0
         self.tasks = Sample[dict[str, Any]](BASELINE_TASKS, MAX_CHARACTERS)
-        self.exhibits = Sample[Exhibit](GALLERY_CARDS, MAX_CHARACTERS)
+        self.examples = Sample[Example](GALLERY_CARDS, MAX_CHARACTERS)
         self._strata: dict[Stratum, int] = {}
         self._sql = database.execute
         self._sql("CREATE TABLE seen (rollout PRIMARY KEY) WITHOUT ROWID")
@@ -67,19 +67,19 @@ class Tally:
             self.models[rollout.model] = None
         if isinstance(reply, Failure):
             outcome, text = reply.outcome, ""
-            exhibit = Exhibit(rollout, outcome, shortened(reply.message, 300))
-            failure = Failure(outcome, exhibit.detail)
+            example = Example(rollout, outcome, shortened(reply.message, 300))
+            failure = Failure(outcome, example.detail)
             if failure in self.failures or len(self.failures) < MAX_MESSAGES:
                 self.failures[failure] += 1
         else:
             result = self._grade(rollout, stratum)
-            outcome, text = outcome_of(rollout, result), reply
-            exhibit = Exhibit(rollout, result.verdict, result.detail)
+            outcome, text = _outcome_of(rollout, result), reply
+            example = Example(rollout, result.verdict, result.detail)
         self.outcomes[stratum][outcome] += 1
         # A prompt restates its spec, so it is taken to be as long.
         size = len(text) + 2 * len(str(row["spec"]))
-        group = stratum.tier, exhibit.verdict, outcome
-        self.exhibits.add(f"{row['id']} {outcome} {text}", exhibit, size, group)
+        group = stratum.tier, example.verdict, outcome
+        self.examples.add(f"{row['id']} {outcome} {text}", example, size, group)
 
     def _grade(self, rollout: Rollout, stratum: Stratum) -> Grade:
         row = rollout.row
@@ -115,3 +115,12 @@ def tallied(rollouts: Iterable[Rollout]) -> Iterator[Tally]:
         for rollout in rollouts:
             tally.add(rollout)
         yield tally
+
+
+def _outcome_of(rollout: Rollout, result: Grade) -> str:
+    """A reply that was cut off says nothing about planning, whatever its remains replay as."""
+    if result.success:
+        return "solved"
+    if rollout.truncated:
+        return "truncated"
+    return "format_failure" if result.verdict in ("malformed", "no_answer") else "wrong_plan"

@@ -1,0 +1,90 @@
+"""A run's folder: finding it, and what its settings add to its rollouts."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from gridplan import GridplanError
+from gridplan._data import open_dataset
+from gridplan_cli._reporting.read.rollouts import Rollout, Split
+from gridplan_cli._reporting.read.traces import read_traces
+
+RUN_FILES = ("traces.jsonl", "results.jsonl")
+MAX_FOLDERS = 10_000
+MAX_NAMED = 5
+
+# A report can do without the settings, whatever is wrong with them.
+_UNUSABLE = (OSError, ValueError, RecursionError, LookupError, TypeError, AttributeError)
+
+
+def find_run(path: Path) -> Path:
+    """The file of rollouts that `path` is, holds, or has one of beneath it."""
+    path = Path(os.path.expanduser(path))
+    if not path.exists():
+        raise GridplanError(f"there is no run at {path}; name the folder that the evaluation wrote")
+    if not path.is_dir():
+        return path
+    found = list(islice(_runs_under(path), MAX_NAMED + 1))
+    if not found:
+        raise GridplanError(
+            f"{path} holds no {' or '.join(RUN_FILES)}; name the folder that `gridplan eval` or "
+            "`vf-eval` wrote (verifiers 0.3's vf-eval saves only with --save-results)"
+        )
+    if len(found) > 1:
+        names = [str(file.parent) for file in found[:MAX_NAMED]] + ["..."] * len(found[MAX_NAMED:])
+        raise GridplanError("\n  ".join([f"{path} holds several runs; name one of them:", *names]))
+    return found[0]
+
+
+def _runs_under(top: Path) -> Iterator[Path]:
+    for seen, (folder, folders, files) in enumerate(os.walk(top)):
+        if seen == MAX_FOLDERS:
+            raise GridplanError(f"{top} has over {MAX_FOLDERS:,} folders; name the run's own")
+        own = [Path(folder, name) for name in RUN_FILES if name in files]
+        folders[:] = [] if own else sorted(name for name in folders if not name.startswith("."))
+        yield from own[:1]
+
+
+def read_run(file: Path, notes: list[str]) -> Iterator[Rollout]:
+    return read_traces(file, _classic_model(file), notes)
+
+
+def _classic_model(file: Path) -> str | None:
+    """A classic run names its model beside the results, where v1 names it in every trace."""
+    try:
+        return str(_classic_settings(file)["model"])
+    except _UNUSABLE:
+        return None
+
+
+def planned_rollouts(file: Path, data: Sequence[Split]) -> int:
+    """How many rollouts the run set out to make, or 0 if that cannot be told."""
+    try:
+        [split] = data
+        if file.name != "traces.jsonl":
+            settings = _classic_settings(file)
+            return int(settings["num_examples"] * settings["rollouts_per_example"])
+        settings = json.loads((file.parent / "configs/resolved/eval.json").read_bytes())
+        select = settings.get("select") or {"limit": settings["num_tasks"]}
+        if any(any(select.get(side, {}).values()) for side in ("include", "exclude")):
+            return 0
+        rows = _rows_in(split)
+        offered = min(rows, settings["env"]["taskset"]["n_samples"] or rows) - select.get("skip", 0)
+        return int(min(offered, select["limit"] or offered) * settings["num_rollouts"])
+    except _UNUSABLE:
+        return 0
+
+
+def _classic_settings(file: Path) -> Any:
+    own = file.name == "results.jsonl"
+    return json.loads(file.with_name("metadata.json").read_bytes()) if own else {}
+
+
+def _rows_in(split: Split) -> int:
+    """0 unless the very same rows are on this machine: a report never goes to the Hub."""
+    folder = None if split.dataset is None else Path(split.dataset)
+    entry = open_dataset(folder).entry(split.subset, split.split)
+    return int(entry["rows"]) if entry["digest"] == split.digest else 0
