@@ -1,11 +1,13 @@
 """`gridplan report` on real runs of verifiers, and on runs made from a real trace."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 import tracemalloc
 from collections import Counter
+from functools import partial
 from random import Random
 
 import pytest
@@ -17,6 +19,7 @@ from gridplan_cli._reporting.measure.sample import Sample
 from gridplan_cli._reporting.read import traces
 from gridplan_cli._reporting.reports import report_run
 from gridplan_cli._reporting.wording import percent
+from tests.support.building import built, rows_of
 from tests.support.docs import ROOT, blocks, commands
 from tests.support.reporting import (
     STORED,
@@ -281,22 +284,39 @@ def test_the_manual_runs_and_names_every_key(tmp_path, monkeypatch, capsys):
     assert [key for key in keys if f"`{key}`" not in manual] == []
 
 
-def test_memory_does_not_grow_with_tasks_or_rollouts(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("command", ["report", "grade"])
+def test_memory_holds_a_few_counts_for_a_task_and_none_of_its_text(
+    command, tmp_path, monkeypatch, capsys
+):
     monkeypatch.setattr(tally, "BASELINE_TASKS", 8)
     monkeypatch.setattr(tally, "GALLERY_CARDS", 8)
+    dataset = built(tmp_path / "dataset", train=2500)
+    rows = rows_of(dataset, split="train")
 
     def peak(count):
-        pairs = ((dev_rows()[0] | {"id": f"task-{n}"}, f"reply {n}") for n in range(count))
-        run = run_of(tmp_path / str(count), pairs)
+        pairs = [(row, f"{row['id']} {'and so on ' * 300}") for row in rows[:count]]
+        if command == "report":
+            words = [run_of(tmp_path / str(count), pairs)]
+        else:
+            words = [tmp_path / "replies.jsonl", "--dataset", dataset]
+            lines = (json.dumps({"id": row["id"], "reply": reply}) for row, reply in pairs)
+            words[0].write_text("\n".join(lines), encoding="utf-8")
         tracemalloc.start()
         try:
-            assert figures(capsys, "report", run)["tasks"] == count
+            assert figures(capsys, command, *words)["tasks"] == count
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    _, few, many = peak(1), peak(100), peak(1500)
-    assert many - few < 1400 * 40
+    _, few, many = peak(1), peak(100), peak(2500)
+    assert many - few < 2400 * 600
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no full device")
+def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch, capsys):
+    (tmp_path / "replies.csv").write_text(f"id,reply\n{dev_rows()[0]['id']},U\n")
+    monkeypatch.setattr("tempfile.TemporaryFile", partial(open, "/dev/full", "r+b"))
+    assert "set TMPDIR" in refusal(capsys, "grade", tmp_path / "replies.csv")
 
 
 def test_a_sample_is_bounded_even_and_blind_to_order():

@@ -3,12 +3,15 @@
 import shlex
 import signal
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gridplan_cli._evaluation.endpoint import check_server
 from gridplan_cli._evaluation.folder import check_same, claim, fresh_folder, saved_settings
 from gridplan_cli._evaluation.plan import Plan
-from gridplan_cli._evaluation.watch import Watch
 from gridplan_cli._terminal import say
+
+if TYPE_CHECKING:
+    from gridplan_cli._evaluation.watch import Watch
 
 
 def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None) -> int:
@@ -46,7 +49,7 @@ def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None
     return 1 if failures else 0
 
 
-def _failures(plan: Plan, watch: Watch) -> list[str]:
+def _failures(plan: Plan, watch: "Watch") -> list[str]:
     total, found = plan.tasks * plan.rollouts, []
     if watch.errors:
         server = plan.server

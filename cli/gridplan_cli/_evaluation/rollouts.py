@@ -19,6 +19,7 @@ from gridplan_cli._evaluation.baseline import serve_baseline
 from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._evaluation.plan import Plan
 from gridplan_cli._evaluation.watch import Watch
+from gridplan_cli._reporting.read import TraceFollower
 
 TRACES = "traces.jsonl"
 WATCH_SECONDS = 0.5
@@ -46,7 +47,7 @@ async def _run(plan: Plan, out: Path, attempt: str) -> Watch:
         running = asyncio.create_task(_evaluate(config))
         # The runner drops failed and torn lines before it first yields, and only appends after.
         await asyncio.sleep(0)
-        watch = Watch(out / TRACES)
+        watch = Watch(TraceFollower(out / TRACES))
         try:
             await _follow(running, watch, plan)
         finally:

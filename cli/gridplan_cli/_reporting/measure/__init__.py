@@ -2,6 +2,6 @@
 
 from gridplan_cli._reporting.measure.comparison import compare
 from gridplan_cli._reporting.measure.summary import Report, summarise
-from gridplan_cli._reporting.measure.tally import Example, Tally, tallied
+from gridplan_cli._reporting.measure.tally import Example, Tally
 
-__all__ = ["Example", "Report", "Tally", "compare", "summarise", "tallied"]
+__all__ = ["Example", "Report", "Tally", "compare", "summarise"]

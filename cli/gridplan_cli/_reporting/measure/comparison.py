@@ -1,9 +1,7 @@
 """Two runs on the same data, task by task."""
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import groupby
 
 from gridplan import GridplanError
 from gridplan_cli._reporting.measure.estimates import paired_difference
@@ -23,14 +21,9 @@ def compare(first: Tally, second: Tally, names: tuple[str, str]) -> Report:
             f"{names[1]} is on {_named(second.data)}; run both on one split, or report each alone"
         )
     tiers: dict[str, Pairs] = defaultdict(Counter)
-    unpaired = 0
-    merged = heapq.merge(first.results(), second.results(), key=lambda result: result.task)
-    for _, results in groupby(merged, lambda result: result.task):
-        match list(results):
-            case [one, other]:
-                tiers[one.stratum.tier][one.solved / one.replies, other.solved / other.replies] += 1
-            case _:
-                unpaired += 1
+    for task in sorted(first.results.keys() & second.results.keys()):
+        one, other = first.results[task], second.results[task]
+        tiers[one.stratum.tier][one.success, other.success] += 1
     if not tiers:
         raise GridplanError(
             f"no task has a graded reply in both {names[0]} and {names[1]}; "
@@ -38,7 +31,7 @@ def compare(first: Tally, second: Tally, names: tuple[str, str]) -> Report:
         )
     return {
         **_figures(sum(tiers.values(), Pairs())),
-        "unpaired": unpaired,
+        "unpaired": len(first.results.keys() ^ second.results.keys()),
         "tiers": {tier: _figures(tiers[tier]) for tier in sorted(tiers)},
     }
 

@@ -18,7 +18,9 @@ LISTED_MESSAGES = 5
 def summarise(tally: Tally, notes: Sequence[str]) -> Report:
     scores: dict[Stratum, Counter[tuple[int, int]]] = defaultdict(Counter)
     groups = mixed = 0
-    for result in tally.results():
+    # Sums of floats depend on their order, and that of the rollouts is down to chance.
+    for task in sorted(tally.results):
+        result = tally.results[task]
         scores[result.stratum][result.replies, result.solved] += 1
         groups += result.replies > 1
         mixed += result.mixed
@@ -63,8 +65,8 @@ def summarise(tally: Tally, notes: Sequence[str]) -> Report:
         "tiers": by("tier"),
         "difficulties": by("difficulty"),
         "error_messages": [
-            {**failure._asdict(), "count": count}
-            for failure, count in tally.failures.most_common(LISTED_MESSAGES)
+            {"outcome": outcome, "message": message, "count": count}
+            for (outcome, message), count in tally.failures.most_common(LISTED_MESSAGES)
         ],
     }
     return report | {"notes": [*notes, *_cautions(report, tally)]}

@@ -1,16 +1,14 @@
-"""Grading a stream of rollouts and counting the results, in memory that does not grow with it."""
+"""Grading a stream of rollouts and counting the results. Only a sample of its text is kept."""
 
-import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gridplan import Grade, GridplanError, TaskError, grade
 from gridplan_builder._tasks import MAX_CHARACTERS
 from gridplan_cli._reporting.measure.sample import Sample, fingerprint
 from gridplan_cli._reporting.read import Failure, Rollout, Split
-from gridplan_cli._reporting.scratch import scratch_database
 from gridplan_cli._reporting.wording import shortened
 
 BASELINE_TASKS = 1024
@@ -23,13 +21,18 @@ class Stratum(NamedTuple):
     difficulty: int
 
 
-class TaskResult(NamedTuple):
-    task: bytes
+@dataclass(slots=True)
+class TaskResult:
     stratum: Stratum
-    replies: int
-    solved: int
-    mixed: bool
+    first_reward: float
+    replies: int = 0
+    solved: int = 0
+    mixed: bool = False
     """Whether the replies' rewards differ."""
+
+    @property
+    def success(self) -> float:
+        return self.solved / self.replies
 
 
 class Example(NamedTuple):
@@ -40,35 +43,41 @@ class Example(NamedTuple):
 
 
 class Tally:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, rollouts: Iterable[Rollout]) -> None:
         self.outcomes: dict[Stratum, Counter[str]] = defaultdict(Counter)
         self.quality: dict[Stratum, float] = defaultdict(float)
         self.verdicts = Counter[str]()
-        self.failures = Counter[Failure]()
+        self.failures = Counter[tuple[str, str]]()
+        """By outcome and message."""
+        self.results: dict[bytes, TaskResult] = {}
+        """By the fingerprint of its id, each task that has a graded reply."""
         self.data: dict[Split, None] = {}
         self.models: dict[str, None] = {}
         self.reward = 0.0
         self.repeated = self.regraded = 0
         self.tasks = Sample[dict[str, Any]](BASELINE_TASKS, MAX_CHARACTERS)
         self.examples = Sample[Example](GALLERY_CARDS, MAX_CHARACTERS)
-        self._strata: dict[Stratum, int] = {}
-        self._sql = database.execute
-        self._sql("CREATE TABLE seen (rollout PRIMARY KEY) WITHOUT ROWID")
-        self._sql("CREATE TABLE graded (task, stratum, success, reward)")
+        self._strata: dict[Stratum, Stratum] = {}
+        self._seen: set[bytes] = set()
+        for rollout in rollouts:
+            self._add(rollout)
 
-    def add(self, rollout: Rollout) -> None:
+    def _add(self, rollout: Rollout) -> None:
         key, row, reply = fingerprint(rollout.key), rollout.row, rollout.reply
-        if not self._sql("INSERT OR IGNORE INTO seen VALUES (?)", (key,)).rowcount:
+        if key in self._seen:
             self.repeated += 1
             return
+        self._seen.add(key)
         stratum = Stratum(row["tier"], row["difficulty"])
+        # The tasks of a stratum share one copy of its name.
+        stratum = self._strata.setdefault(stratum, stratum)
         self.data[rollout.data] = None
         if rollout.model:
             self.models[rollout.model] = None
         if isinstance(reply, Failure):
             outcome, text = reply.outcome, ""
             example = Example(rollout, outcome, shortened(reply.message, 300))
-            failure = Failure(outcome, example.detail)
+            failure = outcome, example.detail
             if failure in self.failures or len(self.failures) < MAX_MESSAGES:
                 self.failures[failure] += 1
         else:
@@ -93,28 +102,11 @@ class Tally:
         self.reward += reward
         self.regraded += rollout.recorded_success not in (None, float(result.success))
         self.tasks.add(row["id"], row | {"prompt": None}, len(row["spec"]) + len(row["optimum"]))
-        number = self._strata.setdefault(stratum, len(self._strata))
-        values = fingerprint(row["id"]), number, result.success, reward
-        self._sql("INSERT INTO graded VALUES (?, ?, ?, ?)", values)
+        task = self.results.setdefault(fingerprint(row["id"]), TaskResult(stratum, reward))
+        task.replies += 1
+        task.solved += result.success
+        task.mixed |= reward != task.first_reward
         return result
-
-    def results(self) -> Iterator[TaskResult]:
-        """Each task that has a graded reply, in an order that all tallies share."""
-        strata = list(self._strata)
-        for task, number, replies, solved, mixed in self._sql(
-            "SELECT task, min(stratum), count(*), sum(success), min(reward) < max(reward) "
-            "FROM graded GROUP BY task ORDER BY task"
-        ):
-            yield TaskResult(task, strata[number], replies, solved, bool(mixed))
-
-
-@contextmanager
-def tallied(rollouts: Iterable[Rollout]) -> Iterator[Tally]:
-    with scratch_database() as database:
-        tally = Tally(database)
-        for rollout in rollouts:
-            tally.add(rollout)
-        yield tally
 
 
 def _outcome_of(rollout: Rollout, result: Grade) -> str:

@@ -1,9 +1,12 @@
-"""Joining a file of replies to a dataset's tasks, with neither held in memory."""
+"""Joining a file of replies to a dataset's tasks, with only the ids held in memory."""
 
-import sqlite3
+import errno
+import pickle
+import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from gridplan import GridplanError
 from gridplan._data import Source
@@ -17,22 +20,20 @@ MAX_NAMED = 5
 
 
 class Matching:
-    def __init__(self, path: Path, database: sqlite3.Connection) -> None:
-        self._path, self._sql = path, database.execute
+    """The replies wait in `spool` for their tasks, since a pipe cannot be read a second time."""
+
+    def __init__(self, path: Path, spool: IO[bytes]) -> None:
+        self._path, self._spool = path, spool
         self._notes: list[str] = []
         self._missing, self._missing_ids = 0, list[str]()
-        self._sql("CREATE TABLE replies (id COLLATE NOCASE, line, text)")
-        database.executemany(
-            "INSERT INTO replies VALUES (?, ?, ?)",
-            (
-                (printable(name), line, None if text is None else _stored(text))
-                for line, name, text in read_replies(path, self._notes)
-            ),
-        )
-        if not self._sql("SELECT 1 FROM replies").fetchone():
+        self._waiting: dict[bytes, list[int]] = {}
+        """By id, where the spool has the replies that have not met their task."""
+        for line, given, text in read_replies(path, self._notes):
+            name = printable(given)
+            self._waiting.setdefault(_caseless(name), []).append(spool.tell())
+            pickle.dump((line, name, text), spool)
+        if not self._waiting:
             raise GridplanError(f"{path} holds no replies; give an id and a reply for each task")
-        self._sql("CREATE INDEX by_id ON replies (id)")
-        self._sql("CREATE TABLE matched (id COLLATE NOCASE PRIMARY KEY) WITHOUT ROWID")
 
     def rollouts(self, source: Source) -> Iterator[Rollout]:
         for subset, split in source.splits():
@@ -41,7 +42,7 @@ class Matching:
             absent: list[str] = []
             for batch in source.batches(subset, split):
                 for index, name in enumerate(batch["id"].to_pylist()):
-                    if self._sql("SELECT 1 FROM replies WHERE id = ?", (name,)).fetchone():
+                    if _caseless(name) in self._waiting:
                         answered += 1
                         yield from self._replies_to(batch.slice(index, 1).to_pylist()[0], data)
                     elif len(absent) < MAX_LISTED:
@@ -53,7 +54,7 @@ class Matching:
                     f"The file has no reply to {missing:,} of the {entry['rows']:,} tasks of "
                     f"{subset}/{split}, which the score leaves out: {_some(absent, missing)}"
                 )
-        if not self._sql("SELECT 1 FROM matched").fetchone():
+        if all(self._waiting.values()):
             count, names = self._unknown()
             raise GridplanError(
                 f"no id in {self._path} is a task of {source.label} ({_some(names, count)}); "
@@ -63,34 +64,46 @@ class Matching:
     def findings(self) -> tuple[dict[str, Any], list[str]]:
         """The unknown and the missing ids as figures and as notes, once `rollouts` has ended."""
         count, names = self._unknown()
-        note = f"Left out {counted(count, 'id')} that the dataset lacks: {_some(names, count)}"
+        unknown = {"unknown": count, "unknown_ids": names}
         missing = {"missing": self._missing, "missing_ids": self._missing_ids}
-        return {"unknown": count, "unknown_ids": names, **missing}, self._notes + [note] * (
-            count > 0
-        )
+        note = f"Left out {counted(count, 'id')} that the dataset lacks: {_some(names, count)}"
+        return unknown | missing, [*self._notes, note] if count else self._notes
 
     def _replies_to(self, row: dict[str, Any], data: Split) -> Iterator[Rollout]:
+        offsets = self._waiting[_caseless(row["id"])]
+        for offset in offsets:
+            line, _, text = self._reply_at(offset)
+            reply = Failure("other_error", "the reply is null") if text is None else text
+            yield Rollout(str(offset), f"{self._path}, line {line}", row, data, reply)
         # A task that two subsets share is graded in the first.
-        if not self._sql("INSERT OR IGNORE INTO matched VALUES (?)", (row["id"],)).rowcount:
-            return
-        found = self._sql("SELECT rowid, line, text FROM replies WHERE id = ?", (row["id"],))
-        for number, line, text in found:
-            null = Failure("other_error", "the reply is null")
-            reply = null if text is None else text.decode(errors="surrogatepass")
-            yield Rollout(str(number), f"{self._path}, line {line}", row, data, reply)
+        offsets.clear()
 
     def _unknown(self) -> tuple[int, list[str]]:
-        strangers = "FROM replies WHERE id NOT IN matched"
-        [count] = self._sql(f"SELECT count(DISTINCT id) {strangers}").fetchone()
-        first = self._sql(
-            f"SELECT id {strangers} GROUP BY id ORDER BY min(rowid) LIMIT {MAX_LISTED}"
-        )
-        return count, [name for [name] in first]
+        firsts = [offsets[0] for offsets in self._waiting.values() if offsets]
+        return len(firsts), [name for _, name, _ in map(self._reply_at, firsts[:MAX_LISTED])]
+
+    def _reply_at(self, offset: int) -> tuple[int, str, str | None]:
+        self._spool.seek(offset)
+        line, name, text = pickle.load(self._spool)
+        return line, name, text
 
 
-def _stored(text: str) -> bytes:
-    """JSON can spell half of a surrogate pair, which SQLite does not take as text."""
-    return text.encode(errors="surrogatepass")
+@contextmanager
+def open_replies(path: Path) -> Iterator[Matching]:
+    try:
+        with tempfile.TemporaryFile() as spool:
+            yield Matching(path, spool)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise GridplanError(
+            f"a temporary file cannot be written ({error.strerror}); "
+            "free some space, or set TMPDIR to a folder that has some"
+        ) from None
+
+
+def _caseless(name: str) -> bytes:
+    return name.encode().lower()
 
 
 def _some(names: list[str], count: int) -> str:

@@ -19,10 +19,20 @@ class Split(NamedTuple):
     digest: str
 
 
+class RecordedError(NamedTuple):
+    """An exception as verifiers saved it."""
+
+    name: str
+    message: str
+    status: int | None = None
+    """The HTTP status, if the model's server gave one."""
+
+
 class Failure(NamedTuple):
     outcome: str
     """One of `FAILURES`."""
     message: str
+    error: RecordedError | None = None
 
 
 @dataclass(frozen=True, slots=True)

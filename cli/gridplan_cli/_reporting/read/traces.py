@@ -8,7 +8,7 @@ from typing import Any
 
 from gridplan import GridplanError
 from gridplan._grading import read_reply
-from gridplan_cli._reporting.read.rollouts import Failure, Rollout, Split
+from gridplan_cli._reporting.read.rollouts import Failure, RecordedError, Rollout, Split
 from gridplan_cli._reporting.wording import counted
 
 Record = dict[str, Any]
@@ -48,6 +48,26 @@ def read_traces(file: Path, model: str | None, notes: list[str]) -> Iterator[Rol
         )
     if damaged:
         notes.append(f"Left out {counted(damaged, 'damaged line')}, the first at line {first}.")
+
+
+class TraceFollower:
+    """Reads a file that a run is still appending to."""
+
+    def __init__(self, file: Path) -> None:
+        self._file, self._offset, self._number = file, 0, 0
+
+    def new_rollouts(self) -> Iterator[Rollout]:
+        """Those whose lines have been finished since the last call."""
+        if not self._file.exists():
+            return
+        with self._file.open("rb") as stream:
+            stream.seek(self._offset)
+            for line in stream:
+                if not line.endswith(b"\n"):
+                    break
+                self._offset, self._number = self._offset + len(line), self._number + 1
+                if record := _record(line):
+                    yield from _rollouts_in(record, f"{self._file}, line {self._number}", None)
 
 
 def _lines(file: Path) -> Iterator[tuple[int, bytes]]:
@@ -118,21 +138,22 @@ def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout
 def _failure(trace: Record, episode: Record) -> Failure:
     stop = trace.get("stop_condition") or ""
     if errors := trace.get("errors") or episode.get("errors"):
-        return _error(errors[-1]["type"], errors[-1]["message"])
+        last = errors[-1]
+        return _error(RecordedError(last["type"], last["message"], last.get("status_code")))
     if stop.endswith("_timeout") or episode.get("is_timeout"):
         return Failure("timeout", f"the rollout ran out of time ({stop or 'episode_timeout'})")
     return Failure("other_error", f"the rollout ended without a reply ({stop or 'no cause given'})")
 
 
-def _error(name: str, message: str) -> Failure:
+def _error(error: RecordedError) -> Failure:
     # verifiers 0.3 records an agent's timeout as the harness's error.
-    if name == "TimeoutError" or message.startswith("agent timeout"):
+    if error.name == "TimeoutError" or error.message.startswith("agent timeout"):
         outcome = "timeout"
-    elif any(word in name for word in _PROVIDER_ERRORS):
+    elif any(word in error.name for word in _PROVIDER_ERRORS):
         outcome = "provider_error"
     else:
         outcome = "other_error"
-    return Failure(outcome, f"{name}: {message}")
+    return Failure(outcome, f"{error.name}: {error.message}", error)
 
 
 def _classic(result: Record, place: str, model: str | None) -> Rollout:
@@ -144,7 +165,7 @@ def _classic(result: Record, place: str, model: str | None) -> Rollout:
         reply = Failure("timeout", f"the rollout ran out of time ({stop})")
     elif error := result.get("error"):
         # The outermost error is often bare, with the server's own words further down the chain.
-        reply = _error(error["error"], error["error_chain_repr"])
+        reply = _error(RecordedError(error["error"], error["error_chain_repr"]))
     elif stop == "prompt_too_long":
         reply = Failure("provider_error", "the prompt is longer than the model takes")
     elif not result.get("completion"):
