@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from gridplan_schema._validation import printable as printable_line
+
 _FIGURE = re.compile(r"[-+]?[\d,.]+%?|-?")
 
 
 def printable(text: str) -> str:
     """`text` with its control characters spelt out, newlines apart."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    return "\n".join(map(printable_line, text.split("\n")))
 
 
 def say(message: str) -> None:
@@ -26,7 +26,7 @@ def print_json(value: object) -> None:
 
 def table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
     """Aligned columns, with figures to the right."""
-    rows = [[printable(str(cell)).replace("\n", "\\n") for cell in line] for line in lines]
+    rows = [[printable_line(str(cell)) for cell in line] for line in lines]
     columns = []
     for name, *cells in zip(header, *rows, strict=True):
         width = max(map(len, (name, *cells)))

@@ -7,7 +7,6 @@ import pytest
 from gridplan_builder._drawing.scene import FAILURE, OPTIMAL, PLAN
 from gridplan_cli import main
 from gridplan_cli._reporting.measure.tally import GALLERY_CARDS
-from gridplan_cli._reporting.render import gallery
 from tests.support.reporting import STORED, WRONG, dev_rows, episode, right, run_of, write_run
 
 OFFLINE = [
@@ -150,5 +149,5 @@ def test_the_gallery_is_a_bounded_sample_that_keeps_rare_verdicts(tmp_path, monk
     assert page.count("<article") == GALLERY_CARDS
     assert f"A sample: {GALLERY_CARDS} of {len(pairs) + 2} rollouts" in page
     assert page.count('data-verdict="solved"') == GALLERY_CARDS - 2
-    monkeypatch.setattr(gallery, "MAX_CHARACTERS_PER_RUN", 20_000)
+    monkeypatch.setattr("gridplan_cli._reporting.render.page.MAX_CHARACTERS_PER_RUN", 20_000)
     assert 0 < written(tmp_path, run).read_text(encoding="utf-8").count("<article") < 10

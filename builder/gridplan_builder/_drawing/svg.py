@@ -2,8 +2,9 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from html import escape
 from itertools import groupby
+
+from markupsafe import escape
 
 from gridplan_builder._drawing.scene import (
     FAILURE,

@@ -77,4 +77,6 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
 
 def printable(text: str) -> str:
     """`text` with its control characters as escapes, since a name may be a user's."""
+    if text.isprintable():
+        return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

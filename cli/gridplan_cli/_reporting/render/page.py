@@ -3,13 +3,18 @@
 import base64
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from gridplan import GridplanError
+from markupsafe import Markup
+
+from gridplan import GridplanError, TaskError
+from gridplan_builder._drawing import to_svg
+from gridplan_builder._tasks import scene_of
 from gridplan_cli._reporting.measure import Example, Report
-from gridplan_cli._reporting.render.charts import panel
-from gridplan_cli._reporting.render.gallery import gallery
-from gridplan_cli._reporting.render.markup import Markup, element
+from gridplan_cli._reporting.read import FAILURES, VERDICTS
 from gridplan_cli._reporting.render.sections import (
     best_baseline,
     comparison_headline,
@@ -18,7 +23,16 @@ from gridplan_cli._reporting.render.sections import (
     origin,
     sections,
 )
-from gridplan_cli._reporting.wording import counted, percent, span
+from gridplan_cli._reporting.wording import counted, percent, spaced, span
+from gridplan_cli._terminal import printable
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+TEMPLATES = Path(__file__).with_name("templates")
+MAX_CHARACTERS_PER_RUN = 6 * 2**20
+MAX_QUOTED = 4000
+LABELS = (*VERDICTS, "truncated", *FAILURES)
 
 
 def check_page_path(path: Path | None) -> None:
@@ -40,70 +54,36 @@ def write_page(path: Path, report: Report, examples: Sequence[Sequence[Example]]
 
 
 def _page(report: Report, examples: Sequence[Sequence[Example]]) -> str:
-    style, script = (
-        Markup(Path(__file__).with_name(name).read_text(encoding="utf-8"))
-        for name in ("page.css", "page.js")
-    )
-    policy = (
-        f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; "
-        "base-uri 'none'; form-action 'none'"
-    )
-    runs = [report, report["other"]] if "other" in report else [report]
-    names = [run["model"] or Path(run.get("run") or run["replies"]).name for run in runs]
-    if len(runs) > 1:
-        titles = [f"Run {letter}: {name}" for letter, name in zip("AB", names, strict=True)]
-        parts = [_comparison(report), *map(_run, runs, titles)]
-    else:
-        parts = [_run(report, names[0])]
-    top = element("h1", "gridplan report"), element("a", "Skip to the gallery", href="#gallery")
-    main = element("main", *parts, gallery(examples, sum(run["rollouts"] for run in runs)))
-    return "\n".join(
-        [
-            '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-            f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            element("title", f"gridplan report: {' and '.join(names)}"),
-            element("style", style),
-            "</head>",
-            element("body", element("header", *top), main, element("script", script)),
-            "</html>\n",
-        ]
+    runs = {"A": report, "B": report["other"]} if "other" in report else {"": report}
+    return _render(
+        "report.html",
+        style=Markup((TEMPLATES / "page.css").read_text(encoding="utf-8")),
+        script=Markup((TEMPLATES / "page.js").read_text(encoding="utf-8")),
+        comparison=_comparison(report["comparison"], runs) if "comparison" in report else None,
+        runs=[_run(letter, run) for letter, run in runs.items()],
+        rollouts=sum(run["rollouts"] for run in runs.values()),
+        gallery=_gallery(dict(zip(runs, examples, strict=True))),
     )
 
 
-def _hash(source: str) -> str:
-    return f"sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}"
+def _comparison(comparison: Report, runs: dict[str, Report]) -> dict[str, Any]:
+    return {
+        "headline": comparison_headline(comparison),
+        "origin": [(letter, run["run"]) for letter, run in runs.items()],
+        "section": comparison_section(comparison),
+    }
 
 
-def _comparison(report: Report) -> Markup:
-    comparison = report["comparison"]
-    return element(
-        "section",
-        element("h2", "Comparison"),
-        element("p", comparison_headline(comparison), class_="lead"),
-        _facts([("A", report["run"]), ("B", report["other"]["run"])]),
-        panel(comparison_section(comparison)),
-        id="comparison",
-    )
-
-
-def _run(report: Report, title: str) -> Markup:
-    return element(
-        "section",
-        element("h2", title),
-        element("p", headline(report), class_="lead"),
-        _facts(origin(report)),
-        element("div", *(_tile(*figure) for figure in _key_figures(report)), class_="tiles"),
-        *(element("p", note, class_="note") for note in report["notes"]),
-        element("div", *map(panel, sections(report)), class_="panels"),
-    )
-
-
-def _facts(pairs: Iterable[tuple[str, str]]) -> Markup:
-    terms = (
-        element(tag, text) for pair in pairs for tag, text in zip(("dt", "dd"), pair, strict=True)
-    )
-    return element("dl", *terms, class_="origin")
+def _run(letter: str, report: Report) -> dict[str, Any]:
+    return {
+        "letter": letter,
+        "name": report["model"] or Path(report.get("run") or report["replies"]).name,
+        "headline": headline(report),
+        "origin": origin(report),
+        "key_figures": _key_figures(report),
+        "notes": report["notes"],
+        "sections": sections(report),
+    }
 
 
 def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:
@@ -115,6 +95,89 @@ def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     yield "Not graded", f"{report['errors']:,}", f"of {counted(report['rollouts'], 'rollout')}"
 
 
-def _tile(name: str, figure: str, remark: str) -> Markup:
-    lines = element("span", name), element("b", figure), element("span", remark, class_="muted")
-    return element("p", *lines, class_="tile")
+def _gallery(runs: dict[str, Sequence[Example]]) -> dict[str, Any]:
+    shown = [pair for letter, examples in runs.items() for pair in _cards(examples, letter)]
+    shown.sort(key=lambda pair: (pair[0].rollout.row["tier"], pair[0].rollout.row["id"]))
+    labels = {label for example, _ in shown for label in _labels(example)}
+    menus = {
+        "Tier": sorted({example.rollout.row["tier"] for example, _ in shown}),
+        "Verdict": [label for label in LABELS if label in labels],
+    }
+    if len(runs) > 1:
+        menus["Run"] = list(runs)
+    return {"menus": menus, "cards": [card for _, card in shown]}
+
+
+def _cards(examples: Iterable[Example], run: str) -> Iterator[tuple[Example, Markup]]:
+    """Each card is rendered apart, since its size decides whether the page has room for it."""
+    room = MAX_CHARACTERS_PER_RUN
+    for example in examples:
+        card = _card(example, run)
+        if len(card) <= room:
+            room -= len(card)
+            yield example, card
+
+
+def _card(example: Example, run: str) -> Markup:
+    row, reply = example.rollout.row, example.rollout.reply
+    text = reply if isinstance(reply, str) else None
+    try:
+        scene = scene_of(row, text)
+        # The card gives the grade's detail as text, which stays legible when the picture shrinks.
+        notes = [note for note in scene.notes if not note.endswith(example.detail)]
+        picture, fault = Markup(to_svg(replace(scene, notes=notes))), None
+    except TaskError as error:  # Only the rows of graded replies have been checked.
+        picture, fault = None, str(error)
+    return _render(
+        "card.html",
+        row=row,
+        run=run,
+        labels=_labels(example),
+        picture=picture,
+        fault=fault,
+        detail=example.detail,
+        reply=text,
+        prompt=_prompt(row["prompt"]),
+        max_quoted=MAX_QUOTED,
+    )
+
+
+def _labels(example: Example) -> list[str]:
+    return [example.verdict, "truncated"] if example.rollout.truncated else [example.verdict]
+
+
+def _prompt(prompt: object) -> str | None:
+    messages = prompt if isinstance(prompt, list) else [{"content": prompt}]
+    parts = (message.get("content") for message in messages if isinstance(message, dict))
+    return "\n\n".join(part for part in parts if isinstance(part, str)) or None
+
+
+def _render(template: str, **values: object) -> Markup:
+    return Markup(_environment().get_template(template).render(values))
+
+
+@cache
+def _environment() -> "Environment":
+    # Most reports have no page, and need not wait for this import.
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        finalize=_without_controls,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(counted=counted, spaced=spaced, sha256=_sha256)
+    return environment
+
+
+def _without_controls(value: object) -> object:
+    """Escaping passes control characters, which can reorder text or be invalid in UTF-8."""
+    return value if isinstance(value, Markup) else printable(str(value))
+
+
+def _sha256(source: str) -> str:
+    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

@@ -11,7 +11,8 @@ from gridplan_cli._reporting.render.sections import (
     origin,
     sections,
 )
-from gridplan_cli._terminal import printable, table
+from gridplan_cli._terminal import table
+from gridplan_schema._validation import printable
 
 
 def to_text(report: Report) -> str:
@@ -25,18 +26,14 @@ def to_text(report: Report) -> str:
 
 def _run(report: Report) -> Iterator[str]:
     """The headline and the notes come last, where a terminal leaves them in view."""
-    yield "\n".join(_line(f"{name + ':':8} {value}") for name, value in origin(report))
+    yield "\n".join(printable(f"{name + ':':8} {value}") for name, value in origin(report))
     yield from map(_section, sections(report))
     lines = [headline(report)]
     if report["graded"]:
         lines.append(f"Mean quality {report['quality']:.3f}, mean reward {report['reward']:.3f}.")
-    yield "\n".join([*lines, *(_line(f"Note: {note}") for note in report["notes"])])
+    yield "\n".join([*lines, *(printable(f"Note: {note}") for note in report["notes"])])
 
 
 def _section(section: Section) -> str:
     lines = (section.title, table(section.header, section.rows), section.remark)
     return "\n".join(filter(None, lines))
-
-
-def _line(text: str) -> str:
-    return printable(text).replace("\n", "\\n")
