@@ -5,7 +5,8 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from gridplan import GridplanError
@@ -28,14 +29,11 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command line and returns its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    args = _parser(words[0] if words else None).parse_args(words)
     try:
-        status: int = args.run(args)
-        sys.stdout.flush()
+        with _lenient_stdout():
+            args = _parser(words[0] if words else None).parse_args(words)
+            status: int = args.run(args)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except GridplanError as error:
         say(f"gridplan: {error}")
@@ -47,6 +45,40 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("gridplan: interrupted")
         return 128 + signal.SIGINT
     return status
+
+
+@contextmanager
+def _lenient_stdout() -> Iterator[None]:
+    """Spells out what the encoding of standard output lacks, until the command ends."""
+    stream = sys.stdout
+    if not isinstance(stream, io.TextIOWrapper):
+        yield
+        return
+    errors = stream.errors
+    stream.reconfigure(errors="backslashreplace")
+    try:
+        yield
+    finally:
+        try:
+            stream.flush()
+        except OSError:
+            _discard_unwritten(stream)
+            raise
+        finally:
+            stream.reconfigure(errors=errors)
+
+
+def _discard_unwritten(stream: io.TextIOWrapper) -> None:
+    """Python would try the write again as it exits, and print a second error."""
+    descriptor = stream.fileno()
+    original = os.dup(descriptor)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), descriptor)
+        stream.flush()
+    finally:
+        os.dup2(original, descriptor)
+        os.close(original)
 
 
 class _Version(argparse.Action):

@@ -37,7 +37,7 @@ def test_one_task_says_little_however_often_it_is_tried():
 
 def test_replies_that_vary_within_tasks_narrow_the_interval():
     low, high = success_interval({(8, 3): 32, (8, 4): 64, (8, 5): 32})
-    by_task = success_interval(single(64, 128))
+    by_task = stats.binomtest(64, 128).proportion_ci(method="exact")
     assert by_task[0] + 0.04 < low < 0.5 < high < by_task[1] - 0.04
 
 

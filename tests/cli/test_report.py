@@ -12,8 +12,10 @@ from random import Random
 
 import pytest
 
+from gridplan import score
 from gridplan._data.dataset import open_dataset
-from gridplan_builder._tasks.baselines import ALL, baseline_scores
+from gridplan._grading.grading import read_task, tagged
+from gridplan_builder._kinds.route.baselines import random_walk
 from gridplan_cli._reporting.measure import tally
 from gridplan_cli._reporting.measure.sample import Sample
 from gridplan_cli._reporting.read import traces
@@ -76,7 +78,9 @@ def test_the_text_gives_the_figures(capsys):
 
 
 def test_report_run_returns_what_it_prints(capsys):
-    assert report_run(RUN, as_json=True) == json.loads(capsys.readouterr().out)
+    returned = report_run(RUN, as_json=True)
+    assert returned["outcomes"] == OUTCOMES
+    assert returned == json.loads(capsys.readouterr().out)
 
 
 def test_a_report_imports_neither_verifiers_nor_datasets():
@@ -201,15 +205,36 @@ def test_groups_are_mixed_by_the_reward_of_the_run(tmp_path, capsys):
     assert (report["groups"], report["mixed_groups"], report["success"]) == (2, 0.5, 0)
 
 
+def greedy_walker_arrives(row):
+    """The baseline as the manual describes it, sharing no code with the builder's."""
+    spec = json.loads(row["spec"])
+    cells = {(r, c): mark for r, line in enumerate(spec["board"]) for c, mark in enumerate(line)}
+    here, goal = (next(at for at in cells if cells[at] == mark) for mark in "SG")
+    unvisited = {at for at in cells if cells[at] in ".G"}
+    for _ in range(spec["max_moves"]):
+        r, c = here
+        around = [at for at in ((r - 1, c), (r + 1, c), (r, c - 1), (r, c + 1)) if at in unvisited]
+        if here == goal or not around:
+            break
+        here = min(around, key=lambda at: abs(at[0] - goal[0]) + abs(at[1] - goal[1]))
+        unvisited.remove(here)
+    return here == goal
+
+
 def test_baselines_are_those_of_the_tasks_of_the_run(tmp_path, capsys):
     rows = dev_rows()
     report = figures(capsys, "report", run_of(tmp_path, [(row, WRONG) for row in rows + rows[:9]]))
-    expected = baseline_scores(rows)
-    hardest = baseline_scores([row for row in rows if row["difficulty"] == 4])[ALL]
-    groups = [(report["tiers"][tier], expected[tier]) for tier in report["tiers"]]
-    for group, scores in [*groups, (report, expected[ALL]), (report["difficulties"]["4"], hardest)]:
-        for name in ("greedy walker", "random"):
-            assert group["baselines"][name] == pytest.approx(scores[name])
+    groups = [(report, rows)] + [
+        (group, [row for row in rows if str(row[column]) == name])
+        for key, column in (("tiers", "tier"), ("difficulties", "difficulty"))
+        for name, group in report[key].items()
+    ]
+    for group, own in groups:
+        guesses = (random_walk(read_task(row).problem, Random(row["id"])) for row in own)
+        lucky = sum(map(score, own, map(tagged, guesses)))
+        assert group["baselines"]["random"] == lucky / len(own)
+        arrived = sum(map(greedy_walker_arrives, own))
+        assert group["baselines"]["greedy walker"] == arrived / len(own)
     assert "best fixed string" in report["baselines"]
     assert "best fixed string" not in figures(capsys, "report", RUN)["baselines"]
 

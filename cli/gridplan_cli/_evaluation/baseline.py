@@ -1,11 +1,9 @@
 """A model-free policy behind a loopback chat server, so that it takes a model's own path."""
 
-import os
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from random import Random
-from unittest.mock import patch
 
 from aiohttp import web
 
@@ -14,6 +12,8 @@ from gridplan_builder._tasks import POLICIES
 from gridplan_cli._evaluation.endpoint import Endpoint
 
 UNSET_VARIABLE = "GRIDPLAN_BASELINE_HAS_NO_KEY"
+# verifiers' client would send even a loopback call to the user's proxy.
+BASELINE_VARIABLES = {"no_proxy": "127.0.0.1"}
 
 
 @asynccontextmanager
@@ -40,8 +40,6 @@ async def serve_baseline(name: str, rows: Iterable[Row], attempt: str) -> AsyncI
     try:
         await web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start()
         url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
-        # verifiers' client would send even a loopback call to the user's proxy.
-        with patch.dict(os.environ, no_proxy="127.0.0.1"):
-            yield Endpoint(f"{name} baseline", url, UNSET_VARIABLE)
+        yield Endpoint(f"{name} baseline", url, UNSET_VARIABLE)
     finally:
         await runner.cleanup()

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext, redirect_stdout
 from itertools import islice
@@ -15,7 +16,7 @@ from verifiers.v1.cli.output import create_attempt_log_dir, write_config
 from verifiers.v1.configs.cli.eval import EvalConfig
 
 from gridplan._adapters import without_key
-from gridplan_cli._evaluation.baseline import serve_baseline
+from gridplan_cli._evaluation.baseline import BASELINE_VARIABLES, serve_baseline
 from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._evaluation.plan import Plan
 from gridplan_cli._evaluation.watch import Watch
@@ -30,8 +31,12 @@ def run_rollouts(plan: Plan, out: Path) -> Watch:
     """Runs what `out` still lacks. Gives up early on a server that fails every call."""
     logs = create_attempt_log_dir(out)
     key = plan.server.key if plan.server else ""
-    # Standard output is for the report, and verifiers prints when nothing is left to run.
-    with _logging_to(logs / "eval.log", key), redirect_stdout(io.StringIO()):
+    with (
+        _environment_with({} if plan.server else BASELINE_VARIABLES),
+        _logging_to(logs / "eval.log", key),
+        # Standard output is for the report, and verifiers prints when nothing is left to run.
+        redirect_stdout(io.StringIO()),
+    ):
         return asyncio.run(_run(plan, out, logs.name))
 
 
@@ -113,6 +118,19 @@ def _config(plan: Plan, endpoint: Endpoint, out: Path) -> EvalConfig:
         }
     )
     return config
+
+
+@contextmanager
+def _environment_with(variables: dict[str, str]) -> Iterator[None]:
+    """Puts back every variable afterwards, since verifiers sets some of its own."""
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 @contextmanager
