@@ -1,21 +1,27 @@
 """`gridplan report` on real runs of verifiers, and on runs made from a real trace."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 import tracemalloc
 from collections import Counter
+from functools import partial
 from random import Random
 
 import pytest
 
+from gridplan import score
 from gridplan._data.dataset import open_dataset
-from gridplan_builder._tasks.baselines import ALL, baseline_scores
-from gridplan_cli._reporting import runs, tally
+from gridplan._grading.grading import read_task, tagged
+from gridplan_builder._kinds.route.baselines import random_walk
+from gridplan_cli._reporting.measure import tally
+from gridplan_cli._reporting.measure.sample import Sample
+from gridplan_cli._reporting.read import traces
 from gridplan_cli._reporting.reports import report_run
-from gridplan_cli._reporting.sample import Sample
 from gridplan_cli._reporting.wording import percent
+from tests.support.building import built, rows_of
 from tests.support.docs import ROOT, blocks, commands
 from tests.support.reporting import (
     STORED,
@@ -72,7 +78,9 @@ def test_the_text_gives_the_figures(capsys):
 
 
 def test_report_run_returns_what_it_prints(capsys):
-    assert report_run(RUN, as_json=True) == json.loads(capsys.readouterr().out)
+    returned = report_run(RUN, as_json=True)
+    assert returned["outcomes"] == OUTCOMES
+    assert returned == json.loads(capsys.readouterr().out)
 
 
 def test_a_report_imports_neither_verifiers_nor_datasets():
@@ -115,7 +123,7 @@ def test_a_file_that_holds_no_run_of_gridplan_is_refused(content, cause, tmp_pat
 
 
 def test_an_endless_line_is_refused(monkeypatch, capsys):
-    monkeypatch.setattr(runs, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(traces, "MAX_LINE_BYTES", 1000)
     assert "line 1: the line is over the limit" in refusal(capsys, "report", RUN)
 
 
@@ -197,15 +205,36 @@ def test_groups_are_mixed_by_the_reward_of_the_run(tmp_path, capsys):
     assert (report["groups"], report["mixed_groups"], report["success"]) == (2, 0.5, 0)
 
 
+def greedy_walker_arrives(row):
+    """The baseline as the manual describes it, sharing no code with the builder's."""
+    spec = json.loads(row["spec"])
+    cells = {(r, c): mark for r, line in enumerate(spec["board"]) for c, mark in enumerate(line)}
+    here, goal = (next(at for at in cells if cells[at] == mark) for mark in "SG")
+    unvisited = {at for at in cells if cells[at] in ".G"}
+    for _ in range(spec["max_moves"]):
+        r, c = here
+        around = [at for at in ((r - 1, c), (r + 1, c), (r, c - 1), (r, c + 1)) if at in unvisited]
+        if here == goal or not around:
+            break
+        here = min(around, key=lambda at: abs(at[0] - goal[0]) + abs(at[1] - goal[1]))
+        unvisited.remove(here)
+    return here == goal
+
+
 def test_baselines_are_those_of_the_tasks_of_the_run(tmp_path, capsys):
     rows = dev_rows()
     report = figures(capsys, "report", run_of(tmp_path, [(row, WRONG) for row in rows + rows[:9]]))
-    expected = baseline_scores(rows)
-    hardest = baseline_scores([row for row in rows if row["difficulty"] == 4])[ALL]
-    groups = [(report["tiers"][tier], expected[tier]) for tier in report["tiers"]]
-    for group, scores in [*groups, (report, expected[ALL]), (report["difficulties"]["4"], hardest)]:
-        for name in ("greedy walker", "random"):
-            assert group["baselines"][name] == pytest.approx(scores[name])
+    groups = [(report, rows)] + [
+        (group, [row for row in rows if str(row[column]) == name])
+        for key, column in (("tiers", "tier"), ("difficulties", "difficulty"))
+        for name, group in report[key].items()
+    ]
+    for group, own in groups:
+        guesses = (random_walk(read_task(row).problem, Random(row["id"])) for row in own)
+        lucky = sum(map(score, own, map(tagged, guesses)))
+        assert group["baselines"]["random"] == lucky / len(own)
+        arrived = sum(map(greedy_walker_arrives, own))
+        assert group["baselines"]["greedy walker"] == arrived / len(own)
     assert "best fixed string" in report["baselines"]
     assert "best fixed string" not in figures(capsys, "report", RUN)["baselines"]
 
@@ -280,27 +309,44 @@ def test_the_manual_runs_and_names_every_key(tmp_path, monkeypatch, capsys):
     assert [key for key in keys if f"`{key}`" not in manual] == []
 
 
-def test_memory_does_not_grow_with_tasks_or_rollouts(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("command", ["report", "grade"])
+def test_memory_holds_a_few_counts_for_a_task_and_none_of_its_text(
+    command, tmp_path, monkeypatch, capsys
+):
     monkeypatch.setattr(tally, "BASELINE_TASKS", 8)
     monkeypatch.setattr(tally, "GALLERY_CARDS", 8)
+    dataset = built(tmp_path / "dataset", train=2500)
+    rows = rows_of(dataset, split="train")
 
     def peak(count):
-        pairs = ((dev_rows()[0] | {"id": f"task-{n}"}, f"reply {n}") for n in range(count))
-        run = run_of(tmp_path / str(count), pairs)
+        pairs = [(row, f"{row['id']} {'and so on ' * 300}") for row in rows[:count]]
+        if command == "report":
+            words = [run_of(tmp_path / str(count), pairs)]
+        else:
+            words = [tmp_path / "replies.jsonl", "--dataset", dataset]
+            lines = (json.dumps({"id": row["id"], "reply": reply}) for row, reply in pairs)
+            words[0].write_text("\n".join(lines), encoding="utf-8")
         tracemalloc.start()
         try:
-            assert figures(capsys, "report", run)["tasks"] == count
+            assert figures(capsys, command, *words)["tasks"] == count
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
-    _, few, many = peak(1), peak(100), peak(1500)
-    assert many - few < 1400 * 40
+    _, few, many = peak(1), peak(100), peak(2500)
+    assert many - few < 2400 * 600
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no full device")
+def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch, capsys):
+    (tmp_path / "replies.csv").write_text(f"id,reply\n{dev_rows()[0]['id']},U\n")
+    monkeypatch.setattr("tempfile.TemporaryFile", partial(open, "/dev/full", "r+b"))
+    assert "set TMPDIR" in refusal(capsys, "grade", tmp_path / "replies.csv")
 
 
 def test_a_sample_is_bounded_even_and_blind_to_order():
-    def sampled(items, most_characters=10**6):
-        sample = Sample(12, most_characters)
+    def sampled(items, max_characters=10**6):
+        sample = Sample(12, max_characters)
         for stratum, number in items:
             sample.add(f"{stratum} {number}", (stratum, number), 10, stratum)
         return sample.items()
@@ -309,7 +355,7 @@ def test_a_sample_is_bounded_even_and_blind_to_order():
     chosen = sampled(items)
     assert Counter(stratum for stratum, _ in chosen) == {"a": 5, "b": 5, "c": 2}
     assert sampled(Random(0).sample(items * 2, 2 * len(items))) == chosen
-    assert sampled(items, most_characters=35) == chosen[:3]
+    assert sampled(items, max_characters=35) == chosen[:3]
 
 
 def test_a_near_miss_is_not_rounded_to_all_or_none():
