@@ -2,8 +2,7 @@
 
 from gridplan._data.dataset import RELEASE, open_dataset
 from gridplan._grading.kinds import KINDS
-from gridplan_builder._dataset.card import ASSETS
-from gridplan_builder._dataset.release import COPIED
+from gridplan_builder._dataset.release import derived_files
 from gridplan_builder._dataset.verifying import verify
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate.recipe import load_recipe
@@ -16,7 +15,7 @@ CANARY = "gridplan canary"
 def test_the_default_recipe_rebuilds_it(tmp_path):
     manifest, packaged = build(load_recipe(), tmp_path / "out"), open_dataset().manifest
     assert manifest["digest"] == packaged["digest"] and manifest["recipe"] == packaged["recipe"]
-    assert not manifest["exhausted"]
+    assert manifest["digest"].startswith("4aafd95176a0cb89") and not manifest["exhausted"]
 
 
 def test_it_is_sound():
@@ -47,6 +46,8 @@ def test_the_canary_is_in_the_card_and_in_no_prompt():
     assert not any("canary" in message["content"] for prompt in prompts for message in prompt)
 
 
-def test_the_package_has_current_copies_of_the_papers():
-    for name in COPIED:
-        assert (ASSETS / name).read_bytes() == (ROOT / name).read_bytes(), name
+def test_the_card_its_picture_and_the_copies_of_the_licence_are_current():
+    files = derived_files()
+    assert ROOT / "dataset_card.md" in files
+    stale = [path.name for path, content in files.items() if path.read_bytes() != content]
+    assert not stale, "run `python -m gridplan_builder._dataset.release --keep-rows`"

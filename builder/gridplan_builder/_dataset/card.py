@@ -1,20 +1,30 @@
-"""A built dataset's README.md: dataset_card.md, with its YAML and figures generated."""
+"""A dataset's card: assets/card.md.jinja, filled from the manifest and the rows."""
 
-from collections.abc import Iterable, Sequence
+import json
 from pathlib import Path
 from typing import Any
 
 import yaml
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gridplan._data import DEV, TEST, Source
+from gridplan._grading import Row
 from gridplan_builder._tasks import baselines_of
 
 ASSETS = Path(__file__).parents[1] / "assets"
 CARD = "README.md"
 PICTURE = "families.svg"
 BASELINE_ROWS = 256
+MAX_COLUMN_CHARACTERS = 300
+MAX_PROMPT_CHARACTERS = 2000
 
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(ASSETS),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
 
 
 def configs(manifest: dict[str, Any]) -> list[dict[str, Any]]:
@@ -33,10 +43,30 @@ def configs(manifest: dict[str, Any]) -> list[dict[str, Any]]:
     return listed
 
 
-def card(source: Source) -> str:
-    entries = [(subset, split, source.entry(subset, split)) for subset, split in source.splits()]
-    digits = len(str(sum(entry["rows"] for _, _, entry in entries)))
-    header = {
+def card(source: Source, picture: str = PICTURE) -> str:
+    """`picture` is the cover's path from where the card will lie."""
+    # `train` comes first if there is one, which keeps evaluation tasks off a page that is crawled.
+    subset, split = source.splits()[0]
+    private = source.manifest["private"]
+    return _TEMPLATES.get_template("card.md.jinja").render(
+        header=yaml.safe_dump(_header(source), sort_keys=False),
+        picture=picture,
+        manifest=source.manifest,
+        subset=subset,
+        split=split,
+        example=None if private else _example(next(source.rows(subset, split))),
+        baseline_rows=BASELINE_ROWS,
+        baselines={
+            f"{subset}/{split}": baselines_of(source, subset, split, BASELINE_ROWS)
+            for subset, split in source.splits()
+            if split in (DEV, TEST)
+        },
+    )
+
+
+def _header(source: Source) -> dict[str, Any]:
+    digits = len(str(sum(source.entry(*split)["rows"] for split in source.splits())))
+    return {
         "pretty_name": "gridplan",
         "license": "apache-2.0",
         "language": ["en"],
@@ -45,30 +75,19 @@ def card(source: Source) -> str:
         "size_categories": [_SIZES[min(max(digits - 3, 0), len(_SIZES) - 1)]],
         "configs": configs(source.manifest),
     }
-    sizes = [
-        (f"`{subset}`", f"`{split}`", f"{entry['rows']:,}", f"`{entry['digest'][:16]}`")
-        for subset, split, entry in entries
-    ]
-    figures = {
-        "splits": _table(("subset", "split", "rows", "digest"), sizes),
-        "baselines": _table(("split", "tier", "baselines"), _baseline_lines(source)),
-        "digest": source.manifest["digest"],
+
+
+def _example(row: Row) -> dict[str, str]:
+    columns = {
+        name: _shortened(value, MAX_COLUMN_CHARACTERS) if isinstance(value, str) else value
+        for name, value in row.items()
+        if name != "prompt"
     }
-    text = (ASSETS / "dataset_card.md").read_text(encoding="utf-8")
-    text = text.replace(f"builder/gridplan_builder/assets/{PICTURE}", PICTURE)
-    for name, figure in figures.items():
-        text = text.replace("{{" + name + "}}", figure)
-    return f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n{text}"
+    return {
+        "columns": json.dumps(columns, indent=2),
+        "prompt": _shortened(row["prompt"][0]["content"], MAX_PROMPT_CHARACTERS),
+    }
 
 
-def _baseline_lines(source: Source) -> Iterable[tuple[str, str, str]]:
-    for subset, split in source.splits():
-        if split in (DEV, TEST):
-            for tier, scores in baselines_of(source, subset, split, BASELINE_ROWS).items():
-                figures = ", ".join(f"{name} {score:.1%}" for name, score in scores.items())
-                yield f"`{subset}/{split}`", tier, figures
-
-
-def _table(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
-    rows = (header, ["---"] * len(header), *lines)
-    return "\n".join("| " + " | ".join(row) + " |" for row in rows)
+def _shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}... ({len(text):,} characters in all)"

@@ -1,28 +1,26 @@
 """Refreshes the packaged release. Run in a clone: `python -m gridplan_builder._dataset.release`."""
 
+import argparse
 import json
 import shutil
 import tempfile
 from pathlib import Path
 
 from gridplan._data import MANIFEST, RELEASE, open_dataset
-from gridplan_builder._dataset.card import ASSETS, PICTURE
+from gridplan_builder._dataset.card import ASSETS, PICTURE, card
 from gridplan_builder._dataset.cover import cover_svg
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate import available_cores, load_recipe, start_workers
 
 ROOT = Path(__file__).parents[3]
 # `prime env push` leaves the root's copies out of its archive, so the package keeps its own.
-COPIED = ("LICENSE", "NOTICE", "dataset_card.md")
+COPIED = ("LICENSE", "NOTICE")
 
 
-def refresh() -> str:
-    for name in COPIED:
-        shutil.copyfile(ROOT / name, ASSETS / name)
+def rebuild_rows() -> str:
     with tempfile.TemporaryDirectory() as scratch, start_workers(available_cores()) as workers:
         built = Path(scratch) / "release"
         manifest = build(load_recipe(), built, workers)
-        (ASSETS / PICTURE).write_bytes(cover_svg(open_dataset(built)).encode())
         if RELEASE.exists() and open_dataset().manifest["digest"] == manifest["digest"]:
             return "The rows are unchanged, so the release stays as it is."
         shutil.rmtree(RELEASE, ignore_errors=True)
@@ -31,5 +29,29 @@ def refresh() -> str:
     return f"The release is now {manifest['digest']}."
 
 
+def derived_files() -> dict[Path, bytes]:
+    """What each file that follows from the release or the licence should hold."""
+    release, picture = open_dataset(), ASSETS / PICTURE
+    return {
+        ROOT / "dataset_card.md": card(release, picture.relative_to(ROOT).as_posix()).encode(),
+        picture: cover_svg(release).encode(),
+        **{ASSETS / name: (ROOT / name).read_bytes() for name in COPIED},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--keep-rows",
+        action="store_true",
+        help="skip the rebuild; refresh only the card, its picture and the licence's copies",
+    )
+    if not parser.parse_args().keep_rows:
+        print(rebuild_rows())
+    for path, content in derived_files().items():
+        path.write_bytes(content)
+        print(f"Wrote {path.relative_to(ROOT)}.")
+
+
 if __name__ == "__main__":
-    print(refresh())
+    main()
