@@ -7,14 +7,14 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-SHORTCUTS_SHOWN = 3
+BASELINES_SHOWN = 3
 
 
 def draw_curves(
     curves: Sequence[Sequence[float]],
     every: int,
     switch: int,
-    shortcuts: Mapping[str, float],
+    baselines: Mapping[str, float],
     path: Path,
 ) -> None:
     figure = Figure(figsize=(7.2, 3.8), layout="constrained")
@@ -23,9 +23,9 @@ def draw_curves(
     axes.axvspan(0, switch, color="#f0f0f0")
     for at, stage in ((switch / 2, "supervised"), ((switch + steps[-1]) / 2, "reward alone")):
         axes.text(at, 1.03, stage, ha="center")
-    for name in sorted(shortcuts, key=shortcuts.__getitem__)[-SHORTCUTS_SHOWN:]:
-        axes.axhline(shortcuts[name], color="#616e7c", linestyle=":", linewidth=1)
-        axes.text(steps[-1], shortcuts[name] - 0.045, f"{name} (test)", ha="right", size=9)
+    for name in sorted(baselines, key=baselines.__getitem__)[-BASELINES_SHOWN:]:
+        axes.axhline(baselines[name], color="#616e7c", linestyle=":", linewidth=1)
+        axes.text(steps[-1], baselines[name] - 0.045, f"{name} (test)", ha="right", size=9)
     for curve in curves:
         axes.plot(steps, curve, color="#2f7ed8", linewidth=1.3)
     axes.set(xlim=(0, steps[-1]), ylim=(0, 1.01), xlabel="step", ylabel="dev tasks solved")

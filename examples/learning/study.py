@@ -1,4 +1,4 @@
-"""Can a small model learn `route` from gridplan's reward? See docs/learning.md."""
+"""Can a small model learn `route` from gridplan's reward? See docs/results.md."""
 
 import argparse
 import json
@@ -84,18 +84,18 @@ def main() -> None:
     digest = command("build", "--subset", "route", "--heldout", TEST_TASKS, "--out", heldout)[
         "digest"
     ]
-    shortcuts = command("verify", heldout)["baselines"]["route"]["test"]["all"]
+    baselines = command("verify", heldout)["baselines"]["route"]["test"]["all"]
     train, dev, test = (
         gridplan.load_tasks("route", split, dataset).to_list()
         for split, dataset in (("train", public), ("dev", public), ("test", heldout))
     )
-    shortcuts["lookup by S and G"] = float(np.mean(look_up(train, test)))
+    baselines["lookup by S and G"] = float(np.mean(look_up(train, test)))
 
     runs = [train_one(seed, train, dev, test) for seed in range(args.seeds)]
     curves = [run["curve"] for run in runs]
-    draw_curves(curves, STEPS_A_SCORE, SUPERVISED_STEPS, shortcuts, args.out / "curve.svg")
-    print("\n".join(table(runs)), "\n\n| shortcut | test |\n|---|---|")
-    for name, share in sorted(shortcuts.items(), key=lambda each: -each[1]):
+    draw_curves(curves, STEPS_A_SCORE, SUPERVISED_STEPS, baselines, args.out / "curve.svg")
+    print("\n".join(table(runs)), "\n\n| baseline | test |\n|---|---|")
+    for name, share in sorted(baselines.items(), key=lambda each: -each[1]):
         print(f"| {name} | {100 * share:.1f} |")
     weights = sum(each.numel() for each in Walker().parameters())
     minutes = (time.monotonic() - began) / 60

@@ -223,7 +223,7 @@ def test_the_manual_s_commands_run(evaluate, tmp_path):
     with chat_server(script(ROWS)) as server:
         lines = [
             line.replace("http://127.0.0.1:8000/v1", server.url)
-            for line in docs.commands("evaluating.md")
+            for line in docs.commands("evaluating.md#running")
         ]
         results = [evaluate(*shlex.split(line)[2:]) for line in lines]
     assert [(status, report["graded"]) for status, report, _ in results] == [(0, 20), (0, 80)]

@@ -271,11 +271,12 @@ def test_the_manual_runs_and_names_every_key(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(RUN, "runs/first")
     shutil.copytree(STORED / "resumed-0.4.0", "runs/second")
-    (tmp_path / "replies.csv").write_text(*blocks("reports.md", "csv"), encoding="utf-8")
-    *_, graded = (printed(capsys, *line.split()[1:]) for line in commands("reports.md"))
+    page = "evaluating.md#reports"
+    (tmp_path / "replies.csv").write_text(*blocks(page, "csv"), encoding="utf-8")
+    *_, graded = (printed(capsys, *line.split()[1:]) for line in commands(page))
     assert json.loads(graded)["success"] == 1
     pair = figures(capsys, "report", "runs/first", "runs/second")
-    manual = (ROOT / "docs" / "reports.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "evaluating.md").read_text(encoding="utf-8")
     keys = [*json.loads(graded), *pair, *pair["comparison"]]
     assert [key for key in keys if f"`{key}`" not in manual] == []
 

@@ -1,28 +1,35 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run, its links lead somewhere, and its map matches the code."""
 
+import inspect
 import re
 
 import pytest
 
+from gridplan._grading.kinds import KINDS
 from gridplan_builder._generate.recipe import load_recipe
-from tests.support.docs import ROOT, blocks, run_page
+from gridplan_builder._tasks.maker import maker_of
+from tests.support.docs import ROOT, blocks, run_page, sections, text_of
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "dataset_card.md", *sorted(DOCS.glob("*.md"))]
+
+
+def links_in(text):
+    return re.findall(r"\]\((?!https?:)([^)\s]+)", text)
 
 
 @pytest.mark.parametrize(
-    ("page", "words"), [("building.md", "All 5,128 rows"), ("pictures.md", "An optimal answer")]
+    ("page", "words"),
+    [("building.md#a-first-build", "All 5,128 rows"), ("python.md", "An optimal answer")],
 )
 def test_commands(page, words, tmp_path):
     assert words in run_page(page, tmp_path)
 
 
-@pytest.mark.parametrize("page", ["python.md", "pictures.md"])
-def test_python(page):
-    (example,) = blocks(page, "python")
-    names = {}
-    exec(example, names)
-    assert names["row"]["id"]
+def test_python():
+    for example in blocks("python.md", "python"):
+        exec(example, names := {})
+        assert names["row"]["id"]
 
 
 def test_the_example_recipe(tmp_path):
@@ -32,5 +39,38 @@ def test_the_example_recipe(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    links = re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for link in links_in(page.read_text(encoding="utf-8")):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        assert not anchor or anchor in sections(target), link
+
+
+def test_the_readme_lists_every_page():
+    listed = links_in(sections(ROOT / "README.md")["manual"])
+    assert {ROOT / link for link in listed} >= set(DOCS.glob("*.md"))
+
+
+def test_every_path_in_the_map_exists():
+    paths = re.findall(r"`([\w.]+/[\w./]*)`", text_of("code.md"))
+    assert paths and [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_map_names_every_subpackage():
+    faces = (
+        face
+        for top in ("cli", "builder", "grader")
+        for face in ROOT.glob(f"{top}/*/_*/__init__.py")
+    )
+    folders = [face.parent.relative_to(ROOT).as_posix() for face in faces]
+    unnamed = [each for each in folders if f"`{each}/`" not in text_of("code.md#the-packages")]
+    assert unnamed == []
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_map_leads_to_a_kinds_rule_prompt_and_picture(kind):
+    (line,) = re.findall(rf"^\| `{kind}` \|.*", text_of("code.md"), re.MULTILINE)
+    rule, *made = ((DOCS / link).resolve() for link in links_in(line))
+    assert rule == ROOT / "grader/gridplan/_kinds" / f"{KINDS[kind].replace('.', '/')}.py"
+    maker = maker_of(kind)
+    assert set(map(str, made)) == {inspect.getfile(maker.prompt), inspect.getfile(maker.picture)}

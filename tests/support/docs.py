@@ -1,4 +1,4 @@
-"""The commands in a page of the manual, for tests to run."""
+"""The manual's examples, for tests to run. `page` is a file in docs/, or `FILE#ANCHOR`."""
 
 import os
 import re
@@ -10,9 +10,30 @@ from tests.support.building import run
 ROOT = Path(__file__).parents[2]
 
 
+def sections(path):
+    """The text under each heading, subsections included, by the anchor that GitHub gives it."""
+    text = path.read_text(encoding="utf-8")
+    # Code blocks are matched too, so that a comment in one is not taken for a heading.
+    found = re.finditer(r"^```(?s:.*?)^```|^(#+) (.*)", text, re.MULTILINE)
+    headings, by_anchor = [each for each in found if each[1]], {}
+    for index, heading in enumerate(headings):
+        ends = (each.start() for each in headings[index + 1 :] if len(each[1]) <= len(heading[1]))
+        anchor = re.sub(r"[^\w -]", "", heading[2].lower()).replace(" ", "-")
+        assert anchor not in by_anchor, f"{path.name} has two headings for #{anchor}"
+        by_anchor[anchor] = text[heading.end() : next(ends, None)]
+    return by_anchor
+
+
+def text_of(page):
+    name, _, anchor = page.partition("#")
+    path = ROOT / "docs" / name
+    return sections(path)[anchor] if anchor else path.read_text(encoding="utf-8")
+
+
 def blocks(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    found = re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
+    assert found, f"{page} has no {language} block"
+    return found
 
 
 def commands(page):

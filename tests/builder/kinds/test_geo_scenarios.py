@@ -183,7 +183,7 @@ def test_laziness_earns_little(tier):
 @later_tiers
 def test_the_manuals_examples_succeed(tier):
     kinds = dict.fromkeys(row["kind"] for row in sampled("geo", tier))
-    for kind, example in zip(kinds, blocks(f"geo-{tier}.md", "json"), strict=True):
+    for kind, example in zip(kinds, blocks(f"geo.md#{tier}", "json"), strict=True):
         spec, answer = example.splitlines()
         result = gridplan.grade(make_task(kind, json.loads(spec)), tagged(answer))
         assert result.success, result.detail

@@ -160,10 +160,10 @@ def test_the_weighted_sum_baseline_is_the_best_that_any_weights_give():
 
 
 def test_the_manuals_examples_are_optimal():
-    examples = [json.loads(block) for block in blocks("geo.md", "json")]
-    assert len(examples) == 4
-    for each in examples:
-        result = gridplan.grade(make_task(each["kind"], each["spec"]), json.dumps(each["answer"]))
+    for kind in ("grid-path-v1", "drone-v1", "tradeoff-v1", "pareto-v1"):
+        (example,) = blocks(f"geo.md#{kind}", "json")
+        spec, answer = example.splitlines()
+        result = gridplan.grade(make_task(kind, json.loads(spec)), answer)
         assert result.success and result.metrics["path_cost_accuracy"] == 1
 
 
