@@ -1,11 +1,14 @@
 """The manual's examples run, its links lead somewhere, and its map matches the code."""
 
 import inspect
+import json
 import re
 
 import pytest
 
+import gridplan
 from gridplan._grading.kinds import KINDS
+from gridplan_builder import make_task
 from gridplan_builder._generate.recipe import load_recipe
 from gridplan_builder._tasks.maker import maker_of
 from tests.support.docs import ROOT, blocks, run_page, sections, text_of
@@ -30,6 +33,16 @@ def test_python():
     for example in blocks("python.md", "python"):
         exec(example, names := {})
         assert names["row"]["id"]
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if KINDS[kind].startswith("geo.")])
+def test_the_geo_examples_are_optimal(kind):
+    (example,) = blocks(f"geo.md#{kind}", "json")
+    spec, answer = re.split(r"\n(?=\{)", example)
+    result = gridplan.grade(make_task(kind, json.loads(spec)), f"<answer>{answer}</answer>")
+    assert result.success, result.detail
+    assert result.metrics["path_cost_accuracy"] == (kind != "heuristics-v1")
+    assert result.metrics["answer_format_compliance"] == 1
 
 
 def test_the_example_recipe(tmp_path):

@@ -1,6 +1,5 @@
 """The `scenarios` tier against brute force, and what the three later tiers have in common."""
 
-import json
 import math
 from itertools import permutations
 from random import Random
@@ -9,11 +8,9 @@ import pytest
 
 import gridplan
 from gridplan._grading.grading import read_task
-from gridplan_builder import make_task
 from gridplan_builder._kinds.geo.navigation import fastest
 from gridplan_builder._tasks.baselines import ESSAY, baseline_scores
 from gridplan_builder._tasks.maker import maker_of
-from tests.support.docs import blocks
 from tests.support.oracles.ground import (
     free_cells,
     least_costs,
@@ -178,14 +175,3 @@ def test_laziness_earns_little(tier):
     scores = baseline_scores(rows)[tier]
     assert scores.pop(ESSAY) <= 0.2
     assert max(scores.values()) <= 0.25
-
-
-@later_tiers
-def test_the_manuals_examples_succeed(tier):
-    kinds = dict.fromkeys(row["kind"] for row in sampled("geo", tier))
-    for kind, example in zip(kinds, blocks(f"geo.md#{tier}", "json"), strict=True):
-        spec, answer = example.splitlines()
-        result = gridplan.grade(make_task(kind, json.loads(spec)), tagged(answer))
-        assert result.success, result.detail
-        assert result.metrics["path_cost_accuracy"] == (kind != "heuristics-v1")
-        assert result.metrics["answer_format_compliance"] == 1

@@ -16,7 +16,6 @@ from gridplan_builder._kinds.geo.shared import paths
 from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs
 from gridplan_builder._kinds.geo.shared.search import cheapest_route
 from gridplan_builder._tasks.maker import Attempt, maker_of
-from tests.support.docs import blocks
 from tests.support.oracles import grids as oracle
 from tests.support.samples import tagged
 
@@ -157,14 +156,6 @@ def test_the_weighted_sum_baseline_is_the_best_that_any_weights_give():
             assert quality >= int(row["optimum"]) / best
             checked += quality < 1
     assert checked > 3
-
-
-def test_the_manuals_examples_are_optimal():
-    for kind in ("grid-path-v1", "drone-v1", "tradeoff-v1", "pareto-v1"):
-        (example,) = blocks(f"geo.md#{kind}", "json")
-        spec, answer = example.splitlines()
-        result = gridplan.grade(make_task(kind, json.loads(spec)), answer)
-        assert result.success and result.metrics["path_cost_accuracy"] == 1
 
 
 def test_the_largest_map_is_solved_and_a_larger_one_refused():
