@@ -1,8 +1,10 @@
+from hashlib import sha256
+
 import pytest
 
 from gridplan._grading.grading import read_task
 from gridplan_builder._generate.heldout import SECRET_VARIABLE, heldout_key
-from gridplan_builder._tasks.splits import fingerprint_of, share_of
+from gridplan_builder._tasks.maker import maker_of
 from gridplan_cli import main
 from tests.support.building import contents, manifest_of, rows_of
 from tests.support.docs import run_page
@@ -34,7 +36,9 @@ def test_every_subset_draws_on_the_share_that_no_public_split_can(heldout):
     for subset, splits in manifest["subsets"].items():
         assert list(splits) == ["test"]
         for row in rows_of(out, subset, "test"):
-            assert share_of(fingerprint_of(row["kind"], read_task(row).problem)) == "test"
+            form = maker_of(row["kind"]).canonical(read_task(row).problem)
+            mark = sha256(f"{row['kind'].removesuffix('-v1')}\n{form}".encode()).hexdigest()
+            assert int(mark[:16], 16) % 10 == 9
 
 
 def test_neither_the_secret_nor_its_key_is_written_or_printed(heldout, capsys):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import gridplan
-from gridplan._grading.prose import READ_CHARACTERS, explanation
+from gridplan._grading.prose import explanation
 from gridplan._kinds.geo.shared import rubric as prose
 from gridplan._kinds.geo.shared.judge import band, legal_plan
 from gridplan._kinds.geo.shared.rubric import WEIGHTS
@@ -105,7 +105,7 @@ def test_depth_counts_the_tasks_own_terms_in_explanatory_sentences():
 
 def test_only_the_end_of_a_long_explanation_is_read():
     text = explanation("dijkstra " + "x" * 10**6 + tagged("{}"))
-    assert len(text) == READ_CHARACTERS and "dijkstra" not in text
+    assert len(text) == 8000 and "dijkstra" not in text
 
 
 def test_bands():

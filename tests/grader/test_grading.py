@@ -1,5 +1,6 @@
 import json
 import sys
+from hashlib import sha256
 
 import numpy as np
 import pytest
@@ -19,8 +20,9 @@ def test_the_outside_cases_hold(reference):
     for case in json.loads((reference.parent / "cases" / "route-replies.json").read_bytes()):
         row = make_task("route-v1", case["spec"])
         result = gridplan.grade(row, case["reply"])
-        executed = result.metrics["executed_moves"]
-        assert (result.verdict, executed) == (case["verdict"], case.get("executed_moves", executed))
+        assert result.verdict == case["verdict"]
+        if "executed_moves" in case:
+            assert result.metrics["executed_moves"] == case["executed_moves"]
         assert gridplan.score(row, case["reply"]) == (case["verdict"] == "solved")
 
 
@@ -54,21 +56,35 @@ def test_mistaken_arguments_are_named():
         gridplan.score("RRDD", ROW)
 
 
+def arrives(board, moves):
+    cells = {r + c * 1j: x for r, line in enumerate(board) for c, x in enumerate(line) if x != "#"}
+    at = next(at for at in cells if cells[at] == "S")
+    for move in moves:
+        at += {"U": -1, "D": 1, "L": -1j, "R": 1j}[move]
+        if cells.get(at) in (None, "G"):
+            break
+    return cells.get(at) == "G"
+
+
 @settings(max_examples=500)
 @given(st.integers(1, 40), st.integers(2, 40), st.randoms(), st.text("UDLR", max_size=12))
-def test_the_quick_score_agrees_with_the_grade(height, width, rng, moves):
+def test_the_quick_score_and_the_grade_agree_with_a_plain_walk(height, width, rng, moves):
     cells = ["#" if index % 7 == 3 else "." for index in range(height * width)]
     start, goal = rng.sample(range(len(cells)), 2)
     cells[start], cells[goal] = "S", "G"
     board = ["".join(cells[at : at + width]) for at in range(0, len(cells), width)]
     spec = json.dumps({"board": board, "max_moves": 10}, separators=(",", ":"))
     row = ROW | {"spec": spec, "optimum": "1"}
-    assert gridplan.score(row, moves) == gridplan.grade(row, moves).success
+    expected = len(moves) <= 10 and arrives(board, moves)
+    assert gridplan.score(row, moves) == gridplan.grade(row, moves).success == expected
 
 
 def test_one_spec_has_one_id_however_it_is_written():
     other = {"max_moves": np.float64(8), "board": tuple(SPEC["board"])}
-    assert make_task("route-v1", other) == ROW
+    text = '{"board":["S..",".#.","..G"],"max_moves":8}'
+    mark = sha256(f"route-v1\n{text}".encode()).hexdigest()[:16]
+    for row in (ROW, make_task("route-v1", other)):
+        assert (row["id"], row["spec"], row["optimum"]) == (f"route-v1-{mark}", text, "4")
 
 
 @pytest.mark.parametrize(

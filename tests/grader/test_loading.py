@@ -2,9 +2,11 @@ import json
 import logging
 
 import datasets
+import pyarrow.parquet as pq
 import pytest
 
 import gridplan
+from gridplan._data.dataset import RELEASE
 from gridplan_builder._dataset import shards
 from gridplan_builder._generate import tables
 from tests.support.building import built, manifest_of, rows_of
@@ -13,16 +15,23 @@ from tests.support.building import built, manifest_of, rows_of
 def test_the_default_is_the_packaged_dev_split_and_is_logged(caplog):
     with caplog.at_level(logging.INFO, "gridplan"):
         tasks = gridplan.load_tasks()
-    assert isinstance(tasks, datasets.Dataset) and tasks.to_list() == rows_of(None)
+    (shard,) = RELEASE.glob("data/route/dev-*")
+    assert isinstance(tasks, datasets.Dataset)
+    assert tasks.to_list() == pq.read_table(shard).to_pylist()
     assert "route/dev of the packaged release, digest " in caplog.text
 
 
 def test_a_seed_fixes_the_sample():
-    first, again, other = (
-        gridplan.load_tasks("carcassonne", n_samples=100, seed=seed)[:]["id"]
-        for seed in (123, 123, 7)
+    first, other = (
+        gridplan.load_tasks("carcassonne", n_samples=100, seed=seed)[:]["id"] for seed in (123, 7)
     )
-    assert first == again != other and len(set(first)) == 100
+    # Results are quoted with their seed, so its sample must be the same in every version.
+    assert first[:3] == [
+        "carcassonne-edges-v1-51f31957a90f1ca0",
+        "carcassonne-edges-v1-ff9f460f2cc59882",
+        "carcassonne-base-v1-74d7edee67274a69",
+    ]
+    assert first != other and len(set(first)) == 100
 
 
 def test_a_sample_does_not_depend_on_the_shards(tmp_path, monkeypatch):

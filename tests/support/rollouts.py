@@ -19,6 +19,10 @@ needs_current = pytest.mark.skipif(CLASSIC, reason="verifiers 0.3 is installed")
 MODULES = {"vf-eval": "eval.main", "vf-validate": "validate", "vf-replay": "replay"}
 
 
+# By docs/geo.md and docs/carcassonne.md: a right answer to a subset's first tasks, with no prose.
+BARE_RUBRIC = {"route": 1, "route-large": 1, "geo": 0.55 / 0.9, "carcassonne": 0.8}
+
+
 def first_rows(count, subset="route", split="dev", dataset=None):
     return list(islice(open_dataset(dataset).rows(subset, split), count))
 

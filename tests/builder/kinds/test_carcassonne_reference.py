@@ -86,9 +86,13 @@ def test_every_placement_completion_option_and_score(positions):
                 assert position.play(change, None).scores == legal["scores_after"]
 
 
-def test_every_position_makes_a_task(positions):
-    for _, spec in positions:
+def test_every_position_makes_a_task_with_the_engines_moves(positions):
+    for theirs, spec in positions:
         row = make_task(KIND, spec)
+        options = {tuple(each["at"]): len(each["meeple_options"]) for each in theirs["legal"]}
+        moves = json.loads(row["optimum"])["moves"]
+        assert len(moves) * 4 == len(options) * len(rotations_of(theirs["hand"]))
+        assert all(len(move[4:]) == options[tuple(move[:3])] for move in moves), theirs["id"]
         assert gridplan.grade(row, tagged(row["answer"])).success
 
 

@@ -143,7 +143,9 @@ def test_a_name_cannot_pass_for_a_tag_or_a_line():
 )
 def test_a_users_places_give_tasks(points, kinds):
     specs = specs_from(points, Random(0), 3)
-    assert specs == specs_from(points, Random(0), 3)
+    for _, spec in specs:
+        places = spec.get("points") or (spec["start"], spec["goal"])
+        assert set(map(tuple, places)) <= set(map(tuple, points))
     rows = [make_task(kind, spec) for kind, spec in specs]
     assert len({row["kind"] for row in rows}) == kinds
     assert len({row["id"] for row in rows}) == len(rows) >= (9 if len(points) > 2 else kinds)

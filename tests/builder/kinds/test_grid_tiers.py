@@ -1,6 +1,7 @@
 """What the five tiers of grid tasks promise beyond what every tier does."""
 
 import json
+from collections import defaultdict, deque
 from itertools import combinations, pairwise, product
 from random import Random
 
@@ -13,16 +14,25 @@ import gridplan
 from gridplan._grading.grading import read_task
 from gridplan_builder import make_task
 from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._kinds.geo import drone, pareto, tradeoff
+from gridplan_builder._kinds.geo.grid_path import maker as grid_path
 from gridplan_builder._kinds.geo.grid_path.samplers import OBSTACLE_STRATA, accept, walk_spec
 from gridplan_builder._kinds.geo.shared.jacksboro import REGIONS, heights
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.rows import read_spec
 from gridplan_builder._tasks.splits import fingerprint_of
 from tests.support.oracles import grids as oracle
+from tests.support.oracles.ground import free_cells
 from tests.support.samples import sampled, tagged
 
 TIERS = ("basic", "terrain", "diagonal", "elevation", "multi-objective")
 TABLES = {"grid", "cost", "metres", "ground", "time", "risk"}
+FILTERS = {
+    "grid-path-v1": grid_path.FILTERS,
+    "drone-v1": drone.FILTERS,
+    "tradeoff-v1": tradeoff.FILTERS,
+    "pareto-v1": pareto.FILTERS,
+}
 every_tier = pytest.mark.parametrize("tier", TIERS)
 
 
@@ -49,9 +59,9 @@ def rotated(value, width, name=""):
 
 
 @every_tier
-def test_no_lazy_policy_solves_a_task(tier):
+def test_no_filter_solves_a_task(tier):
     for row in sampled("geo", tier):
-        for name, policy in maker_of(row["kind"]).baselines.items():
+        for name, policy in FILTERS[row["kind"]].items():
             lazy = policy(read_task(row).problem)
             assert lazy is None or not gridplan.grade(row, tagged(lazy)).success, (name, row["id"])
 
@@ -149,11 +159,30 @@ def test_a_users_window_with_floats_and_walls_gives_hard_tasks():
     assert walk_spec(Random(0), [[1, 2]], ["##"], (30, 30)) is None
 
 
+def front_by_relaxation(spec):
+    """Spreads every cell's undominated (time, risk) pairs until none changes."""
+    free, start = set(free_cells(spec)), tuple(spec["start"])
+    pairs, waiting = defaultdict(set, {start: {(0, 0)}}), deque([(start, 0, 0)])
+    while waiting:
+        (row, column), time, risk = waiting.popleft()
+        for r, c in free & {
+            (row - 1, column),
+            (row + 1, column),
+            (row, column - 1),
+            (row, column + 1),
+        }:
+            new = time + spec["time"][r][c], risk + spec["risk"][r][c]
+            if not any(a <= new[0] and b <= new[1] for a, b in pairs[r, c]):
+                pairs[r, c] = {(a, b) for a, b in pairs[r, c] if a < new[0] or b < new[1]} | {new}
+                waiting.append(((r, c), *new))
+    return sorted(pairs[tuple(spec["goal"])])
+
+
 def test_a_budget_aims_at_a_point_that_no_weighted_sum_finds():
     for spec, row in specs("multi-objective", "risk_budget"):
-        del spec["risk_budget"]
-        front = json.loads(make_task("pareto-v1", spec)["optimum"])
-        time, risk = next(point for point in front if point[0] == int(row["optimum"]))
+        front = front_by_relaxation(spec)
+        time, risk = next(point for point in front if point[1] <= spec["risk_budget"])
+        assert time == int(row["optimum"])
         assert any(
             a[0] < time < b[0] and risk > np.interp(time, (a[0], b[0]), (a[1], b[1]))
             for a, b in combinations(front, 2)

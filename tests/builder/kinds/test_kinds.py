@@ -23,6 +23,7 @@ from tests.support.mutations import mutated
 from tests.support.samples import tagged
 
 CASES = Path(__file__).parents[2] / "cases"
+QUALITY = {"solved": 1, "incomplete": 0, "illegal": 0, "malformed": 0, "no_answer": 0}
 every_kind = pytest.mark.parametrize("kind", KINDS)
 
 
@@ -60,7 +61,9 @@ def test_reply_cases(kind):
         result = assert_sound(make_task(kind, case["spec"]), case["reply"])
         assert result.verdict == case["verdict"], (case["description"], result)
         assert case.get("detail", "") in result.detail, case["description"]
-        expected = {"quality": case.get("quality", result.quality), **case.get("metrics", {})}
+        expected = dict(case.get("metrics", {}))
+        if (quality := case.get("quality", QUALITY.get(case["verdict"]))) is not None:
+            expected["quality"] = quality
         found = {"quality": result.quality, **result.metrics}
         assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-4), case
 

@@ -84,7 +84,7 @@ def test_the_release_has_the_promised_mix():
 
 
 @pytest.mark.parametrize("seed", [None, 1, 2, 3, 4, 5])
-def test_shortcuts_stay_low_on_any_seed(seed):
+def test_baselines_stay_low_on_any_seed(seed):
     rows = route(seed)
     scores = baseline_scores(rows["dev"], rows["train"])["all"]
     exact = most_solved_by_one_string([read(row) for row in rows["dev"]], 24) / 128

@@ -10,9 +10,10 @@ import gridplan
 from gridplan._grading.grading import read_task
 from gridplan_builder import make_task
 from gridplan_builder._generate.subsets import SUBSETS
-from gridplan_builder._sampling.seeds import stratum_of
+from gridplan_builder._sampling.seeds import VARIANTS, stratum_of
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.splits import fingerprint_of, share_of
+from tests.support.building import rows_of
 from tests.support.samples import TIERS, sampled, tagged
 
 pytestmark = pytest.mark.parametrize(("subset", "tier"), TIERS)
@@ -25,8 +26,14 @@ def test_a_sampled_row_is_what_make_task_gives(subset, tier):
         assert gridplan.score(row, tagged(row["answer"])) == 1
 
 
-def test_the_seed_alone_rebuilds_the_row(subset, tier):
-    for row in sampled(subset, tier):
+def test_the_seed_alone_rebuilds_a_released_row(subset, tier):
+    stored = {
+        (row["kind"], row["difficulty"], row["seed"] % VARIANTS): row
+        for row in rows_of(None, subset, "train")
+        if row["tier"] == tier
+    }
+    assert len(stored) == len(SUBSETS[subset][tier])
+    for row in stored.values():
         stratum = stratum_of(SUBSETS[subset][tier], row["kind"], row["difficulty"], row["seed"])
         seed = np.array([row["seed"]], np.uint64)
         mark = fingerprint_of(row["kind"], read_task(row).problem)

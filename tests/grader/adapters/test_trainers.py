@@ -72,7 +72,11 @@ def test_both_trainers_get_gridplans_own_score(tmp_path, subset, reward):
     records = pq.read_table(tmp_path / "dev.parquet").to_pylist()
     pairs = replies_to(rows)
     expected = [gridplan.score(rows[index], reply, reward) for index, reply in pairs]
-    assert expected[0] > expected[2]
+    assert set(expected[2::3]) == {0}
+    if reward == "rubric" and subset in ("geo", "carcassonne"):
+        assert all(0.4 < each < 0.81 for each in expected[::3]), "a bare answer lacks the prose"
+    else:
+        assert set(expected[::3]) == {1}
 
     batch, texts = [rows[index] for index, _ in pairs], [reply for _, reply in pairs]
     chats = [[{"role": "assistant", "content": text}] for text in texts]

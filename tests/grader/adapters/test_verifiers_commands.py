@@ -16,6 +16,7 @@ from tests.support import docs
 from tests.support.building import built, manifest_of, run
 from tests.support.chat_server import Reply, chat_server
 from tests.support.rollouts import (
+    BARE_RUBRIC,
     command,
     eval_words,
     files_holding,
@@ -139,14 +140,19 @@ def test_resume_refuses_a_rebuilt_dataset_and_replay_needs_none(tmp_path):
 @pytest.mark.parametrize("reward", ["quality", "rubric"])
 def test_each_subset_gives_the_chosen_reward(tmp_path, subset, reward):
     rows = first_rows(4, subset)
+    # The last two get the first task's answer. On the third Carcassonne board it is a fair move.
     replies = [solved(row) for row in (rows[0], rows[1], rows[0], rows[0])]
+    right = BARE_RUBRIC[subset] if reward == "rubric" else 1
+    wrong = {
+        ("geo", "rubric"): [0.1 / 0.9] * 2,
+        ("carcassonne", "quality"): [0.1 + 0.9 / 2, 0],
+        ("carcassonne", "rubric"): [0.35 + 0.3 / 2 + 0.15, 0.15],
+    }.get((subset, reward), [0, 0])
     words = ["-n", 4, "--env.taskset.subset", subset, "--env.taskset.reward", reward]
     with chat_server(script(rows, *replies)) as server:
         traces = vf_eval(server.url, tmp_path / "run", *words)
     assert {name for trace in traces for name in trace["rewards"]} == {reward}
-    assert rewards_of(traces) == [
-        gridplan.score(*pair, reward) for pair in zip(rows, replies, strict=True)
-    ]
+    assert rewards_of(traces) == pytest.approx([right, right, *wrong])
 
 
 @pytest.mark.parametrize(("limits", "turns"), [({}, 1), ({"max_turns": 2}, 2)])
