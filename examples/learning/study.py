@@ -1,4 +1,4 @@
-"""Can a small model learn `route` from gridplan's reward? See docs/learning.md."""
+"""Can a small model learn `route` from gridplan's reward? See docs/results.md."""
 
 import argparse
 import json
