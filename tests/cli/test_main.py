@@ -59,6 +59,7 @@ def stdout():
         "show",
         "show no-such-task",
         "grade replies.jsonl",
+        "grade replies.csv",
         "report {run} --html page.html",
         pytest.param("eval --baseline solver -n 2", marks=needs_current),
         pytest.param("eval --model test --base-url {url} -n 2", marks=needs_current),
@@ -67,6 +68,7 @@ def stdout():
 def test_a_command_leaves_the_process_as_it_found_it(line, stdout, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("VF_RUN_ID", raising=False)
+    (tmp_path / "replies.csv").write_text(f"id,reply\n{dev_rows()[0]['id']},U\n")
     (tmp_path / "replies.jsonl").write_text(json.dumps({"id": dev_rows()[0]["id"], "reply": "U"}))
     # A library sets up its own loggers and warnings when it is imported, whoever imports it.
     import_module("gridplan_builder._dataset")

@@ -1,7 +1,6 @@
 """Opening a user's text file, in whichever of the usual encodings it was saved."""
 
 import io
-import math
 import re
 import tempfile
 from collections.abc import Iterator
@@ -53,7 +52,7 @@ def open_text(
                 raise FileTooLarge(
                     f"{path}: the file is over the limit of {max_bytes / 2**20:g} MiB; split it"
                 )
-            encoding = _detect_encoding(_sample(raw))
+            encoding = _encoding(_sample(raw))
             _check_is_text(path, raw, encoding)
         except OSError as error:
             raise GridplanError(
@@ -73,24 +72,13 @@ def open_text(
             ) from None
 
 
-def _detect_encoding(sample: bytes) -> str:
-    """One of `ENCODINGS`, or else UTF-8. Another code page is mostly taken for Windows-1252."""
-    # The library scores text as prose: it rejects boards as noise, and prefers Windows-1252 for a
-    # short UTF-8 file with a symbol in it. Every format read here is mostly ASCII.
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)
-    shares = {
-        name: share
-        for match in matches
-        for name in match.could_be_from_charset
-        if (share := _ascii_share(sample.decode(name))) or match.bom
-    }
-    best = max(sorted(shares, key=ENCODINGS.index), key=shares.__getitem__, default="utf_8")
+def _encoding(sample: bytes) -> str:
+    """The library's choice, with one-byte encodings first: any short text is also valid UTF-16."""
+    # At its usual threshold the library, which expects prose, rejects a board as noise.
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=2)
+    fitting = [name for match in matches for name in match.could_be_from_charset]
+    best = min(fitting, key=lambda name: (name != "utf_8", name != "cp1252"), default="utf_8")
     return "utf_8_sig" if best == "utf_8" else best
-
-
-def _ascii_share(text: str) -> float:
-    """Control characters do not count: they are the halves of wide ones."""
-    return len(text.encode("ascii", "ignore").translate(None, bytes(range(9)))) / (len(text) or 1)
 
 
 def _sample(raw: IO[bytes]) -> bytes:

@@ -41,7 +41,7 @@ Reader = Callable[[int, int, int, int], Window]
 
 
 def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Options) -> Results:
-    """Tasks that no shortcut solves; easier ones make up the number on small or flat ground."""
+    """Tasks that no filter solves; easier ones make up the number on small or flat ground."""
     rng, count = Random(options.seed), options.samples or DEFAULT_SAMPLES
     hard: set[bytes] = set()
     easy: dict[bytes, Candidate] = {}
@@ -71,7 +71,7 @@ def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Opti
             "no walk was found: the raster is too small, or nearly all no-data; crop it to its data"
         )
     if rest:
-        cause = f"a shortcut solves {len(rest):,} of its tasks, as hard ones ran out"
+        cause = f"a cheap policy solves {len(rest):,} of its tasks, as hard ones ran out"
         yield FileWarning(Origin(path), f"{cause}; larger or rougher ground gives more")
     yield from fewer_than_asked(path, len(hard) + len(rest), options)
     yield from rest

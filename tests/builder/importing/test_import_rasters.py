@@ -215,7 +215,7 @@ def test_a_huge_raster_is_read_by_window(importer):
 
 def test_small_or_flat_ground_still_yields_tasks(importer):
     assert len(importer.rows(tiff(HEIGHTS[:3, :3] * 0), "--samples", 2)) == 2
-    assert "a shortcut solves 2 of its tasks" in importer.err
+    assert "a cheap policy solves 2 of its tasks" in importer.err
 
 
 def test_rough_ground_yields_hard_tasks_of_several_sizes(importer):
@@ -223,7 +223,7 @@ def test_rough_ground_yields_hard_tasks_of_several_sizes(importer):
         {name: example(name) for name in ("ridge.asc", "ridge.prj")}, "--samples", 5
     )
     assert len({len(json.loads(row["spec"])["grid"]) for row in rows}) >= 3
-    assert "shortcut" not in importer.err
+    assert "cheap policy" not in importer.err
 
 
 def test_without_rasterio_the_extra_is_named(importer, monkeypatch):
