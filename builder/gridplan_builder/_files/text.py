@@ -3,7 +3,7 @@
 import io
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TextIO
@@ -38,7 +38,11 @@ class FileTooLarge(GridplanError):
 
 @contextmanager
 def open_text(
-    path: Path, max_bytes: int = MAX_BYTES, newline: str | None = None, errors: str = "strict"
+    path: Path,
+    max_bytes: int = MAX_BYTES,
+    newline: str | None = None,
+    errors: str = "strict",
+    encodings: Sequence[str] = ENCODINGS,
 ) -> Iterator[TextIO]:
     """The file as a stream of text. `newline` and `errors` are those of `open`."""
     with ExitStack() as stack:
@@ -52,7 +56,7 @@ def open_text(
                 raise FileTooLarge(
                     f"{path}: the file is over the limit of {max_bytes / 2**20:g} MiB; split it"
                 )
-            encoding = _encoding(_sample(raw))
+            encoding = _encoding(_sample(raw), encodings)
             _check_is_text(path, raw, encoding)
         except OSError as error:
             raise GridplanError(
@@ -72,10 +76,10 @@ def open_text(
             ) from None
 
 
-def _encoding(sample: bytes) -> str:
+def _encoding(sample: bytes, encodings: Sequence[str]) -> str:
     """The library's choice, with one-byte encodings first: any short text is also valid UTF-16."""
     # At its usual threshold the library, which expects prose, rejects a board as noise.
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=2)
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=list(encodings), threshold=2)
     fitting = [name for match in matches for name in match.could_be_from_charset]
     best = min(fitting, key=lambda name: (name != "utf_8", name != "cp1252"), default="utf_8")
     return "utf_8_sig" if best == "utf_8" else best

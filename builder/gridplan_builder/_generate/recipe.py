@@ -52,7 +52,7 @@ def tier_weights(recipe: Recipe, subset: str, split: str) -> dict[str, int]:
 def _read(path: Path) -> Recipe:
     try:
         # Only a comment can hold letters beyond ASCII, so a damaged one does no harm.
-        with open_text(path, MAX_BYTES, errors="replace") as stream:
+        with open_text(path, MAX_BYTES, errors="replace", encodings=["utf_8", "utf_16"]) as stream:
             text = stream.read()
     except FileTooLarge:
         raise GridplanError(

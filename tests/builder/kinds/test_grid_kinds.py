@@ -219,4 +219,4 @@ def test_the_generic_search_breaks_near_ties_by_order_and_stops_at_its_limit():
     assert cheapest_route("s", moves.get, "g".__eq__).states == ["s", "a", "g"]
     assert cheapest_route("b", moves.get, "a".__eq__) is None
     with pytest.raises(gridplan.TaskError, match="more than 50 states"):
-        cheapest_route(0, lambda n: [(n + 1, 1)], lambda n: n < 0, most_states=50)
+        cheapest_route(0, lambda n: [(n + 1, 1)], lambda n: n < 0, max_states=50)
