@@ -100,16 +100,20 @@ class Efficient(NamedTuple):
     path: list[Cell]
 
 
+def _still_to_pay(criteria: CriteriaGrid, name: str) -> Any:
+    """The least total from each cell to the goal: that of the way back, with the ends exchanged."""
+    table = np.array(criteria.tables[name], float)
+    back = GridGraph(weighted_costs(criteria, {name: 1})).least([criteria.goal])[0]
+    return (back + table[criteria.goal] - table).tolist()
+
+
 def efficient_paths(
     criteria: CriteriaGrid, budget: float = math.inf, turn_away: bool = True
 ) -> Iterator[Efficient]:
     """One path for each point of the front that is within the budget, the fastest first."""
     start, goal = criteria.start, criteria.goal
     times, risks = criteria.tables["time"], criteria.tables["risk"]
-    time_left, risk_left = (
-        GridGraph(weighted_costs(criteria, {name: 1})).least([goal], backwards=True)[0].tolist()
-        for name in ("time", "risk")
-    )
+    time_left, risk_left = (_still_to_pay(criteria, name) for name in ("time", "risk"))
 
     @cache
     def steps(at: Cell) -> list[tuple[Cell, float, float]]:

@@ -123,7 +123,7 @@ def move_costs(ground: Ground) -> Costs:
     """`Ground.cost`, for every move of the grid at once."""
     terrain, elevation = ground.terrain, ground.elevation
     free, offsets = free_mask(ground.grid), DIRECTIONS[ground.grid.neighbours]
-    beyond = {(0, 0): free, **dict(zip(offsets, ahead(free, offsets), strict=True))}
+    beyond = dict(zip(offsets, ahead(free, offsets), strict=True))
     if elevation:
         metres = np.array(elevation.metres, float)
         heights = ahead(metres, offsets)
@@ -133,7 +133,9 @@ def move_costs(ground: Ground) -> Costs:
         penalties = ahead(entry_penalties(ground), offsets) if terrain.penalties else repeat(0)
     costs: dict[tuple[int, ...], np.ndarray] = {}
     for down, right in offsets:
-        legal = free & beyond[down, right] & beyond[down, 0] & beyond[0, right]
+        legal = free & beyond[down, right]
+        if down and right:
+            legal &= beyond[down, 0] & beyond[0, right]
         cost = step_length((0, 0), (down, right))
         if elevation:
             run, rise = elevation.run(down, right), next(heights) - metres
