@@ -2,10 +2,12 @@
 
 from gridplan._data.dataset import RELEASE, open_dataset
 from gridplan._grading.kinds import KINDS
+from gridplan_builder._dataset.digests import dataset_digest
 from gridplan_builder._dataset.release import derived_files
 from gridplan_builder._dataset.verifying import verify
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate.recipe import load_recipe
+from gridplan_builder._generate.workers import start_workers
 from tests.support.building import rows_of
 from tests.support.docs import ROOT
 
@@ -13,13 +15,24 @@ CANARY = "gridplan canary"
 
 
 def test_the_default_recipe_rebuilds_it(tmp_path):
-    manifest, packaged = build(load_recipe(), tmp_path / "out"), open_dataset().manifest
+    with start_workers(2) as workers:
+        manifest, packaged = (
+            build(load_recipe(), tmp_path / "out", workers),
+            open_dataset().manifest,
+        )
     assert manifest["digest"] == packaged["digest"] and manifest["recipe"] == packaged["recipe"]
-    assert manifest["digest"].startswith("4aafd95176a0cb89") and not manifest["exhausted"]
+    assert not manifest["exhausted"]
+
+
+def test_the_subsets_of_the_first_release_keep_their_rows():
+    subsets = open_dataset().manifest["subsets"]
+    first = {name: subsets[name] for name in ("route", "route-large", "geo", "carcassonne")}
+    assert dataset_digest(first).startswith("4aafd95176a0cb89")
 
 
 def test_it_is_sound():
-    assert verify(open_dataset()) == []
+    with start_workers(2) as workers:
+        assert verify(open_dataset(), workers) == []
 
 
 def test_it_has_the_promised_splits_in_under_three_megabytes():
@@ -29,13 +42,15 @@ def test_it_has_the_promised_splits_in_under_three_megabytes():
         ("route-large", "train"): 1024, ("route-large", "dev"): 256,
         ("geo", "train"): 1024, ("geo", "dev"): 256, ("geo", "core"): 40,
         ("carcassonne", "train"): 1024, ("carcassonne", "dev"): 256,
+        ("ladder", "train"): 2048, ("ladder", "dev"): 400,
     }  # fmt: skip
     assert sum(path.stat().st_size for path in RELEASE.rglob("*")) < 3_000_000
 
 
 def test_core_covers_every_geo_kind():
     core = rows_of(None, "geo", "core")
-    assert {row["kind"] for row in core} == {k for k in KINDS if KINDS[k].startswith("geo.")}
+    kinds = {kind for kind in KINDS if KINDS[kind].startswith("geo.")} - {"tour-v1", "rescue-v2"}
+    assert {row["kind"] for row in core} == kinds
     assert sorted(open_dataset().entry("geo", "core")["tiers"].values()) == [3] * 7 + [19]
 
 

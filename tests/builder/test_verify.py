@@ -52,7 +52,8 @@ def test_a_sound_dataset_gets_its_baselines_by_tier(dataset, capsys):
         ({"seed": 64}, "do not rebuild it"),
         ({"seed": None}, "do not rebuild it"),
         ({"tier": "easy"}, "do not rebuild it"),
-        ({"difficulty": 9}, "row.difficulty"),
+        ({"difficulty": 9}, "do not rebuild it"),
+        ({"difficulty": 101}, "row.difficulty"),
         ({"kind": None}, "row.kind"),
     ],
 )

@@ -23,7 +23,11 @@ def links_in(text):
 
 @pytest.mark.parametrize(
     ("page", "words"),
-    [("building.md#a-first-build", "All 5,128 rows"), ("python.md", "An optimal answer")],
+    [
+        ("building.md#a-first-build", "All 5,128 rows"),
+        ("python.md", "An optimal answer"),
+        ("ladder.md", "tier tour, difficulty 4"),
+    ],
 )
 def test_commands(page, words, tmp_path):
     assert words in run_page(page, tmp_path)
@@ -37,7 +41,8 @@ def test_python():
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if KINDS[kind].startswith("geo.")])
 def test_the_geo_examples_are_optimal(kind):
-    (example,) = blocks(f"geo.md#{kind}", "json")
+    sections = {"tour-v1": "ladder.md#tour-v1", "rescue-v2": "geo.md#rescue-v1"}
+    (example,) = blocks(sections.get(kind, f"geo.md#{kind}"), "json")
     spec, answer = re.split(r"\n(?=\{)", example)
     result = gridplan.grade(make_task(kind, json.loads(spec)), f"<answer>{answer}</answer>")
     assert result.success, result.detail

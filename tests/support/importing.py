@@ -49,7 +49,7 @@ class Importer:
 def importer(tmp_path, monkeypatch, capsys):
     """Skips the card's baselines and the look at the release, which take most of a small import."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gridplan_builder._dataset.card.baselines_of", lambda *_: {})
+    monkeypatch.setattr("gridplan_builder._dataset.card.scored_rows", lambda *_: [])
     monkeypatch.setattr("gridplan_builder._importing.dataset._in_release", lambda _: ())
     return Importer(capsys)
 

@@ -3,16 +3,23 @@
 from functools import cache
 from itertools import islice
 
-from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._generate.recipe import levels_of, load_recipe
+from gridplan_builder._generate.subsets import SUBSETS, strata_of
 from gridplan_builder._sampling.seeds import seed_range, variant_of
 
 TIERS = [(subset, tier) for subset, tiers in SUBSETS.items() for tier in tiers]
 
 
+def train_strata(subset, tier):
+    """Those of the default recipe. The ladder's higher levels take seconds a task."""
+    strata = strata_of(subset, tier, levels_of(load_recipe()["subsets"][subset], tier))
+    return [each for each in strata if each.difficulty <= 7]
+
+
 @cache
 def sampled(subset, tier, each=1, share="train"):
     """`each` rows from every stratum of a tier."""
-    strata, rows = SUBSETS[subset][tier], []
+    strata, rows = train_strata(subset, tier), []
     for index, stratum in enumerate(strata):
         key, size = f"{tier}/{index}".encode(), stratum.sampler.batch // 4
         found = (

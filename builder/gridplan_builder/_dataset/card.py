@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gridplan._data import DEV, TEST, Source
 from gridplan._grading import Row
-from gridplan_builder._tasks import baselines_of
+from gridplan_builder._tasks import by_tier, scored_rows
 
 ASSETS = Path(__file__).parents[1] / "assets"
 CARD = "README.md"
@@ -57,9 +57,10 @@ def card(source: Source, picture: str = PICTURE) -> str:
         example=None if private else _example(next(source.rows(subset, split))),
         baseline_rows=BASELINE_ROWS,
         baselines={
-            f"{subset}/{split}": baselines_of(source, subset, split, BASELINE_ROWS)
+            f"{subset}/{split}": by_tier(scored_rows(source, subset, split, BASELINE_ROWS))
             for subset, split in source.splits()
-            if split in (DEV, TEST)
+            # Pooled over its levels, the ladder's figures would say little.
+            if split in (DEV, TEST) and subset != "ladder"
         },
     )
 

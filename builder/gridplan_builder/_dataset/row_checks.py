@@ -9,7 +9,7 @@ import numpy as np
 from gridplan import TaskError
 from gridplan._data import SPLITS
 from gridplan._grading import Row, grade, loads, read_task, tagged
-from gridplan_builder._generate import SUBSETS
+from gridplan_builder._generate import SUBSETS, Plan, levels_of, strata_of
 from gridplan_builder._sampling import Stratum, stratum_of
 from gridplan_builder._tasks import fingerprint_of, maker_of, read_spec, share_of, solved_row
 from gridplan_schema._validation import brief, explain, validator
@@ -22,10 +22,10 @@ class Checked(NamedTuple):
     fault: str | None
 
 
-def check_rows(subset: str, split: str, rows: Sequence[Row]) -> list[Checked]:
+def check_rows(subset: str, plan: Plan, split: str, rows: Sequence[Row]) -> list[Checked]:
     checked = [_check(row, subset, split) for row in rows]
     sound = [row for row, result in zip(rows, checked, strict=True) if not result.fault]
-    strays = {id(row) for row in _not_from_their_seeds(subset, split, sound)}
+    strays = {id(row) for row in _not_from_their_seeds(subset, plan, split, sound)}
     fault = "its seed, tier and difficulty do not rebuild it"
     return [
         result._replace(fault=fault) if id(row) in strays else result
@@ -57,13 +57,15 @@ def _check(row: Row, subset: str, split: str) -> Checked:
     return Checked(name, mark, fault)
 
 
-def _not_from_their_seeds(subset: str, split: str, rows: Sequence[Row]) -> Iterator[Row]:
+def _not_from_their_seeds(
+    subset: str, plan: Plan, split: str, rows: Sequence[Row]
+) -> Iterator[Row]:
     if subset not in SUBSETS:
         return
+    tiers = {tier: strata_of(subset, tier, levels_of(plan, tier)) for tier in SUBSETS[subset]}
     groups: dict[tuple[str, Stratum], list[Row]] = defaultdict(list)
     for row in rows:
-        known = row["seed"] is not None and row["tier"] in SUBSETS[subset]
-        strata = SUBSETS[subset][row["tier"]] if known else ()
+        strata = None if row["seed"] is None else tiers.get(row["tier"])
         if strata and (stratum := stratum_of(strata, row["kind"], row["difficulty"], row["seed"])):
             groups[row["tier"], stratum].append(row)
         else:

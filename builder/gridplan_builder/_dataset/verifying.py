@@ -14,7 +14,17 @@ from gridplan._data import MANIFEST, TEST, Source, file_hash, read_shard
 from gridplan_builder._dataset.card import CARD, configs
 from gridplan_builder._dataset.digests import canonical_row, dataset_digest
 from gridplan_builder._dataset.row_checks import check_rows
-from gridplan_builder._generate import COLUMNS, INLINE, Progress, Workers, generate, rows_of, silent
+from gridplan_builder._generate import (
+    COLUMNS,
+    INLINE,
+    Plan,
+    Progress,
+    Workers,
+    check_recipe,
+    generate,
+    rows_of,
+    silent,
+)
 from gridplan_schema._validation import brief, validator
 
 MAX_FAULTS = 50
@@ -64,13 +74,27 @@ class _Subset:
     def __init__(self, source: Source, subset: str, workers: Workers, progress: Progress) -> None:
         self.source, self.subset, self.workers, self.progress = source, subset, workers, progress
         self.splits = list(source.manifest["subsets"][subset])
+        self.plan: Plan = {}
         self.seen: dict[bytes, int] = {}
         """A fingerprint to its first row's place: the index times the number of splits, plus the
         split's own place among them."""
 
     def faults(self) -> Iterator[str]:
+        try:
+            self.plan = self._levels()
+        except GridplanError as error:
+            yield str(error)
         for split in self.splits:
             yield from (f"{self.subset}/{split}: {fault}" for fault in self._split_faults(split))
+
+    def _levels(self) -> Plan:
+        """The levels that made the rows, which may be a user's own."""
+        try:
+            plan = {"levels": self.source.manifest["recipe"]["subsets"][self.subset]["levels"]}
+        except (KeyError, TypeError):
+            return {}
+        check_recipe({"subsets": {self.subset: plan}}, MANIFEST)
+        return plan
 
     def _split_faults(self, split: str) -> Iterator[str]:
         entry, damage = self.source.entry(self.subset, split), list[str]()
@@ -81,7 +105,7 @@ class _Subset:
                 for row in filter(validator("row"), rows):
                     digest.update(canonical_row(row))
                     tiers[row["tier"]] += 1
-                yield self.subset, split, rows
+                yield self.subset, self.plan, split, rows
 
         count, named = 0, False
         for results in self.workers.map(check_rows, jobs()):

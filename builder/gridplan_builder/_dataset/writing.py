@@ -20,7 +20,7 @@ from gridplan_builder._generate import (
     Recipe,
     Table,
     Workers,
-    check_ceilings,
+    check_counts,
     generate,
     grouped_refs,
     silent,
@@ -39,7 +39,7 @@ def build(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Writes the dataset and returns its manifest. `key` is `heldout_key`'s, for a `test` split."""
-    check_ceilings(recipe)
+    check_counts(recipe)
     exhausted: list[str] = []
     generated = generate(recipe, workers, key, exhausted, progress)
     splits = ((subset, split, grouped_refs(refs)) for subset, split, refs in generated)

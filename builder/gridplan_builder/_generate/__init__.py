@@ -2,8 +2,15 @@
 
 from gridplan_builder._generate.heldout import SECRET_VARIABLE, heldout_key, heldout_recipe
 from gridplan_builder._generate.mixing import Progress, generate, round_robin, silent
-from gridplan_builder._generate.recipe import Recipe, check_ceilings, load_recipe
-from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._generate.recipe import (
+    Plan,
+    Recipe,
+    check_counts,
+    check_recipe,
+    levels_of,
+    load_recipe,
+)
+from gridplan_builder._generate.subsets import SUBSETS, strata_of
 from gridplan_builder._generate.tables import COLUMNS, Table, grouped_refs, grouped_rows, rows_of
 from gridplan_builder._generate.workers import INLINE, Workers, available_cores, start_workers
 
@@ -12,20 +19,24 @@ __all__ = [
     "INLINE",
     "SECRET_VARIABLE",
     "SUBSETS",
+    "Plan",
     "Progress",
     "Recipe",
     "Table",
     "Workers",
     "available_cores",
-    "check_ceilings",
+    "check_counts",
+    "check_recipe",
     "generate",
     "grouped_refs",
     "grouped_rows",
     "heldout_key",
     "heldout_recipe",
+    "levels_of",
     "load_recipe",
     "round_robin",
     "rows_of",
     "silent",
     "start_workers",
+    "strata_of",
 ]

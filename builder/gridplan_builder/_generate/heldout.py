@@ -3,8 +3,8 @@
 from hashlib import scrypt
 
 from gridplan import GridplanError
-from gridplan._data import TEST
-from gridplan_builder._generate.recipe import Recipe
+from gridplan._data import DEV, TEST
+from gridplan_builder._generate.recipe import Plan, Recipe
 
 SECRET_VARIABLE = "GRIDPLAN_HELDOUT_SECRET"
 SHORTEST_SECRET = 32
@@ -12,11 +12,16 @@ SHORTEST_SECRET = 32
 
 def heldout_recipe(recipe: Recipe, count: int) -> Recipe:
     """The recipe's subsets with a `test` split alone. The secret takes the seed's place."""
-    subsets = {
-        name: {"splits": {TEST: count}, "tiers": plan["tiers"]}
-        for name, plan in recipe["subsets"].items()
-    }
+    subsets = {name: _heldout_plan(plan, count) for name, plan in recipe["subsets"].items()}
     return {"on_exhausted": recipe["on_exhausted"], "subsets": subsets}
+
+
+def _heldout_plan(plan: Plan, count: int) -> Plan:
+    """`test` takes the difficulties of `dev`."""
+    kept: Plan = {key: plan[key] for key in ("tiers", "levels") if key in plan}
+    if DEV in plan.get("difficulties", {}):
+        kept["difficulties"] = {TEST: plan["difficulties"][DEV]}
+    return {"splits": {TEST: count}, **kept}
 
 
 def heldout_key(secret: str | None) -> bytes:

@@ -1,15 +1,14 @@
 """Mixing a split's rows from its tiers, kinds and strata, so that any prefix is a fair sample."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
 
 from gridplan import GridplanError
 from gridplan._data import SPLITS
-from gridplan_builder._generate.recipe import Recipe, tier_weights
+from gridplan_builder._generate.recipe import Recipe, TierPlan, tier_plans
 from gridplan_builder._generate.scheduling import Scheduler, SeedStream
-from gridplan_builder._generate.subsets import SUBSETS
 from gridplan_builder._generate.tables import RowRef, RowRefs
 from gridplan_builder._generate.workers import Workers
 from gridplan_builder._sampling import Stratum, public_key, stream_key, variant_of
@@ -79,12 +78,12 @@ class SubsetMixer:
     exhausted: list[str] = field(default_factory=list)
     seen: set[bytes] = field(default_factory=set)
 
-    def rows(self, split: str, tiers: Mapping[str, int], count: int) -> RowRefs:
+    def rows(self, split: str, tiers: Sequence[TierPlan], count: int) -> RowRefs:
         scheduler = Scheduler(self.workers, count)
-        total = sum(tiers.values())
+        total = sum(tier.weight for tier in tiers)
         parts = [
-            (weight, self._tier(scheduler, split, tier, weight / total, offset))
-            for offset, (tier, weight) in enumerate(tiers.items())
+            (tier.weight, self._tier(scheduler, split, tier, tier.weight / total, offset))
+            for offset, tier in enumerate(tiers)
         ]
         try:
             refs = interleave(parts)
@@ -101,9 +100,9 @@ class SubsetMixer:
                 scheduler.drop(stream)
 
     def _tier(
-        self, scheduler: Scheduler, split: str, tier: str, portion: float, offset: int
+        self, scheduler: Scheduler, split: str, plan: TierPlan, portion: float, offset: int
     ) -> RowRefs:
-        strata = SUBSETS[self.subset][tier]
+        tier, strata = plan.name, plan.strata
         live: dict[SeedStream, Stratum] = {}
 
         def share_out() -> None:
@@ -119,13 +118,13 @@ class SubsetMixer:
             share_out()
 
         kinds: list[tuple[int, RowRefs]] = []
-        for kind in dict.fromkeys(stratum.kind for stratum in strata):
-            indices = [index for index, stratum in enumerate(strata) if stratum.kind == kind]
+        for kind in dict.fromkeys(strata[index].kind for index in plan.chosen):
+            indices = [index for index in plan.chosen if strata[index].kind == kind]
             parts = []
             for index in balanced_order(strata, indices, offset + len(kinds)):
                 names = kind, strata[index].difficulty, variant_of(strata, index)
                 key = stream_key(self.key, self.subset, split, tier, *names)
-                stream = SeedStream(self.subset, tier, index, SPLITS[split].share, key)
+                stream = SeedStream(self.subset, plan, index, SPLITS[split].share, key)
                 live[stream] = strata[index]
                 parts.append((strata[index].weight, rows_of(stream)))
             kinds.append((sum(weight for weight, _ in parts), interleave(parts)))
@@ -150,7 +149,8 @@ class SubsetMixer:
         note = f"{where}: {stratum.kind} ({name}) ran out of distinct tasks after {given:,} rows"
         if last:
             raise GridplanError(
-                f"{note}, and so has the rest of the tier; ask for fewer rows or lower its weight"
+                f"{note}, and so has the rest of the tier; ask for fewer rows, lower its weight "
+                "or take more difficulties"
             )
         if not self.borrow:
             raise GridplanError(f'{note}; ask for fewer rows, or set on_exhausted = "borrow"')
@@ -172,4 +172,4 @@ def generate(
         )
         for split in sorted(SPLITS, key=lambda name: SPLITS[name].turn):
             if count := int(plan["splits"].get(split, 0)):
-                yield subset, split, mixer.rows(split, tier_weights(recipe, subset, split), count)
+                yield subset, split, mixer.rows(split, tier_plans(subset, plan, split), count)

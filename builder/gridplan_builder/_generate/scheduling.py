@@ -10,9 +10,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 
 from gridplan import GridplanError
-from gridplan._data import fewer_collections
+from gridplan._data import SPLITS, fewer_collections
 from gridplan._grading import score
-from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._generate.recipe import TierPlan
+from gridplan_builder._generate.subsets import Levels, strata_of
 from gridplan_builder._generate.tables import RowRef, Table, table_of
 from gridplan_builder._generate.workers import Workers
 from gridplan_builder._sampling import seed_range, variant_of
@@ -27,10 +28,17 @@ Found = tuple[list[bytes], Table]
 
 
 def run_unit(
-    subset: str, tier: str, index: int, share: str, key: bytes, start: int, stop: int
+    subset: str,
+    tier: str,
+    levels: Levels,
+    index: int,
+    share: str,
+    key: bytes,
+    start: int,
+    stop: int,
 ) -> Found:
     """The unit of work. It is pure, so a lost one can simply run again."""
-    strata = SUBSETS[subset][tier]
+    strata = strata_of(subset, tier, levels)
     batch = seed_range(key, variant_of(strata, index), start, stop)
     with fewer_collections():
         samples = list(strata[index].sampler.sample(strata[index], tier, batch, share))
@@ -44,7 +52,7 @@ def run_unit(
 @dataclass(eq=False)
 class SeedStream:
     subset: str
-    tier: str
+    tier: TierPlan
     index: int
     share: str
     key: bytes
@@ -118,15 +126,25 @@ class Scheduler:
         return self.remaining <= ROWS_AHEAD or self._shortfall(stream) >= stream.expected / 2
 
     def _submit(self, stream: SeedStream, rows: float) -> None:
-        batch = SUBSETS[stream.subset][stream.tier][stream.index].sampler.batch
-        if stream.tried - stream.last_find > MAX_BARREN_BATCHES * batch:
+        stratum, barren = stream.tier.strata[stream.index], stream.tried - stream.last_find
+        batch, tenths = stratum.sampler.batch, SPLITS[stream.share].tenths
+        if barren > (stratum.patience * 10 // tenths or MAX_BARREN_BATCHES * batch):
             raise GridplanError(
-                f"{stream.subset}/{stream.tier} has run out: its sampler found no task in "
-                f"{stream.tried - stream.last_find:,} seeds"
+                f"{stream.subset}/{stream.tier.name} has run out: its sampler found no task of "
+                f"difficulty {stratum.difficulty} in {barren:,} seeds"
+                + "; loosen that level's parameters, or name fewer filters"
+                * bool(stratum.patience)
             )
         wanted = int(min(rows, MAX_ROWS_A_UNIT) / stream.rate)
         size = max(1, batch // 32, min(batch, wanted))
-        names = stream.subset, stream.tier, stream.index, stream.share, stream.key
+        names = (
+            stream.subset,
+            stream.tier.name,
+            stream.tier.levels,
+            stream.index,
+            stream.share,
+            stream.key,
+        )
         start, stream.submitted = stream.submitted, stream.submitted + size
         unit = self.workers.executor.submit(run_unit, *names, start, stream.submitted)
         stream.pending.append((unit, stream.submitted))

@@ -1,19 +1,50 @@
 """The table of subsets, each with its tiers and their strata."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
+from gridplan import GridplanError
 from gridplan._data import DEV, TEST, TRAIN
 from gridplan_builder._kinds.carcassonne import CARCASSONNE_TIERS
+from gridplan_builder._kinds.carcassonne.base_v2 import carcassonne_level
 from gridplan_builder._kinds.geo import GEO_TIERS
-from gridplan_builder._kinds.route import LARGE_TIERS, SMALL_TIERS
+from gridplan_builder._kinds.geo.grid_path import terrain_level
+from gridplan_builder._kinds.geo.rescue_v2 import rescue_level
+from gridplan_builder._kinds.geo.tour import tour_level
+from gridplan_builder._kinds.route import LARGE_TIERS, SMALL_TIERS, route_level
 from gridplan_builder._sampling import Stratum
 
-SUBSETS: Mapping[str, Mapping[str, Sequence[Stratum]]] = {
+Levels = Mapping[str, Mapping[str, Any]]
+"""One tier's parameters, by the number of the level."""
+Tier = Sequence[Stratum] | Callable[[int, Mapping[str, Any]], Stratum]
+"""Fixed strata, or the function that makes a level's stratum from its number and parameters."""
+
+SUBSETS: Mapping[str, Mapping[str, Tier]] = {
     "route": SMALL_TIERS,
     "route-large": LARGE_TIERS,
     "geo": GEO_TIERS,
     "carcassonne": CARCASSONNE_TIERS,
+    "ladder": {
+        "route": route_level,
+        "terrain": terrain_level,
+        "tour": tour_level,
+        "rescue": rescue_level,
+        "carcassonne": carcassonne_level,
+    },
 }
 
 # More than a tier can give in any split, so that a hopeless recipe is refused before the work.
 CEILINGS = {("route", "trap"): {TRAIN: 2_000_000, DEV: 200_000, TEST: 200_000}}
+
+
+def strata_of(subset: str, tier: str, levels: Levels) -> Sequence[Stratum]:
+    """Raises `GridplanError` for a level whose parameters do not fit together."""
+    if not callable(make := SUBSETS[subset][tier]):
+        return make
+    strata = []
+    for number in sorted(levels, key=int):
+        try:
+            strata.append(make(int(number), levels[number]))
+        except GridplanError as error:
+            raise GridplanError(f"subsets.{subset}.levels.{tier}.{number}: {error}") from None
+    return strata

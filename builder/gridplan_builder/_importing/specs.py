@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gridplan._data import MAX_DIFFICULTY
 from gridplan._grading import KINDS
 from gridplan_builder._files import NESTED_TOO_DEEPLY, read_json_records
 from gridplan_builder._generate import COLUMNS
@@ -78,8 +79,12 @@ def _task(origin: Origin, value: dict[str, Any], ignored: set[str]) -> Results:
             f"tier is {brief(tier)}; use up to 64 letters, digits and hyphens, other than {ALL!r}"
         )
         tier = None
-    if difficulty is not None and (difficulty is True or difficulty not in (1, 2, 3, 4, 5)):
-        causes.append(f"difficulty is {brief(difficulty)}; give a whole number from 1 to 5")
+    if difficulty is not None and (
+        difficulty is True or difficulty not in range(1, MAX_DIFFICULTY + 1)
+    ):
+        causes.append(
+            f"difficulty is {brief(difficulty)}; give a whole number from 1 to {MAX_DIFFICULTY}"
+        )
         difficulty = None
     yield from (Fault(origin, cause) for cause in causes)
     if known and spec is not None:

@@ -6,6 +6,7 @@ from hashlib import sha256, shake_256
 import numpy as np
 
 from gridplan_builder._sampling.strata import Seeds, Stratum
+from gridplan_builder._tasks import share_of
 
 VARIANTS = 64
 _PAGE = 1024
@@ -37,3 +38,9 @@ def seed_range(key: bytes, variant: int, start: int, stop: int) -> Seeds:
     stream = b"".join(shake_256(key + page.to_bytes(8)).digest(8 * _PAGE) for page in pages)
     words = np.frombuffer(stream, "<u8")[start % _PAGE :][: stop - start]
     return np.asarray(words & _FREE_BITS | np.uint64(variant))
+
+
+def share_of_seed(seed: int) -> str:
+    """The share that a seed looks in, for a sampler whose tasks are too dear to find and then lose
+    to another split."""
+    return share_of((seed // VARIANTS).to_bytes(8))

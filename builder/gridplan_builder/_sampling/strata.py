@@ -39,6 +39,10 @@ class Stratum:
     sampler: Sampler
     weight: int = 1
     label: str = ""
+    filters: tuple[str, ...] = ()
+    """The baselines that fail on its tasks by construction."""
+    patience: int = 0
+    """If set, a build gives up once this many draws in a row, within its split, bring no task."""
 
 
 @dataclass(frozen=True)

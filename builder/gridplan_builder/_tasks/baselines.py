@@ -1,12 +1,13 @@
 """What cheap policies score: the floor against which a model's result means something."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from random import Random
+from typing import Any, NamedTuple, TypeVar
 
 from gridplan._data import TRAIN, Source
-from gridplan._grading import Row, read_task, score, tagged
+from gridplan._grading import Row, grade, read_task, reward_of, score, tagged
 from gridplan_builder._tasks.maker import maker_of
 
 ALL = "all"
@@ -16,6 +17,12 @@ MAX_CHARACTERS = 8 * 2**20
 
 Scores = dict[str, dict[str, float]]
 """By tier, then by baseline."""
+K = TypeVar("K", bound=str | tuple[Any, ...])
+
+
+class Scored(NamedTuple):
+    row: Row
+    scores: dict[str, float]
 
 
 def _greedy(row: Row, rng: Random) -> str:
@@ -36,32 +43,74 @@ POLICIES: dict[str, Callable[[Row, Random], str]] = {
 """Submissions for a task of any kind, made without a model."""
 
 
-def baselines_of(source: Source, subset: str, split: str, most_rows: int) -> Scores:
-    """On the first rows of a split, which are a fair sample of it."""
-    rows = _first(source.rows(subset, split), most_rows)
+def first_rows(source: Source, subset: str, split: str, most: int) -> list[Row]:
+    """A fair sample of a split. Users' maps can be a megabyte each, so its size is bounded too."""
+    taken, size = list[Row](), 0
+    for row in islice(source.rows(subset, split), most):
+        taken.append(row)
+        if (size := size + len(row["spec"])) > MAX_CHARACTERS:
+            break
+    return taken
+
+
+def scored_rows(source: Source, subset: str, split: str, most_rows: int) -> list[Scored]:
     has_train = TRAIN in source.manifest["subsets"][subset]
-    return baseline_scores(
-        rows, _first(source.rows(subset, TRAIN), TRAIN_ROWS) if has_train else []
-    )
+    train = first_rows(source, subset, TRAIN, TRAIN_ROWS) if has_train else []
+    return baseline_scores(first_rows(source, subset, split, most_rows), train)
 
 
-def baseline_scores(rows: Sequence[Row], train: Sequence[Row] = ()) -> Scores:
-    """Each baseline's share of a tier's tasks solved, and of `all`. For `ESSAY`, its mean rubric.
-
-    A task to which a baseline does not apply counts as unsolved.
-    """
-    totals: Scores = defaultdict(lambda: defaultdict(float))
+def baseline_scores(rows: Sequence[Row], train: Sequence[Row] = ()) -> list[Scored]:
+    """Each row with the success of each baseline that applies to it. For `ESSAY`, its rubric."""
+    scored = {id(row): Scored(row, {}) for row in rows}
     for kind in dict.fromkeys(row["kind"] for row in rows):
         own, seen = ([row for row in group if row["kind"] == kind] for group in (rows, train))
         for name, row, value in _kind_scores(kind, own, seen):
             if value is not None:
-                totals[row["tier"]][name] += value
-                totals[ALL][name] += value
-    sizes = Counter(sorted(row["tier"] for row in rows)) + Counter({ALL: len(rows)})
+                scored[id(row)].scores[name] = value
+    return list(scored.values())
+
+
+def mean_scores(scored: Iterable[Scored], group: Callable[[Row], K]) -> dict[K, dict[str, float]]:
+    """Each baseline's mean in each group. A task to which it does not apply counts as unsolved."""
+    totals: dict[Any, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    sizes = Counter[K]()
+    for row, scores in scored:
+        sizes[key := group(row)] += 1
+        for name, value in scores.items():
+            totals[key][name] += value
     return {
-        tier: {name: total / size for name, total in totals[tier].items()}
-        for tier, size in sizes.items()
+        key: {name: total / sizes[key] for name, total in totals[key].items()}
+        for key in sorted(sizes)
     }
+
+
+def by_tier(scored: Sequence[Scored]) -> Scores:
+    return mean_scores(scored, lambda row: row["tier"]) | mean_scores(scored, lambda _: ALL)
+
+
+def lazy_rewards(rows: Sequence[Row]) -> Scores:
+    """For each tier whose kinds shape their rewards: what these pay without any planning.
+
+    `quality` and `rubric` are the means of the baseline that earns the most of each, with the
+    keyword essay beside its plan. `bare_optimum` is the mean rubric of an optimal plan with none.
+    """
+    earned: dict[str, list[Scored]] = {"quality": [], "rubric": [], "bare_optimum": []}
+    for row in rows:
+        maker, problem = maker_of(row["kind"]), read_task(row).problem
+        if maker.essay:
+            plans = ((name, policy(problem)) for name, policy in maker.baselines.items())
+            grades = {n: grade(row, f"{maker.essay}\n{tagged(plan)}") for n, plan in plans if plan}
+            for reward in ("quality", "rubric"):
+                earned[reward].append(
+                    Scored(row, {n: reward_of(g, reward) for n, g in grades.items()})
+                )
+            bare = score(row, tagged(row["answer"]), "rubric")
+            earned["bare_optimum"].append(Scored(row, {"solver": bare}))
+    found: Scores = defaultdict(dict)
+    for reward, scored in earned.items():
+        for tier, means in mean_scores(scored, lambda row: row["tier"]).items():
+            found[tier][reward] = max(means.values(), default=0.0)
+    return dict(found)
 
 
 def _kind_scores(
@@ -82,13 +131,3 @@ def _kind_scores(
     for name, baseline in maker.split_baselines.items():
         for row, value in zip(rows, baseline(rows, train), strict=True):
             yield name, row, value
-
-
-def _first(rows: Iterator[Row], most: int) -> list[Row]:
-    """Users' maps can be a megabyte each, so the size is bounded as well as the count."""
-    taken, size = [], 0
-    for row in islice(rows, most):
-        taken.append(row)
-        if (size := size + len(row["spec"])) > MAX_CHARACTERS:
-            break
-    return taken

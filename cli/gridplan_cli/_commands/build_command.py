@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 from gridplan import GridplanError
-from gridplan._data import DEV, TRAIN
-from gridplan_cli._options import add_jobs, add_json, whole_number
+from gridplan._data import DEV, TRAIN, read_slice
+from gridplan_cli._options import add_jobs, add_json, add_slice, whole_number
 from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import dataset_table, print_json
 
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--out", type=Path, metavar="DIR", help="the dataset's folder (default: ./gridplan)")
     add("--subset", action="append", default=[], metavar="NAME", help="only this one; repeatable")
+    add_slice(add)
     add("--train", type=count, metavar="N", help="train rows in each subset")
     add("--dev", type=count, metavar="N", help="dev rows in each subset")
     add("--seed", type=whole_number(0, 2**63 - 1), metavar="N", help="in place of the recipe's")
@@ -53,7 +54,8 @@ def run(args: argparse.Namespace) -> int:
 
     began = time.monotonic()
     counts = {split: n for split in (TRAIN, DEV) if (n := getattr(args, split)) is not None}
-    recipe, key = load_recipe(args.recipe, args.subset, counts, args.seed), None
+    part = read_slice(args.tier, args.difficulty)
+    recipe, key = load_recipe(args.recipe, args.subset, counts, args.seed, part), None
     if args.heldout:
         key = heldout_key(os.environ.get(SECRET_VARIABLE))
         if args.out is None:

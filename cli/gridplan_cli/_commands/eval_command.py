@@ -9,7 +9,7 @@ from typing import Any
 from gridplan import GridplanError
 from gridplan._data import DEV, select
 from gridplan._grading import REWARDS, loads
-from gridplan_cli._options import DATASET_HELP, add_json, whole_number
+from gridplan_cli._options import DATASET_HELP, add_json, add_slice, whole_number
 
 BASELINES = ("solver", "greedy", "random")
 SAMPLING_OPTIONS = ("temperature", "top_p", "max_tokens", "reasoning_effort")
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tasks").add_argument
     add("--subset", default="route", metavar="NAME", help="default: route")
     add("--split", default=DEV, metavar="NAME", help="default: dev")
+    add_slice(add)
     add("--dataset", metavar="DATASET", help=DATASET_HELP)
     add("-n", type=whole_number(1, 10**9), metavar="N", help="the first N tasks (default: all)")
     add("-r", type=whole_number(1, 10_000), default=1, metavar="N", help="rollouts a task")
@@ -42,7 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the run").add_argument
     at_once, seconds = whole_number(1, 4096), _number(0.001, 10**6)
     add("-c", "--concurrency", type=at_once, default=32, metavar="N", help="default: 32")
-    add("--timeout", type=seconds, metavar="SECONDS", help="default: 60 for route, else 600")
+    add(
+        "--timeout",
+        type=seconds,
+        metavar="SECONDS",
+        help="default: route 60, ladder 3600, else 600",
+    )
     add("--retries", type=whole_number(0, 100), default=3, metavar="N", help="default: 3")
     add("--out", type=Path, metavar="DIR", help="new, or a run to resume (default: under ./runs)")
     add("--resume", action="store_true", help="insist that --out already holds the run")
@@ -71,7 +77,14 @@ def run(args: argparse.Namespace) -> int:
         raise GridplanError("--resume needs --out to name the folder of an earlier run")
     dataset = pinned_dataset(args.dataset, saved)
     plan = Plan(
-        selection=select(args.subset, args.split, dataset, reward=args.reward),
+        selection=select(
+            args.subset,
+            args.split,
+            dataset,
+            reward=args.reward,
+            tiers=args.tier,
+            difficulty=args.difficulty,
+        ),
         named=args.dataset,
         player=player,
         limit=args.n,

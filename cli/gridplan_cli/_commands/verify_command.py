@@ -1,13 +1,12 @@
 """`gridplan verify`."""
 
 import argparse
+from typing import Any
 
 from gridplan._data import open_dataset
 from gridplan_cli._options import DATASET_HELP, add_jobs, add_json
 from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import dataset_table, print_json, say, table
-
-BASELINE_ROWS = 1024
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,9 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._dataset import MAX_FAULTS, verify
+    from gridplan_builder._dataset import MAX_FAULTS, baseline_figures, verify
     from gridplan_builder._generate import available_cores, start_workers
-    from gridplan_builder._tasks import baselines_of
 
     source = open_dataset(args.dataset)
     digest = source.manifest["digest"]
@@ -27,17 +25,20 @@ def run(args: argparse.Namespace) -> int:
     total = sum(source.entry(*split)["rows"] for split in source.splits())
     with start_workers(args.jobs or available_cores()) as workers, progress_bar(total) as progress:
         faults = verify(source, workers, progress)
-    baselines: dict[str, dict[str, dict[str, dict[str, float]]]] = {}
-    for subset, split in () if faults else source.splits():
-        scores = baselines_of(source, subset, split, BASELINE_ROWS)
-        baselines.setdefault(subset, {})[split] = scores
+    figures = {"baselines": {}} if faults else baseline_figures(source)
     if args.json:
-        found = {"ok": not faults, "faults": faults, "baselines": baselines}
+        found = {"ok": not faults, "faults": faults, **figures}
         print_json({"dataset": source.name, "digest": digest, "rows": total, **found})
     elif not faults:
         print(dataset_table(source.manifest))
-        for subset, splits in baselines.items():
+        for subset, splits in figures["baselines"].items():
             print(f"\nWhat baselines solve in {subset}:\n{_baseline_table(splits)}")
+            for split, tiers in figures["levels"].get(subset, {}).items():
+                print(f"\nBy level in {subset}/{split} (* a filter):\n{_level_table(tiers)}")
+            for split, tiers in figures["rewards"].get(subset, {}).items():
+                print(
+                    f"\nWhat the best lazy plan earns in {subset}/{split}:\n{_reward_table(tiers)}"
+                )
         print(f"\nAll {total:,} rows of {source.label} are sound.")
     if faults:
         more = " or more" if len(faults) == MAX_FAULTS else ""
@@ -58,3 +59,24 @@ def _baseline_table(splits: dict[str, dict[str, dict[str, float]]]) -> str:
 
     ordered = sorted(lines, key=lambda line: tiers.index(line[0]))
     return table(("tier", "baseline", *splits), ((*line, *figures(*line)) for line in ordered))
+
+
+def _level_table(tiers: dict[str, dict[str, Any]]) -> str:
+    numbers = sorted({number for levels in tiers.values() for number in levels}, key=int)
+
+    def figure(level: dict[str, Any] | None, name: str) -> str:
+        if level is None or name not in level["scores"]:
+            return "-"
+        return f"{'*' * (name in level['filters'])}{level['scores'][name]:.0%}"
+
+    lines = (
+        (tier, name, *(figure(levels.get(number), name) for number in numbers))
+        for tier, levels in tiers.items()
+        for name in dict.fromkeys(name for level in levels.values() for name in level["scores"])
+    )
+    return table(("tier", "baseline", *numbers), lines)
+
+
+def _reward_table(tiers: dict[str, dict[str, float]]) -> str:
+    lines = ((tier, *(f"{mean:.3f}" for mean in means.values())) for tier, means in tiers.items())
+    return table(("tier", "quality", "rubric, with an essay", "an optimal plan's, without"), lines)

@@ -42,6 +42,7 @@ class Plan:
         pinned, server = self.selection.source.name, self.server
         return {
             **self.selection.origin(),
+            **self.selection.part.settings(),
             "hub_name": self.named if pinned and not os.path.isabs(pinned) else None,
             "tasks": self.tasks,
             "rollouts": self.rollouts,

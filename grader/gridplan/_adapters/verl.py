@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gridplan._adapters.records import CARRIED_COLUMNS
-from gridplan._data import DEV, DatasetName, open_dataset
+from gridplan._data import DEV, DatasetName, Difficulty, Tiers, open_dataset, read_slice
 from gridplan._errors import TaskError
 from gridplan._grading import checked_reward, dumps, grade, loads, reward_of
 
@@ -51,6 +51,8 @@ def write_verl_parquet(
     dataset: DatasetName = None,
     n_samples: int | None = None,
     seed: int = 42,
+    tiers: Tiers = None,
+    difficulty: Difficulty = None,
 ) -> int:
     """Writes a split, chosen as in `load_tasks`, in verl's columns. Returns the number of rows.
 
@@ -59,7 +61,7 @@ def write_verl_parquet(
     import pyarrow.parquet as pq
 
     source, out = open_dataset(dataset), Path(path).expanduser()
-    batches = source.batches(subset, split, n_samples, seed)
+    batches = source.batches(subset, split, n_samples, seed, read_slice(tiers, difficulty))
     origin = {"split": split, "digest": source.entry(subset, split)["digest"]}
     tables = _verl_tables(batches, f"gridplan/{subset}", origin)
     first = next(tables)

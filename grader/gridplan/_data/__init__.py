@@ -14,6 +14,7 @@ from gridplan._data.dataset import (
 )
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.selection import Selection, select
+from gridplan._data.slices import MAX_DIFFICULTY, WHOLE, Difficulty, Slice, Tiers, read_slice
 from gridplan._data.splits import DEV, SPLITS, TEST, TRAIN
 from gridplan._data.tasks import MAX_ROWS_IN_MEMORY, load_tasks
 
@@ -21,20 +22,26 @@ __all__ = [
     "DEV",
     "FORMAT_VERSION",
     "MANIFEST",
+    "MAX_DIFFICULTY",
     "MAX_MANIFEST_BYTES",
     "MAX_ROWS_IN_MEMORY",
     "RELEASE",
     "SPLITS",
     "TEST",
     "TRAIN",
+    "WHOLE",
     "DatasetName",
+    "Difficulty",
     "Selection",
+    "Slice",
     "Source",
+    "Tiers",
     "fewer_collections",
     "file_hash",
     "load_tasks",
     "open_dataset",
     "read_manifest",
     "read_shard",
+    "read_slice",
     "select",
 ]

@@ -11,6 +11,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from gridplan._data.slices import WHOLE, Slice
 from gridplan._errors import DatasetError, GridplanError
 from gridplan._grading import loads
 from gridplan_schema._validation import brief, first_fault, unknown
@@ -66,21 +67,57 @@ class Source:
             )
         return path
 
+    def positions(self, subset: str, split: str, part: Slice) -> Any:
+        """The indices of a slice's rows, as an array. Raises `DatasetError` if there are none."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+        import pyarrow.parquet as pq
+
+        entry, where = self.entry(subset, split), f"{self.label}: {subset}/{split}"
+        for tier in part.tiers or ():
+            if tier not in entry["tiers"]:
+                raise DatasetError(f"{where}: {unknown('tier', tier, entry['tiers'])}")
+        masks, levels = [], set()
+        for record in entry["shards"]:
+            with pq.ParquetFile(self.shard(record)) as file:
+                labels = file.read(["tier", "difficulty"])
+            masks += part.mask(labels).chunks
+            own = labels["difficulty"].filter(Slice(part.tiers).mask(labels))
+            levels.update(own.unique().to_pylist())
+        if not len(found := pc.indices_nonzero(pa.concat_arrays(masks))):
+            there = ", ".join(map(str, sorted(levels)))
+            raise DatasetError(f"{where} has no task of {part}; the difficulties there are {there}")
+        return found.to_numpy()
+
     def batches(
-        self, subset: str, split: str, n_samples: int | None = None, seed: int = 42
+        self,
+        subset: str,
+        split: str,
+        n_samples: int | None = None,
+        seed: int = 42,
+        part: Slice = WHOLE,
     ) -> Iterator[Any]:
-        """Arrow tables of a split in order, or of the sample of it that `seed` fixes."""
+        """Arrow tables of a split or a slice, in order, or of the sample that `seed` fixes."""
         entry = self.entry(subset, split)
-        picks = None if n_samples is None else _sample(entry["rows"], n_samples, seed)
+        among = range(entry["rows"]) if part.is_whole else self.positions(subset, split, part)
+        picks = None if n_samples is None else _sample(len(among), n_samples, seed)
         _log.info("%s/%s of %s, digest %s", subset, split, self.label, entry["digest"])
         if picks is not None:
-            return iter([self._take(entry, picks)])
-        return (batch for record in entry["shards"] for batch in read_shard(self.shard(record)))
+            return iter([self._take(entry, [int(among[pick]) for pick in picks])])
+        batches = (batch for record in entry["shards"] for batch in read_shard(self.shard(record)))
+        if part.is_whole:
+            return batches
+        return filter(len, (batch.filter(part.mask(batch)) for batch in batches))
 
     def rows(
-        self, subset: str, split: str, n_samples: int | None = None, seed: int = 42
+        self,
+        subset: str,
+        split: str,
+        n_samples: int | None = None,
+        seed: int = 42,
+        part: Slice = WHOLE,
     ) -> Iterator[dict[str, Any]]:
-        batches = self.batches(subset, split, n_samples, seed)
+        batches = self.batches(subset, split, n_samples, seed, part)
         return (row for batch in batches for row in batch.to_pylist())
 
     def _take(self, entry: dict[str, Any], picks: Sequence[int]) -> Any:
@@ -174,7 +211,7 @@ def _sample(size: int, n_samples: int, seed: int) -> list[int]:
     if not hasattr(seed, "__index__"):
         raise GridplanError(f"seed is {brief(seed)}; give a whole number")
     if n_samples > size:
-        _log.warning("n_samples is %d, but the split has %d tasks; taking all", n_samples, size)
+        _log.warning("n_samples is %d, but there are only %d tasks; taking all", n_samples, size)
     # A partial shuffle on `random()`, the one method that Python keeps the same across versions.
     rng, picks = Random(int(seed)), []
     moved: dict[int, int] = {}

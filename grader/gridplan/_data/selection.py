@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, SupportsIndex
 
 from gridplan._data.dataset import DatasetName, Source, open_dataset
+from gridplan._data.slices import WHOLE, Difficulty, Slice, Tiers, read_slice
 from gridplan._errors import GridplanError
 from gridplan._grading import checked_reward
 from gridplan_schema._validation import brief
 
-SECONDS = {"route": 60.0}
+SECONDS = {"route": 60.0, "ladder": 3600.0}
 OTHER_SECONDS = 600.0
 
 
@@ -21,14 +23,17 @@ class Selection:
     n_samples: int | None
     seed: int
     reward: str
+    part: Slice = WHOLE
 
     @property
     def digest(self) -> str:
         return str(self.source.entry(self.subset, self.split)["digest"])
 
-    @property
+    @cached_property
     def size(self) -> int:
-        """The number of rows in the whole split."""
+        """The number of rows in the slice, before any sample. Raises `DatasetError` for none."""
+        if not self.part.is_whole:
+            return len(self.source.positions(self.subset, self.split, self.part))
         return int(self.source.entry(self.subset, self.split)["rows"])
 
     @property
@@ -37,7 +42,8 @@ class Selection:
         return SECONDS.get(self.subset, OTHER_SECONDS)
 
     def __str__(self) -> str:
-        return f"{self.subset}/{self.split} of {self.source.label}, digest {self.digest}"
+        part = "" if self.part.is_whole else f" ({self.part})"
+        return f"{self.subset}/{self.split}{part} of {self.source.label}, digest {self.digest}"
 
     def origin(self) -> dict[str, Any]:
         """Where the tasks are from, in terms that mean the same rows in any process."""
@@ -46,10 +52,10 @@ class Selection:
 
     def settings(self) -> dict[str, Any]:
         sample = {"n_samples": self.n_samples, "seed": self.seed}
-        return {**self.origin(), **sample, "reward": self.reward}
+        return {**self.origin(), **sample, "reward": self.reward, **self.part.settings()}
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        return self.source.rows(self.subset, self.split, self.n_samples, self.seed)
+        return self.source.rows(self.subset, self.split, self.n_samples, self.seed, self.part)
 
 
 def select(
@@ -59,14 +65,18 @@ def select(
     n_samples: int | None = None,
     seed: int = 42,
     reward: str = "success",
+    tiers: Tiers = None,
+    difficulty: Difficulty = None,
 ) -> Selection:
-    """Checks the user's choice and pins its dataset, without reading a row."""
+    """Checks the user's choice and pins its dataset, without reading a task."""
     checked_reward(reward)
     if n_samples is not None and (n_samples := _whole("n_samples", n_samples)) < 1:
         raise GridplanError(f"n_samples is {brief(n_samples)}; give 1 or more, or None for all")
-    source = open_dataset(dataset)
-    source.entry(subset, split)
-    return Selection(source, subset, split, n_samples, _whole("seed", seed), reward)
+    source, part = open_dataset(dataset), read_slice(tiers, difficulty)
+    selection = Selection(source, subset, split, n_samples, _whole("seed", seed), reward, part)
+    # Counting refuses an unknown split, and a slice that holds no task.
+    _ = selection.size
+    return selection
 
 
 def _whole(name: str, value: int) -> int:

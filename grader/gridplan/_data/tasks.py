@@ -4,6 +4,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from gridplan._data.dataset import DatasetName, open_dataset
+from gridplan._data.slices import Difficulty, Tiers, read_slice
 from gridplan._data.splits import DEV
 
 if TYPE_CHECKING:
@@ -18,13 +19,16 @@ def load_tasks(
     dataset: DatasetName = None,
     n_samples: int | None = None,
     seed: int = 42,
+    tiers: Tiers = None,
+    difficulty: Difficulty = None,
 ) -> "datasets.Dataset":
     """A split of the packaged release, of a folder or of `owner/name[@revision]` on the Hub.
 
-    `n_samples` takes a sample that `seed` fixes, or the whole split if that is smaller.
+    `tiers` and `difficulty`, a range with both ends included, select tasks. Of those, `n_samples`
+    takes a sample that `seed` fixes, or all if they are fewer.
     """
-    source = open_dataset(dataset)
-    batches = source.batches(subset, split, n_samples, seed)
+    source, part = open_dataset(dataset), read_slice(tiers, difficulty)
+    batches = source.batches(subset, split, n_samples, seed, part)
     entry = source.entry(subset, split)
 
     import datasets
@@ -32,6 +36,7 @@ def load_tasks(
 
     if n_samples is None and entry["rows"] > MAX_ROWS_IN_MEMORY:
         shards = [str(source.shard(record)) for record in entry["shards"]]
-        return datasets.Dataset.from_parquet(shards)
-    mark = sha256(f"{entry['digest']} {n_samples} {seed}".encode()).hexdigest()[:16]
+        tasks = datasets.Dataset.from_parquet(shards)
+        return tasks if part.is_whole else tasks.select(source.positions(subset, split, part))
+    mark = sha256(f"{entry['digest']} {n_samples} {seed}{part}".encode()).hexdigest()[:16]
     return datasets.Dataset(pa.concat_tables(batches), fingerprint=mark)

@@ -26,9 +26,12 @@ KINDS = {
     "roadmap-v1": "geo.roadmap",
     "logistics-v1": "geo.logistics",
     "rescue-v1": "geo.rescue",
+    "rescue-v2": "geo.rescue_v2",
+    "tour-v1": "geo.tour",
     "navigation-v1": "geo.navigation",
     "carcassonne-edges-v1": "carcassonne.edges",
     "carcassonne-base-v1": "carcassonne.base",
+    "carcassonne-base-v2": "carcassonne.base_v2",
 }
 
 

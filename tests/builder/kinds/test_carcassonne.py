@@ -45,8 +45,8 @@ def reply(*move):
 def played(seed, tiles, players=2, left=1):
     game = selfplay.play_randomly(Random(seed), tiles, players)
     while not any(game.placements()):
-        game = selfplay.holding(game, *game.hand[1:])
-    return selfplay.spec_of(selfplay.holding(game, *game.hand[:left]))
+        game = game.holding(*game.hand[1:])
+    return selfplay.spec_of(game.holding(*game.hand[:left]))
 
 
 def assert_agrees_with_minimax(row):

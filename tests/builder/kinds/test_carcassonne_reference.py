@@ -9,7 +9,7 @@ from gridplan._kinds.carcassonne.base import parse
 from gridplan._kinds.carcassonne.shared.game import majority
 from gridplan._kinds.carcassonne.shared.tiles import COPIES, PORTS, rotations_of, tile_of
 from gridplan_builder import make_task
-from gridplan_builder._kinds.carcassonne.base.selfplay import holding, spec_of
+from gridplan_builder._kinds.carcassonne.base.selfplay import spec_of
 from tests.support.samples import tagged
 
 KIND = "carcassonne-base-v1"
@@ -102,7 +102,7 @@ def test_the_final_scores_of_whole_games(reference):
     for game in games:
         hand = [move[1] for move in game["moves"]]
         start = {"placed": [["D", 0, 0, 0]], "meeples": [], "scores": [0] * game["players"]}
-        position = holding(parse(start | {"to_move": 0, "tiles": hand[:1]}), *hand)
+        position = parse(start | {"to_move": 0, "tiles": hand[:1]}).holding(*hand)
         for player, _, row, column, rotation, meeple in game["moves"]:
             assert position.to_move == player
             change, last = position.place(row, column, rotation), position

@@ -9,7 +9,7 @@ import pytest
 import gridplan
 from gridplan._grading.grading import read_task
 from gridplan_builder._kinds.geo.navigation import fastest
-from gridplan_builder._tasks.baselines import ESSAY, baseline_scores
+from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, by_tier
 from gridplan_builder._tasks.maker import maker_of
 from tests.support.oracles.ground import (
     free_cells,
@@ -172,6 +172,6 @@ def test_a_perfect_reply_reaches_a_rubric_of_one(tier):
 @later_tiers
 def test_laziness_earns_little(tier):
     rows = sampled("geo", tier)
-    scores = baseline_scores(rows)[tier]
+    scores = by_tier(baseline_scores(rows))[tier]
     assert scores.pop(ESSAY) <= 0.2
     assert max(scores.values()) <= 0.25

@@ -14,8 +14,8 @@ from gridplan_builder import make_task
 from gridplan_builder._kinds.geo.shared import criteria as fronts
 from gridplan_builder._kinds.geo.shared import paths
 from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs
-from gridplan_builder._kinds.geo.shared.search import cheapest_route
 from gridplan_builder._tasks.maker import Attempt, maker_of
+from gridplan_builder._tasks.search import cheapest_route
 from tests.support.oracles import grids as oracle
 from tests.support.samples import tagged
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
 
-from gridplan_builder._tasks.baselines import baseline_scores
+from gridplan_builder._tasks.baselines import baseline_scores, by_tier
 from tests.support.building import dealt, route_recipe, rows_of
 
 STEPS = {"U": -1, "D": 1, "L": -1j, "R": 1j}
@@ -86,7 +86,7 @@ def test_the_release_has_the_promised_mix():
 @pytest.mark.parametrize("seed", [None, 1, 2, 3, 4, 5])
 def test_baselines_stay_low_on_any_seed(seed):
     rows = route(seed)
-    scores = baseline_scores(rows["dev"], rows["train"])["all"]
+    scores = by_tier(baseline_scores(rows["dev"], rows["train"]))["all"]
     exact = most_solved_by_one_string([read(row) for row in rows["dev"]], 24) / 128
     assert 0 < scores["best fixed string"] == exact <= 0.08
     assert 0 < scores["better L-route"] <= 0.13

@@ -9,12 +9,11 @@ import pytest
 import gridplan
 from gridplan._grading.grading import read_task
 from gridplan_builder import make_task
-from gridplan_builder._generate.subsets import SUBSETS
 from gridplan_builder._sampling.seeds import VARIANTS, stratum_of
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.splits import fingerprint_of, share_of
 from tests.support.building import rows_of
-from tests.support.samples import TIERS, sampled, tagged
+from tests.support.samples import TIERS, sampled, tagged, train_strata
 
 pytestmark = pytest.mark.parametrize(("subset", "tier"), TIERS)
 
@@ -32,9 +31,11 @@ def test_the_seed_alone_rebuilds_a_released_row(subset, tier):
         for row in rows_of(None, subset, "train")
         if row["tier"] == tier
     }
-    assert len(stored) == len(SUBSETS[subset][tier])
+    assert len(stored) == len(train_strata(subset, tier))
     for row in stored.values():
-        stratum = stratum_of(SUBSETS[subset][tier], row["kind"], row["difficulty"], row["seed"])
+        stratum = stratum_of(
+            train_strata(subset, tier), row["kind"], row["difficulty"], row["seed"]
+        )
         seed = np.array([row["seed"]], np.uint64)
         mark = fingerprint_of(row["kind"], read_task(row).problem)
         assert share_of(mark) == "train"

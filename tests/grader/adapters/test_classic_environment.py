@@ -15,7 +15,7 @@ from gridplan_builder._generate.heldout import heldout_key, heldout_recipe
 from gridplan_cli import main
 from tests.support.building import built, route_recipe, run
 from tests.support.chat_server import Reply, chat_server
-from tests.support.rollouts import BARE_RUBRIC, CLASSIC, first_rows, script
+from tests.support.rollouts import CLASSIC, bare_rubric, first_rows, script
 
 pytestmark = pytest.mark.skipif(not CLASSIC, reason="this verifiers has no classic API")
 ROWS = first_rows(5)
@@ -83,7 +83,7 @@ def test_each_subset_gives_the_chosen_reward(subset):
     env, rows = gridplan.load_environment(subset, reward="rubric"), first_rows(4, subset)
     with chat_server(script(rows, "no idea")) as server:
         outputs, _ = evaluate(env, server.url, 4)
-    scores = [0, *[BARE_RUBRIC[subset]] * 3]
+    scores = [0, *(bare_rubric(subset, row) for row in rows[1:])]
     assert [output["reward"] for output in outputs] == pytest.approx(scores)
     assert [output["metrics"]["success"] for output in outputs] == [0, 1, 1, 1]
 

@@ -73,10 +73,9 @@ def test_both_trainers_get_gridplans_own_score(tmp_path, subset, reward):
     pairs = replies_to(rows)
     expected = [gridplan.score(rows[index], reply, reward) for index, reply in pairs]
     assert set(expected[2::3]) == {0}
-    if reward == "rubric" and subset in ("geo", "carcassonne"):
-        assert all(0.4 < each < 0.81 for each in expected[::3]), "a bare answer lacks the prose"
-    else:
-        assert set(expected[::3]) == {1}
+    for row, bare in zip(rows, expected[::3], strict=True):
+        lacks_prose = reward == "rubric" and row["kind"] != "route-v1"
+        assert 0.4 < bare < 0.81 if lacks_prose else bare == 1
 
     batch, texts = [rows[index] for index, _ in pairs], [reply for _, reply in pairs]
     chats = [[{"role": "assistant", "content": text}] for text in texts]

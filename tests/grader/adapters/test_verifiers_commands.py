@@ -16,7 +16,7 @@ from tests.support import docs
 from tests.support.building import built, manifest_of, run
 from tests.support.chat_server import Reply, chat_server
 from tests.support.rollouts import (
-    BARE_RUBRIC,
+    bare_rubric,
     command,
     eval_words,
     files_holding,
@@ -142,7 +142,7 @@ def test_each_subset_gives_the_chosen_reward(tmp_path, subset, reward):
     rows = first_rows(4, subset)
     # The last two get the first task's answer. On the third Carcassonne board it is a fair move.
     replies = [solved(row) for row in (rows[0], rows[1], rows[0], rows[0])]
-    right = BARE_RUBRIC[subset] if reward == "rubric" else 1
+    right = [bare_rubric(subset, row) if reward == "rubric" else 1 for row in rows[:2]]
     wrong = {
         ("geo", "rubric"): [0.1 / 0.9] * 2,
         ("carcassonne", "quality"): [0.1 + 0.9 / 2, 0],
@@ -152,7 +152,7 @@ def test_each_subset_gives_the_chosen_reward(tmp_path, subset, reward):
     with chat_server(script(rows, *replies)) as server:
         traces = vf_eval(server.url, tmp_path / "run", *words)
     assert {name for trace in traces for name in trace["rewards"]} == {reward}
-    assert rewards_of(traces) == pytest.approx([right, right, *wrong])
+    assert rewards_of(traces) == pytest.approx([*right, *wrong])
 
 
 @pytest.mark.parametrize(("limits", "turns"), [({}, 1), ({"max_turns": 2}, 2)])

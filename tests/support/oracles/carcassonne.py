@@ -129,6 +129,8 @@ def outcomes(tiles, meeples, scores, mover, hands):
                     if replies
                     else settle(board, left, scored, ending=True)[1]
                 )
+    if not found and hands[1:]:  # The tile fits nowhere, so the same player takes the next.
+        return outcomes(tiles, meeples, scores, mover, hands[1:])
     return found
 
 

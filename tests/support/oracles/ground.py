@@ -41,6 +41,8 @@ def step_cost(spec, here, there):
         if rise / run > relief.get("max_slope_up", math.inf):
             return None
         cost = 0.72 * run + rise * (6 if rise >= 0 else -1.9998 if rise / run < -0.2125 else 1.9998)
+        if relief["model"] == "climb":
+            cost = run + relief["climb_cost"] * max(rise, 0)
     if terrain := spec.get("terrain"):
         left, entered = terrain["cost"][r][c], terrain["cost"][s][d]
         cost *= entered if terrain["charge"] == "entered" else (left + entered) / 2

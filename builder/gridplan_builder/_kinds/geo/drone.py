@@ -30,7 +30,6 @@ from gridplan_builder._kinds.geo.shared import (
     difficulty_by_moves,
     end_markers,
     facing_cells,
-    greedy_walk,
     is_hard_path,
     jacksboro_share,
     jacksboro_window,
@@ -46,7 +45,7 @@ from gridplan_builder._kinds.geo.shared import (
     with_paths,
 )
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks import Attempt, Maker, Policy, Solution, greedy_walk
 
 
 def airspace(problem: Drone) -> NDArray[np.bool_]:

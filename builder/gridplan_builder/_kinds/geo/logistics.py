@@ -14,7 +14,6 @@ from gridplan_builder._kinds.geo.shared import (
     ESSAY,
     PACE,
     ROUNDING,
-    Search,
     cell_text,
     closing_text,
     covered_ground,
@@ -27,7 +26,7 @@ from gridplan_builder._kinds.geo.shared import (
     with_paths,
 )
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum, defeats
-from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks import Attempt, Maker, Policy, Search, Solution
 
 DEPOT = "depot"
 

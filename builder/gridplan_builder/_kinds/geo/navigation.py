@@ -41,12 +41,11 @@ from gridplan_builder._kinds.geo.shared import (
     head_for_goal,
     links,
     open_distance,
-    too_large,
     wander,
     with_paths,
 )
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution
+from gridplan_builder._tasks import Attempt, Maker, Solution, too_large
 
 TICKS_BY_DIFFICULTY = (11, 15, 19, 24)
 CHARGER = "#0e8a8a"

@@ -15,7 +15,6 @@ from gridplan_builder._kinds.geo.shared import (
     HIKING_PACE,
     JACKSBORO_CELL_SIZE,
     PACE,
-    Search,
     cell_text,
     closing_text,
     covered_ground,
@@ -31,9 +30,11 @@ from gridplan_builder._kinds.geo.shared import (
     with_paths,
 )
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum, defeats
-from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks import Attempt, Maker, Policy, Search, Solution
 
+VICTIMS_IN_LEGEND = 12
 VICTIMS_BY_DIFFICULTY = (4, 5, 6, 7, 9)
+NOBODY_TO_SAVE = "spec.victims has none who can be saved; extend a deadline or spec.time_limit"
 
 State = tuple[frozenset[Cell], Cell]
 """The victims saved, and where the team stands."""
@@ -73,9 +74,7 @@ def try_solving(problem: Rescue) -> Solution | None:
 
 def solve(problem: Rescue) -> Solution:
     if (solution := try_solving(problem)) is None:
-        raise TaskError(
-            "spec.victims has none who can be saved; extend a deadline or spec.time_limit"
-        )
+        raise TaskError(NOBODY_TO_SAVE)
     return solution
 
 
@@ -125,7 +124,9 @@ def _greedy(problem: Rescue, rank: Callable[[Cell, float], float]) -> str:
 def picture(task: Task[Rescue], attempt: Attempt | None) -> Scene:
     problem = task.problem
     markers = [Marker(at, GOAL, f"V{n}") for n, at in enumerate(problem.victims, 1)]
-    notes = [f"S: base; back by {problem.time_limit}", *_listed(problem)]
+    notes = [f"S: base; back by {problem.time_limit}", *_listed(problem)[:VICTIMS_IN_LEGEND]]
+    if len(markers) > VICTIMS_IN_LEGEND:
+        notes.append(f"The prompt lists all {len(markers)} victims.")
     scene = ground_scene(problem.ground, [*markers, Marker(problem.base, START, "S")], notes)
     return with_paths(scene, problem.ground.grid, task.answer, attempt)
 

@@ -10,7 +10,7 @@ from gridplan._kinds.geo.roadmap import KIND, Roadmap
 from gridplan_builder._drawing import Scene
 from gridplan_builder._kinds.geo.shared import (
     ESSAY,
-    NETWORK_FILTERS,
+    NETWORK_BASELINES,
     is_hard_network,
     network_closing,
     network_guess,
@@ -79,7 +79,7 @@ MAKER = Maker[Roadmap](
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda roadmap, _: 1 + bisect_left(SAMPLES_BY_DIFFICULTY[:-1], roadmap.size - 2),
-    baselines={**NETWORK_FILTERS},
+    baselines={**NETWORK_BASELINES},
     guess=network_guess,
     picture=picture,
     essay=ESSAY,

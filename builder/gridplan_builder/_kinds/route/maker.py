@@ -25,6 +25,15 @@ from gridplan_builder._kinds.route.baselines import (
     random_walk,
     reused_train_answer,
 )
+from gridplan_builder._kinds.route.walkers import (
+    backing_walker,
+    best_backing_walker,
+    best_wall_follower,
+    greedy_best_first,
+    reversed_greedy_walk,
+    straight_line,
+    two_ply_walker,
+)
 from gridplan_builder._tasks import SYMMETRIES, Attempt, Maker, Solution, open_box
 
 LONGEST_BY_DIFFICULTY = (4, 6, 8, 11)
@@ -113,6 +122,13 @@ MAKER = Maker(
         "greedy walker": greedy_walk,
         "better L-route": l_route,
         "wall follower": follow_wall,
+        "reversed greedy walker": reversed_greedy_walk,
+        "backing walker": backing_walker,
+        "best backing walker": best_backing_walker,
+        "best wall follower": best_wall_follower,
+        "greedy best-first": greedy_best_first,
+        "straight line with detours": straight_line,
+        "two-ply walker": two_ply_walker,
     },
     guess=random_walk,
     picture=picture,

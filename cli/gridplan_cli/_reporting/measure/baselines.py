@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from gridplan_builder._tasks import ESSAY, baseline_scores, maker_of
+from gridplan_builder._tasks import ESSAY, baseline_scores, maker_of, mean_scores
 from gridplan_cli._reporting.measure.tally import Stratum
 
 MIN_FITTED_TASKS = 100
@@ -13,16 +13,14 @@ MIN_FITTED_TASKS = 100
 class Baselines:
     def __init__(self, rows: Sequence[dict[str, Any]]) -> None:
         strata = [Stratum(row["tier"], row["difficulty"]) for row in rows]
-        # `baseline_scores` groups by tier alone, so each stratum is passed off as a tier.
-        scores = baseline_scores(
-            [row | {"tier": repr(at)} for row, at in zip(rows, strata, strict=True)]
+        self._scores = mean_scores(
+            baseline_scores(rows), lambda row: Stratum(row["tier"], row["difficulty"])
         )
         # A split's baseline is fitted to the tasks that it is scored on, and would ace a handful.
         kinds = Counter(row["kind"] for row in rows)
         few = [kind for kind, count in kinds.items() if count < MIN_FITTED_TASKS]
         self._left_out = {ESSAY, *(name for kind in few for name in maker_of(kind).split_baselines)}
         self._sizes = Counter(strata)
-        self._scores = {stratum: scores[repr(stratum)] for stratum in self._sizes}
 
     def on(self, strata: Collection[Stratum]) -> dict[str, float]:
         """Each baseline's share of those tasks solved, best first."""

@@ -42,11 +42,15 @@ def summarise(tally: Tally, notes: Sequence[str]) -> Report:
             "baselines": baselines.on(chosen),
         }
 
-    def by(field: str) -> dict[str, Report]:
+    def by(field: str, among: Sequence[Stratum] = strata) -> dict[str, Report]:
         members = defaultdict(list)
-        for stratum in strata:
+        for stratum in among:
             members[getattr(stratum, field)].append(stratum)
         return {str(value): figures(members[value]) for value in sorted(members)}
+
+    tiers = by("tier")
+    for tier, own in tiers.items():
+        own["difficulties"] = by("difficulty", [each for each in strata if each.tier == tier])
 
     whole, everything = figures(strata), sum(scores.values(), Counter[tuple[int, int]]())
     passes = {k: pass_at_k(everything, k) for k in useful_ks(everything)}
@@ -62,7 +66,7 @@ def summarise(tally: Tally, notes: Sequence[str]) -> Report:
         "pass_at_k_tasks": {str(k): tasks for k, (_, tasks) in passes.items()},
         "groups": groups,
         "mixed_groups": mixed / groups if groups else None,
-        "tiers": by("tier"),
+        "tiers": tiers,
         "difficulties": by("difficulty"),
         "error_messages": [
             {"outcome": outcome, "message": message, "count": count}

@@ -71,6 +71,8 @@ def sections(report: Report) -> Iterator[Section]:
         yield _shares("Verdicts", ("verdict", "replies"), report["verdicts"], report["graded"])
         yield _breakdown("tier", report["tiers"])
         yield _breakdown("difficulty", report["difficulties"])
+        if any(data["subset"] == "ladder" for data in report["data"]):
+            yield _levels(report)
         yield _baselines(report)
     if report["groups"]:
         yield _passes(report)
@@ -106,6 +108,20 @@ def _breakdown(field: str, groups: dict[str, Report]) -> Section:
         bars.append(Bar(label, success, percent(success), interval, baseline))
     header = (field, "tasks", "graded", "errors", "success", "95% interval", "quality")
     return Section(f"By {field}", (*header, "best baseline", "name"), rows, bars)
+
+
+def _levels(report: Report) -> Section:
+    rows = [
+        (
+            tier,
+            *(
+                percent(own["difficulties"].get(n, {}).get("success"))
+                for n in report["difficulties"]
+            ),
+        )
+        for tier, own in report["tiers"].items()
+    ]
+    return Section("Success by level", ("tier", *report["difficulties"]), rows)
 
 
 def _baselines(report: Report) -> Section:

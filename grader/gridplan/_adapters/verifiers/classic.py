@@ -10,6 +10,7 @@ import verifiers
 
 from gridplan._adapters.records import metrics_of, task_columns
 from gridplan._data import MAX_ROWS_IN_MEMORY, TRAIN, Selection, load_tasks
+from gridplan._errors import DatasetError
 from gridplan._grading import grade, score
 
 State = dict[str, Any]
@@ -51,9 +52,8 @@ class ClassicEnv(vf.SingleTurnEnv):  # type: ignore[misc]
     """Trains on the subset's `train` split, if it has one, and evaluates on the chosen split."""
 
     def __init__(self, selection: Selection) -> None:
-        has_train = (selection.subset, TRAIN) in selection.source.splits()
         super().__init__(
-            dataset=_now_or_on_use(replace(selection, split=TRAIN)) if has_train else None,
+            dataset=_train(selection),
             eval_dataset=_now_or_on_use(selection),
             timeout_seconds=selection.seconds,
             env_id="gridplan",
@@ -66,6 +66,16 @@ class ClassicEnv(vf.SingleTurnEnv):  # type: ignore[misc]
     def mark_timed_out(self, state: State) -> None:
         super().mark_timed_out(state)
         state["error"] = vf.ModelError(f"no reply within {self.timeout_seconds:g} s")
+
+
+def _train(selection: Selection) -> Any:
+    """`None` without a train split, or if it has none of the chosen tiers and difficulties."""
+    train = replace(selection, split=TRAIN)
+    try:
+        _ = train.size
+    except DatasetError:
+        return None
+    return _now_or_on_use(train)
 
 
 def _now_or_on_use(selection: Selection) -> Any:
@@ -85,7 +95,12 @@ def _dataset(selection: Selection) -> Any:
         return batch.append_column("info", pa.array(infos))
 
     tasks = load_tasks(
-        selection.subset, selection.split, origin["dataset"], selection.n_samples, selection.seed
+        selection.subset,
+        selection.split,
+        origin["dataset"],
+        selection.n_samples,
+        selection.seed,
+        *selection.part,
     )
     return tasks.with_format("arrow").map(with_info, batched=True).with_format(None)
 

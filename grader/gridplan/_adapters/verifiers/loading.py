@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gridplan._data import DEV, DatasetName
+from gridplan._data import DEV, DatasetName, Difficulty, Tiers
 
 
 def load_environment(
@@ -12,14 +12,16 @@ def load_environment(
     n_samples: int | None = None,
     seed: int = 42,
     reward: str = "success",
+    tiers: Tiers = None,
+    difficulty: Difficulty = None,
 ) -> Any:
     """What the installed verifiers expects: the classic environment if it has one, else an `Env`.
 
-    `n_samples` takes a sample that `seed` fixes. `reward` is `success`, `quality` or `rubric`.
+    The tasks are chosen as in `load_tasks`. `reward` is `success`, `quality` or `rubric`.
     """
     from gridplan._data import select
 
-    selection = select(subset, split, dataset, n_samples, seed, reward)
+    selection = select(subset, split, dataset, n_samples, seed, reward, tiers, difficulty)
 
     import verifiers
 

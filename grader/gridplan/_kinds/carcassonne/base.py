@@ -130,13 +130,17 @@ def first_best(task: Task[Position]) -> tuple[Change, Meeple]:
     )
 
 
+def check_moves(task: Task[Position]) -> None:
+    if [tuple(move[:3]) for move in task.optimum["moves"]] != list(task.problem.placements()):
+        refuse_optimum("its moves are not the legal placements")
+    if task.optimum["best"] != max(values_of(task.optimum)):
+        refuse_optimum("best is not the largest margin")
+
+
 def check(task: Task[Position]) -> None:
     """Compares the placements with the legal ones, and replays the best line to its margin."""
+    check_moves(task)
     position, optimum = task.problem, task.optimum
-    if [tuple(move[:3]) for move in optimum["moves"]] != list(position.placements()):
-        refuse_optimum("its moves are not the legal placements")
-    if optimum["best"] != max(values_of(optimum)):
-        refuse_optimum("best is not the largest margin")
     change, meeple = first_best(task)
     margin, reply = position.margins(change)[meeple], optimum.get("reply")
     second = position.play(change, meeple) if len(position.hand) > 1 else None

@@ -25,7 +25,7 @@ def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
         return tile_face(tile, tile.named.get(read_meeple(answer) or ""), mover)
 
     (cell, tile, *_), meeple = first_best(task)
-    hand = zip(("hand", "next"), position.hand, strict=False)
+    hand = zip(("hand", "next", "third", "fourth"), position.hand, strict=False)
     tray = [
         *(Shown(caption, tile_face(tile_of(letter, 0))) for caption, letter in hand),
         Shown("best", tile_face(tile, meeple, mover), cell, OPTIMAL),
@@ -41,6 +41,7 @@ def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
     ]
     if "reply" in task.optimum:
         notes.append(f"The opponent then plays {_said(*task.optimum['reply'])}.")
+    notes += (f"Then {_said(*move)}." for move in task.optimum.get("line", ()))
     return board_scene(position.board.layout, board, tray, notes)
 
 

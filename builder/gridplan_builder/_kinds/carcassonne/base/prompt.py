@@ -1,5 +1,6 @@
 """The prompt of `carcassonne-base-v1`."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from gridplan._kinds.carcassonne.shared import (
@@ -38,7 +39,7 @@ _BASE_SCORING = (
     "A tile counts once for a feature, and a city once for a farm. A feature's points go to the "
     "player with the most meeples on it; tied players each get them in full."
 )
-_BASE_ANSWER = (
+BASE_ANSWER = (
     '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT, "score": MARGIN}'
     "</answer>\n"
     "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
@@ -48,6 +49,13 @@ _BASE_ANSWER = (
 
 
 def prompt(position: Position) -> str:
+    titles = "Your tile", "The opponent's tile"
+    opening = f"Choose the best move in a game of Carcassonne. {_goal(position)}"
+    return "\n\n".join((opening, *position_text(position, titles), f"{EXPLAIN}\n{BASE_ANSWER}"))
+
+
+def position_text(position: Position, titles: Sequence[str]) -> tuple[str, ...]:
+    """The paragraphs on the rules and the game so far. `titles` name the tiles that are left."""
     board, mover = position.board, position.to_move
     standing = {cell: (index, player) for (cell, index), player in position.meeples.items()}
     tiles = (
@@ -59,18 +67,14 @@ def prompt(position: Position) -> str:
         f"spare meeples {position.spare_of(player)}"
         for player, score in enumerate(position.scores)
     )
-    return "\n\n".join(
-        (
-            f"Choose the best move in a game of Carcassonne. {_goal(position)}",
-            PLACING,
-            _SEGMENTS,
-            _MEEPLES,
-            _BASE_SCORING,
-            "\n".join(("The board, each tile as it lies:", *tiles, open_cells(board.layout))),
-            "\n".join(players),
-            *map(_in_hand, ("Your", "The opponent's"), position.hand),
-            f"{EXPLAIN}\n{_BASE_ANSWER}",
-        )
+    return (
+        PLACING,
+        _SEGMENTS,
+        _MEEPLES,
+        _BASE_SCORING,
+        "\n".join(("The board, each tile as it lies:", *tiles, open_cells(board.layout))),
+        "\n".join(players),
+        *map(_in_hand, titles, position.hand),
     )
 
 
@@ -87,14 +91,14 @@ def _goal(position: Position) -> str:
     )
 
 
-def _in_hand(whose: str, letter: str) -> str:
+def _in_hand(title: str, letter: str) -> str:
     distinct = rotations_of(letter)
     lines = (
         " or ".join(map(str, ROTATIONS[index :: len(distinct)]))
         + f": {_described(tile_of(letter, rotation), None)}"
         for index, rotation in enumerate(distinct)
     )
-    return "\n".join((f"{whose} tile, at each rotation:", *lines))
+    return "\n".join((f"{title}, at each rotation:", *lines))
 
 
 @cache

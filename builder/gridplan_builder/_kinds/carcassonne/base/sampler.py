@@ -16,10 +16,10 @@ from gridplan_builder._kinds.carcassonne.base.baselines import (
 )
 from gridplan_builder._kinds.carcassonne.base.canonical import with_any_hand
 from gridplan_builder._kinds.carcassonne.base.maker import MAX_TILES_BY_DIFFICULTY
-from gridplan_builder._kinds.carcassonne.base.selfplay import holding, play_randomly, spec_of
+from gridplan_builder._kinds.carcassonne.base.selfplay import play_randomly, spec_of
 from gridplan_builder._kinds.carcassonne.base.solver import Move, best_of, one_turn, solve
 from gridplan_builder._kinds.carcassonne.shared import Policy, favourites
-from gridplan_builder._sampling import DIFFICULTIES, VARIANTS, RejectionSampler, Stratum
+from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks import Solution, fingerprints, share_of
 
 MAX_CHANCE = 0.10
@@ -41,18 +41,12 @@ _LAZY: Limits = {
 _LAZY_OR_SELFISH: Limits = {**_LAZY, own_score: 1 / 2}
 
 
-def share_of_seed(seed: int) -> str:
-    """The share that a seed looks in. Hard positions are rare, so none is searched for and then
-    lost to another split."""
-    return share_of((seed // VARIANTS).to_bytes(8))
-
-
 def propose_endgame(seed: int, difficulty: int) -> Any:
     """A played board, with the first tile of the pile that makes it hard."""
     rng = Random(seed)
     game = _played(rng, 1, difficulty, rng.choice(PLAYERS))
     for hand in _hands(game, seed, drawn=0):
-        moves = one_turn(position := holding(game, *hand))
+        moves = one_turn(position := game.holding(*hand))
         if moves and _defeats(position, moves, _LAZY if difficulty == 1 else _LAZY_OR_SELFISH):
             return spec_of(position)
     return None
@@ -66,9 +60,9 @@ def propose_lookahead(seed: int, difficulty: int) -> Any:
     greedy = best_of(moves)
     second = game.play(greedy.change, greedy.meeple)
     for hand in islice(_hands(game, seed, drawn=1), THREATS_TRIED):
-        replies = one_turn(holding(second, hand[1]))
+        replies = one_turn(second.holding(hand[1]))
         if replies and best_of(replies).margin + greedy.margin >= THREAT:
-            return spec_of(holding(game, *hand))
+            return spec_of(game.holding(*hand))
     return None
 
 

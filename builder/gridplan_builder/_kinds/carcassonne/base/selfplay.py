@@ -22,24 +22,20 @@ _PILE = [
 ]
 
 
-def play_randomly(rng: Random, tiles: int, players: int) -> Position:
-    """A game with this many tiles placed, and the rest of the pile in hand."""
+def play_randomly(rng: Random, tiles: int, players: int, spare: int = 0) -> Position:
+    """A game with this many tiles placed and the rest in hand. Players keep `spare` meeples."""
     start = tile_of(START_TILE, 0)
     board = Board(Layout({}, {}).adding((0, 0), start.edges), {(0, 0): start}, [])
     position = Position(board, {}, [0] * players, 0, rng.sample(_PILE, len(_PILE)))
     while len(position.board.tiles) < tiles:
+        position = position.drawn()
         placements, needs = list(position.placements()), position.board.layout.open
-        if not placements:
-            position = holding(position, *position.hand[1:])
-            continue
         weights = [_appeal(needs[row, column]) for row, column, _ in placements]
         change = position.place(*rng.choices(placements, weights)[0])
-        position = position.play(change, _meeple(rng, position, change))
+        position = position.play(
+            change, _meeple(rng, position, change) if position.spare > spare or not spare else None
+        )
     return position
-
-
-def holding(position: Position, *hand: str) -> Position:
-    return Position(position.board, position.meeples, position.scores, position.to_move, hand)
 
 
 def spec_of(position: Position) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The final margin of every move in a base-game position."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gridplan._kinds.carcassonne.shared import Change, Meeple, Position, tile_of
 from gridplan_builder._kinds.carcassonne.shared import submission
@@ -63,17 +63,23 @@ def best_of(moves: list[Move]) -> Move:
     return max(moves, key=lambda move: move.margin)
 
 
-def solve(position: Position) -> Solution:
-    """The schema's 72 tiles bound the effort: the fullest board takes well under a second."""
-    moves = legal_moves(position)
+def solution(moves: list[Move], **more: object) -> Solution:
+    """From every legal move with its margin, and any further fields of the optimum."""
     table: list[list[int]] = []
     for change, meeple, margin in moves:
         if meeple is None:
             table.append([*change.cell, change.tile.rotation])
         table[-1].append(margin)
     best = best_of(moves)
-    optimum: dict[str, Any] = {"best": best.margin, "moves": table}
-    if len(position.hand) > 1 and (replies := one_turn(position.play(best.change, best.meeple))):
-        optimum["reply"] = list(best_of(replies).listed())
     *placement, name = best.listed()
+    optimum = {"best": best.margin, "moves": table, **more}
     return Solution(optimum, submission(placement, meeple=name, score=best.margin))
+
+
+def solve(position: Position) -> Solution:
+    """The schema's 72 tiles bound the effort: the fullest board takes well under a second."""
+    moves = legal_moves(position)
+    best = best_of(moves)
+    if len(position.hand) > 1 and (replies := one_turn(position.play(best.change, best.meeple))):
+        return solution(moves, reply=list(best_of(replies).listed()))
+    return solution(moves)

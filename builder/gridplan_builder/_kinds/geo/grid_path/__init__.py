@@ -1,5 +1,6 @@
 """`grid-path-v1`: its maker and its samplers."""
 
+from gridplan_builder._kinds.geo.grid_path.ladder import terrain_level
 from gridplan_builder._kinds.geo.grid_path.maker import MAKER, solve
 from gridplan_builder._kinds.geo.grid_path.samplers import (
     DIAGONAL_STRATA,
@@ -22,5 +23,6 @@ __all__ = [
     "accept",
     "grid_path_spec",
     "solve",
+    "terrain_level",
     "walk_spec",
 ]

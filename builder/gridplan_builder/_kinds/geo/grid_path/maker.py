@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from random import Random
 from typing import Any
 
 import numpy as np
 
-from gridplan._grading import Task, dumps
+from gridplan._grading import Cell, Task, dumps
 from gridplan._kinds.geo.grid_path import GridPath, path_cost
 from gridplan_builder._drawing import Scene
 from gridplan_builder._kinds.geo.shared import (
@@ -23,7 +24,6 @@ from gridplan_builder._kinds.geo.shared import (
     end_markers,
     entry_penalties,
     free_mask,
-    greedy_search,
     grid_table,
     ground_scene,
     ground_tables,
@@ -42,8 +42,11 @@ from gridplan_builder._kinds.geo.shared import (
     wander,
     with_paths,
 )
-from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks import Attempt, Maker, Policy, Solution, backing_walk, greedy_search
 
+DETOUR = 2
+FAR = 1e15
+"""More than any move costs."""
 NO_PATH = Solution(None, dumps({"path": None}))
 
 
@@ -169,6 +172,62 @@ def ignore_slope_limits(problem: GridPath) -> str | None:
     return _best_on(problem, elevation=unlimited)
 
 
+def head_for_the_start(problem: GridPath) -> str:
+    """The walker that heads for its goal, run from the goal."""
+    path = head_for_goal(problem.ground.grid, problem.goal, problem.start)
+    return path_submission(path[::-1] if path[-1] == problem.start else None, problem.start)
+
+
+def _backing(problem: GridPath, rank: Callable[[Cell, Cell, float], float]) -> list[Cell] | None:
+    """A walker that backs out of dead ends. `rank` takes a legal move's cells and its cost."""
+    ground = problem.ground
+
+    def ranked(here: Cell) -> list[Cell]:
+        priced = ((there, ground.cost(here, there)) for there in ground.grid.steps(here))
+        legal = [(rank(here, there, cost), there) for there, cost in priced if cost is not None]
+        return [there for _, there in sorted(legal)]
+
+    return backing_walk(problem.start, problem.goal, ranked)
+
+
+def backing_walker(problem: GridPath) -> str:
+    nearness = squared_distance(problem.goal)
+    return path_submission(_backing(problem, lambda _, there, __: nearness(there)), problem.start)
+
+
+def reversed_backing_walker(problem: GridPath) -> str:
+    nearness = squared_distance(problem.start)
+    turned = problem._replace(start=problem.goal, goal=problem.start)
+    path = _backing(turned, lambda _, there, __: nearness(there))
+    return path_submission(path and path[::-1], problem.start)
+
+
+def cheapest_step(problem: GridPath, plies: int = 1) -> str:
+    """The cheapest move, or first of the cheapest two, among those that get nearer to the goal."""
+    ground, nearness = problem.ground, squared_distance(problem.goal)
+
+    def rank(here: Cell, there: Cell, cost: float) -> float:
+        if nearness(there) >= nearness(here):
+            return FAR + cost
+        if plies == 1 or there == problem.goal:
+            return cost
+        nearer = (each for each in ground.grid.steps(there) if nearness(each) < nearness(there))
+        onward = (ground.cost(there, each) for each in nearer)
+        return cost + min((each for each in onward if each is not None), default=FAR / 2)
+
+    return path_submission(_backing(problem, rank), problem.start)
+
+
+def straight_line(problem: GridPath) -> str:
+    """The cheapest path that strays at most `DETOUR` cells from the line between the ends."""
+    (row, column), (goal_row, goal_column) = problem.start, problem.goal
+    down, across = goal_row - row, goal_column - column
+    rows, columns = np.indices((problem.ground.grid.height, problem.ground.grid.width))
+    aside = down * (columns - column) - across * (rows - row)
+    near = aside**2 <= DETOUR**2 * (down**2 + across**2)
+    return _best(problem, lambda costs: {k: np.where(near, v, np.inf) for k, v in costs.items()})
+
+
 def guess(problem: GridPath, rng: Random) -> str:
     path = wander(problem.start, problem.goal, problem.ground.grid.steps, rng)
     return path_submission(path, problem.start)
@@ -197,7 +256,15 @@ MAKER = Maker(
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty_by_moves,
-    baselines={**FILTERS},
+    baselines={
+        **FILTERS,
+        "head for the start": head_for_the_start,
+        "backing walker": backing_walker,
+        "reversed backing walker": reversed_backing_walker,
+        "one-ply greedy": cheapest_step,
+        "two-ply greedy": partial(cheapest_step, plies=2),
+        "straight line with detours": straight_line,
+    },
     guess=guess,
     picture=picture,
     essay=ESSAY,

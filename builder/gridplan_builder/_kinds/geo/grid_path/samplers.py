@@ -26,18 +26,19 @@ from gridplan_builder._kinds.geo.shared import (
     Spec,
     facing_cells,
     free_mask,
-    greedy_search,
     is_hard_path,
     jacksboro_share,
     jacksboro_window,
     move_costs,
     obstacles,
+    painted,
     patches,
+    regions,
     side_by_side,
     squared_distance,
 )
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Solution
+from gridplan_builder._tasks import Solution, greedy_search
 
 SMALLEST_SIDE = 0.3
 # Each cover's name, with the costs and the penalties that it may have.
@@ -68,13 +69,6 @@ def grid_path_spec(rows: list[str], start: Cell, goal: Cell, neighbours: int) ->
     return {"grid": rows, "start": list(start), "goal": list(goal), "neighbours": neighbours}
 
 
-def painted(rows: list[str], cells: list[Cell], letter: str) -> list[str]:
-    rows = list(rows)
-    for row, column in cells:
-        rows[row] = rows[row][:column] + letter + rows[row][column + 1 :]
-    return rows
-
-
 def meander(rng: Random, size: int, upright: bool) -> list[Cell]:
     """A chain of cells, joined at sides or corners, from one edge to the opposite one."""
     column, drift, cells = rng.randrange(size // 3, size - size // 3), 0, []
@@ -88,33 +82,18 @@ def meander(rng: Random, size: int, upright: bool) -> list[Cell]:
     return cells if upright else [(column, row) for row, column in cells]
 
 
-def _regions(free: list[Cell]) -> list[list[Cell]]:
-    """The connected groups of cells, the largest first."""
-    unseen, regions = set(free), []
-    for first in free:
-        if first in unseen:
-            unseen.remove(first)
-            regions.append(region := [first])
-            for row, column in region:
-                for down, right in STRAIGHT:
-                    if (near := (row + down, column + right)) in unseen:
-                        unseen.remove(near)
-                        region.append(near)
-    return sorted(regions, key=len, reverse=True)
-
-
 def divided(rng: Random, size: int, density: float) -> Divided | None:
     """Obstacles and a barrier that leave two large regions."""
     barrier = meander(rng, size, rng.random() < 0.5)
     rows = painted(obstacles(rng, size, size, density), barrier, WALL)
-    regions = _regions(free := Grid(tuple(rows)).free_cells())
-    if len(regions) < 2 or len(regions[1]) < SMALLEST_SIDE * len(free):
+    parts = regions(free := Grid(tuple(rows)).free_cells())
+    if len(parts) < 2 or len(parts[1]) < SMALLEST_SIDE * len(free):
         return None
     first, second = (
         {(row + down, column + right) for row, column in region for down, right in STRAIGHT}
-        for region in regions[:2]
+        for region in parts[:2]
     )
-    return Divided(rows, regions[:2], sorted(first & second))
+    return Divided(rows, parts[:2], sorted(first & second))
 
 
 def covered(rng: Random, size: int, neighbours: int, charge: str, penalties: bool) -> Spec | None:

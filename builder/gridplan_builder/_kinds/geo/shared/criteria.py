@@ -28,8 +28,8 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     obstacles,
     smooth_field,
 )
-from gridplan_builder._kinds.geo.shared.search import too_large
 from gridplan_builder._kinds.geo.shared.text import grid_table, layer_text, move_rules, opening
+from gridplan_builder._tasks import too_large
 
 SHADE = "#dba39a"
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gridplan._grading import Cell
 from gridplan._kinds.geo.shared import DIRECTIONS, WALL, Grid, Ground, step_length
-from gridplan_builder._kinds.geo.shared.search import Search
+from gridplan_builder._tasks import Search
 
 Offset = tuple[int, ...]
 Node = TypeVar("Node", bound=tuple[int, ...])
@@ -78,13 +78,13 @@ class GridGraph:
         costs: NDArray[np.float64] = dijkstra(graph, indices=list(map(self._index, starts)))
         return costs.reshape(-1, *self._shape)
 
-    def path(self, start: Node, goal: Node) -> list[Node] | None:
-        """A cheapest path, both ends included.
+    def path(self, start: Node, goal: Node, costs: Any = None) -> list[Node] | None:
+        """A cheapest path, both ends included. `costs` is `least` for the start, if known.
 
         It is traced from the costs, which every version of scipy agrees on to the last bit, as
         they need not on predecessors. Free moves can form loops, so the trace may backtrack.
         """
-        least, weight = self.least([start]).item, self._weights.item
+        least, weight = (self.least([start]) if costs is None else costs).item, self._weights.item
         first, size = self._index(start), len(self._weights)
         trail, seen = [self._index(goal)], {self._index(goal)}
         if least(trail[0]) == np.inf:
@@ -145,6 +145,29 @@ def move_costs(ground: Ground) -> Costs:
             cost = terrain.charged(cost, rate, next(rates), next(penalties))
         costs[down, right] = np.where(legal, cost, np.inf)
     return costs
+
+
+class Stops:
+    """Some cells of a ground, by number, and the cheapest ways between them. Stop 0 is the base."""
+
+    def __init__(self, ground: Ground, cells: Sequence[Cell]) -> None:
+        self.cells, self._graph = cells, GridGraph(move_costs(ground))
+        self._least = self._graph.least(cells)
+        rows, columns = zip(*cells, strict=True)
+        self.costs: NDArray[np.float64] = self._least[:, rows, columns]
+        """From each stop to each; infinite where there is no way."""
+
+    def round_trip(self, order: Sequence[int]) -> list[Cell]:
+        """A cheapest path from the base through the stops in order, and back."""
+        path = [self.cells[0]]
+        for here, there in pairwise([0, *order, 0]):
+            leg = self._graph.path(self.cells[here], self.cells[there], self._least[here])
+            path += (leg or ())[1:]
+        return path
+
+
+# A task's solver and its baselines all need these.
+stops_of = lru_cache(maxsize=2)(Stops)
 
 
 # The released answers of `heuristics-v1`, `logistics-v1` and `rescue-v1` take, among equal paths,

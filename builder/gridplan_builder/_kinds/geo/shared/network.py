@@ -24,10 +24,17 @@ from gridplan_builder._drawing import (
     Square,
     blend,
 )
-from gridplan_builder._kinds.geo.shared.search import Moves, Route, cheapest_route, greedy_walk
 from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text
 from gridplan_builder._sampling import defeats
-from gridplan_builder._tasks import Attempt, Solution
+from gridplan_builder._tasks import (
+    Attempt,
+    Moves,
+    Route,
+    Solution,
+    backing_walk,
+    cheapest_route,
+    greedy_walk,
+)
 
 # The next best route is this much longer, so that four-figure arithmetic can tell them apart.
 MARGIN = 0.003
@@ -111,6 +118,28 @@ NETWORK_FILTERS = {
     "head for the goal": _answering(_head_for_goal),
     "fewest steps": _answering(fewest_legs),
     "nearest neighbour": _answering(nearest_neighbour),
+}
+
+
+def _head_for_start(network: Network) -> list[int]:
+    """The walker that heads for its goal, run from the goal."""
+    start, options = network.start, legs_of(network).__getitem__
+    path = greedy_walk(network.goal, start, options, lambda at: network.length(at, start))
+    return path[::-1] if path[-1] == start else [start]
+
+
+def _backing_walk(network: Network) -> list[int]:
+    legs, goal = legs_of(network), network.goal
+    path = backing_walk(
+        network.start, goal, lambda at: sorted(legs[at], key=lambda to: network.length(to, goal))
+    )
+    return path or [network.start]
+
+
+NETWORK_BASELINES = {
+    **NETWORK_FILTERS,
+    "head for the start": _answering(_head_for_start),
+    "backing walker": _answering(_backing_walk),
 }
 
 

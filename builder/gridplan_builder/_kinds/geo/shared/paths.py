@@ -10,9 +10,8 @@ from gridplan import TaskError
 from gridplan._grading import Cell, P, dumps, loads, whole
 from gridplan._kinds.geo.shared import Grid
 from gridplan_builder._kinds.geo.shared.grid_search import towards
-from gridplan_builder._kinds.geo.shared.search import S, greedy_walk
 from gridplan_builder._sampling import defeats
-from gridplan_builder._tasks import Policy, Solution
+from gridplan_builder._tasks import Policy, S, Solution, greedy_walk
 
 MOVES_BY_DIFFICULTY = (8, 12, 18, 26)
 LONGEST_GUESS = 1000

@@ -1,6 +1,7 @@
 """Random obstacles and smooth fields. Only arithmetic is used, so every platform draws the same."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from random import Random
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from gridplan._grading import Cell
 from gridplan._kinds.geo.heuristics import Heuristic
 from gridplan._kinds.geo.shared import FREE, STRAIGHT, WALL, Grid
+from gridplan_builder._sampling import Level, Range
 
 Spec = dict[str, Any]
 
@@ -16,6 +18,9 @@ COVER_COSTS = (1, 1, 2, 4)
 PACE, HIKING_PACE = 1.8, 105
 
 _TRIES = 40
+# With cells of 30 by 40 m a diagonal is 50 m, so every cost is whole and no arithmetic is close.
+RELIEF = {"cell_size": [30, 40], "model": "climb", "climb_cost": 4, "max_slope_up": 0.25}
+HILLS_APART = 4
 
 
 def obstacles(rng: Random, height: int, width: int, density: float, longest: int = 4) -> list[str]:
@@ -116,3 +121,65 @@ def covered_ground(rng: Random, side: int, neighbours: int) -> tuple[Grid, dict[
 
 def open_distance(grid: Grid, here: Cell, there: Cell) -> float:
     return Heuristic("manhattan" if grid.neighbours == 4 else "octile", 1).estimate(here, there)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroundLevel(Level):
+    """The parameters of a ladder's level that describe its ground."""
+
+    size: int
+    neighbours: int = 4
+    costs: Range = (1, 9)
+    walls: float = 0.1
+    relief: int = 0
+    patchy: bool = True
+
+
+def rough_ground(rng: Random, level: GroundLevel) -> Spec:
+    """A spec's ground. A cell's cost is noise, which no glance can add up, and if `patchy` also a
+    smooth field, which makes detours pay."""
+    size, low, steps = level.size, level.costs[0], level.costs[1] - level.costs[0] + 1
+    field = smooth_field(rng, size, size) if level.patchy else [[0.375] * size] * size
+
+    def cost(smooth: float) -> int:
+        share = 0.8 * smooth + 0.8 * rng.random() - 0.3
+        return low + min(max(int(share * steps), 0), steps - 1)
+
+    spec = {
+        "grid": obstacles(rng, size, size, level.walls, longest=max(2, size // 5)),
+        "neighbours": level.neighbours,
+        "terrain": {"cost": [list(map(cost, row)) for row in field], "charge": "entered"},
+    }
+    if level.relief:
+        hills = smooth_field(rng, size, size, HILLS_APART)
+        metres = [[int(level.relief * value) for value in row] for row in hills]
+        spec["elevation"] = {"metres": metres, **RELIEF}
+    return spec
+
+
+def scattered_stops(rng: Random, rows: Sequence[str], count: int) -> list[list[int]] | None:
+    """Distinct cells of the largest region, if it has enough."""
+    cells = regions(Grid(tuple(rows)).free_cells())[0]
+    return list(map(list, rng.sample(cells, count))) if count <= len(cells) else None
+
+
+def regions(free: list[Cell]) -> list[list[Cell]]:
+    """The connected groups of cells, the largest first."""
+    unseen, found = set(free), []
+    for first in free:
+        if first in unseen:
+            unseen.remove(first)
+            found.append(region := [first])
+            for row, column in region:
+                for down, right in STRAIGHT:
+                    if (near := (row + down, column + right)) in unseen:
+                        unseen.remove(near)
+                        region.append(near)
+    return sorted(found, key=len, reverse=True)
+
+
+def painted(rows: list[str], cells: list[Cell], letter: str) -> list[str]:
+    rows = list(rows)
+    for row, column in cells:
+        rows[row] = rows[row][:column] + letter + rows[row][column + 1 :]
+    return rows

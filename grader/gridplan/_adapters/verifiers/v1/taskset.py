@@ -61,11 +61,15 @@ class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
 class GridplanTasksetConfig(vf.TasksetConfig):
     id: vf.ID = "gridplan"
     subset: str = "route"
-    """`route`, `route-large`, `geo`, `carcassonne`, or another subset of the dataset."""
+    """`ladder`, `route`, `route-large`, `geo`, `carcassonne`, or another subset of the dataset."""
     split: str = DEV
     """`train`, `dev`, or another split of the subset."""
     dataset: str | None = None
     """A folder, or OWNER/NAME[@REVISION] on the Hub (None = the packaged release)."""
+    tiers: list[str] | None = None
+    """Take only these tiers (None = all)."""
+    difficulty: tuple[int, int] | None = None
+    """Take only the difficulties, or levels, from the first to the second (None = all)."""
     n_samples: int | None = Field(None, ge=1)
     """Take a sample of this many tasks (None = the whole split, in order)."""
     seed: int = 42
@@ -77,7 +81,16 @@ class GridplanTasksetConfig(vf.TasksetConfig):
     task: GridplanTaskConfig = GridplanTaskConfig()
 
     def selection(self) -> Selection:
-        return select(self.subset, self.split, self.dataset, self.n_samples, self.seed, self.reward)
+        return select(
+            self.subset,
+            self.split,
+            self.dataset,
+            self.n_samples,
+            self.seed,
+            self.reward,
+            self.tiers,
+            self.difficulty,
+        )
 
     @model_validator(mode="after")
     def _pin(self) -> Self:

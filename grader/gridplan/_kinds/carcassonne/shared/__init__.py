@@ -14,7 +14,9 @@ from gridplan._kinds.carcassonne.shared.layout import (
     turned,
 )
 from gridplan._kinds.carcassonne.shared.rubric import (
+    best_by_cell,
     judge_move,
+    read_moves,
     read_placement,
     refuse_optimum,
     values_of,
@@ -55,11 +57,13 @@ __all__ = [
     "Segment",
     "Tile",
     "at",
+    "best_by_cell",
     "cloisters_of",
     "fitting",
     "judge_move",
     "majority",
     "read_layout",
+    "read_moves",
     "read_placement",
     "refuse_optimum",
     "rotations_of",

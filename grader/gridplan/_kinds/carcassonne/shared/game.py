@@ -14,6 +14,8 @@ Owners = tuple[int, ...]
 """The player of each meeple on a feature."""
 Meeple = int | None
 """The segment of the new tile that gets a meeple."""
+Tally = tuple[dict[Feature, Owners], list[int]]
+"""The meeples on each feature that has any, and the scores if the game ended now."""
 
 
 class Position:
@@ -26,19 +28,24 @@ class Position:
         scores: Sequence[int],
         to_move: int,
         hand: Sequence[str],
+        tally: Tally | None = None,
     ) -> None:
+        """`tally` saves working out what the meeples hold, where that is known."""
         self.board, self.meeples, self.scores = board, meeples, scores
         self.to_move, self.hand = to_move, hand
         self.spare = self.spare_of(to_move)
-        self.owners: dict[Feature, Owners] = {}
-        for part, player in meeples.items():
-            feature = board[part]
-            self.owners[feature] = (*self.owners.get(feature, ()), player)
-        self.standing = list(scores)
-        """The scores if the game ended now."""
-        for feature, owners in self.owners.items():
+        self.owners, self.standing = tally or self._tally()
+
+    def _tally(self) -> Tally:
+        held: dict[Feature, Owners] = {}
+        for part, player in self.meeples.items():
+            feature = self.board[part]
+            held[feature] = (*held.get(feature, ()), player)
+        standing = list(self.scores)
+        for feature, owners in held.items():
             for player in majority(owners):
-                self.standing[player] += feature.points
+                standing[player] += feature.points
+        return held, standing
 
     def spare_of(self, player: int) -> int:
         return MEEPLES - list(self.meeples.values()).count(player)
@@ -46,6 +53,19 @@ class Position:
     def placements(self) -> Iterator[Placement]:
         """Where the next tile fits, with rotations that leave it unchanged taken once."""
         return self.board.layout.placements(EDGES[self.hand[0]], rotations_of(self.hand[0]))
+
+    def holding(self, *hand: str) -> "Position":
+        """The same game with other tiles left."""
+        return Position(
+            self.board, self.meeples, self.scores, self.to_move, hand, (self.owners, self.standing)
+        )
+
+    def drawn(self) -> "Position":
+        """A tile that fits nowhere is discarded, and the same player takes the next."""
+        position = self
+        while position.hand and not any(position.placements()):
+            position = position.holding(*position.hand[1:])
+        return position
 
     def place(self, row: int, column: int, rotation: int) -> Change:
         tile = tile_of(self.hand[0], rotation)
@@ -55,11 +75,12 @@ class Position:
     def outlook(self, change: Change) -> tuple[list[int], dict[Feature, Owners]]:
         """With a tile placed and no new meeple: the scores if the game ended there, and the
         meeples on the features that the tile changes."""
-        scores = self.standing.copy()
+        scores, taken = self.standing.copy(), self.owners
         held: dict[Feature, Owners] = {}
         for old, new in change.became.items():
-            if owners := self.owners.get(old):
-                held[new] = held.get(new, ()) + owners
+            if old in taken:
+                owners = taken[old]
+                held[new] = held[new] + owners if new in held else owners
                 for player in majority(owners):
                     scores[player] -= old.points
         for feature, owners in held.items():
@@ -101,17 +122,27 @@ class Position:
         return {feature: owners for feature, owners in held.items() if feature.completed}
 
     def play(self, change: Change, meeple: Meeple, board: Board | None = None) -> "Position":
-        """The next player's position. `board` saves working out `Board.after` again."""
+        """The next player's position. `board` is `Board.after` this very change, if known."""
         board = self.board.after(change) if board is None else board
-        meeples, scores = dict(self.meeples), list(self.scores)
+        meeples, scores, owners = {**self.meeples}, [*self.scores], self.owners.copy()
+        standing, held = self.outlook(change)
         if meeple is not None:
             meeples[change.cell, meeple] = self.to_move
-        for feature, owners in self.completions(change, meeple).items():
-            for player in majority(owners):
+            held[change.own[meeple]] = (self.to_move,)
+            standing[self.to_move] += change.own[meeple].points
+        for old in change.became:
+            if old in owners:
+                del owners[old]
+        for feature, players in held.items():
+            if not feature.completed:
+                owners[feature] = players
+                continue
+            for player in majority(players):
                 scores[player] += feature.points
             for part in feature.parts:
                 meeples.pop(part, None)
-        return Position(board, meeples, scores, (self.to_move + 1) % len(scores), self.hand[1:])
+        following = (self.to_move + 1) % len(scores)
+        return Position(board, meeples, scores, following, self.hand[1:], (owners, standing))
 
 
 @lru_cache(maxsize=1024)

@@ -21,9 +21,10 @@ from gridplan._grading import (
     explanation,
     field,
     integer,
+    items,
     read_object,
 )
-from gridplan._kinds.carcassonne.shared.layout import ROTATIONS, Placement
+from gridplan._kinds.carcassonne.shared.layout import ROTATIONS, Placement, at
 
 FLOOR = 0.1
 WEIGHTS = {
@@ -55,9 +56,35 @@ def read_placement(answer: Mapping[str, Any]) -> Placement:
     return (*_coordinates(answer), _rotation(answer))
 
 
-def judge_move(metric: str, value_of: Value[P], task: Task[P], reply: Reply) -> Grade:
-    """`metric` is what the kind calls a move's value."""
-    best, worst = task.optimum["best"], min(values_of(task.optimum))
+def best_by_cell(optimum: Any) -> list[int]:
+    """The value of the best move on each cell, from the highest down."""
+    cells: dict[tuple[int, int], list[int]] = {}
+    for row, column, _, *values in optimum["moves"]:
+        cells.setdefault((row, column), []).extend(values)
+    return sorted(map(max, cells.values()), reverse=True)
+
+
+def read_moves(answer: Mapping[str, Any], count: int) -> list[Mapping[str, Any]]:
+    """The answer itself if one move is asked for, and otherwise the objects in its list."""
+    if count == 1:
+        return [answer]
+    moves = items(field(answer, "moves"), "moves")
+    if len(moves) != count:
+        raise Malformed(f"moves has {len(moves)} items; it must have {count}")
+    cells = list(map(_coordinates, moves))
+    if repeated := [cell for cell in cells if cells.count(cell) > 1]:
+        raise Illegal(f"two of the moves are at {at(repeated[0])}")
+    return moves
+
+
+def judge_move(
+    metric: str, value_of: Value[P], task: Task[P], reply: Reply, count: int = 1
+) -> Grade:
+    """`metric` is what the kind calls a move's value. The values of `count` moves are added up."""
+    best = task.optimum["best"] if count == 1 else sum(best_by_cell(task.optimum)[:count])
+    worst = count * min(values_of(task.optimum))
+    said = f"the move's {metric} is" if count == 1 else f"the sum of the {metric}s is"
+    moves: list[Mapping[str, Any]] = []
     answer: Mapping[str, Any] = {}
     value, claim = None, None
     verdict: Verdict = "no_answer"
@@ -66,7 +93,8 @@ def judge_move(metric: str, value_of: Value[P], task: Task[P], reply: Reply) -> 
         if reply.submission.strip():
             answer = read_object(reply.submission)
             claim = claimed(answer, "score")
-            value = value_of(task, read_placement(answer), answer)
+            moves = read_moves(answer, count)
+            value = sum(value_of(task, read_placement(move), move) for move in moves)
     except Malformed as error:
         verdict, detail = "malformed", str(error)
     except Illegal as error:
@@ -74,17 +102,17 @@ def judge_move(metric: str, value_of: Value[P], task: Task[P], reply: Reply) -> 
     share = quality = 0.0
     if value == best:
         share = quality = 1.0
-        verdict, detail = "solved", f"the move's {metric} is {value}, the best"
+        verdict, detail = "solved", f"{said} {value}, the best"
     elif value is not None:
         share = (value - worst) / (best - worst)
         quality = FLOOR + (1 - FLOOR) * share
-        verdict, detail = "suboptimal", f"the move's {metric} is {value}; the best is {best}"
+        verdict, detail = "suboptimal", f"{said} {value}; the best is {best}"
     prose = explanation(reply.text) if quality and reply.tagged else ""
     parts = {
         "placement_validity": float(value is not None),
         "scoring_quality": share,
         "reasoning_quality": coverage(prose, TOPICS) * quality,
-        "format_compliance": _form(answer, reply.tagged),
+        "format_compliance": _form(moves[0] if moves else answer, reply.tagged),
     }
     metrics = {
         # Without a legal move there is no value, and the stand-in must not flatter a mean.

@@ -1,6 +1,7 @@
-"""Dijkstra's algorithm over any states, and two greedy ways to do without it."""
+"""Dijkstra's algorithm over any states, and the greedy ways to do without it."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from typing import Generic, NamedTuple, TypeVar
@@ -73,6 +74,20 @@ def greedy_walk(
     return states
 
 
+def backing_walk(start: S, goal: S, ranked: Callable[[S], Iterable[S]]) -> list[S] | None:
+    """Always to the first unvisited option, backing out of dead ends, which leave no trace."""
+    states, visited = [start], {start}
+    while states and states[-1] != goal and len(visited) < MAX_STATES:
+        for each in ranked(states[-1]):
+            if each not in visited:
+                visited.add(each)
+                states.append(each)
+                break
+        else:
+            states.pop()
+    return states if states and states[-1] == goal else None
+
+
 def greedy_search(
     start: S, goal: S, options: Callable[[S], Iterable[S]], rank: Callable[[S], float]
 ) -> list[S] | None:
@@ -99,3 +114,10 @@ def too_large(limit: int, what: str) -> TaskError:
         f"spec needs a search of more than {limit:,} {what}, which is the limit; "
         "make the problem smaller"
     )
+
+
+def off_the_line(start: Sequence[int], goal: Sequence[int], at: Sequence[int]) -> float:
+    """A rank that keeps a walker to the straight line: the way still to go, plus the way off it."""
+    down, across = goal[0] - start[0], goal[1] - start[1]
+    aside = abs(down * (at[1] - start[1]) - across * (at[0] - start[0]))
+    return math.dist(at, goal) + aside / (math.hypot(down, across) or 1)

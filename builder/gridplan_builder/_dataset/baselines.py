@@ -1,0 +1,38 @@
+"""What cheap policies score on a whole dataset, as `gridplan verify` reports it."""
+
+from typing import Any
+
+from gridplan._data import TRAIN, Source
+from gridplan_builder._generate import SUBSETS, Plan, levels_of, strata_of
+from gridplan_builder._tasks import Scored, by_tier, lazy_rewards, mean_scores, scored_rows
+
+BASELINE_ROWS = 1024
+
+
+def baseline_figures(source: Source) -> dict[str, Any]:
+    """Three tables, each by subset, split and tier. The dataset must be sound."""
+    figures: dict[str, Any] = {"baselines": {}, "levels": {}, "rewards": {}}
+    for subset, split in source.splits():
+        scored = scored_rows(source, subset, split, BASELINE_ROWS)
+        found: dict[str, Any] = {"baselines": by_tier(scored)}
+        plan = (source.manifest["recipe"] or {}).get("subsets", {}).get(subset, {})
+        if "levels" in plan:
+            found["levels"] = _by_level(subset, plan, scored)
+        if split != TRAIN:
+            found["rewards"] = lazy_rewards([row for row, _ in scored])
+        for name, tiers in found.items():
+            if tiers:
+                figures[name].setdefault(subset, {})[split] = tiers
+    return figures
+
+
+def _by_level(subset: str, plan: Plan, scored: list[Scored]) -> dict[str, dict[str, Any]]:
+    filters = {
+        (tier, stratum.difficulty): list(stratum.filters)
+        for tier in SUBSETS[subset]
+        for stratum in strata_of(subset, tier, levels_of(plan, tier))
+    }
+    tiers: dict[str, dict[str, Any]] = {}
+    for key, scores in mean_scores(scored, lambda row: (row["tier"], row["difficulty"])).items():
+        tiers.setdefault(key[0], {})[str(key[1])] = {"scores": scores, "filters": filters[key]}
+    return tiers

@@ -1,0 +1,112 @@
+"""`carcassonne-base-v2`: its maker, and the cheap ways to rank the moves."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from random import Random
+from typing import Any, NamedTuple
+
+from gridplan._grading import Illegal, Malformed, Task, dumps, read_object
+from gridplan._kinds.carcassonne.base_v2 import Ending
+from gridplan._kinds.carcassonne.shared import Position, read_moves
+from gridplan_builder._drawing import Scene
+from gridplan_builder._kinds.carcassonne.base import MAKER as FIRST_VERSION
+from gridplan_builder._kinds.carcassonne.base import (
+    Move,
+    most_neighbours,
+    one_turn,
+    own_score,
+    points_now,
+    richest_claim,
+)
+from gridplan_builder._kinds.carcassonne.base_v2.prompt import prompt
+from gridplan_builder._kinds.carcassonne.base_v2.solver import Minimax, answer_of, shortlist, solve
+from gridplan_builder._kinds.carcassonne.shared import Policy
+from gridplan_builder._tasks import Attempt, Maker
+
+Ranked = list[tuple[Any, Move]]
+
+
+class Ranking(NamedTuple):
+    sees: tuple[int, ...]
+    """The places in the hand of the tiles that it looks at."""
+    rank: Callable[[Position, int], Ranked]
+    """From the position with those tiles alone, and the length of the shortlist."""
+
+    def __call__(self, position: Position, count: int = 1) -> Ranked:
+        """Each move with its rank, the highest first."""
+        seen = position.holding(*(position.hand[each] for each in self.sees))
+        return sorted(self.rank(seen, count), key=lambda each: each[0], reverse=True)
+
+    def is_cheap(self, tiles: int) -> bool:
+        """One that sees every tile is the solver itself."""
+        return max(len(self.sees), self.sees[-1]) < tiles
+
+
+def _by_minimax(position: Position, count: int) -> Ranked:
+    return [(move.margin, move) for move in Minimax(position.board).moves(position, 1, count)]
+
+
+def _alone(position: Position, _count: int) -> Ranked:
+    search, letter = Minimax(position.board), position.hand[1]
+    return [(search.margin_alone(position, move, letter), move) for move in one_turn(position)]
+
+
+def _at_a_glance(policy: Policy[Position, Move]) -> Ranking:
+    return Ranking((0,), lambda seen, _: [(policy(seen, move), move) for move in one_turn(seen)])
+
+
+GLANCES: Mapping[str, Ranking] = {
+    "most points now": _at_a_glance(points_now),
+    "most neighbours": _at_a_glance(most_neighbours),
+    "always a meeple": _at_a_glance(richest_claim),
+}
+SEARCHES: Mapping[str, Ranking] = {
+    "best for one turn": Ranking((0,), _by_minimax),
+    "best for two turns": Ranking((0, 1), _by_minimax),
+    "best for three turns": Ranking((0, 1, 2), _by_minimax),
+    "own tiles alone": Ranking((0, 2), _alone),
+}
+
+
+def following(ranking: Ranking, ending: Ending) -> str | None:
+    if not ranking.is_cheap(len(ending.hand)):
+        return None
+    return answer_of(
+        shortlist((move for _, move in ranking(ending, ending.shortlist)), ending.shortlist)
+    )
+
+
+def guess(ending: Ending, rng: Random) -> str:
+    """Legal moves."""
+    return answer_of(
+        shortlist(sorted(one_turn(ending), key=lambda _: rng.random()), ending.shortlist)
+    )
+
+
+def picture(task: Task[Any], attempt: Attempt | None) -> Scene:
+    """Of a shortlist, the first move is drawn, and the best cells are named."""
+    if (count := task.problem.shortlist) == 1:
+        return FIRST_VERSION.picture(task, attempt)
+    if attempt:
+        with suppress(Malformed, Illegal):
+            first = read_moves(read_object(attempt.submission), count)[0]
+            attempt = attempt._replace(submission=dumps(first))
+    scene = FIRST_VERSION.picture(task, attempt)
+    cells = (f"({move['row']},{move['col']})" for move in read_object(task.answer)["moves"])
+    return replace(scene, notes=[*scene.notes, f"The {count} best cells: {' '.join(cells)}."])
+
+
+_RANKINGS = {**GLANCES, "own final score alone": _at_a_glance(own_score), **SEARCHES}
+
+MAKER = Maker[Ending](
+    solve=solve,
+    prompt=prompt,
+    canonical=FIRST_VERSION.canonical,
+    difficulty=lambda ending, _: 1 + len(ending.hand),
+    baselines={name: partial(following, ranking) for name, ranking in _RANKINGS.items()},
+    guess=guess,
+    picture=picture,
+    essay=FIRST_VERSION.essay,
+)

@@ -1,0 +1,38 @@
+"""The prompt of `carcassonne-base-v2`."""
+
+from gridplan._kinds.carcassonne.base_v2 import Ending
+from gridplan_builder._kinds.carcassonne.base import BASE_ANSWER, position_text
+from gridplan_builder._kinds.carcassonne.shared import EXPLAIN
+
+_TITLES = "The first tile", "The second tile", "The third tile", "The fourth tile"
+_TURNS = {
+    3: "You play the first, the opponent the second and you the third",
+    4: "You play the first and the third, and the opponent the second and the fourth",
+}
+_SHORTLIST_ANSWER = (
+    '<answer>{"moves": [{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT}, ...]}'
+    "</answer>\n"
+    "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
+    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". The order of the moves does '
+    "not matter, and any list with the largest sum is right."
+)
+
+
+def prompt(ending: Ending) -> str:
+    count, single = ending.shortlist, ending.shortlist == 1
+    wanted = (
+        "Give one move with the first tile, of the largest value."
+        if single
+        else f"Give {count} alternative moves with the first tile, each on a different cell, so "
+        "that the sum of their values is largest. Each is valued alone, from the present board."
+    )
+    opening = (
+        f"Choose the {'best move' if single else f'{count} best moves'} in a game of Carcassonne. "
+        f"{len(ending.hand)} tiles are left, and both players know them and their order. "
+        f"{_TURNS[len(ending.hand)]}; then the game ends. A tile that fits must be placed. One "
+        "that fits nowhere is discarded, and the same player takes the next. Your final margin is "
+        "your final score minus the opponent's. A move's value is the final margin when, after it, "
+        f"you play to make that largest and the opponent to make it smallest. {wanted}"
+    )
+    closing = f"{EXPLAIN}\n{BASE_ANSWER if single else _SHORTLIST_ANSWER}"
+    return "\n\n".join((opening, *position_text(ending, _TITLES), closing))

@@ -1,0 +1,81 @@
+"""The ladder's tier `terrain`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+from typing import Any
+
+from gridplan import GridplanError
+from gridplan._grading import loads
+from gridplan._kinds.geo.grid_path import KIND, GridPath
+from gridplan._kinds.geo.shared import TOLERANCE, Grid
+from gridplan_builder._kinds.geo.grid_path.maker import (
+    fewest_steps,
+    head_for_the_goal,
+    ignore_height,
+    ignore_slope_limits,
+    ignore_terrain,
+    never_turn_away,
+    straight_line,
+)
+from gridplan_builder._kinds.geo.shared import (
+    GridGraph,
+    GroundLevel,
+    far_cells,
+    move_costs,
+    rough_ground,
+)
+from gridplan_builder._sampling import RejectionSampler, Stratum, defeats, level_stratum
+from gridplan_builder._tasks import Policy, Solution
+
+NEAR_TIE = 0.02
+
+FILTERS: Mapping[str, Policy[GridPath]] = {
+    "head for the goal": head_for_the_goal,
+    "never turn away": never_turn_away,
+    "fewest steps": fewest_steps,
+    "straight line with detours": straight_line,
+    "ignore slope limits": ignore_slope_limits,
+    "ignore height": ignore_height,
+    "ignore terrain": ignore_terrain,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TerrainLevel(GroundLevel):
+    apart: int
+    near_ties: float = 0
+
+
+def propose(level: TerrainLevel, seed: int, _: int) -> Any:
+    rng = Random(seed)
+    spec = rough_ground(rng, level)
+    if (ends := far_cells(rng, Grid(tuple(spec["grid"])), level.apart)) is None:
+        return None
+    return spec | {"start": list(ends[0]), "goal": list(ends[1])}
+
+
+def near_tie_cells(problem: GridPath, optimum: float) -> int:
+    """The cells through which the cheapest path costs more than the optimum, but barely."""
+    graph = GridGraph(move_costs(problem.ground))
+    through = graph.least([problem.start]) + graph.least([problem.goal], backwards=True)
+    return int(((optimum + TOLERANCE < through) & (through <= optimum * (1 + NEAR_TIE))).sum())
+
+
+def accept(
+    level: TerrainLevel, filters: Mapping[str, Policy[GridPath]], problem: GridPath, best: Solution
+) -> bool:
+    if best.optimum is None or not defeats(KIND, filters, problem, best):
+        return False
+    wanted = level.near_ties * (len(loads(best.answer)["path"]) - 1)
+    return not wanted or near_tie_cells(problem, best.optimum) >= wanted
+
+
+def terrain_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
+    level = TerrainLevel(**parameters)
+    if level.apart > 2 * (level.size - 1):
+        raise GridplanError(f"apart is {level.apart}, more than opposite corners of the grid are")
+    filters = level.chosen(FILTERS)
+    sampler = RejectionSampler(partial(propose, level), partial(accept, level, filters), batch=64)
+    return level_stratum(KIND, number, sampler, filters)

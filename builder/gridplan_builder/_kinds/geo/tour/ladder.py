@@ -1,0 +1,53 @@
+"""The ladder's tier `tour`."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from gridplan._kinds.geo.tour import KIND, Tour
+from gridplan_builder._kinds.geo.shared import GroundLevel, rough_ground, scattered_stops
+from gridplan_builder._kinds.geo.tour.heuristics import Costs, Order, cost_of, iterated_search
+from gridplan_builder._kinds.geo.tour.maker import FILTERS, solve, stops
+from gridplan_builder._sampling import RejectionSampler, Stratum, level_stratum
+from gridplan_builder._tasks import Solution
+
+# A draw is dropped unproved if this many kicks of the local search do not beat the filters.
+KICKS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class TourLevel(GroundLevel):
+    sites: int
+
+
+def propose(level: TourLevel, seed: int, _: int) -> Any:
+    rng = Random(seed)
+    spec = rough_ground(rng, level)
+    cells = scattered_stops(rng, spec["grid"], 1 + level.sites)
+    return cells and spec | {"base": cells[0], "sites": sorted(cells[1:])}
+
+
+def solve_if_hard(
+    filters: Mapping[str, Callable[[Costs], Order]], problem: Tour
+) -> Solution | None:
+    costs = stops(problem).costs
+    if np.isinf(costs).any():
+        return None
+    bar = min((cost_of(costs, choose(costs)) for choose in filters.values()), default=math.inf)
+    beaten = any(cost < bar for cost, _ in islice(iterated_search(costs), KICKS))
+    return solve(problem) if beaten else None
+
+
+def tour_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
+    level = TourLevel(**parameters)
+    filters = level.chosen(FILTERS)
+    sampler = RejectionSampler(
+        partial(propose, level), solve=partial(solve_if_hard, filters), batch=32
+    )
+    return level_stratum(KIND, number, sampler, filters)

@@ -1,0 +1,136 @@
+"""`tour-v1`: its answer, prompt, baselines and picture."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Mapping
+from random import Random
+
+import numpy as np
+
+from gridplan import TaskError
+from gridplan._grading import Task, dumps
+from gridplan._kinds.geo.tour import Tour, path_cost
+from gridplan_builder._drawing import GOAL, START, Marker, Scene
+from gridplan_builder._kinds.geo.shared import (
+    ESSAY,
+    ROUNDING,
+    Stops,
+    cell_text,
+    closing_text,
+    ground_form,
+    ground_scene,
+    ground_text,
+    path_solution,
+    stops_of,
+    with_paths,
+)
+from gridplan_builder._kinds.geo.tour.heuristics import (
+    Costs,
+    Order,
+    improved,
+    insertion,
+    nearest_neighbour,
+)
+from gridplan_builder._kinds.geo.tour.solver import cheapest_order
+from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+
+SITES_BY_DIFFICULTY = (4, 8, 16, 32)
+
+
+def stops(problem: Tour) -> Stops:
+    return stops_of(problem.ground, (problem.base, *problem.sites))
+
+
+def solve(problem: Tour) -> Solution:
+    costs = stops(problem).costs
+    if len(cut_off := np.flatnonzero(costs[0] + costs[:, 0] == np.inf)):
+        raise TaskError(
+            f"spec.sites[{cut_off[0] - 1}] has no path from the base and back; "
+            "move it, or open a way to it"
+        )
+    path = stops(problem).round_trip(cheapest_order(costs)[1:])
+    return path_solution(path, path_cost(problem, path))
+
+
+def prompt(problem: Tour) -> str:
+    return "\n\n".join([
+        f"Plan the cheapest tour. It leaves the base at {cell_text(problem.base)}, enters every "
+        "site in any order, and returns to the base.",
+        *ground_text(problem.ground),
+        f"The sites: {', '.join(map(cell_text, problem.sites))}",
+        "Any cell, a site or the base included, may be entered more than once, and every move is "
+        "paid for, the last one into the base too. A tour's cost is the sum of its moves' costs. "
+        f"Any cheapest tour is accepted. {ROUNDING}",
+        closing_text(
+            '{"path": [[row, column], [row, column], ...], "cost": number}',
+            '"path" lists every cell in order, from the base back to the base, and "cost" is its '
+            "cost.",
+        ),
+    ])  # fmt: skip
+
+
+def canonical(problem: Tour) -> str:
+    """The base counts as one more site, since a tour can begin anywhere along it."""
+    return ground_form(problem.ground, None, [problem.base, *problem.sites])
+
+
+def _submission(problem: Tour, order: Order) -> str:
+    return dumps({"path": stops(problem).round_trip(order[1:])})
+
+
+def _by_costs(choose: Callable[[Costs], Order]) -> Policy[Tour]:
+    return lambda problem: _submission(problem, choose(stops(problem).costs))
+
+
+def as_the_crow_flies(problem: Tour) -> str:
+    """Chooses the order as if the ground were even and had no walls."""
+    cells = np.array(stops(problem).cells)
+    apart = abs(cells[:, None] - cells).sum(axis=2).astype(float)
+    return _submission(problem, improved(apart, nearest_neighbour(apart)))
+
+
+def sweep(problem: Tour) -> str:
+    """Round the stops' centre, as the hand of a clock meets them."""
+    cells = np.array(stops(problem).cells)
+    angles = [math.atan2(*each) for each in (len(cells) * cells - cells.sum(axis=0)).tolist()]
+    order = sorted(range(len(cells)), key=angles.__getitem__)
+    return _submission(problem, order[order.index(0) :] + order[: order.index(0)])
+
+
+def guess(problem: Tour, rng: Random) -> str:
+    count = len(problem.sites)
+    return _submission(problem, [0, *rng.sample(range(1, count + 1), count)])
+
+
+def picture(task: Task[Tour], attempt: Attempt | None) -> Scene:
+    problem = task.problem
+    markers = [Marker(at, GOAL, str(n)) for n, at in enumerate(problem.sites, 1)]
+    notes = [f"S: base; {len(problem.sites)} sites; the cheapest tour costs {task.optimum}"]
+    scene = ground_scene(problem.ground, [*markers, Marker(problem.base, START, "S")], notes)
+    return with_paths(scene, problem.ground.grid, task.answer, attempt)
+
+
+FILTERS: Mapping[str, Callable[[Costs], Order]] = {
+    "nearest neighbour": nearest_neighbour,
+    "2-opt": lambda costs: improved(costs, nearest_neighbour(costs), longest_moved=0),
+    "Or-opt": lambda costs: improved(costs, nearest_neighbour(costs)),
+    "farthest insertion and Or-opt": lambda costs: improved(costs, insertion(costs, farthest=True)),
+}
+
+MAKER = Maker[Tour](
+    solve=solve,
+    prompt=prompt,
+    canonical=canonical,
+    difficulty=lambda problem, _: 1 + bisect_left(SITES_BY_DIFFICULTY, len(problem.sites)),
+    baselines={
+        **{name: _by_costs(choose) for name, choose in FILTERS.items()},
+        "two-ply greedy": _by_costs(lambda costs: nearest_neighbour(costs, ahead=True)),
+        "cheapest insertion": _by_costs(insertion),
+        "farthest insertion": _by_costs(lambda costs: insertion(costs, farthest=True)),
+        "Or-opt on an empty grid": as_the_crow_flies,
+        "sweep": sweep,
+    },
+    guess=guess,
+    picture=picture,
+    essay=ESSAY,
+)

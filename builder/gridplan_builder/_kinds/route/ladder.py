@@ -1,0 +1,137 @@
+"""The ladder's tier `route`, in which `max_moves` is the optimum."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridplan import GridplanError
+from gridplan._kinds.geo.shared import FREE, STRAIGHT, WALL, Grid, Ground
+from gridplan._kinds.route import KIND, Board, parse
+from gridplan_builder._kinds.geo.shared import GridGraph, ahead, move_costs, painted
+from gridplan_builder._kinds.route.baselines import greedy_walk, l_route, solves
+from gridplan_builder._kinds.route.walkers import (
+    best_backing_walker,
+    best_wall_follower,
+    greedy_best_first,
+    straight_line,
+)
+from gridplan_builder._sampling import (
+    Level,
+    Range,
+    RejectionSampler,
+    Stratum,
+    in_share,
+    level_stratum,
+    share_of_seed,
+)
+from gridplan_builder._tasks import Policy
+
+STARTS_TRIED, GOALS_TRIED = 4, 6
+# A decoy is longer than the optimum by at most this share of it, or by `DECOY_MOVES`.
+DECOY_SHARE, DECOY_MOVES = 0.05, 4
+
+FILTERS: Mapping[str, Policy[Board]] = {
+    "better L-route": l_route,
+    "greedy walker": greedy_walk,
+    "greedy best-first": greedy_best_first,
+    "best wall follower": best_wall_follower,
+    "straight line with detours": straight_line,
+    "best backing walker": best_backing_walker,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RouteLevel(Level):
+    size: int
+    layout: str
+    moves: Range
+    walls: float = 0.3
+    loops: float = 0.12
+    detour: float = 0
+    decoys: float = 0
+
+
+def scattered(rng: Random, level: RouteLevel) -> list[str]:
+    cells = range(level.size)
+    return ["".join(WALL if rng.random() < level.walls else FREE for _ in cells) for _ in cells]
+
+
+def maze(rng: Random, level: RouteLevel) -> list[str]:
+    """Long corridors from a depth-first walk over the even rows and columns, and then loops."""
+    size = level.size
+    cells, trail = [[WALL] * size for _ in range(size)], [(0, 0)]
+    cells[0][0] = FREE
+    while trail:
+        row, column = trail[-1]
+        near = ((row + 2 * down, column + 2 * right) for down, right in STRAIGHT)
+        if not (
+            fresh := [(r, c) for r, c in near if 0 <= r < size > c >= 0 and cells[r][c] == WALL]
+        ):
+            trail.pop()
+            continue
+        trail.append(there := rng.choice(fresh))
+        cells[there[0]][there[1]] = cells[(row + there[0]) // 2][(column + there[1]) // 2] = FREE
+    for row, column in product(range(size), repeat=2):
+        if (row + column) % 2 and rng.random() < level.loops:
+            cells[row][column] = FREE
+    return list(map("".join, cells))
+
+
+def decoy_cells(out: NDArray[np.float64], back: NDArray[np.float64], optimum: int) -> int:
+    """Given the moves from each end: the cells whose own shortest route through them is slightly
+    too long, and does not merely turn round there."""
+    before, after = (
+        sum((near == each) << bit for bit, near in enumerate(ahead(each + 1, STRAIGHT)))
+        for each in (out, back)
+    )
+    turns_round = (before == after) & (np.bitwise_count(before) == 1)
+    longest = optimum + max(DECOY_SHARE * optimum, DECOY_MOVES)
+    return int(((optimum < out + back) & (out + back <= longest) & ~turns_round).sum())
+
+
+def _specs(rng: Random, level: RouteLevel) -> Iterator[Any]:
+    """One board, with several pairs of ends that fit the level."""
+    rows = (maze if level.layout == "maze" else scattered)(rng, level)
+    grid = Grid(tuple(rows))
+    free, graph = grid.free_cells(), GridGraph(move_costs(Ground(grid)))
+    down, across = np.indices((level.size, level.size))
+    for start in rng.sample(free, min(STARTS_TRIED, len(free))):
+        out, direct = graph.least([start])[0], abs(down - start[0]) + abs(across - start[1])
+        fits = (
+            (level.moves[0] <= out) & (out <= level.moves[1]) & (direct <= (1 - level.detour) * out)
+        )
+        goals = np.argwhere(fits)
+        for index in rng.sample(range(len(goals)), min(GOALS_TRIED, len(goals))):
+            goal = tuple(goals[index].tolist())
+            moves, wanted = int(out[goal]), level.decoys * out[goal]
+            if not wanted or decoy_cells(out, graph.least([goal])[0], moves) >= wanted:
+                board = painted(painted(rows, [start], "S"), [goal], "G")
+                yield {"board": board, "max_moves": moves}
+
+
+def propose(level: RouteLevel, filters: Mapping[str, Policy[Board]], seed: int, _: int) -> Any:
+    for spec in _specs(Random(seed), level):
+        if in_share(KIND, spec, seed):
+            board = parse(spec)
+            if not any(solves(board, policy(board) or "") for policy in filters.values()):
+                return spec
+    return None
+
+
+def route_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
+    level = RouteLevel(**parameters)
+    if level.layout == "maze" and level.size % 2 == 0:
+        raise GridplanError(f"size is {level.size}; a maze needs an odd size")
+    if level.moves[0] > level.size**2 // 2:
+        raise GridplanError(f"moves begin at {level.moves[0]}, more than the board has room for")
+    filters = level.chosen(FILTERS)
+    sampler = RejectionSampler(
+        partial(propose, level, filters), share_of_seed=share_of_seed, batch=64
+    )
+    return level_stratum(KIND, number, sampler, filters)

@@ -1,0 +1,163 @@
+"""Walkers that can back out of a mistake, or start from the goal. Each reports only its net route.
+
+A cell is an index into the board's `cells`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise, permutations, product
+
+from gridplan._kinds.route import MOVES, OPEN, Board, steps
+from gridplan_builder._tasks import backing_walk, greedy_search, greedy_walk, off_the_line
+
+Walk = Callable[[int, int], Sequence[int] | None]
+"""From one end and the other to the cells of a route."""
+
+# A user's board may have a million cells, and these walkers try it dozens of times.
+MAX_CELLS = 300 * 300
+
+
+def _moves(board: Board, cells: Sequence[int] | None) -> str:
+    letters = {offset: move for move, offset in steps(board.stride).items()}
+    return "".join(letters[there - here] for here, there in pairwise(cells or ()))
+
+
+def _options(board: Board, here: int) -> list[int]:
+    near = (here + offset for offset in steps(board.stride).values())
+    return [each for each in near if board.cells[each] in OPEN]
+
+
+def _manhattan(board: Board, here: int, there: int) -> int:
+    (row, column), (to_row, to_column) = divmod(here, board.stride), divmod(there, board.stride)
+    return abs(row - to_row) + abs(column - to_column)
+
+
+def _from_either_end(board: Board, walks: Iterable[Walk]) -> str | None:
+    """The first of all these walks that arrives within the limit, or else one that does not."""
+    if len(board.cells) > MAX_CELLS:
+        return None
+    start, goal = board.cells.index("S"), board.cells.index("G")
+    for walk, way in product(walks, (1, -1)):
+        cells = walk(*(start, goal)[::way])
+        if cells and len(cells) <= board.max_moves + 1:
+            return _moves(board, cells[::way])
+    return _moves(board, _backing(board, "UDLR")(start, goal))[: board.max_moves]
+
+
+def reversed_greedy_walk(board: Board) -> str:
+    """The greedy walker, from G to S. One that gets stuck answers with a single move."""
+    start, goal = board.cells.index("S"), board.cells.index("G")
+    cells = greedy_walk(
+        goal, start, lambda at: _options(board, at), lambda at: _manhattan(board, at, start)
+    )
+    return _moves(board, cells[::-1])[: board.max_moves] if cells[-1] == start else "U"
+
+
+def _backing(board: Board, order: Sequence[str]) -> Walk:
+    """Towards the far end by Manhattan distance, with ties in the order of these moves."""
+    cells, stride, step = board.cells, board.stride, steps(board.stride)
+    # A move's rank depends only on which way the far end lies.
+    ranked = {
+        (down, right): [
+            step[move]
+            for move in sorted(order, key=lambda m: MOVES[m][0] * down + MOVES[m][1] * right <= 0)
+        ]
+        for down, right in product((-1, 0, 1), repeat=2)
+    }
+
+    def walk(start: int, goal: int) -> list[int] | None:
+        far_row, far_column = divmod(goal, stride)
+
+        def options(here: int) -> list[int]:
+            row, column = divmod(here, stride)
+            way = (far_row > row) - (far_row < row), (far_column > column) - (far_column < column)
+            return [here + offset for offset in ranked[way] if cells[here + offset] in OPEN]
+
+        return backing_walk(start, goal, options)
+
+    return walk
+
+
+def backing_walker(board: Board) -> str:
+    cells = _backing(board, "UDLR")(board.cells.index("S"), board.cells.index("G"))
+    return _moves(board, cells)[: board.max_moves]
+
+
+def best_backing_walker(board: Board) -> str | None:
+    """From either end, and under each of the 24 orders of ties."""
+    return _from_either_end(board, (_backing(board, order) for order in permutations("UDLR")))
+
+
+def best_wall_follower(board: Board) -> str | None:
+    """From either end, with either hand and any first heading, and with its loops cut out."""
+    step = steps(board.stride)
+
+    def follower(turns: Sequence[int], heading: int) -> Walk:
+        def poses(here: int, facing: int) -> Iterator[tuple[int, int]]:
+            while True:
+                facing -= 1
+                while board.cells[here + turns[facing % 4]] not in OPEN:
+                    facing += 1
+                here, facing = here + turns[facing % 4], facing % 4
+                yield here, facing
+
+        def walk(start: int, goal: int) -> list[int] | None:
+            route, first = {start: None}, None
+            for pose in poses(start, heading):
+                if pose == first:
+                    return None
+                first = first or pose
+                if pose[0] not in route:
+                    route[pose[0]] = None
+                while next(reversed(route)) != pose[0]:
+                    route.popitem()
+                if pose[0] == goal:
+                    break
+            return list(route)
+
+        return walk
+
+    hands = [step[move] for move in "URDL"], [step[move] for move in "ULDR"]
+    return _from_either_end(board, (follower(*each) for each in product(hands, range(4))))
+
+
+def greedy_best_first(board: Board) -> str | None:
+    """From either end. At a dead end it takes up the nearest lead that it has seen anywhere."""
+
+    def walk(start: int, goal: int) -> list[int] | None:
+        return greedy_search(
+            start, goal, lambda at: _options(board, at), lambda at: _manhattan(board, at, goal)
+        )
+
+    return _from_either_end(board, [walk])
+
+
+def _ranked_by(board: Board, rank: Callable[[int, int, int], float]) -> str | None:
+    """A walker that backs out, from either end. `rank` takes the two ends and a cell."""
+
+    def walk(start: int, goal: int) -> list[int] | None:
+        return backing_walk(
+            start,
+            goal,
+            lambda at: sorted(_options(board, at), key=lambda to: rank(start, goal, to)),
+        )
+
+    return _from_either_end(board, [walk])
+
+
+def straight_line(board: Board) -> str | None:
+    """Keeps as near to the line between the ends as the walls allow."""
+
+    def rank(start: int, goal: int, at: int) -> float:
+        return off_the_line(*(divmod(each, board.stride) for each in (start, goal, at)))
+
+    return _ranked_by(board, rank)
+
+
+def two_ply_walker(board: Board) -> str | None:
+    """Ranks a cell by the nearest to the far end that one more move gets."""
+
+    def rank(_: int, goal: int, at: int) -> float:
+        onward = min(_manhattan(board, each, goal) for each in (at, *_options(board, at)))
+        return onward + _manhattan(board, at, goal) / 1000
+
+    return _ranked_by(board, rank)

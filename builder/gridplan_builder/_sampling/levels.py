@@ -1,0 +1,48 @@
+"""What the samplers of a ladder's levels share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from gridplan import GridplanError
+from gridplan._grading import rules_of
+from gridplan_builder._sampling.seeds import share_of_seed
+from gridplan_builder._sampling.strata import Sampler, Stratum
+from gridplan_builder._tasks import fingerprint_of, share_of
+from gridplan_schema._validation import unknown
+
+T = TypeVar("T")
+
+Range = Sequence[int]
+"""The least and the greatest, both included."""
+
+# A level's parameters may admit no task, and the user should hear of it within minutes.
+PATIENCE = 800
+
+
+@dataclass(frozen=True, kw_only=True)
+class Level:
+    """A level's parameters. Each tier adds its own, which the recipe's schema describes."""
+
+    filters: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if name != "filters" and isinstance(value, list) and value[0] > value[1]:
+                raise GridplanError(f"{name} is {value}; give the smaller number first")
+
+    def chosen(self, filters: Mapping[str, T]) -> dict[str, T]:
+        """Those of the tier's filters that this level names: all, if it names none."""
+        for name in self.filters or ():
+            if name not in filters:
+                raise GridplanError(unknown("filter", name, filters))
+        return {k: v for k, v in filters.items() if self.filters is None or k in self.filters}
+
+
+def level_stratum(kind: str, number: int, sampler: Sampler, filters: Iterable[str]) -> Stratum:
+    return Stratum(kind, number, sampler, filters=tuple(filters), patience=PATIENCE)
+
+
+def in_share(kind: str, spec: Any, seed: int) -> bool:
+    """Whether a spec belongs to the share that its seed looks in."""
+    return share_of(fingerprint_of(kind, rules_of(kind).parse(spec))) == share_of_seed(seed)

@@ -1,0 +1,69 @@
+"""`tour-v1`: from the base, enter every site in any order and return, at least cost."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from gridplan._errors import TaskError
+from gridplan._grading import Cell, Task
+from gridplan._kinds.geo.shared import (
+    Ground,
+    Outcome,
+    Scope,
+    geo_rules,
+    named,
+    parse_cell,
+    parse_ground,
+    path_of,
+    plan_outcome,
+    stops_short,
+    topics,
+)
+
+KIND = "tour-v1"
+
+_CONCEPTS = (("site",), ("order", "sequence"), ("tour", "salesman", "salesperson", "tsp"))
+_ALGORITHMS = (*topics.WEIGHTED_SEARCH, *topics.LABEL_SEARCH, "held-karp", "enumerat", "-opt")
+
+
+class Tour(NamedTuple):
+    ground: Ground
+    base: Cell
+    sites: tuple[Cell, ...]
+
+
+def parse(spec: Any) -> Tour:
+    ground = parse_ground(spec)
+    cells = [parse_cell(ground.grid, spec["base"], "spec.base")]
+    for index, site in enumerate(spec["sites"]):
+        name = f"spec.sites[{index}]"
+        if (at := parse_cell(ground.grid, site, name)) in cells:
+            raise TaskError(f"{name} is the base's or another site's cell; give each its own")
+        cells.append(at)
+    return Tour(ground, cells[0], tuple(cells[1:]))
+
+
+def path_cost(problem: Tour, path: list[Cell]) -> float:
+    """Raises `Illegal` at the first move that breaks a rule."""
+    total = 0.0
+    # Python's own `sum` rounds floats differently from version 3.12.
+    for _, _, cost in problem.ground.travel(problem.base, path):
+        total += cost
+    return total
+
+
+def replay(task: Task[Tour], answer: Mapping[str, Any]) -> Outcome:
+    problem, path = task.problem, path_of(answer)
+    cost, entered = path_cost(problem, path), set(path)
+    if missed := [at for at in problem.sites if at not in entered]:
+        count = f"{len(missed)} of the {len(problem.sites)} sites"
+        return Outcome("incomplete", f"the path misses {count}, first that at {named(missed[0])}")
+    if path[-1] != problem.base:
+        return stops_short(path[-1], "the base")
+    return plan_outcome(task, answer, cost, path_of)
+
+
+def scope(task: Task[Tour]) -> Scope:
+    return Scope((*_CONCEPTS, *task.problem.ground.concepts()), _ALGORITHMS)
+
+
+RULES = geo_rules(KIND, parse, replay, scope)
