@@ -3,7 +3,7 @@
 import json
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -70,20 +70,30 @@ def _routes(rounds: int, subset: str, side: int, repeats: int) -> Figure:
     return Figure(work, ratios(*found), "times", "2", rates(*found))
 
 
+def grading_times(rounds: int, groups: Mapping[str, Sequence[Any]]) -> dict[str, list[float]]:
+    """Each group's median in each round, in milliseconds. The reply is a right answer under a page
+    of keywords, which is the most work for the rubric."""
+
+    def once(row: Any) -> float:
+        reply = f"{maker_of(row['kind']).essay or ''}\n<answer>{row['answer']}</answer>"
+        began = time.thread_time()
+        gridplan.grade(row, reply)
+        return 1000 * (time.thread_time() - began)
+
+    found = [[median(map(once, rows)) for rows in groups.values()] for _ in range(rounds)]
+    return dict(zip(groups, map(list, zip(*found, strict=True)), strict=True))
+
+
+def slowest(rounds: int, rows: Sequence[Any], field: str) -> tuple[str, list[float]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[field]].append(row)
+    return max(grading_times(rounds, groups).items(), key=lambda each: median(each[1]))
+
+
 def _json_kinds(rounds: int, subset: str) -> Iterator[Figure]:
-    """A right answer under a page of keywords, which is the most work for the rubric."""
     rows = list(open_dataset().rows(subset, "train"))
-    medians = defaultdict(list)
-    for _ in range(rounds):
-        times = defaultdict(list)
-        for row in rows:
-            reply = f"{maker_of(row['kind']).essay}\n<answer>{row['answer']}</answer>"
-            began = time.thread_time()
-            gridplan.grade(row, reply)
-            times[row["kind"]].append(1000 * (time.thread_time() - began))
-        times[subset] = [each for kind in times.values() for each in kind]
-        for name, each in times.items():
-            medians[name].append(median(each))
-    yield Figure(f"grading a `{subset}` reply, median", medians.pop(subset), "ms", "under 1")
-    slowest = max(medians, key=lambda kind: median(medians[kind]))
-    yield Figure(f"its slowest kind, `{slowest}`", medians[slowest], "ms", "under 1")
+    times = grading_times(rounds, {subset: rows})[subset]
+    yield Figure(f"grading a `{subset}` reply, median", times, "ms", "under 1")
+    kind, times = slowest(rounds, rows, "kind")
+    yield Figure(f"its slowest kind, `{kind}`", times, "ms", "under 1")

@@ -52,6 +52,11 @@ def ratios(above: Sequence[float], below: Sequence[float]) -> list[float]:
     return [one / other for one, other in zip(above, below, strict=True)]
 
 
+def ratio(work: str, above: Sequence[float], below: Sequence[float], target: str) -> Figure:
+    basis = f"{rounded(median(above))} against {rounded(median(below))} s"
+    return Figure(work, ratios(above, below), "times", target, basis)
+
+
 def rates(ours: Sequence[float], peers: Sequence[float]) -> str:
     return f"{rounded(median(ours))} against {rounded(median(peers))} a second"
 

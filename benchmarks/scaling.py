@@ -1,12 +1,11 @@
-"""Whole commands, from the default build to a million rows."""
+"""Whole commands, from one subset to a million rows."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import median
 
-from benchmarks.measuring import Figure, Finished, interleaved, program, ratios, rounded, run
+from benchmarks.measuring import Figure, Finished, interleaved, program, ratio, run
 
 GRIDPLAN = program("gridplan")
 MAX_ROUNDS = 3
@@ -24,10 +23,9 @@ def _release(rounds: int, folder: Path) -> Iterator[Figure]:
     def build(*arguments: object) -> float:
         return run([GRIDPLAN, "build", "--jobs", 2, *arguments], folder).seconds
 
-    whole, geo, carcassonne = interleaved(
-        rounds, build, lambda: build("--subset", "geo"), lambda: build("--subset", "carcassonne")
+    geo, carcassonne = interleaved(
+        rounds, lambda: build("--subset", "geo"), lambda: build("--subset", "carcassonne")
     )
-    yield Figure("the default build", whole, "s", "under 90")
     yield Figure("building `geo`", geo, "s", "under 30")
     yield Figure("building `carcassonne`", carcassonne, "s", "under 40")
 
@@ -58,15 +56,10 @@ def _million(rounds: int, folder: Path) -> Iterator[Figure]:
         alone,
         side_by_side,
     )
-    yield _ratio(f"{MILLION}, time against 100,000", two, tenth, "at most 12")
-    yield _ratio(f"{MILLION}, one job's time against two jobs'", one, two, "1.6")
-    yield _ratio("the same gain for two independent builds", one, ideal, "")
+    yield ratio(f"{MILLION}, time against 100,000", two, tenth, "at most 12")
+    yield ratio(f"{MILLION}, one job's time against two jobs'", one, two, "1.6")
+    yield ratio("the same gain for two independent builds", one, ideal, "")
     yield Figure(f"{MILLION}, memory in one process", memory, "MB", "under 1,000")
-
-
-def _ratio(work: str, above: Sequence[float], below: Sequence[float], target: str) -> Figure:
-    basis = f"{rounded(median(above))} against {rounded(median(below))} s"
-    return Figure(work, ratios(above, below), "times", target, basis)
 
 
 def _reading(folder: Path) -> Iterator[Figure]:

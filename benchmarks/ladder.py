@@ -1,0 +1,53 @@
+"""The ladder's costs: proving a tour, grading at the top level, building and the wheel."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.grading import slowest
+from benchmarks.measuring import Figure, cpu_seconds, interleaved, program, ratio, run
+from gridplan._data import open_dataset
+from gridplan._grading import read_task
+from gridplan_builder._kinds.geo.tour.maker import stops
+from gridplan_builder._kinds.geo.tour.solver import cheapest_order
+from tests.support.oracles.stops import tour_by_cp_sat
+
+ROOT = Path(__file__).parents[1]
+FIRST_SUBSETS = "route", "route-large", "geo", "carcassonne"
+MAX_ROUNDS = 3
+
+
+def figures(rounds: int, folder: Path) -> Iterator[Figure]:
+    top = [row for row in open_dataset().rows("ladder", "dev") if row["difficulty"] == 10]
+    tier, times = slowest(rounds, top, "tier")
+    yield Figure(f"grading at level 10, in the slowest tier, `{tier}`", times, "ms", "under 5")
+    rounds = min(rounds, MAX_ROUNDS)
+    yield _proving(rounds, [row for row in top if row["tier"] == "tour"])
+    yield _building(rounds, folder)
+    run([sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT], folder)
+    yield Figure("the wheel", [next(folder.glob("*.whl")).stat().st_size / 1e6], "MB", "under 5")
+
+
+def _proving(rounds: int, rows: list[dict[str, str]]) -> Figure:
+    tables = [stops(read_task(row).problem).costs for row in rows]
+    optima = [json.loads(row["optimum"]) for row in rows]
+
+    def peer() -> None:
+        assert [tour_by_cp_sat(costs.tolist()) for costs in tables] == optima
+
+    ours, peers = interleaved(
+        rounds,
+        lambda: cpu_seconds(lambda: list(map(cheapest_order, tables))),
+        lambda: cpu_seconds(peer),
+    )
+    return ratio("proving the tours of level 10, time against CP-SAT's", ours, peers, "at most 1")
+
+
+def _building(rounds: int, folder: Path) -> Figure:
+    def build(*subsets: str) -> float:
+        chosen = (f"--subset={name}" for name in subsets)
+        return run([program("gridplan"), "build", "--jobs", 2, *chosen], folder).seconds
+
+    whole, rest = interleaved(rounds, build, lambda: build(*FIRST_SUBSETS))
+    return ratio("the default build, time against one without the ladder", whole, rest, "at most 3")
