@@ -145,6 +145,7 @@ def test_each_subset_gives_the_chosen_reward(tmp_path, subset, reward):
     right = [bare_rubric(subset, row) if reward == "rubric" else 1 for row in rows[:2]]
     wrong = {
         ("geo", "rubric"): [0.1 / 0.9] * 2,
+        ("ladder", "rubric"): [0.05 / 0.9, 0.05],
         ("carcassonne", "quality"): [0.1 + 0.9 / 2, 0],
         ("carcassonne", "rubric"): [0.35 + 0.3 / 2 + 0.15, 0.15],
     }.get((subset, reward), [0, 0])
