@@ -7,11 +7,12 @@ from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 from gridplan._data import TRAIN, Source
-from gridplan._grading import Row, grade, read_task, reward_of, score, tagged
+from gridplan._grading import Row, dumps, grade, loads, read_task, reward_of, score, tagged
 from gridplan_builder._tasks.maker import maker_of
 
 ALL = "all"
 ESSAY = "keyword essay (rubric)"
+_TOTALS = ("cost", "value")
 TRAIN_ROWS = 1024
 MAX_CHARACTERS = 8 * 2**20
 
@@ -92,14 +93,19 @@ def lazy_rewards(rows: Sequence[Row]) -> Scores:
     """For each tier whose kinds shape their rewards: what these pay without any planning.
 
     `quality` and `rubric` are the means of the baseline that earns the most of each, with the
-    keyword essay beside its plan. `bare_optimum` is the mean rubric of an optimal plan with none.
+    keyword essay and the plan's total. `bare_optimum` is the mean rubric of an optimal plan with
+    no explanation.
     """
     earned: dict[str, list[Scored]] = {"quality": [], "rubric": [], "bare_optimum": []}
     for row in rows:
         maker, problem = maker_of(row["kind"]), read_task(row).problem
         if maker.essay:
             plans = ((name, policy(problem)) for name, policy in maker.baselines.items())
-            grades = {n: grade(row, f"{maker.essay}\n{tagged(plan)}") for n, plan in plans if plan}
+            grades = {
+                name: grade(row, f"{maker.essay}\n{tagged(_with_total(plan, row))}")
+                for name, plan in plans
+                if plan
+            }
             for reward in ("quality", "rubric"):
                 earned[reward].append(
                     Scored(row, {n: reward_of(g, reward) for n, g in grades.items()})
@@ -111,6 +117,13 @@ def lazy_rewards(rows: Sequence[Row]) -> Scores:
         for tier, means in mean_scores(scored, lambda row: row["tier"]).items():
             found[tier][reward] = max(means.values(), default=0.0)
     return dict(found)
+
+
+def _with_total(plan: str, row: Row) -> str:
+    """Baselines do not add up their paths. Stating the optimum earns just what stating their own
+    total would, since the rubric pays for the worse of the claim and the plan."""
+    totals = {name: value for name, value in loads(row["answer"]).items() if name in _TOTALS}
+    return dumps(totals | loads(plan))
 
 
 def _kind_scores(
