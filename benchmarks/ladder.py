@@ -1,20 +1,29 @@
 """The ladder's costs: proving a tour, grading at the top level, building and the wheel."""
 
 import json
+import shutil
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.grading import slowest
-from benchmarks.measuring import Figure, cpu_seconds, interleaved, program, ratio, run
+from benchmarks.measuring import (
+    ROOT,
+    Figure,
+    cpu_seconds,
+    first_release,
+    interleaved,
+    program,
+    ratio,
+    run,
+)
 from gridplan._data import open_dataset
 from gridplan._grading import read_task
 from gridplan_builder._kinds.geo.tour.maker import stops
 from gridplan_builder._kinds.geo.tour.solver import cheapest_order
 from tests.support.oracles.stops import tour_by_cp_sat
 
-ROOT = Path(__file__).parents[1]
-FIRST_SUBSETS = "route", "route-large", "geo", "carcassonne"
 MAX_ROUNDS = 3
 
 
@@ -45,9 +54,11 @@ def _proving(rounds: int, rows: list[dict[str, str]]) -> Figure:
 
 
 def _building(rounds: int, folder: Path) -> Figure:
-    def build(*subsets: str) -> float:
-        chosen = (f"--subset={name}" for name in subsets)
-        return run([program("gridplan"), "build", "--jobs", 2, *chosen], folder).seconds
+    def build(*command: object) -> float:
+        shutil.rmtree(folder / "built", ignore_errors=True)
+        return run([*command, "build", "--jobs", 2, "--out", "built"], folder).seconds
 
-    whole, rest = interleaved(rounds, build, lambda: build(*FIRST_SUBSETS))
-    return ratio("the default build, time against one without the ladder", whole, rest, "at most 3")
+    first = first_release(folder)
+    run([*first, "build", "--help"], folder)
+    ours, peers = interleaved(rounds, partial(build, program("gridplan")), partial(build, *first))
+    return ratio("the default build, time against the first release's", ours, peers, "at most 3")

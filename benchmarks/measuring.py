@@ -1,6 +1,7 @@
 """Clocks, and figures with their spread."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+ROOT = Path(__file__).parents[1]
+FIRST_RELEASE = "05731dd"
 # Without cached bytecode every start-up would time the compiler, and the null harness most of all.
 ENVIRONMENT = {name: each for name, each in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
@@ -65,6 +68,16 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     began = time.process_time()
     work()
     return time.process_time() - began
+
+
+def first_release(folder: Path) -> list[object]:
+    """The words that run the first release's `gridplan`, unpacked from this clone's history."""
+    if not (tree := folder / FIRST_RELEASE).exists():
+        archive = folder / "release.zip"
+        subprocess.run(["git", "archive", "-o", archive, FIRST_RELEASE], cwd=ROOT, check=True)
+        shutil.unpack_archive(archive, tree)
+    packages = (str(tree / name) for name in ("schema", "grader", "builder", "cli"))
+    return ["env", f"PYTHONPATH={os.pathsep.join(packages)}", sys.executable, "-m", "gridplan_cli"]
 
 
 def program(name: str) -> str:

@@ -22,6 +22,8 @@ from gridplan_schema._validation import validator
 ROWS_AHEAD = 48_000
 MAX_ROWS_A_UNIT = 2048
 MAX_BARREN_BATCHES = 2000
+# A deep search holds about this many objects, and none in a cycle.
+OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 
 Found = tuple[list[bytes], Table]
 """Fingerprints, and their rows."""
@@ -40,7 +42,7 @@ def run_unit(
     """The unit of work. It is pure, so a lost one can simply run again."""
     strata = strata_of(subset, tier, levels)
     batch = seed_range(key, variant_of(strata, index), start, stop)
-    with fewer_collections():
+    with fewer_collections(OBJECTS_BETWEEN_COLLECTIONS):
         samples = list(strata[index].sampler.sample(strata[index], tier, batch, share))
         rows, fits_schema = [row for _, row in samples], validator("row")
         for row in rows:

@@ -4,17 +4,15 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
-
 
 @contextmanager
-def fewer_collections() -> Iterator[None]:
+def fewer_collections(objects_between: int = 100_000) -> Iterator[None]:
     usual = gc.get_threshold()
     # A threshold of 0 is a user's way to turn collection off.
-    if not 0 < usual[0] < OBJECTS_BETWEEN_COLLECTIONS:
+    if not 0 < usual[0] < objects_between:
         yield
         return
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(objects_between)
     try:
         yield
     finally:

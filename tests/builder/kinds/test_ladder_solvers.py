@@ -1,7 +1,7 @@
-"""The solvers of tours, rescues and deep Carcassonne, against brute force and second solvers."""
+"""The solvers of tours and rescues, against brute force and second solvers."""
 
 import json
-from itertools import combinations, pairwise, permutations
+from itertools import pairwise, permutations, product
 from random import Random
 
 import numpy as np
@@ -9,18 +9,21 @@ import pytest
 
 import gridplan
 from gridplan._grading.grading import read_task
-from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan_builder import make_task
-from gridplan_builder._kinds.carcassonne.base.selfplay import play_randomly, spec_of
-from gridplan_builder._kinds.carcassonne.base.solver import one_turn
+from gridplan_builder._kinds.geo.rescue_v2 import search as rescue_search
 from gridplan_builder._kinds.geo.rescue_v2 import solver as rescue_solver
 from gridplan_builder._kinds.geo.rescue_v2.bound import bound_of
+from gridplan_builder._kinds.geo.rescue_v2.ladder import RescueLevel, propose
+from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
 from gridplan_builder._kinds.geo.rescue_v2.schedule import Schedule
 from gridplan_builder._kinds.geo.tour import solver as tour_solver
-from tests.support.oracles.carcassonne import margins
 from tests.support.oracles.ground import free_cells, least_costs, random_ground
-from tests.support.oracles.stops import costs_between, rescue_by_layers, tour_by_cp_sat
-from tests.support.samples import tagged
+from tests.support.oracles.stops import (
+    costs_between,
+    rescue_by_cp_sat,
+    rescue_by_layers,
+    tour_by_cp_sat,
+)
 
 
 def released(tier, level, count):
@@ -122,10 +125,10 @@ def test_a_small_rescue_is_the_best_of_all_orders_and_the_nearest_of_those(seed)
     row, (lost, legs) = make_task("rescue-v2", spec), min(plans)
     assert row["optimum"] == make_task("rescue-v1", spec)["optimum"] == str(-lost)
     schedule = Schedule(read_task(row).problem)
-    assert rescue_solver.best_order(schedule) == [n for _, n in legs]
+    assert rescue_search.searched_order(schedule) == [n for _, n in legs]
 
 
-@pytest.mark.parametrize(("level", "count"), [(5, 8), (7, 4), (9, 1)])
+@pytest.mark.parametrize(("level", "count"), [(5, 8), (7, 4)])
 def test_a_plain_dynamic_program_agrees_on_released_rescues(level, count):
     for row, spec in released("rescue", level, count):
         assert rescue_by_layers(spec) == int(row["optimum"])
@@ -139,12 +142,57 @@ def test_another_algorithm_gives_a_rescue_the_same_answer(monkeypatch):
         assert make_task("rescue-v2", spec)["answer"] == row["answer"]
 
 
-def test_the_bound_changes_no_rescue(monkeypatch):
-    bounds = []
-    monkeypatch.setattr(rescue_solver, "bound_of", lambda *given: bounds.append(bound_of(*given)))
-    for row, spec in released("rescue", 9, 2):
-        assert make_task("rescue-v2", spec)["answer"] == row["answer"]
+def test_the_bound_changes_no_rescue_with_many_victims_and_a_short_plan(monkeypatch):
+    level = RescueLevel(size=24, victims=48, time_limit=170, patchy=False)
+    specs = list(filter(None, (propose(level, seed, 0) for seed in range(3))))
+    rows, bounds = [make_task("rescue-v2", spec) for spec in specs], []
+    assert int(rows[0]["optimum"]) == rescue_by_layers(specs[0])
+    monkeypatch.setattr(rescue_search, "bound_of", lambda *given: bounds.append(bound_of(*given)))
+    assert [make_task("rescue-v2", spec) for spec in specs] == rows
     assert any(bounds)
+
+
+@pytest.mark.parametrize(("level", "count"), [(8, 4), (9, 1)])
+def test_cp_sat_and_the_solver_agree_on_released_long_rescues(level, count):
+    for row, spec in released("rescue", level, count):
+        assert rescue_by_cp_sat(spec) == int(row["optimum"])
+        assert make_task("rescue-v2", spec)["answer"] == row["answer"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_best_trips_are_those_of_brute_force(seed):
+    rng = Random(seed)
+    costs = np.array([[rng.randint(1, 9) * (a != b) for a in range(10)] for b in range(10)], float)
+    costs = costs + costs.T if seed % 2 else 2 * costs
+    values, limit = [0, *(rng.randint(1, 3) for _ in range(9))], 24
+    ends = {(1 | 1 << k, k): costs[0, k] for k in range(1, 10)}
+    for seen, last in product(range(1024), range(1, 10)):
+        for k in (k for k in range(1, 10) if (seen, last) in ends and not seen >> k & 1):
+            time = ends[seen, last] + costs[last, k]
+            ends[seen | 1 << k, k] = min(time, ends.get((seen | 1 << k, k), time))
+    sets = {
+        tuple(k for k in range(10) if seen >> k & 1)
+        for (seen, last), time in ends.items()
+        if time + costs[last, 0] <= limit
+    }
+    worth = {stops: sum(values[k] for k in stops) for stops in sets}
+    best = sorted(stops for stops in sets if worth[stops] == max(worth.values()))
+    assert [trip.stops for trip in Orienteering(costs, values, limit=limit).best(99)] == best
+
+
+def test_a_long_plan_that_misses_a_deadline_is_left_to_the_search(monkeypatch):
+    [(row, spec)] = released("rescue", 8, 1)
+    path = json.loads(row["answer"])["path"]
+    middle = min(spec["victims"], key=lambda victim: place_in(path, victim["at"]))
+    middle["deadline"] = int(costs_between(spec, [spec["base"], middle["at"]])[0][1]) + 1
+    monkeypatch.setattr(rescue_solver, "searched_order", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        make_task("rescue-v2", spec)
+
+
+def place_in(path, cell):
+    """How far from the path's middle it is entered."""
+    return abs(path.index(cell) - len(path) / 2) if cell in path else len(path)
 
 
 def field_of(count, deadline):
@@ -176,67 +224,3 @@ def test_specs_past_the_limit_of_size_are_refused_unsolved():
         make_task(
             "tour-v1", {"grid": spec["grid"], "neighbours": 4, "base": [0, 0], "sites": sites}
         )
-
-
-def played(seed, placed, tiles):
-    game = play_randomly(Random(seed), placed, 2)
-    return spec_of(game.holding(*game.hand[:tiles]))
-
-
-ONE_CITY = {
-    "placed": [["C", 0, 0, 0]],
-    "meeples": [[1, 0, 0, "city:N"]],
-    "scores": [3, 0],
-    "to_move": 0,
-}
-POSITIONS = [
-    *(played(seed, 1 + seed % 2, 3) for seed in range(4)),
-    *(ONE_CITY | {"tiles": list(hand)} for hand in ("RXE", "RQX", "QUXR", "RXQN", "SXUT")),
-]
-
-
-@pytest.mark.parametrize("spec", POSITIONS, ids=lambda spec: "".join(spec["tiles"]))
-def test_plain_minimax_on_the_prompt_agrees_on_every_move(spec):
-    row = make_task("carcassonne-base-v2", spec)
-    true = margins(row["prompt"][0]["content"])
-    best = max(true.values())
-    for (at, column, rotation, meeple), margin in true.items():
-        move = {"row": at, "col": column, "rotation": rotation, "meeple": meeple}
-        result = gridplan.grade(row, tagged(json.dumps(move)))
-        assert (result.success, result.metrics["margin"]) == (margin == best, max(margin, best - 3))
-
-
-@pytest.mark.parametrize("spec", POSITIONS[:4], ids=lambda spec: "".join(spec["tiles"]))
-def test_a_shortlist_succeeds_when_plain_minimax_gives_it_the_largest_sum(spec):
-    row = make_task("carcassonne-base-v2", spec | {"shortlist": 2})
-    true = margins(row["prompt"][0]["content"])
-    pairs = [pair for pair in combinations(true, 2) if pair[0][:2] != pair[1][:2]]
-    pairs.sort(key=lambda pair: -sum(map(true.get, pair)))
-    for pair in (*pairs[:30], *Random(0).sample(pairs, 30)):
-        moves = [dict(zip(("row", "col", "rotation", "meeple"), m, strict=True)) for m in pair]
-        result = gridplan.grade(row, tagged(json.dumps({"moves": moves})))
-        best = sum(map(true.get, pair)) == sum(map(true.get, pairs[0]))
-        assert result.verdict == ("solved" if best else "suboptimal")
-
-
-def plain_margin(position):
-    """Minimax with no pruning, each position tallied afresh."""
-    position = position.drawn()
-    position = Position(
-        position.board, position.meeples, position.scores, position.to_move, position.hand
-    )
-    if len(position.hand) <= 1:
-        lead = position.standing[position.to_move] - position.standing[1 - position.to_move]
-        return (
-            max((move.margin for move in one_turn(position)), default=lead)
-            if position.hand
-            else lead
-        )
-    return max(
-        -plain_margin(position.play(move.change, move.meeple)) for move in one_turn(position)
-    )
-
-
-def test_pruning_changes_no_released_margin():
-    for row, _ in released("carcassonne", 6, 3):
-        assert plain_margin(read_task(row).problem) == json.loads(row["optimum"])["best"]

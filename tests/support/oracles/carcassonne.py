@@ -108,10 +108,12 @@ def margin(scores, player):
     return scores[player] - max(score for each, score in enumerate(scores) if each != player)
 
 
-def outcomes(tiles, meeples, scores, mover, hands):
+def outcomes(tiles, meeples, scores, mover, hands, table=None):
     """The final scores of each (row, column, rotation, meeple), under best play after it."""
     found, following = {}, (mover + 1) % len(scores)
     for cell in open_cells(tiles) if hands else ():
+        if table and not (table[0] <= cell[0] <= table[1] and table[2] <= cell[1] <= table[3]):
+            continue
         for rotation, tile in hands[0].items():
             if not fits(tiles, cell, tile["edges"]):
                 continue
@@ -123,20 +125,22 @@ def outcomes(tiles, meeples, scores, mover, hands):
                     options[name] = meeples | {(cell, index): mover}
             for name, standing in options.items():
                 left, scored = settle(board, standing, scores, ending=False)
-                replies = outcomes(board, left, scored, following, hands[1:]).values()
+                replies = outcomes(board, left, scored, following, hands[1:], table).values()
                 found[*cell, rotation, name] = (
                     max(replies, key=lambda final: margin(final, following))
                     if replies
                     else settle(board, left, scored, ending=True)[1]
                 )
     if not found and hands[1:]:  # The tile fits nowhere, so the same player takes the next.
-        return outcomes(tiles, meeples, scores, mover, hands[1:])
+        return outcomes(tiles, meeples, scores, mover, hands[1:], table)
     return found
 
 
 def margins(prompt):
     state = read_prompt(prompt)
-    return {move: margin(final, state[3]) for move, final in outcomes(*state).items()}
+    edges = re.search(r"holds rows (\S+) to (\S+) and columns (\S+) to (\S+)\.", prompt)
+    table = edges and [int(each) for each in edges.groups()]
+    return {move: margin(final, state[3]) for move, final in outcomes(*state, table).items()}
 
 
 def edge_scores(prompt):

@@ -63,3 +63,19 @@ def rescue_by_layers(spec):
                         following[n, still].append((then, lost - victims[n - 1]["value"]))
         layer = following
     return best
+
+
+def rescue_by_cp_sat(spec):
+    """The most value on a circuit within the time limit, with the deadlines left out."""
+    from ortools.sat.python import cp_model
+
+    costs = costs_between(spec, [spec["base"], *(each["at"] for each in spec["victims"])])
+    model, stops = cp_model.CpModel(), range(len(costs))
+    legs = {(a, b): model.new_bool_var("") for a in stops for b in stops if a or b}
+    model.add_circuit([(a, b, used) for (a, b), used in legs.items()])
+    model.add(sum(int(costs[a][b]) * used for (a, b), used in legs.items()) <= spec["time_limit"])
+    model.maximize(sum(v["value"] * (1 - legs[k, k]) for k, v in enumerate(spec["victims"], 1)))
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers, solver.parameters.linearization_level = 1, 2
+    assert solver.solve(model) == cp_model.OPTIMAL
+    return round(solver.objective_value)

@@ -1,8 +1,9 @@
-"""`carcassonne-base-v2`: the last three or four tiles of the base game, between two players.
+"""`carcassonne-base-v2`: the last tiles of the base game, three or more, between two players.
 
-The rules of a move are those of `carcassonne-base-v1`. A task may ask for a shortlist: several
-first moves, each on its own cell, whose margins add up to the most. An optimum lists margins only
-down to `WINDOW` below the last on that list, since proving how bad a bad move is takes far longer.
+The rules of a move are those of `carcassonne-base-v1`, on a table that may have edges. A task may
+ask for a shortlist: several first moves, each on its own cell and with its margin, whose margins
+add up to the most. An optimum lists margins only down to `WINDOW` below the best on their cell, and
+below the last on that list, since proving how bad a bad move is takes far longer.
 """
 
 from collections.abc import Mapping
@@ -16,6 +17,8 @@ from gridplan._kinds.carcassonne.base import parse as parse_position
 from gridplan._kinds.carcassonne.shared import (
     Placement,
     Position,
+    Table,
+    at,
     best_by_cell,
     judge_move,
     refuse_optimum,
@@ -23,6 +26,7 @@ from gridplan._kinds.carcassonne.shared import (
 
 KIND = "carcassonne-base-v2"
 WINDOW = 3
+MAX_TILES_ANYWHERE, MAX_EMPTY_CELLS = 4, 20
 
 
 class Ending(Position):
@@ -30,8 +34,26 @@ class Ending(Position):
     """How many first moves the answer must give."""
 
 
+def depth_fault(tiles: int, empty_cells: int | None) -> str | None:
+    if tiles > MAX_TILES_ANYWHERE and (empty_cells is None or empty_cells > MAX_EMPTY_CELLS):
+        return (
+            f"more than {MAX_TILES_ANYWHERE} tiles need a table with at most {MAX_EMPTY_CELLS} "
+            "empty cells; give fewer tiles, or a smaller table"
+        )
+    return None
+
+
 def parse(spec: Any) -> Ending:
-    game = parse_position(spec)
+    game, empty = parse_position(spec), None
+    if "table" in spec:
+        table = Table(*spec["table"])
+        if off := [cell for cell in game.board.tiles if not table.holds(cell)]:
+            raise TaskError(f"spec.placed has a tile at {at(off[0])}, which is off spec.table")
+        game.board.layout = game.board.layout.on(table)
+        height, width = table.bottom - table.top + 1, table.right - table.left + 1
+        empty = height * width - len(game.board.tiles)
+    if fault := depth_fault(len(game.hand), empty):
+        raise TaskError(f"spec.tiles has {len(game.hand)} tiles, and {fault}")
     ending = Ending(game.board, game.meeples, game.scores, game.to_move, game.hand)
     ending.shortlist = spec.get("shortlist", 1)
     if (cells := len({placement[:2] for placement in game.placements()})) < ending.shortlist:
@@ -59,15 +81,17 @@ def check(task: Task[Any]) -> None:
 
 
 def judge(task: Task[Any], reply: Reply) -> Grade:
-    count, margins = task.problem.shortlist, []
+    count, raised = task.problem.shortlist, []
+    last = best_by_cell(task.optimum)[count - 1]
 
     def listed(task: Task[Any], placement: Placement, move: Mapping[str, Any]) -> int:
-        margins.append(margin_of(task, placement, move))
-        return margins[-1]
+        margin = margin_of(task, placement, move)
+        rivals = (max(each[3:]) for each in task.optimum["moves"] if each[:2] == [*placement[:2]])
+        raised.append(margin == max(last, *rivals) - WINDOW)
+        return margin
 
     result = judge_move("margin", listed, task, reply, count)
-    floor = best_by_cell(task.optimum)[count - 1] - WINDOW
-    if result.verdict == "suboptimal" and floor in margins:
+    if result.verdict == "suboptimal" and any(raised):
         return replace(result, detail=result.detail.replace(" is ", " is at most ", 1))
     return result
 

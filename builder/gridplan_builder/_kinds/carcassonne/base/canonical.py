@@ -21,11 +21,26 @@ def with_any_hand(position: Position) -> Callable[[Sequence[str]], str]:
     and of the scores only how far each opponent lies behind the leading one.
     """
     board, frames = least_image(position.board.tiles, _moved_name)
-    views = [(repr((board, _players(position, frame))), frame[0]) for frame in frames]
+    views = [
+        (repr((board, _players(position, frame))) + _room(position, frame[0]), frame[0])
+        for frame in frames
+    ]
     return lambda hand: min(
         text + "".join(_moved_tile(tile_of(letter, 0), symmetry)[0].letter for letter in hand)
         for text, symmetry in views
     )
+
+
+def _room(position: Position, symmetry: Symmetry) -> str:
+    """How far the table reaches beyond the tiles on each side, as one letter a side."""
+    if (table := position.board.layout.table) is None:
+        return ""
+    rows, columns = zip(*position.board.tiles, strict=True)
+    north, south = min(rows) - table.top, table.bottom - max(rows)
+    west, east = min(columns) - table.left, table.right - max(columns)
+    # No tile in hand can lie further out than their number.
+    room = (chr(ord("a") + min(each, 25)) for each in (north, east, south, west))
+    return moved_edges("".join(room), symmetry)
 
 
 def _players(position: Position, frame: Frame) -> tuple[object, ...]:

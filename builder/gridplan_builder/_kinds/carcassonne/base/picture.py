@@ -25,7 +25,8 @@ def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
         return tile_face(tile, tile.named.get(read_meeple(answer) or ""), mover)
 
     (cell, tile, *_), meeple = first_best(task)
-    hand = zip(("hand", "next", "third", "fourth"), position.hand, strict=False)
+    captions = "hand", "next", *(f"#{place}" for place in range(3, len(position.hand) + 1))
+    hand = zip(captions, position.hand, strict=False)
     tray = [
         *(Shown(caption, tile_face(tile_of(letter, 0))) for caption, letter in hand),
         Shown("best", tile_face(tile, meeple, mover), cell, OPTIMAL),
@@ -39,6 +40,8 @@ def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
         f"Player {mover} moves. Scores so far: {', '.join(map(str, position.scores))}.",
         f"Best: {_said(*cell, tile.rotation, name)}, for a margin of {task.optimum['best']}.",
     ]
+    if table := position.board.layout.table:
+        notes.append(f"The table holds {table}.")
     if "reply" in task.optimum:
         notes.append(f"The opponent then plays {_said(*task.optimum['reply'])}.")
     notes += (f"Then {_said(*move)}." for move in task.optimum.get("line", ()))

@@ -1,5 +1,6 @@
 """Base-game positions from legal play by players who like to build on what is there."""
 
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -13,6 +14,7 @@ from gridplan._kinds.carcassonne.shared import (
     Layout,
     Meeple,
     Position,
+    Table,
     tile_of,
 )
 
@@ -22,14 +24,18 @@ _PILE = [
 ]
 
 
-def play_randomly(rng: Random, tiles: int, players: int, spare: int = 0) -> Position:
+def play_randomly(
+    rng: Random, tiles: int, players: int, spare: int = 0, table: Table | None = None
+) -> Position:
     """A game with this many tiles placed and the rest in hand. Players keep `spare` meeples."""
     start = tile_of(START_TILE, 0)
-    board = Board(Layout({}, {}).adding((0, 0), start.edges), {(0, 0): start}, [])
+    board = Board(Layout({}, {}, table).adding((0, 0), start.edges), {(0, 0): start}, [])
     position = Position(board, {}, [0] * players, 0, rng.sample(_PILE, len(_PILE)))
-    while len(position.board.tiles) < tiles:
-        position = position.drawn()
+    while len(position.board.tiles) < tiles and position.hand:
         placements, needs = list(position.placements()), position.board.layout.open
+        if not placements:
+            position = position.drawn()
+            continue
         weights = [_appeal(needs[row, column]) for row, column, _ in placements]
         change = position.place(*rng.choices(placements, weights)[0])
         position = position.play(
@@ -52,6 +58,7 @@ def spec_of(position: Position) -> dict[str, Any]:
     }
 
 
+@cache
 def _appeal(needs: str) -> int:
     """Cities and corners draw tiles, which gives completed cities and contested features."""
     return (4 - needs.count(ANY) + needs.count("C")) ** 2

@@ -8,10 +8,17 @@ from typing import Any
 
 from gridplan import GridplanError
 from gridplan._kinds.carcassonne import base, base_v2
-from gridplan._kinds.carcassonne.shared import Position, values_of
+from gridplan._kinds.carcassonne.shared import (
+    EDGES,
+    Position,
+    Table,
+    rotations_of,
+    tile_of,
+    values_of,
+)
 from gridplan_builder._kinds.carcassonne.base import play_randomly, spec_of, with_any_hand
-from gridplan_builder._kinds.carcassonne.base_v2.maker import GLANCES, SEARCHES, Ranking
-from gridplan_builder._kinds.carcassonne.base_v2.solver import answer_of, shortlist
+from gridplan_builder._kinds.carcassonne.base_v2.maker import GLANCES, SEARCHES, Ranking, answer_by
+from gridplan_builder._kinds.carcassonne.base_v2.solver import solve_untimed
 from gridplan_builder._sampling import (
     Level,
     Range,
@@ -23,7 +30,8 @@ from gridplan_builder._sampling import (
 )
 from gridplan_builder._tasks import Solution, fingerprints, share_of
 
-HANDS_TRIED = 12
+HANDS_TRIED, HANDS_TRIED_FOR_LINES = 12, 400
+PLAYOUTS = 24
 
 FILTERS: Mapping[str, Ranking] = {**SEARCHES, **GLANCES}
 
@@ -34,23 +42,49 @@ class CarcassonneLevel(Level):
     tiles: int
     shortlist: int = 1
     spare: int = 0
+    table: int | None = None
+    lines: Range | None = None
 
     @property
     def kind(self) -> str:
         return base.KIND if self.tiles <= 2 else base_v2.KIND
 
 
+def lines_of(position: Position, rng: Random) -> int:
+    """In how many ways the tiles left can be laid, as the median of Knuth's random estimates."""
+
+    def playout() -> int:
+        layout, ways = position.board.layout, 1
+        for letter in position.hand:
+            if fits := list(layout.placements(EDGES[letter], rotations_of(letter))):
+                row, column, rotation = fits[int(rng.random() * len(fits))]
+                layout = layout.adding((row, column), tile_of(letter, rotation).edges)
+                ways *= len(fits)
+        return ways
+
+    return sorted(playout() for _ in range(PLAYOUTS))[PLAYOUTS // 2]
+
+
 def propose(level: CarcassonneLevel, seed: int, _: int) -> Any:
     """A played board, with the first hand that falls in the seed's share and leaves a choice."""
-    rng = Random(seed)
-    game = play_randomly(rng, rng.randint(*level.placed), 2, level.spare)
-    form = with_any_hand(game)
-    for _ in range(HANDS_TRIED):
+    rng, table, wanted = Random(seed), None, dict[str, Any]()
+    if level.table:
+        first, last = -(level.table // 2), (level.table - 1) // 2
+        wanted["table"] = list(table := Table(first, first, last, last))
+    if level.shortlist > 1:
+        wanted["shortlist"] = level.shortlist
+    game = play_randomly(rng, rng.randint(*level.placed), 2, level.spare, table)
+    if len(game.hand) < level.tiles:
+        return None
+    form, cells = with_any_hand(game), level.shortlist + (1 if table else level.shortlist)
+    for _ in range(HANDS_TRIED_FOR_LINES if level.lines else HANDS_TRIED):
         position = game.holding(*rng.sample(game.hand, level.tiles))
         mark = fingerprints(level.kind, [form(position.hand).encode()])[0]
-        cells = {placement[:2] for placement in position.placements()}
-        if share_of(mark) == share_of_seed(seed) and len(cells) >= 2 * level.shortlist:
-            wanted = {"shortlist": level.shortlist} if level.shortlist > 1 else {}
+        if (
+            share_of(mark) == share_of_seed(seed)
+            and len({placement[:2] for placement in position.placements()}) >= cells
+            and (not level.lines or level.lines[0] <= lines_of(position, rng) <= level.lines[1])
+        ):
             return spec_of(position) | wanted
     return None
 
@@ -58,27 +92,28 @@ def propose(level: CarcassonneLevel, seed: int, _: int) -> Any:
 def accept(
     level: CarcassonneLevel, filters: Mapping[str, Ranking], position: Position, best: Solution
 ) -> bool:
-    count = level.shortlist
-    if len(set(values_of(best.optimum))) == 1:
-        return False
-
-    def answer(ranking: Ranking, position: Position) -> str:
-        return answer_of(shortlist((move for _, move in ranking(position, count)), count))
-
-    policies = {name: partial(answer, ranking) for name, ranking in filters.items()}
-    return defeats(level.kind, policies, position, best)
+    policies = {name: partial(answer_by, each, level.shortlist) for name, each in filters.items()}
+    return len(set(values_of(best.optimum))) > 1 and defeats(level.kind, policies, position, best)
 
 
 def carcassonne_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
     level = CarcassonneLevel(**parameters)
-    if level.shortlist > 1 and level.tiles <= 2:
-        raise GridplanError("a shortlist needs 3 or 4 tiles")
+    if level.tiles <= 2 and (level.shortlist > 1 or level.table):
+        raise GridplanError("a shortlist or a table needs 3 tiles or more")
+    empty = level.table**2 - level.placed[0] if level.table else None
+    if fault := base_v2.depth_fault(level.tiles, empty):
+        raise GridplanError(fault)
     filters = {
         name: ranking
         for name, ranking in level.chosen(FILTERS).items()
         if name in GLANCES or ranking.is_cheap(level.tiles)
     }
+    solve = solve_untimed if level.tiles > 2 else None
     sampler = RejectionSampler(
-        partial(propose, level), partial(accept, level, filters), share_of_seed, batch=32
+        partial(propose, level),
+        partial(accept, level, filters),
+        share_of_seed,
+        solve,
+        batch=8 if level.table else 32,
     )
     return level_stratum(level.kind, number, sampler, filters)

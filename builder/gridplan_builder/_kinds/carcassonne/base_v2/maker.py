@@ -20,8 +20,9 @@ from gridplan_builder._kinds.carcassonne.base import (
     points_now,
     richest_claim,
 )
+from gridplan_builder._kinds.carcassonne.base_v2.minimax import Minimax
 from gridplan_builder._kinds.carcassonne.base_v2.prompt import prompt
-from gridplan_builder._kinds.carcassonne.base_v2.solver import Minimax, answer_of, shortlist, solve
+from gridplan_builder._kinds.carcassonne.base_v2.solver import answer_of, shortlist, solve
 from gridplan_builder._kinds.carcassonne.shared import Policy
 from gridplan_builder._tasks import Attempt, Maker
 
@@ -45,12 +46,13 @@ class Ranking(NamedTuple):
 
 
 def _by_minimax(position: Position, count: int) -> Ranked:
-    return [(move.margin, move) for move in Minimax(position.board).moves(position, 1, count)]
+    return [(move.margin, move) for move in Minimax(position).moves(1, count)]
 
 
 def _alone(position: Position, _count: int) -> Ranked:
-    search, letter = Minimax(position.board), position.hand[1]
-    return [(search.margin_alone(position, move, letter), move) for move in one_turn(position)]
+    search = Minimax(position)
+    moves = (move._replace(margin=search.margin_alone(move)) for move in one_turn(position))
+    return [(move.margin, move) for move in moves]
 
 
 def _at_a_glance(policy: Policy[Position, Move]) -> Ranking:
@@ -70,12 +72,13 @@ SEARCHES: Mapping[str, Ranking] = {
 }
 
 
+def answer_by(ranking: Ranking, count: int, position: Position) -> str:
+    return answer_of(shortlist((move for _, move in ranking(position, count)), count))
+
+
 def following(ranking: Ranking, ending: Ending) -> str | None:
-    if not ranking.is_cheap(len(ending.hand)):
-        return None
-    return answer_of(
-        shortlist((move for _, move in ranking(ending, ending.shortlist)), ending.shortlist)
-    )
+    cheap = ranking.is_cheap(len(ending.hand))
+    return answer_by(ranking, ending.shortlist, ending) if cheap else None
 
 
 def guess(ending: Ending, rng: Random) -> str:
@@ -104,7 +107,7 @@ MAKER = Maker[Ending](
     solve=solve,
     prompt=prompt,
     canonical=FIRST_VERSION.canonical,
-    difficulty=lambda ending, _: 1 + len(ending.hand),
+    difficulty=lambda ending, _: min(5, 1 + len(ending.hand)),
     baselines={name: partial(following, ranking) for name, ranking in _RANKINGS.items()},
     guess=guess,
     picture=picture,

@@ -1,20 +1,17 @@
 """The prompt of `carcassonne-base-v2`."""
 
 from gridplan._kinds.carcassonne.base_v2 import Ending
+from gridplan._kinds.carcassonne.shared import Table
 from gridplan_builder._kinds.carcassonne.base import BASE_ANSWER, position_text
 from gridplan_builder._kinds.carcassonne.shared import EXPLAIN
 
-_TITLES = "The first tile", "The second tile", "The third tile", "The fourth tile"
-_TURNS = {
-    3: "You play the first, the opponent the second and you the third",
-    4: "You play the first and the third, and the opponent the second and the fourth",
-}
 _SHORTLIST_ANSWER = (
-    '<answer>{"moves": [{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT}, ...]}'
-    "</answer>\n"
+    '<answer>{"moves": [{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT, '
+    '"score": VALUE}, ...]}</answer>\n'
     "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
-    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". The order of the moves does '
-    "not matter, and any list with the largest sum is right."
+    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". Each score must be that '
+    "move's exact value. The order of the moves does not matter, and any list with the largest "
+    "sum is right."
 )
 
 
@@ -28,11 +25,22 @@ def prompt(ending: Ending) -> str:
     )
     opening = (
         f"Choose the {'best move' if single else f'{count} best moves'} in a game of Carcassonne. "
-        f"{len(ending.hand)} tiles are left, and both players know them and their order. "
-        f"{_TURNS[len(ending.hand)]}; then the game ends. A tile that fits must be placed. One "
-        "that fits nowhere is discarded, and the same player takes the next. Your final margin is "
+        f"{len(ending.hand)} tiles are left, and both players know them and their order. You play "
+        "the first, the players take turns, and the game ends when no tile is left. "
+        f"{_table(ending.board.layout.table)}A tile that fits must be placed. One that fits "
+        "nowhere is discarded, and the same player takes the next. Your final margin is "
         "your final score minus the opponent's. A move's value is the final margin when, after it, "
         f"you play to make that largest and the opponent to make it smallest. {wanted}"
     )
     closing = f"{EXPLAIN}\n{BASE_ANSWER if single else _SHORTLIST_ANSWER}"
-    return "\n\n".join((opening, *position_text(ending, _TITLES), closing))
+    titles = [f"Tile {number}" for number in range(1, len(ending.hand) + 1)]
+    return "\n\n".join((opening, *position_text(ending, titles), closing))
+
+
+def _table(table: Table | None) -> str:
+    if table is None:
+        return ""
+    return (
+        f"The table holds {table}. Cells beyond it stay empty, so a city or road that leads there, "
+        "or a cloister beside them, is never completed. "
+    )

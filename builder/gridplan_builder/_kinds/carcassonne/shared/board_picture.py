@@ -31,6 +31,7 @@ from gridplan_builder._tasks import Attempt
 
 BACKGROUND = "#ffffff"
 UNIT = 60
+TRAY_WIDTH = 5
 _FRAMES = {OPTIMAL: "*", PLAN: "?", FAILURE: "X"}
 _FRAME_KEY = "o open cell  * best move  ? the reply  X the reply, illegal"
 
@@ -57,16 +58,17 @@ class _Table(NamedTuple):
 def board_scene(
     layout: Layout, board: Mapping[Cell, Face], tray: list[Shown], notes: list[str]
 ) -> Scene:
-    rows, columns = (range(min(line), max(line) + 1) for line in zip(*layout.open, strict=True))
+    lines = zip(*layout.open, *layout.edges, strict=True)
+    rows, columns = (range(min(line), max(line) + 1) for line in lines)
     table = _Table(layout, rows, columns, dict(board), {}, {})
     for index, (caption, face, cell, colour) in enumerate(tray):
-        slot = rows.stop + 1, columns.start + 2 * index
+        slot = rows.stop + 1 + 2 * (index // TRAY_WIDTH), columns.start + 2 * (index % TRAY_WIDTH)
         table.tiles[slot], table.captions[slot] = face, caption
         if cell:
             table.frames[colour] = cell if cell[0] in rows and cell[1] in columns else slot
             table.tiles.setdefault(table.frames[colour], face)
-    down = range(rows.start - 1, rows.stop + 2)
-    across = range(columns.start - 1, max(columns.stop, columns.start + 2 * len(tray) - 1))
+    down = range(rows.start - 1, 1 + max(row for row, _ in table.captions))
+    across = range(columns.start - 1, max(columns.stop, *(1 + col for _, col in table.captions)))
     blank, vacant, shapes = Square(BACKGROUND), Square(FREE_FILL), list(_shapes(table))
     return Scene(
         squares=[[vacant if (r, c) in layout.open else blank for c in across] for r in down],

@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from gridplan._kinds.geo.rescue import Rescue, value_saved
+from gridplan import GridplanError
+from gridplan._kinds.geo.rescue import Rescue
 from gridplan._kinds.geo.rescue_v2 import KIND
 from gridplan._kinds.geo.shared import parse_ground
-from gridplan_builder._kinds.geo.rescue_v2.maker import FILTERS, solution
+from gridplan_builder._kinds.geo.rescue_v2.long_plans import FEWEST_VICTIMS, LongLevel, LongPlans
+from gridplan_builder._kinds.geo.rescue_v2.maker import FILTERS, most_saved, solution
 from gridplan_builder._kinds.geo.rescue_v2.schedule import Schedule
-from gridplan_builder._kinds.geo.rescue_v2.solver import best_order
+from gridplan_builder._kinds.geo.rescue_v2.search import searched_order
 from gridplan_builder._kinds.geo.shared import (
     GridGraph,
     GroundLevel,
@@ -71,14 +73,19 @@ def solve_if_hard(level: RescueLevel, filters: Collection[str], problem: Rescue)
     orders = {name: plan(schedule) for name, plan in FILTERS.items()}
     if not level.saved[0] <= max(map(len, orders.values())) <= level.saved[1]:
         return None
-    # A path may save more than its order names, by crossing other victims' cells.
-    paths = (schedule.stops.round_trip(orders[name]) for name in filters)
-    bar = max((value_saved(problem, path) for path in paths), default=0)
-    order = best_order(schedule, bar + 1, timed=False)
+    bar = most_saved(problem, schedule, (orders[name] for name in filters))
+    order = searched_order(schedule, bar + 1)
     return solution(schedule, order) if order and len(order) < len(problem.victims) else None
 
 
 def rescue_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
+    if ("hurry" in parameters) == ("time_limit" in parameters):
+        raise GridplanError("give either time_limit or hurry")
+    if "hurry" in parameters:
+        if "saved" in parameters or parameters["victims"] < FEWEST_VICTIMS:
+            raise GridplanError(f"hurry needs {FEWEST_VICTIMS} victims or more, and takes no saved")
+        long = LongLevel(**parameters)
+        return level_stratum(KIND, number, LongPlans(long), long.chosen(FILTERS))
     level = RescueLevel(**parameters)
     filters = level.chosen(FILTERS)
     sampler = RejectionSampler(

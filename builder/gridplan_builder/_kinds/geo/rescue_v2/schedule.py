@@ -28,9 +28,10 @@ class Schedule:
         self.deadlines = [problem.time_limit, *(each.deadline for each in victims)]
         self.travel: list[list[float]] = costs.tolist()
         # Half of the rules' tolerance is left for adding the same moves in another order.
-        arrivals = np.minimum(self.deadlines, problem.time_limit - costs[:, 0]) + TOLERANCE / 2
-        self.latest: list[list[float]] = np.maximum(arrivals - costs, -1).tolist()
-        """When one must leave a stop at the latest, to save a victim and still get back."""
+        self.due = np.minimum(self.deadlines, problem.time_limit - costs[:, 0]) + TOLERANCE / 2
+        """When one must reach a stop at the latest, to save its victim and still get back."""
+        self.latest: list[list[float]] = np.maximum(self.due - costs, -1).tolist()
+        """When one must leave a stop for another at the latest."""
         self.start = self.after(State(0, 0, range(len(costs))), 0)
 
     def after(self, state: State, stop: int) -> State:
@@ -44,6 +45,15 @@ class Schedule:
             order.append(min(state.open, key=partial(rank, self, state)))
             state = self.after(state, order[-1])
         return order
+
+    def return_time(self, order: Sequence[int]) -> float | None:
+        """`None` if the order misses a deadline or the time limit."""
+        at, time = 0, 0.0
+        for victim in order:
+            if time > self.latest[at][victim]:
+                return None
+            at, time = victim, time + self.travel[at][victim]
+        return time + self.travel[at][0]
 
     def value(self, order: Sequence[int]) -> int:
         return sum(self.values[each] for each in order)

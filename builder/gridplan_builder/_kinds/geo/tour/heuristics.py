@@ -43,8 +43,10 @@ def insertion(costs: Costs, farthest: bool = False) -> Order:
     """Adds the stop that costs least to add, or the `farthest`, where it costs least."""
     order, left = [0], list(range(1, len(costs)))
     while left:
-        following, there = [*order[1:], 0], costs[np.ix_(order, left)]
-        added = there + costs[np.ix_(left, following)].T - costs[order, following][:, None]
+        stops, others = np.array([*order, 0]), np.array(left)
+        here, following = stops[:-1, None], stops[1:, None]
+        there = costs[here, others]
+        added = there + costs[others, following] - costs[here, following]
         index = int(there.min(axis=0).argmax() if farthest else added.min(axis=0).argmin())
         order.insert(int(added[:, index].argmin()) + 1, left.pop(index))
     return order

@@ -1,6 +1,5 @@
 """The ladder's tier `tour`."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -39,8 +38,9 @@ def solve_if_hard(
     costs = stops(problem).costs
     if np.isinf(costs).any():
         return None
-    bar = min((cost_of(costs, choose(costs)) for choose in filters.values()), default=math.inf)
-    beaten = any(cost < bar for cost, _ in islice(iterated_search(costs), KICKS))
+    *_, (found, _) = islice(iterated_search(costs), KICKS if filters else 1)
+    # The strongest filters come last, and spare the others' work.
+    beaten = all(cost_of(costs, choose(costs)) > found for choose in reversed([*filters.values()]))
     return solve(problem) if beaten else None
 
 

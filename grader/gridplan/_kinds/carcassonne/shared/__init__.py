@@ -1,6 +1,6 @@
 """The Carcassonne engine, and the judge and rubric of a move."""
 
-from gridplan._kinds.carcassonne.shared.features import Board, Change, Part, cloisters_of
+from gridplan._kinds.carcassonne.shared.features import Board, Change, Feature, Part, cloisters_of
 from gridplan._kinds.carcassonne.shared.game import MEEPLES, Meeple, Position, majority
 from gridplan._kinds.carcassonne.shared.layout import (
     ANY,
@@ -8,6 +8,7 @@ from gridplan._kinds.carcassonne.shared.layout import (
     STEPS,
     Layout,
     Placement,
+    Table,
     at,
     fitting,
     read_layout,
@@ -49,12 +50,14 @@ __all__ = [
     "STEPS",
     "Board",
     "Change",
+    "Feature",
     "Layout",
     "Meeple",
     "Part",
     "Placement",
     "Position",
     "Segment",
+    "Table",
     "Tile",
     "at",
     "best_by_cell",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gridplan._grading import Cell
 from gridplan._kinds.carcassonne.shared.layout import Layout
-from gridplan._kinds.carcassonne.shared.tiles import CITY, CLOISTER, FIELD, Tile
+from gridplan._kinds.carcassonne.shared.tiles import CITY, CLOISTER, FIELD, Segment, Tile
 
 Part = tuple[Cell, int]
 """A segment on the board: its cell, and its place among the tile's segments."""
@@ -60,7 +60,7 @@ class Board(dict[Part, Feature]):
 
     def __missing__(self, start: Part) -> Feature:
         tiles = self.tiles
-        feature, seen = self._alone(start, tiles[start[0]]), {start}
+        feature, seen = self._alone(start, tiles[start[0]].segments[start[1]]), {start}
         for part in feature.parts:
             cell, index = part
             segment = tiles[cell].segments[index]
@@ -84,14 +84,13 @@ class Board(dict[Part, Feature]):
 
     def change(self, cell: Cell, tile: Tile) -> Change:
         """The effect of a tile that fits the cell. The board stays as it is."""
-        row, column = cell
+        (row, column), tiles = cell, self.tiles
         own: list[Feature] = []
         became: dict[Feature, Feature] = {}
         for index, segment in enumerate(tile.segments):
-            feature = self._alone((cell, index), tile)
+            feature = self._alone((cell, index), segment)
             for down, right, port in segment.exits:
-                there = row + down, column + right
-                if (other := self.tiles.get(there)) is None:
+                if (other := tiles.get(there := (row + down, column + right))) is None:
                     feature.ends += 1
                     continue
                 feature.ends -= 1
@@ -130,11 +129,11 @@ class Board(dict[Part, Feature]):
             board.update(dict.fromkeys(feature.parts, feature))
         return board
 
-    def _alone(self, part: Part, tile: Tile) -> Feature:
+    def _alone(self, part: Part, segment: Segment) -> Feature:
         """A segment before it joins any other."""
-        cell, segment = part[0], tile.segments[part[1]]
         if segment.kind == FIELD:
             return Feature(FIELD, [part], set(), 0)
+        cell = part[0]
         feature = Feature(segment.kind, [part], {cell, part} if segment.pennant else {cell}, 0)
         if segment.kind == CLOISTER:
             around = ((cell[0] + down, cell[1] + right) for down, right in _AROUND)

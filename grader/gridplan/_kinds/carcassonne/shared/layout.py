@@ -17,18 +17,38 @@ Placement = tuple[int, int, int]
 """Row, column and clockwise degrees."""
 
 
+class Table(NamedTuple):
+    """The rows and columns where tiles may lie, with both ends included."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    def __str__(self) -> str:
+        return f"rows {self.top} to {self.bottom} and columns {self.left} to {self.right}"
+
+    def holds(self, cell: Cell) -> bool:
+        return self.top <= cell[0] <= self.bottom and self.left <= cell[1] <= self.right
+
+
 class Layout(NamedTuple):
     edges: Mapping[Cell, str]
     open: Mapping[Cell, str]
     """The empty cells that touch a tile, with the edges that each needs or `ANY`."""
+    table: Table | None = None
+
+    def on(self, table: Table) -> "Layout":
+        return Layout(self.edges, {k: v for k, v in self.open.items() if table.holds(k)}, table)
 
     def adding(self, cell: Cell, edges: str) -> "Layout":
         placed, opened = {**self.edges, cell: edges}, dict(self.open)
         opened.pop(cell, None)
         for side, (down, right) in enumerate(STEPS):
-            if (there := (cell[0] + down, cell[1] + right)) not in placed:
+            there = cell[0] + down, cell[1] + right
+            if there not in placed and (self.table is None or self.table.holds(there)):
                 opened[there] = _facing(opened.get(there, ANY * 4), side, edges[side])
-        return Layout(placed, opened)
+        return Layout(placed, opened, self.table)
 
     def placements(self, edges: str, rotations: tuple[int, ...]) -> Iterator[Placement]:
         """Where a tile fits, in reading order."""
@@ -39,6 +59,8 @@ class Layout(NamedTuple):
     def require_fit(self, cell: Cell, edges: str) -> None:
         if cell in self.edges:
             raise Illegal(f"{at(cell)} already holds a tile")
+        if self.table and not self.table.holds(cell):
+            raise Illegal(f"{at(cell)} is off the table")
         if cell not in self.open:
             raise Illegal(f"{at(cell)} touches no tile along a side")
         for side, need in enumerate(self.open[cell]):

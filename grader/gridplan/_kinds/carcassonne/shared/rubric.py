@@ -3,7 +3,7 @@
 An optimum is `{"best": value, "moves": [[row, column, rotation, value, ...], ...]}`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -22,11 +22,14 @@ from gridplan._grading import (
     field,
     integer,
     items,
+    number,
     read_object,
 )
 from gridplan._kinds.carcassonne.shared.layout import ROTATIONS, Placement, at
 
 FLOOR = 0.1
+MISVALUED = 0.1
+"""What the best moves lose of their quality if all their stated values are wrong."""
 WEIGHTS = {
     "placement_validity": 0.35,
     "scoring_quality": 0.30,
@@ -80,13 +83,13 @@ def read_moves(answer: Mapping[str, Any], count: int) -> list[Mapping[str, Any]]
 def judge_move(
     metric: str, value_of: Value[P], task: Task[P], reply: Reply, count: int = 1
 ) -> Grade:
-    """`metric` is what the kind calls a move's value. The values of `count` moves are added up."""
+    """`metric` is what the kind calls a move's value. Several moves must each state theirs."""
     best = task.optimum["best"] if count == 1 else sum(best_by_cell(task.optimum)[:count])
     worst = count * min(values_of(task.optimum))
     said = f"the move's {metric} is" if count == 1 else f"the sum of the {metric}s is"
     moves: list[Mapping[str, Any]] = []
     answer: Mapping[str, Any] = {}
-    value, claim = None, None
+    value, claim, misvalued = None, None, list[str]()
     verdict: Verdict = "no_answer"
     detail = "the reply holds no answer"
     try:
@@ -94,13 +97,20 @@ def judge_move(
             answer = read_object(reply.submission)
             claim = claimed(answer, "score")
             moves = read_moves(answer, count)
-            value = sum(value_of(task, read_placement(move), move) for move in moves)
+            values = [value_of(task, read_placement(move), move) for move in moves]
+            if count > 1:
+                scores = [number(field(move, "score"), "score") for move in moves]
+                claim, misvalued = sum(scores), list(_misvalued(moves, scores, values))
+            value = sum(values)
     except Malformed as error:
         verdict, detail = "malformed", str(error)
     except Illegal as error:
         verdict, detail = "illegal", str(error)
     share = quality = 0.0
-    if value == best:
+    if value == best and misvalued:
+        share, quality = 1.0, 1 - MISVALUED * len(misvalued) / count
+        verdict, detail = "wrong", f"the moves are the best, but {misvalued[0]}"
+    elif value == best:
         share = quality = 1.0
         verdict, detail = "solved", f"{said} {value}, the best"
     elif value is not None:
@@ -119,11 +129,19 @@ def judge_move(
         metric: float(min(0, worst) if value is None else value),
         f"best_{metric}": float(best),
         "claim_made": float(claim is not None),
-        "claim_correct": float(claim is not None and claim == value),
+        "claim_correct": float(claim is not None and claim == value and not misvalued),
         **parts,
         "rubric": round(sum(WEIGHTS[name] * mark for name, mark in parts.items()), 12),
     }
-    return Grade(value == best, quality, verdict, detail, metrics)
+    return Grade(verdict == "solved", quality, verdict, detail, metrics)
+
+
+def _misvalued(
+    moves: Sequence[Mapping[str, Any]], scores: Sequence[float], values: Sequence[int]
+) -> Iterator[str]:
+    for move, score, value in zip(moves, scores, values, strict=True):
+        if score != value:
+            yield f"the one at {at(_coordinates(move))} is worth {value}, not {score:g}"
 
 
 def _coordinates(answer: Mapping[str, Any]) -> tuple[int, int]:
