@@ -211,3 +211,11 @@ def test_a_slice_alone_picks_the_subsets_that_have_it():
         subsets("tour", named=["route"])
     with pytest.raises(gridplan.GridplanError, match=r"no task of difficulty 6.*trap \(2 to 5\)"):
         subsets(None, 6, ["route", "ladder"])
+
+
+def test_long_rescues_and_deep_endings_verify(recipe, tmp_path):
+    text = (
+        "splits = { dev = 2 }\ntiers = { rescue = 1, carcassonne = 1 }\ndifficulties.dev = [9, 9]"
+    )
+    build(recipe(text), out := tmp_path / "out")
+    assert verify(open_dataset(out)) == []

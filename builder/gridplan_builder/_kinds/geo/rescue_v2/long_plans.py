@@ -77,7 +77,7 @@ def propose(level: LongLevel, seed: int) -> tuple[Any, Order] | None:
     return None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LongPlans:
     level: LongLevel
     batch: int = 4
