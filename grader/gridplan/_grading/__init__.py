@@ -12,6 +12,7 @@ from gridplan._grading.answers import (
     number,
     read_object,
 )
+from gridplan._grading.episodes import Episode
 from gridplan._grading.grading import (
     GRADED_COLUMNS,
     REWARDS,
@@ -27,6 +28,7 @@ from gridplan._grading.json_text import dumps, loads, whole
 from gridplan._grading.kinds import KINDS, rules_of
 from gridplan._grading.prose import Topic, coverage, explanation, mentions
 from gridplan._grading.reply import Reply, read_reply
+from gridplan._grading.responses import Said, said_in
 from gridplan._grading.rules import Grade, Illegal, P, Rules, Task, Verdict
 
 __all__ = [
@@ -34,6 +36,7 @@ __all__ = [
     "KINDS",
     "REWARDS",
     "Cell",
+    "Episode",
     "Grade",
     "Illegal",
     "Malformed",
@@ -41,6 +44,7 @@ __all__ = [
     "Reply",
     "Row",
     "Rules",
+    "Said",
     "Task",
     "Topic",
     "Verdict",
@@ -63,6 +67,7 @@ __all__ = [
     "read_task",
     "reward_of",
     "rules_of",
+    "said_in",
     "score",
     "tagged",
     "whole",

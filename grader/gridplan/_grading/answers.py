@@ -1,23 +1,19 @@
 """Reading a JSON submission as models really write it. Nothing is ever evaluated."""
 
-import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from gridplan._grading.json_text import loads
+from gridplan._grading.repairs import STARTS, repaired, unfenced
 from gridplan_schema._validation import brief, validator
 
 MAX_CHARACTERS = 4_000_000
 MAX_REPAIRED = 200_000
 LARGEST_NUMBER = 1e18
 
-# A closing quote is optional, so that an unclosed string is scanned once and not from every quote.
-_STRING = re.compile(r"""("(?:[^"\\]++|\\.?)*+"?|'(?:[^'\\]++|\\.?)*+'?)""", re.DOTALL)
-_TRAILING_COMMA = re.compile(r",\s*+(?=[\]}])")
-_FENCE_LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9]*")
 _NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?\s*")
-_PYTHON = {"(": "[", ")": "]", "None": "null", "True": "true", "False": "false"}
 
 Cell = tuple[int, int]
 
@@ -27,21 +23,19 @@ class Malformed(Exception):
 
 
 def read_object(submission: str) -> Mapping[str, Any]:
-    """The JSON object in a submission, forgiving a code fence, Python syntax and a last comma."""
+    """The JSON object in a submission, repaired if need be."""
     if len(submission) > MAX_CHARACTERS:
         raise Malformed(f"the answer is longer than {MAX_CHARACTERS:,} characters")
-    text = _unfenced(submission).strip()
+    text = unfenced(submission)
     try:
-        if not text.startswith("{"):
-            raise ValueError
-        try:
-            answer: Mapping[str, Any] = loads(text)
-        except ValueError:
-            if len(text) > MAX_REPAIRED:
-                raise
-            answer = loads(_repaired(text))
+        answer = loads(text)
     except ValueError:
-        raise Malformed("the answer is not a JSON object") from None
+        answer = None
+        if len(text) <= MAX_REPAIRED and text.startswith(STARTS):
+            with suppress(ValueError):
+                answer = loads(repaired(text))
+    if not isinstance(answer, dict):
+        raise Malformed("the answer is not a JSON object")
     return answer
 
 
@@ -96,23 +90,3 @@ def cell(value: object, name: str) -> Cell:
     if not isinstance(value, list) or len(value) != 2:
         raise Malformed(f"{name} is {brief(value)}, not [row, column]")
     return integer(value[0], name), integer(value[1], name)
-
-
-def _unfenced(submission: str) -> str:
-    parts = submission.split("```", 3)
-    if len(parts) != 3 or submission.lstrip().startswith("{"):
-        return submission
-    language = _FENCE_LANGUAGE.match(parts[1])
-    return parts[1][language.end() :] if language else parts[1]
-
-
-def _repaired(text: str) -> str:
-    parts = _STRING.split(text)
-    for index, part in enumerate(parts):
-        if index % 2 == 0:
-            for python, plain in _PYTHON.items():
-                part = part.replace(python, plain)
-            parts[index] = _TRAILING_COMMA.sub("", part)
-        elif part[0] == "'":
-            parts[index] = json.dumps(part[1:-1].replace("\\'", "'"))
-    return "".join(parts)

@@ -17,19 +17,20 @@ REWARDS = ("success", "quality", "rubric")
 GRADED_COLUMNS = ("kind", "spec", "optimum", "answer")
 
 
-def grade(row: Row, reply: object) -> Grade:
-    """Replays `reply` (text, chat messages or `None`) against the task in `row`.
+def grade(row: Row, reply: object, *, thinking: bool = False) -> Grade:
+    """Replays `reply` (text, chat messages, an SDK's response or `None`) against the task in `row`.
 
-    A bad reply never raises. A bad row raises `TaskError`.
+    With `thinking`, the chat template opened the thinking, so a reply that never closes it has no
+    answer. A bad reply never raises. A bad row raises `TaskError`.
     """
     task = read_task(row)
     try:
-        return rules_of(row["kind"]).judge(task, read_reply(reply))
+        return rules_of(row["kind"]).judge(task, read_reply(reply, thinking))
     except TaskError as error:
         raise _named(row, error) from None
 
 
-def score(row: Row, reply: object, reward: str = "success") -> float:
+def score(row: Row, reply: object, reward: str = "success", *, thinking: bool = False) -> float:
     """The reward for `reply`, from 0 to 1: `success`, `quality` or `rubric`."""
     checked_reward(reward)
     try:
@@ -38,10 +39,10 @@ def score(row: Row, reply: object, reward: str = "success") -> float:
     except (KeyError, TypeError, TaskError):
         quick = None
     if quick and type(spec) is type(optimum) is str:
-        value = quick(spec, optimum, reply_parts(reply)[0])
+        value = quick(spec, optimum, reply_parts(reply, thinking)[0])
         if value is not None:
             return value
-    return reward_of(grade(row, reply), reward)
+    return reward_of(grade(row, reply, thinking=thinking), reward)
 
 
 def checked_reward(reward: str) -> str:

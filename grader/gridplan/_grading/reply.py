@@ -1,7 +1,36 @@
-"""Finding the submission in a model's reply."""
+"""Finding the submission in a model's reply, in time linear in its length."""
 
-from collections.abc import Mapping
+import re
 from typing import NamedTuple
+
+from gridplan._grading.responses import said_in
+
+OPEN, CLOSE = "<answer>", "</answer>"
+
+# Each family's marks round its thinking. Those that end it are the second group.
+_MARKS = re.compile(
+    r"[<\[\u25c1](?i:("
+    r"(?:[a-z]{2,12}[:_])?(?:think|thinking|thought)[>\u25b7]|(?<=\[)think\]"
+    r"|\|(?:begin_of_thought|start_thinking|inner_prefix)\|>"
+    r"|\|channel\|>\s?(?:analysis|commentary)|\|channel>thought"
+    r")|("
+    r"/(?:[a-z]{2,12}[:_])?(?:think|thinking|thought)[>\]\u25b7]"
+    r"|\|(?:end_of_thought|end_thinking|inner_suffix)\|>"
+    r"|\|channel\|>\s?final[^<]{0,20}(?:<\|constrain\|>[^<]{0,20})?<\|message\|>|channel\|>"
+    r"))"
+)
+# Trainers decode without special tokens, which leaves these words of harmony's channels.
+_BARE_ANALYSIS, _BARE_FINAL = re.compile(r"analysis[A-Z]"), "assistantfinal"
+
+# The tags spoken of, as the prompt speaks of them, or round a copy of its blank form.
+_MENTION = re.compile(
+    r"<answer>(?:"
+    r"[\s`'\"*]{0,6}+(?:and|or|\.\.\.|\u2026|/)[\s`'\"*]{0,6}+</answer>"
+    r"|\s?(?:</answer>)?[`'\"*]{0,3}+[ -](?:tags?|blocks?|format|markers?|sections?)\b"
+    r"|(?:\.(?!\S)|[,)]|[`'\"][.,) ])"
+    r"|\{\"\w+\": (?:\[\{\"\w+\": )?(?:ROW,|\[\[row, column\])[^<]{0,300}</answer>"
+    r")"
+)
 
 
 class Reply(NamedTuple):
@@ -11,26 +40,41 @@ class Reply(NamedTuple):
     """The whole reply without its thinking."""
 
 
-def read_reply(reply: object) -> Reply:
-    return Reply(*reply_parts(reply))
+def read_reply(reply: object, thinking: bool = False) -> Reply:
+    return Reply(*reply_parts(reply, thinking))
 
 
-def reply_parts(reply: object) -> tuple[str, bool, str]:
-    """Drops the thinking and takes the last tagged answer, in time linear in the length."""
-    text = reply if isinstance(reply, str) else _text_of(reply)
-    if "think>" in text:
-        _, closed, after = text.rpartition("</think>")
-        text = (after.lstrip() if closed else after).partition("<think>")[0]
-    _, opened, inside = text.rpartition("</answer>")[0].rpartition("<answer>")
-    return (inside.strip(), True, text) if opened else (text, False, text)
+def reply_parts(reply: object, thinking: bool = False) -> tuple[str, bool, str]:
+    """Drops the thinking and takes the last tagged answer.
+
+    With `thinking`, the chat template opened the thinking before the reply began.
+    """
+    if isinstance(reply, str):
+        text = reply
+    else:
+        text, reasoned = said_in(reply)
+        thinking = thinking and not reasoned
+    if thinking or text.startswith("analysis") or _MARKS.search(text):
+        text = _after_thinking(text, thinking)
+    before, opened, after = text.rpartition(OPEN)
+    if OPEN in before or (opened and CLOSE not in after):
+        before, opened, after = _MENTION.sub("", text).rpartition(OPEN)
+    if not opened:
+        return text, False, text
+    # A server leaves the closing tag out if it was the stop string.
+    inside, closed, _ = after.partition(CLOSE)
+    return inside.strip(), True, f"{before}{OPEN}{after}" + ("" if closed else CLOSE)
 
 
-def _text_of(reply: object) -> str:
-    """The last assistant message of a chat, which is the form that trainers hand over."""
-    for message in reversed(reply if isinstance(reply, list | tuple) else [reply]):
-        if isinstance(message, Mapping) and message.get("role", "assistant") == "assistant":
-            content = message.get("content")
-            parts = content if isinstance(content, list) else [{"text": content}]
-            texts = (part.get("text") for part in parts if isinstance(part, Mapping))
-            return "".join(text for text in texts if isinstance(text, str))
-    return ""
+def _after_thinking(text: str, thinking: bool) -> str:
+    """What follows the last end of thinking, up to any thinking that never ends."""
+    if _BARE_ANALYSIS.match(text) or (thinking and _BARE_FINAL in text):
+        _, final, text = text.rpartition(_BARE_FINAL)
+        text, thinking = text.lstrip(), not final
+    start, stop = 0, 0 if thinking else None
+    for mark in _MARKS.finditer(text):
+        if mark[2]:
+            start, stop = mark.end(), None
+        elif stop is None:
+            stop = mark.start()
+    return text[start:stop].lstrip() if start else text[:stop]

@@ -3,6 +3,7 @@
 Each of an optimum's moves is a placement followed by the final margin of each meeple option.
 """
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
@@ -43,6 +44,10 @@ _NAMES = [
     *(f"{FIELD}:{port}" for port in PORTS),
 ]
 _SPELLINGS = {name.lower(): name for name in _NAMES} | dict.fromkeys(("", "none", "null"))
+# A prompt lists a segment as in "city N W with pennant" or "field Es Se by N and W".
+_AS_LISTED = re.compile(
+    r"(city|road|field)[\s:_-]+([nesw]{1,2})([\s,]+([nesw]{1,2}|with pennant|by|and))*"
+)
 
 
 def parse(spec: Any) -> Position:
@@ -98,12 +103,15 @@ def _read_meeples(listed: list[Any], board: Board, players: int) -> dict[Part, i
 
 
 def read_meeple(answer: Mapping[str, Any]) -> str | None:
-    """The segment that an answer names, in any case and spacing."""
+    """The segment that an answer names, in any case and spacing, or as the prompt lists it."""
     name = answer.get("meeple")
     if name is None:
         return None
-    if isinstance(name, str) and (spelling := name.replace(" ", "").lower()) in _SPELLINGS:
-        return _SPELLINGS[spelling]
+    if isinstance(name, str):
+        listed = _AS_LISTED.fullmatch(name[:80].strip().lower())
+        spelling = f"{listed[1]}:{listed[2]}" if listed else name.replace(" ", "").lower()
+        if spelling in _SPELLINGS:
+            return _SPELLINGS[spelling]
     raise Malformed(
         f"meeple is {brief(name)}, not null or a name like city:N, road:E, field:Nw or cloister"
     )

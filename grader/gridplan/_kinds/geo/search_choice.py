@@ -31,11 +31,19 @@ _NAMES = {
 }
 # On a connected graph E log V is the same bound as (V + E) log V.
 _BOUNDS = {
-    LINEAR: re.compile(r"[oθ](v\+e|e\+v)"),
-    HEAP: re.compile(r"[oθ](v\+e|e\+v|e|vlogv\+e|elogv\+v)log2?v"),
+    LINEAR: re.compile(r"v\+e|e\+v"),
+    HEAP: re.compile(
+        r"(\((v\+e|e\+v)\)|e|v\+e|vlogv\+e|elogv\+v)logv|elogv\+v|logv\((v\+e|e\+v)\)"
+    ),
 }
 _NAME_NOISE = re.compile(r"[\s_'\u2019-]")
-_BOUND_NOISE = re.compile(r"[\s*\u00b7\u00d7|\\$()]")
+# JSON reads the start of LaTeX's \times, \text, \right and \big as a control character.
+_BOUND_NOISE = re.compile(
+    r"(\\t|\t)(imes|ext)|(\\r|\r)ight|(\\b|\x08)ig[lr]?|\\(left|cdot|math\w+|[lr]?vert|[,;!()])"
+    r"|(?<=log)_?\{?[2\u2082]|[\s*\u00b7\u22c5\u00d7|\\${}]"
+)
+_BIG_O = re.compile(r"(?:o|θ|theta)(\(.*\))")
+_NEEDLESS_BRACKETS = re.compile(r"\((logv|[ve]|[ve]logv)\)")
 
 SCOPE = Scope(
     concepts=(("expan",), ("heuristic",), ("admissib", "overestimat"), topics.LAND_COVER),
@@ -78,6 +86,13 @@ def read_algorithm(answer: Mapping[str, Any]) -> str:
     raise Malformed(f"algorithm is {brief(value)}, not one of {', '.join(COMPLEXITY)}")
 
 
+def plain_bound(bound: str) -> str:
+    """What stands inside a big O, with only the brackets that change its meaning."""
+    if not (found := _BIG_O.fullmatch(_BOUND_NOISE.sub("", bound[:120].lower()))):
+        return ""
+    return _NEEDLESS_BRACKETS.sub(r"\1", _NEEDLESS_BRACKETS.sub(r"\1", found[1][1:-1]))
+
+
 def replay(task: Task[SearchChoice], answer: Mapping[str, Any]) -> Outcome:
     name, bound = read_algorithm(answer), field(answer, "complexity")
     if not isinstance(bound, str):
@@ -91,7 +106,7 @@ def replay(task: Task[SearchChoice], answer: Mapping[str, Any]) -> Outcome:
     said = f"{name} finds a cheapest path with {run['expansions']} expansions"
     if name not in right:
         return Outcome("wrong", f"{said}; {right[0]} needs {best['expansions']}", 0.0, accuracy)
-    if not _BOUNDS[COMPLEXITY[name]].fullmatch(_BOUND_NOISE.sub("", bound[:80].lower())):
+    if not _BOUNDS[COMPLEXITY[name]].fullmatch(plain_bound(bound)):
         detail = f"{name} is right, but it takes {COMPLEXITY[name]}, not {brief(bound)}"
         return Outcome("wrong", detail, 0.5, accuracy)
     return Outcome("solved", f"{said}, the fewest", 1.0, accuracy)
