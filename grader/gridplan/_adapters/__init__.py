@@ -1,7 +1,15 @@
 """gridplan in the forms that other frameworks call. None of them is imported here."""
 
-from gridplan._adapters.records import without_key
+from gridplan._adapters.records import info_of, metrics_of, task_columns, without_key
 from gridplan._adapters.trl import TRLReward
 from gridplan._adapters.verl import compute_score, write_verl_parquet
 
-__all__ = ["TRLReward", "compute_score", "without_key", "write_verl_parquet"]
+__all__ = [
+    "TRLReward",
+    "compute_score",
+    "info_of",
+    "metrics_of",
+    "task_columns",
+    "without_key",
+    "write_verl_parquet",
+]

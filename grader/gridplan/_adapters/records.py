@@ -22,3 +22,9 @@ def task_columns(row: dict[str, Any]) -> dict[str, Any]:
 
 def metrics_of(result: Grade) -> dict[str, float]:
     return {"success": float(result.success), "quality": result.quality, **result.metrics}
+
+
+def info_of(result: Grade, thinking: bool) -> dict[str, Any]:
+    """A report grades each reply again, and must know how it was read."""
+    info: dict[str, Any] = {"verdict": result.verdict, "detail": result.detail}
+    return info | {"thinking": True} if thinking else info

@@ -19,6 +19,8 @@ def compute_score(
     ground_truth: str,
     extra_info: Mapping[str, Any] | None = None,
     reward: str = "success",
+    *,
+    thinking: bool = False,
     **_: Any,
 ) -> dict[str, float]:
     """verl's reward function, for the rows of `write_verl_parquet`.
@@ -35,7 +37,7 @@ def compute_score(
             f"the ground_truth of a row of {data_source} is not a gridplan task; "
             "make verl's files with gridplan.trainers.write_verl_parquet"
         )
-    result = grade(row, solution_str)
+    result = grade(row, solution_str, thinking=thinking)
     return {
         "score": reward_of(result, checked_reward(reward)),
         "acc": float(result.success),

@@ -24,6 +24,8 @@ class Selection:
     seed: int
     reward: str
     part: Slice = WHOLE
+    thinking: bool = False
+    """Whether the chat template opens the thinking."""
 
     @property
     def digest(self) -> str:
@@ -52,7 +54,10 @@ class Selection:
 
     def settings(self) -> dict[str, Any]:
         sample = {"n_samples": self.n_samples, "seed": self.seed}
-        return {**self.origin(), **sample, "reward": self.reward, **self.part.settings()}
+        return {**self.origin(), **sample, **self.grading(), **self.part.settings()}
+
+    def grading(self) -> dict[str, Any]:
+        return {"reward": self.reward} | ({"thinking": True} if self.thinking else {})
 
     def rows(self) -> Iterator[dict[str, Any]]:
         return self.source.rows(self.subset, self.split, self.n_samples, self.seed, self.part)
@@ -67,13 +72,15 @@ def select(
     reward: str = "success",
     tiers: Tiers = None,
     difficulty: Difficulty = None,
+    thinking: bool = False,
 ) -> Selection:
     """Checks the user's choice and pins its dataset, without reading a task."""
     checked_reward(reward)
     if n_samples is not None and (n_samples := _whole("n_samples", n_samples)) < 1:
         raise GridplanError(f"n_samples is {brief(n_samples)}; give 1 or more, or None for all")
     source, part = open_dataset(dataset), read_slice(tiers, difficulty)
-    selection = Selection(source, subset, split, n_samples, _whole("seed", seed), reward, part)
+    seed = _whole("seed", seed)
+    selection = Selection(source, subset, split, n_samples, seed, reward, part, thinking)
     # Counting refuses an unknown split, and a slice that holds no task.
     _ = selection.size
     return selection

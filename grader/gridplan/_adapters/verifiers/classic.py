@@ -25,7 +25,7 @@ class GradingRubric(vf.Rubric):  # type: ignore[misc]
 
     def __init__(self, name: str) -> None:
         def reward(state: State) -> float:
-            return score(_row(state), _reply(state), name)
+            return score(_row(state), _reply(state), name, thinking=_thinking(state))
 
         reward.__name__ = name
         super().__init__(funcs=[reward])
@@ -43,7 +43,8 @@ class GradingRubric(vf.Rubric):  # type: ignore[misc]
     def _measure(self, state: State) -> None:
         """A reward must be a number here, but a failed rollout can stay out of the metrics."""
         if state.get("error") is None:
-            state["metrics"].update(metrics_of(grade(_row(state), _reply(state))))
+            result = grade(_row(state), _reply(state), thinking=_thinking(state))
+            state["metrics"].update(metrics_of(result))
         else:
             del state["metrics"][self.name]
 
@@ -88,7 +89,7 @@ def _now_or_on_use(selection: Selection) -> Any:
 def _dataset(selection: Selection) -> Any:
     """The rows with an `info` column, which is what verifiers keeps of a task in its results."""
     _log.info("gridplan: %s", selection)
-    origin = selection.origin()
+    origin = selection.origin() | ({"thinking": True} if selection.thinking else {})
 
     def with_info(batch: Any) -> Any:
         infos = [{**task_columns(row), **origin} for row in batch.to_pylist()]
@@ -97,7 +98,7 @@ def _dataset(selection: Selection) -> Any:
     tasks = load_tasks(
         selection.subset,
         selection.split,
-        origin["dataset"],
+        selection.source.name,
         selection.n_samples,
         selection.seed,
         *selection.part,
@@ -107,6 +108,10 @@ def _dataset(selection: Selection) -> Any:
 
 def _row(state: State) -> dict[str, Any]:
     return {**state["info"], "id": state["info"]["task_id"]}
+
+
+def _thinking(state: State) -> bool:
+    return bool(state["info"].get("thinking"))
 
 
 def _reply(state: State) -> list[dict[str, Any]]:

@@ -14,14 +14,16 @@ def load_environment(
     reward: str = "success",
     tiers: Tiers = None,
     difficulty: Difficulty = None,
+    thinking: bool = False,
 ) -> Any:
     """What the installed verifiers expects: the classic environment if it has one, else an `Env`.
 
-    The tasks are chosen as in `load_tasks`. `reward` is `success`, `quality` or `rubric`.
+    The tasks are chosen as in `load_tasks`. `reward` is `success`, `quality` or `rubric`, and
+    `thinking` is as in `grade`.
     """
     from gridplan._data import select
 
-    selection = select(subset, split, dataset, n_samples, seed, reward, tiers, difficulty)
+    selection = select(subset, split, dataset, n_samples, seed, reward, tiers, difficulty, thinking)
 
     import verifiers
 

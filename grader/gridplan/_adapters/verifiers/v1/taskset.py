@@ -7,7 +7,7 @@ from typing import Any, Self
 import verifiers.v1 as vf
 from pydantic import Field, PrivateAttr, model_validator
 
-from gridplan._adapters.records import metrics_of, task_columns
+from gridplan._adapters.records import info_of, metrics_of, task_columns
 from gridplan._data import DEV, Selection, select
 from gridplan._errors import DatasetError
 from gridplan._grading import GRADED_COLUMNS, checked_reward, grade, reward_of
@@ -36,8 +36,9 @@ class GridplanData(vf.TaskData):
 
 
 class GridplanTaskConfig(vf.TaskConfig):
-    # Workers and `vf-replay` give a task this config alone, so the taskset's reward rides on it.
+    # Workers and `vf-replay` give a task this config alone, so the taskset's grading rides on it.
     _reward: str = PrivateAttr("success")
+    _thinking: bool = PrivateAttr(False)
 
 
 class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
@@ -48,10 +49,11 @@ class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
     @vf.reward
     async def graded(self, trace: vf.Trace[Any, Any, Any]) -> dict[str, float]:
         # `trace.last_reply` strips whitespace, which would pass a route that the rules reject.
-        messages = trace.assistant_messages
-        result = grade(self.data.row(), messages[-1].content if messages else None)
+        thinking = self.config._thinking
+        result = grade(self.data.row(), trace.assistant_messages, thinking=thinking)
         trace.record_metrics(metrics_of(result))
-        trace.info.update(verdict=result.verdict, detail=result.detail)
+        trace.info.pop("thinking", None)
+        trace.info.update(info_of(result, thinking))
         return {self.config._reward: reward_of(result, self.config._reward)}
 
     async def validate(self, runtime: vf.Runtime) -> bool:
@@ -76,6 +78,8 @@ class GridplanTasksetConfig(vf.TasksetConfig):
     """Fixes the sample."""
     reward: str = "success"
     """`success`, `quality` or `rubric`."""
+    thinking: bool = False
+    """Whether the chat template opens the thinking, so that a reply must close it."""
     digest: str | None = None
     """The split's digest; other rows are refused (None = that of the rows found now)."""
     task: GridplanTaskConfig = GridplanTaskConfig()
@@ -90,6 +94,7 @@ class GridplanTasksetConfig(vf.TasksetConfig):
             self.reward,
             self.tiers,
             self.difficulty,
+            self.thinking,
         )
 
     @model_validator(mode="after")
@@ -97,7 +102,7 @@ class GridplanTasksetConfig(vf.TasksetConfig):
         """Workers and `--resume` get a dump of this config, which must name the very same rows."""
         checked_reward(self.reward)
         self.task = self.task.model_copy()
-        self.task._reward = self.reward
+        self.task._reward, self.task._thinking = self.reward, self.thinking
         if self.digest is None:
             selection = self.selection()
             self.dataset, self.digest = selection.source.name, selection.digest
