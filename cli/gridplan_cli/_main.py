@@ -20,9 +20,9 @@ COMMANDS = {
     "show": "draw a task, with a reply replayed on it",
     "import": "turn your own problems into a dataset",
     "publish": "upload a dataset to the Hugging Face Hub",
-    "eval": "run a model or a baseline through verifiers, and report",
+    "eval": "run a model or a baseline on tasks, and report",
     "grade": "score a file of replies made elsewhere",
-    "report": "summarise a run, or compare two",
+    "report": "summarise a run, or put several in one table",
 }
 
 

@@ -3,8 +3,13 @@
 import argparse
 import re
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gridplan._data import MAX_DIFFICULTY
+
+if TYPE_CHECKING:
+    from gridplan_cli._reporting import Output
 
 DATASET_HELP = "a folder, or OWNER/NAME[@REVISION] on the Hub (default: the packaged release)"
 
@@ -43,8 +48,32 @@ def add_slice(add: Callable[..., object]) -> None:
     )
 
 
-def add_json(parser: argparse.ArgumentParser) -> None:
+def add_json(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def add_thinking(add: Callable[..., object]) -> None:
+    add("--thinking", action="store_true", help="the chat template opens the thinking")
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    """The forms of a report."""
+    add, printed = parser.add_argument, parser.add_mutually_exclusive_group()
+    add("--html", type=Path, metavar="FILE", help="also write a page with charts and a gallery")
+    add(
+        "--rows",
+        type=Path,
+        metavar="FILE",
+        help="also write a row a rollout: CSV, JSONL or Parquet",
+    )
+    printed.add_argument("--table", choices=("markdown", "latex"), help="print only the table")
+    add_json(printed)
+
+
+def output_of(args: argparse.Namespace) -> "Output":
+    from gridplan_cli._reporting import Output
+
+    return Output("json" if args.json else args.table or "text", args.html, args.rows)
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:

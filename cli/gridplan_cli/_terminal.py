@@ -8,7 +8,7 @@ from typing import Any
 
 from gridplan_schema._validation import printable as printable_line
 
-_FIGURE = re.compile(r"[-+*]?[\d,.]+%?|-?")
+_FIGURE = re.compile(r"([-+*<>]?[\d,.]+%?|-?)( \[.*\]!?)?")
 
 
 def printable(text: str) -> str:

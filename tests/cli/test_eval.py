@@ -3,8 +3,8 @@
 import json
 import shlex
 import signal
-import socket
 import subprocess
+import sys
 import threading
 from collections import defaultdict
 
@@ -18,48 +18,20 @@ from gridplan_cli._commands.eval_command import BASELINES
 from tests.support import docs
 from tests.support.building import GRIDPLAN, built, contents
 from tests.support.chat_server import Reply, chat_server
+from tests.support.evaluating import KEY, figures
 from tests.support.rollouts import (
+    command,
     files_holding,
     first_rows,
     needs_current,
+    prompt_of,
     rewards_of,
     script,
+    solved,
     traces_in,
 )
 
-pytestmark = needs_current
 ROWS = first_rows(20)
-KEY = "sk-of-the-user"
-
-
-@pytest.fixture
-def evaluate(tmp_path, monkeypatch, capsys):
-    """Gives the exit status, the report if one was printed, and standard error."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setattr("gridplan._adapters.verifiers.v1.harness.FIRST_WAIT_SECONDS", 0.01)
-
-    def call(*words, url=None):
-        model = ["--model", "test", "--base-url", url] if url else []
-        try:
-            status = main(["eval", "--json", *model, *map(str, words)])
-        except SystemExit as stop:
-            status = stop.code
-        out, err = capsys.readouterr()
-        return status, json.loads(out) if out else None, err
-
-    return call
-
-
-@pytest.fixture
-def closed_url():
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}/v1"
-
-
-def figures(report):
-    return report["graded"], report["success"], report["errors"]
 
 
 def test_a_run_passes_on_its_options_and_only_the_user_s_key(evaluate, tmp_path, monkeypatch):
@@ -73,6 +45,7 @@ def test_a_run_passes_on_its_options_and_only_the_user_s_key(evaluate, tmp_path,
     assert "of-prime" not in str(server.requests)
     for _, body in server.requests:
         del body["messages"]
+        assert (body.pop("stream"), body.pop("stream_options")) == (True, {"include_usage": True})
         assert body == {"model": "test", "temperature": 0, "max_tokens": 50, "top_k": 5}
     (out,) = (tmp_path / "runs").iterdir()
     config = json.loads((out / "configs/resolved/eval.json").read_text())
@@ -199,7 +172,7 @@ def test_a_folder_never_mixes_runs(evaluate, tmp_path):
         ("--model m", "--base-url like"),
         ("--model m --base-url 127.0.0.1:8000", "not a URL"),
         ("--model m --base-url http://me:secret@{host}", "no password"),
-        ("--model m --base-url http://{host}?key=secret", "no query"),
+        ("--model m --base-url http://{host}?key=secret", "no query with a key"),
         ("--model m --base-url http://{host} --api-key-var secret", "the variable's name"),
         ("--model m --base-url http://{host} --api-key-var BROKEN_KEY", "a line break"),
         ("--baseline solver --temperature 1", "asks no model"),
@@ -209,6 +182,10 @@ def test_a_folder_never_mixes_runs(evaluate, tmp_path):
         ("--baseline solver --sampling [1]", "give a JSON object"),
         ("--baseline solver --sampling '{\"stream\": true}'", "sets stream itself"),
         ("--baseline solver --html .", "folder"),
+        ("--baseline solver --rows rows.xlsx", "ends in .csv"),
+        ("--baseline solver --subset geo --subset route --tier basic", "no tier 'basic'"),
+        ("--baseline solver --subset all --tier trap --tier tuor", "no tier 'tuor'"),
+        ("--baseline solver --system-prompt absent.txt", "absent.txt"),
     ],
 )
 def test_a_mistake_is_named(evaluate, tmp_path, monkeypatch, closed_url, words, message):
@@ -233,3 +210,102 @@ def test_the_manual_s_commands_run(evaluate, tmp_path):
 def test_the_report_can_be_a_page(evaluate, tmp_path):
     assert evaluate("--baseline", "greedy", "-n", 2, "--html", "page.html")[0] == 0
     assert ROWS[0]["id"] in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_several_subsets_make_one_run_and_n_counts_for_each(evaluate):
+    words = ["--baseline", "solver", "-n", 2, "--out", "run"]
+    status, report, _ = evaluate(*words, "--subset", "geo", "--subset", "route")
+    assert (status, report["success"]) == (0, 1)
+    assert {name: own["graded"] for name, own in report["subsets"].items()} == {
+        "route": 2,
+        "geo": 2,
+    }
+    assert evaluate(*words, "--subset", "route", "--subset", "geo")[1]["graded"] == 4
+    assert "subset was" in evaluate(*words, "--subset", "all")[2]
+
+
+@pytest.mark.parametrize(
+    ("words", "tiers"),
+    [
+        (
+            "--tier terrain --tier trap",
+            {"route": ["trap"], "geo": ["terrain"], "ladder": ["terrain"]},
+        ),
+        ("--difficulty 6 --tier rescue", {"ladder": ["rescue"]}),
+    ],
+)
+def test_all_takes_the_subsets_that_have_such_tasks(evaluate, words, tiers):
+    report = evaluate("--baseline", "greedy", "--subset", "all", "-n", 2, *words.split())[1]
+    assert {name: list(own["tiers"]) for name, own in report["subsets"].items()} == tiers
+
+
+@pytest.mark.parametrize("split", ["dev", "train"])
+def test_a_system_prompt_and_examples_from_train_are_sent_and_recorded(evaluate, tmp_path, split):
+    (tmp_path / "system.txt").write_text("Sois précis.\r\nBe brief.\r\n", "utf-16", newline="")
+    rows, train = (
+        first_rows(5, "geo", split),
+        {prompt_of(r): r for r in first_rows(1024, "geo", "train")},
+    )
+    words = [
+        "--subset",
+        "geo",
+        "--split",
+        split,
+        "-n",
+        5,
+        "--system-prompt",
+        "system.txt",
+        "--out",
+        "run",
+    ]
+    with chat_server(script(rows)) as server:
+        status, report, _ = evaluate(*words, "--few-shot", 2, url=server.url)
+        assert "few_shot was 2 and is now 3" in evaluate(*words, "--few-shot", 3, url=server.url)[2]
+    assert (status, report["success"]) == (0, 1)
+    assert report["settings"] == {"system_prompt": "Sois précis.\nBe brief.", "few_shot": 2}
+    for _, body in server.requests:
+        system, *shots, own = body["messages"]
+        [row] = (row for row in rows if prompt_of(row) == own["content"])
+        assert (system["role"], len(shots)) == ("system", 4)
+        for asked, answered in zip(shots[::2], shots[1::2], strict=True):
+            example = train[asked["content"]]
+            assert example["id"] != row["id"] and example["kind"] == row["kind"]
+            assert answered == {"role": "assistant", "content": solved(example)}
+    assert {len(trace["nodes"]) for trace in traces_in(tmp_path / "run")} == {7}
+
+
+def test_examples_never_come_from_another_split(evaluate, tmp_path):
+    built(tmp_path / "data", train=2, dev=8)
+    status, _, err = evaluate("--baseline", "solver", "--dataset", "data", "--few-shot", 3)
+    assert (status, "route/train, which offers 2" in err) == (1, True)
+
+
+@needs_current
+def test_vf_replay_gives_a_run_the_same_rewards(evaluate, tmp_path):
+    rows = [*ROWS[:5], *first_rows(5, "geo")]
+    replies = (
+        f"Perhaps {solved(rows[0])}",
+        f"Hm \ud800</think>{solved(rows[1])}",
+        Reply(solved(rows[2]), reasoning="Hm", finish_reason="eos", usage={"prompt_tokens": 5}),
+        Reply(status=400),
+        Reply("Hm", finish_reason="length"),
+        f"Hm</think>{solved(rows[5])}",
+    )
+    words = ["--subset", "route", "--subset", "geo", "-n", 5, "--thinking", "--few-shot", 1]
+    with chat_server(script(rows, *replies)) as server:
+        report = evaluate(*words, "--out", "run", url=server.url)[1]
+    assert figures(report) == (9, 3 / 9, 1)
+    command("vf-replay", tmp_path / "run", "--no-rich", "-o", tmp_path / "again")
+    before, after = (
+        {trace["id"]: rewards_of([trace]) for trace in traces_in(tmp_path / name)}
+        for name in ("run", "again")
+    )
+    assert before == after and sum(each == [1] for each in after.values()) == 3
+
+
+def test_a_run_imports_nothing_of_verifiers(tmp_path):
+    check = "assert not {'verifiers', 'datasets'} & set(sys.modules)"
+    code = f"import sys, gridplan_cli; assert gridplan_cli.main(sys.argv[1:]) == 0; {check}"
+    with chat_server("U") as server:
+        words = ["eval", "--model", "m", "--base-url", server.url, "-n", "1"]
+        subprocess.run([sys.executable, "-c", code, *words], check=True, cwd=tmp_path)

@@ -41,7 +41,7 @@ def saved(folder, text, name="replies.txt", encoding="utf-8"):
 
 
 def read(path):
-    return [(reply.id, reply.text) for reply in read_replies(path, [])]
+    return [(reply.id, getattr(reply.said, "text", None)) for reply in read_replies(path, [])]
 
 
 FORMS = {
@@ -76,7 +76,7 @@ def test_json_may_be_cut_anywhere_between_reads(chunk, tmp_path, monkeypatch):
     path = saved(tmp_path, json.dumps([record] * 9, indent=1), "replies.json")
     monkeypatch.setattr("gridplan_builder._files.json_records._CHUNK", chunk)
     monkeypatch.setattr("gridplan_builder._files.json_records._LOOKAHEAD", 1)
-    found = [(reply.line, reply.text) for reply in read_replies(path, [])]
+    found = [(reply.line, reply.said.text) for reply in read_replies(path, [])]
     assert found == [(2 + 10 * n, record["reply"]) for n in range(9)]
 
 
@@ -156,9 +156,15 @@ def test_replies_get_the_report_that_a_run_of_them_gets(tmp_path, capsys):
     pairs = [(row, right(row)) for row in rows[:12]] + [(row, row["answer"] + " ") for row in rows]
     path = saved(tmp_path, as_table([(row["id"], reply) for row, reply in pairs]))
     graded = figures(capsys, "grade", path, "--html", tmp_path / "new" / "page.html")
-    run = figures(capsys, "report", run_of(tmp_path, pairs))
+    run = figures(capsys, "report", run_of(tmp_path, pairs, calls=[]))
     assert (graded["graded"], graded["success"], graded["errors"]) == (32, 12 / 32, 0)
-    assert {key for key in run if run[key] != graded.get(key)} == {"run", "model", "notes"}
+    assert {key for key in run if run[key] != graded.get(key)} == {
+        "run",
+        "settings",
+        "model",
+        "table",
+        "notes",
+    }
     assert (tmp_path / "new" / "page.html").read_text(encoding="utf-8").count("<article") == 32
 
 

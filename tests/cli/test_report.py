@@ -19,7 +19,7 @@ from gridplan_builder._kinds.route.baselines import random_walk
 from gridplan_cli._reporting.measure import tally
 from gridplan_cli._reporting.measure.sample import Sample
 from gridplan_cli._reporting.read import traces
-from gridplan_cli._reporting.reports import report_run
+from gridplan_cli._reporting.reports import Output, report_runs
 from gridplan_cli._reporting.wording import percent
 from tests.support.building import built, rows_of
 from tests.support.docs import ROOT, blocks, commands
@@ -72,13 +72,13 @@ def test_a_resumed_run_counts_each_rollout_once(capsys):
 def test_the_text_gives_the_figures(capsys):
     text = printed(capsys, "report", RUN)
     assert "Success 55.6% (95% interval 19.2% to 87.9%, clustered by task) on 9 replies" in text
-    assert "With those as failures it is 41.7%" in text
+    assert "With the 3 rollouts that gave no reply, it is anywhere from 41.7% to 66.7%." in text
     assert "50.0% of 4 groups" in text
     assert ["provider", "error", "2", "16.7%"] in [line.split()[:4] for line in text.splitlines()]
 
 
 def test_report_run_returns_what_it_prints(capsys):
-    returned = report_run(RUN, as_json=True)
+    returned = report_runs([RUN], Output("json"))
     assert returned["outcomes"] == OUTCOMES
     assert returned == json.loads(capsys.readouterr().out)
 
@@ -279,14 +279,12 @@ def test_two_runs_are_paired_on_the_tasks_that_both_graded(tmp_path, capsys):
     assert "No clear difference" in printed(capsys, "report", first, first)
 
 
-def test_runs_on_other_data_or_other_tasks_are_not_compared(tmp_path, capsys):
+def test_runs_that_share_no_task_stand_side_by_side_with_no_difference(tmp_path, capsys):
     one, other = ([(row, WRONG)] for row in dev_rows()[:2])
-    first = run_of(tmp_path / "a", one)
-    said = refusal(capsys, "report", first, run_of(tmp_path / "b", one, split="train"))
-    assert "different data" in said and "route/dev" in said and "route/train" in said
-    assert "no task has a graded reply in both" in refusal(
-        capsys, "report", first, run_of(tmp_path / "c", other)
-    )
+    runs = run_of(tmp_path / "a", one), run_of(tmp_path / "b", other)
+    report = figures(capsys, "report", *runs, "--html", tmp_path / "page.html")
+    assert (report["comparison"], report["table"]["shared"]) == (None, 0)
+    assert "share 0 tasks" in printed(capsys, "report", *runs)
 
 
 def test_the_page_never_overwrites_a_run(tmp_path, capsys):

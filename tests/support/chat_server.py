@@ -25,6 +25,8 @@ class Reply:
     status: int = 200
     """With any other status, `content` is the error's message."""
     delay: float = 0
+    usage: dict | None = field(default_factory=USAGE.copy)
+    headers: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -33,6 +35,8 @@ class ChatServer:
     """Text or a `Reply`, or a function from the last message's text to either."""
     key: str | None = None
     """The only key accepted. A refusal quotes the wrong one, as some providers do."""
+    handler: object = None
+    """Takes the request and its body, and gives a response, or `None` to answer as usual."""
     record: bool = True
     url: str = ""
     requests: list = field(default_factory=list)
@@ -47,6 +51,8 @@ class ChatServer:
             self.requests.append((request.headers.copy(), body))
         if refusal := self._refusal(request):
             return refusal
+        if self.handler and (response := await self.handler(request, body)) is not None:
+            return response
         reply = self.answer
         if callable(reply):
             reply = reply(body["messages"][-1]["content"])
@@ -55,13 +61,13 @@ class ChatServer:
         if reply.delay:
             await asyncio.sleep(reply.delay)
         if reply.status != 200:
-            return _error(reply.status, reply.content or "a fault")
-        return _completion(body, reply)
+            return error(reply.status, reply.content or "a fault", reply.headers)
+        return completion(body, reply)
 
     def _refusal(self, request):
         given = request.headers.get("Authorization", "").removeprefix("Bearer ")
         wrong = self.key is not None and given != self.key
-        return _error(401, f"Incorrect API key provided: {given}") if wrong else None
+        return error(401, f"Incorrect API key provided: {given}") if wrong else None
 
 
 @contextmanager
@@ -91,15 +97,15 @@ def chat_server(answer, **options):
         loop.close()
 
 
-def _error(status, message):
-    return web.json_response({"error": {"message": message}}, status=status)
+def error(status, message, headers=None):
+    return web.json_response({"error": {"message": message}}, status=status, headers=headers)
 
 
-def _completion(body, reply):
+def completion(body, reply):
     message = {"role": "assistant", "content": reply.content}
     if reply.reasoning is not None:
         message["reasoning_content"] = reply.reasoning
-    head = {"id": "chat", "created": 0, "model": body["model"], "usage": USAGE}
+    head = {"id": "chat", "created": 0, "model": body["model"], "usage": reply.usage}
     choice = {"index": 0, "finish_reason": reply.finish_reason}
     if not body.get("stream"):
         choices = [{**choice, "message": message}]

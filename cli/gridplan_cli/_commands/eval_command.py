@@ -7,9 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import DEV, select
+from gridplan._data import DEV, Selection, open_dataset, read_slice
 from gridplan._grading import REWARDS, loads
-from gridplan_cli._options import DATASET_HELP, add_json, add_slice, whole_number
+from gridplan_cli._options import (
+    DATASET_HELP,
+    add_output,
+    add_slice,
+    add_thinking,
+    output_of,
+    whole_number,
+)
 
 BASELINES = ("solver", "greedy", "random")
 SAMPLING_OPTIONS = ("temperature", "top_p", "max_tokens", "reasoning_effort")
@@ -18,13 +25,18 @@ OWN_FIELDS = ("model", "messages", "stream", "n")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tasks").add_argument
-    add("--subset", default="route", metavar="NAME", help="default: route")
+    add("--subset", action="append", metavar="NAME", help="repeatable, or all (default: route)")
     add("--split", default=DEV, metavar="NAME", help="default: dev")
     add_slice(add)
     add("--dataset", metavar="DATASET", help=DATASET_HELP)
-    add("-n", type=whole_number(1, 10**9), metavar="N", help="the first N tasks (default: all)")
+    add("-n", type=whole_number(1, 10**9), metavar="N", help="the first N tasks of each subset")
     add("-r", type=whole_number(1, 10_000), default=1, metavar="N", help="rollouts a task")
     add("--reward", choices=REWARDS, default="success", help="the traces' reward")
+
+    add = parser.add_argument_group("the prompt").add_argument
+    add("--system-prompt", type=Path, metavar="FILE", help="a text file")
+    add("--few-shot", type=whole_number(0, 100), default=0, metavar="N", help="examples from train")
+    add_thinking(add)
 
     group = parser.add_argument_group("who answers")
     player, add = group.add_mutually_exclusive_group(required=True), group.add_argument
@@ -43,58 +55,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the run").add_argument
     at_once, seconds = whole_number(1, 4096), _number(0.001, 10**6)
     add("-c", "--concurrency", type=at_once, default=32, metavar="N", help="default: 32")
-    add(
-        "--timeout",
-        type=seconds,
-        metavar="SECONDS",
-        help="default: route 60, ladder 3600, else 600",
-    )
+    add("--timeout", type=seconds, metavar="SECONDS", help="for a rollout (default: no limit)")
     add("--retries", type=whole_number(0, 100), default=3, metavar="N", help="default: 3")
     add("--out", type=Path, metavar="DIR", help="new, or a run to resume (default: under ./runs)")
     add("--resume", action="store_true", help="insist that --out already holds the run")
-    add("--html", type=Path, metavar="FILE", help="also write the report as a page")
-    add_json(parser)
+    add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from gridplan_cli._evaluation import (
         Plan,
+        chosen_subsets,
         evaluate,
         pinned_dataset,
+        read_system_prompt,
         saved_settings,
         user_endpoint,
     )
 
     named = {name: getattr(args, name) for name in SAMPLING_OPTIONS}
     sampling = args.sampling | {name: value for name, value in named.items() if value is not None}
-    if args.baseline and (args.base_url or args.api_key_var or sampling):
-        raise GridplanError("--baseline asks no model; leave out the server and sampling options")
+    if args.baseline and (args.base_url or args.api_key_var or sampling or args.thinking):
+        raise GridplanError("--baseline asks no model; leave out the options for a server")
     if not args.baseline and not (args.model and args.base_url):
         raise GridplanError("--model needs a name, and a --base-url like http://127.0.0.1:8000/v1")
     player = args.baseline or user_endpoint(args.model, args.base_url, args.api_key_var)
     saved = saved_settings(args.out) if args.out else None
     if args.resume and saved is None:
         raise GridplanError("--resume needs --out to name the folder of an earlier run")
-    dataset = pinned_dataset(args.dataset, saved)
+    source = open_dataset(pinned_dataset(args.dataset, saved))
+    part = read_slice(args.tier, args.difficulty)
+    like = Selection(source, "", args.split, None, 42, args.reward, part, args.thinking)
     plan = Plan(
-        selection=select(
-            args.subset,
-            args.split,
-            dataset,
-            reward=args.reward,
-            tiers=args.tier,
-            difficulty=args.difficulty,
-        ),
+        selections=chosen_subsets(args.subset or ["route"], like),
         named=args.dataset,
         player=player,
         limit=args.n,
         rollouts=args.r,
         sampling=sampling,
+        system_prompt=args.system_prompt and read_system_prompt(args.system_prompt),
+        few_shot=args.few_shot,
         concurrency=args.concurrency,
         timeout=args.timeout,
         retries=args.retries,
     )
-    return evaluate(plan, args.out, as_json=args.json, html=args.html)
+    return evaluate(plan, args.out, output_of(args))
 
 
 def _number(least: float, most: float) -> Callable[[str], float]:

@@ -1,18 +1,23 @@
-"""The server to ask, checked before the seconds that verifiers takes to load."""
+"""The server to ask, as the user named it, and what to tell them when it fails."""
 
 import os
+import re
 from dataclasses import dataclass
-from typing import Any
-
-import httpx
+from urllib.parse import urlsplit
 
 from gridplan import GridplanError
 from gridplan._adapters import without_key
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 REFUSED = (401, 403)
-CHECK_SECONDS = 5.0
+REQUEST_FAULTS = (400, 413, 422)
+"""These are about one request. Other tasks may well succeed."""
+UNPAID = 402
 MAX_FAULT_CHARACTERS = 300
+
+_SECRET_PARAMETER = re.compile(
+    r"(key|token|secret|password|sig|signature|auth|code)=", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -31,13 +36,15 @@ class Endpoint:
             if self.key:
                 return f"the server refused the key in {self.key_variable}; set a valid one"
             return f"the server wants a key; set {self.key_variable}"
+        if status == UNPAID:
+            return "the account is out of credit or quota"
         if status == 404:
             return "check --model, and --base-url, which usually ends in /v1"
         if status == 429:
             return "the server limits your rate; lower --concurrency or raise --retries"
-        if status in (400, 413, 422):
+        if status in REQUEST_FAULTS:
             return "the server rejects the request; check --model and the sampling options"
-        return f"check that the server at {self.url} is running"
+        return f"check the server at {self.url}"
 
     def quote(self, fault: str) -> str:
         return " ".join(without_key(fault, self.key).split())[:MAX_FAULT_CHARACTERS]
@@ -46,18 +53,18 @@ class Endpoint:
 def user_endpoint(model: str, url: str, key_variable: str | None) -> Endpoint:
     """No message repeats what it refuses, since that may be a key in the wrong place."""
     try:
-        parts = httpx.URL(url)
-        sound = parts.scheme in ("http", "https") and parts.host and (parts.port or 0) < 2**16
-    except httpx.InvalidURL:
+        parts = urlsplit(url.strip())
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
         sound = False
-    if not sound:
+    if not sound or parts.fragment or not url.strip().isprintable():
         raise GridplanError("--base-url is not a URL such as http://127.0.0.1:8000/v1")
-    if parts.userinfo or parts.query or parts.fragment:
+    if "@" in parts.netloc or _SECRET_PARAMETER.search(parts.query):
         raise GridplanError(
-            "--base-url is saved with the run, so it takes no password and no query; "
+            "--base-url is saved with the run, so it takes no password and no query with a key; "
             f"put the key in {KEY_VARIABLE}"
         )
-    base = url.rstrip("/").removesuffix("/chat/completions")
+    base = parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")).geturl()
     endpoint = Endpoint(model, base, key_variable or KEY_VARIABLE)
     if key_variable and not endpoint.key:
         raise GridplanError(
@@ -70,25 +77,3 @@ def user_endpoint(model: str, url: str, key_variable: str | None) -> Endpoint:
             "set it to the key alone"
         )
     return endpoint
-
-
-def check_server(endpoint: Endpoint) -> None:
-    """Raises if the server is out of reach or refuses the key. Other faults show in the run."""
-    headers = {"Authorization": f"Bearer {endpoint.key or 'EMPTY'}"}
-    hello: dict[str, Any] = {"messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
-    try:
-        with httpx.Client(base_url=endpoint.url, headers=headers, timeout=CHECK_SECONDS) as client:
-            if client.get("models").status_code not in REFUSED:
-                return
-            # A key may be good for chat and yet barred from the list of models.
-            response = client.post("chat/completions", json={"model": endpoint.model, **hello})
-    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-        raise GridplanError(
-            f"cannot reach {endpoint.url} ({endpoint.quote(str(error)) or 'timed out'}); "
-            "start the server, or correct --base-url"
-        ) from None
-    except httpx.HTTPError:
-        return
-    if response.status_code in REFUSED:
-        said = f"HTTP {response.status_code} from {endpoint.url}: {endpoint.quote(response.text)}"
-        raise GridplanError(f"{endpoint.advice(response.status_code)} ({said})")

@@ -1,46 +1,42 @@
 """A run from its first check to its report."""
 
+import asyncio
 import shlex
 import signal
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from gridplan_cli._evaluation.endpoint import check_server
 from gridplan_cli._evaluation.folder import check_same, claim, fresh_folder, saved_settings
 from gridplan_cli._evaluation.plan import Plan
+from gridplan_cli._evaluation.progress import Progress
+from gridplan_cli._evaluation.rollouts import check_server, run_rollouts
+from gridplan_cli._reporting import Output, report_runs
 from gridplan_cli._terminal import say
 
-if TYPE_CHECKING:
-    from gridplan_cli._evaluation.watch import Watch
 
-
-def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None) -> int:
+def evaluate(plan: Plan, given: Path | None, output: Output) -> int:
     """Runs or resumes `plan` in the folder given, or in a fresh one. Returns the exit status."""
     settings, saved = plan.settings(), saved_settings(given) if given else None
+    # Reading the examples refuses a subset that has too few.
+    _ = plan.prefaces
+    output.check()
     if given:
         check_same(given, saved, settings)
     if plan.server:
-        check_server(plan.server)
-    # A server's fault is told before the report's libraries load, and a page's before the run.
-    from gridplan_cli._reporting import report_run
-    from gridplan_cli._reporting.render import check_page_path
-
-    check_page_path(html)
+        asyncio.run(check_server(plan.server))
     out = given or fresh_folder(plan.title)
     again = "the same command " + ("again" if given else f"with --out {shlex.quote(str(out))}")
     try:
         with claim(out, settings):
-            say(f"Tasks: {plan.tasks:,} of the {plan.selection.size:,} in {plan.selection}")
+            for each in plan.selections:
+                say(f"Tasks: {plan.tasks(each):,} of the {each.size:,} in {each}")
             say(f"{'Resuming' if saved else 'Writing to'} {out}")
-            from gridplan_cli._evaluation.rollouts import run_rollouts
-
-            watch = run_rollouts(plan, out)
+            progress = asyncio.run(run_rollouts(plan, out))
     except KeyboardInterrupt:
         say(f"gridplan: interrupted; finished rollouts are kept. To resume, run {again}.")
         return 128 + signal.SIGINT
-    failures = _failures(plan, watch)
+    failures = _failures(plan, progress)
     try:
-        report_run(out, as_json=as_json, html=html)
+        report_runs([out], output)
     finally:
         for failure in failures:
             say(f"gridplan: {failure}")
@@ -49,19 +45,19 @@ def evaluate(plan: Plan, given: Path | None, *, as_json: bool, html: Path | None
     return 1 if failures else 0
 
 
-def _failures(plan: Plan, watch: "Watch") -> list[str]:
-    total, found = plan.tasks * plan.rollouts, []
-    if watch.errors:
-        server = plan.server
-        cause = f"{server.advice(watch.status)} ({server.quote(watch.fault)})" if server else None
-        found.append(f"{watch.errors:,} of {total:,} rollouts failed: {cause or watch.fault}")
-    if watch.timeouts:
-        found.append(
-            f"{watch.timeouts:,} of {total:,} rollouts timed out after "
-            f"{plan.timeout or plan.selection.seconds:g} s; raise --timeout or lower --concurrency"
+def _failures(plan: Plan, progress: Progress) -> list[str]:
+    total, server, fault, found = plan.total, plan.server, progress.fault, []
+    if server and fault:
+        cause = f"{server.advice(fault.status)} ({server.quote(str(fault))})"
+        found.append(f"{progress.errors:,} of {total:,} rollouts failed: {cause}")
+    if progress.timeouts:
+        why = (
+            f"after {plan.timeout:g} s; raise --timeout or lower --concurrency"
+            if plan.timeout
+            else "as the server fell silent"
         )
-    if watch.done < total:
-        found.append(
-            f"stopped with {total - watch.done:,} to go, as {watch.streak} failed in a row"
-        )
+        found.append(f"{progress.timeouts:,} of {total:,} rollouts timed out {why}")
+    if progress.done < total:
+        why = "no other would succeed" if progress.halted else f"{progress.streak} failed in a row"
+        found.append(f"stopped with {total - progress.done:,} to go, as {why}")
     return found

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import TextIO
 
 from filelock import FileLock, Timeout
 
@@ -48,13 +49,14 @@ def saved_settings(out: Path) -> Settings | None:
         raise GridplanError(
             f"{out} holds files but no run of `gridplan eval`; give --out a new or empty folder"
         )
-    return saved
+    # Format 1 names the version of verifiers, which has no bearing on resuming.
+    return {name: value for name, value in saved.items() if name != "verifiers"}
 
 
 def check_same(out: Path, saved: Settings | None, settings: Settings) -> None:
     if saved is not None and saved != settings:
         changes = ", ".join(
-            f"{name} was {saved.get(name)!r} and is now {settings.get(name)!r}"
+            f"{name} was {saved.get(name)!r:.200} and is now {settings.get(name)!r:.200}"
             for name in {**saved, **settings}
             if saved.get(name) != settings.get(name)
         )
@@ -81,3 +83,13 @@ def claim(out: Path, settings: Settings) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def new_log(out: Path) -> Iterator[tuple[str, TextIO]]:
+    """The name of this attempt at the run, and the file for its faults."""
+    folders = (out / "logs" / f"attempt_{number}" for number in count(1))
+    folder = next(each for each in folders if not each.exists())
+    folder.mkdir(parents=True)
+    with (folder / "eval.log").open("w", 1, "utf-8", "backslashreplace") as log:
+        yield folder.name, log

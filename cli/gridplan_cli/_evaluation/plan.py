@@ -1,19 +1,26 @@
 """What the user asked of `gridplan eval`."""
 
 import os
-from dataclasses import dataclass
-from importlib.metadata import version
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
-from gridplan._data import Selection
+from gridplan import DatasetError
+from gridplan._data import Selection, Slice, Source
 from gridplan_cli._evaluation.endpoint import Endpoint
+from gridplan_cli._evaluation.prompting import Preface
 
 Settings = dict[str, Any]
+
+ALL = "all"
 
 
 @dataclass(frozen=True)
 class Plan:
-    selection: Selection
+    selections: Sequence[Selection]
+    """One for each subset, all of one dataset and graded alike."""
     named: str | None
     """The dataset as the user wrote it."""
     player: Endpoint | str
@@ -21,6 +28,8 @@ class Plan:
     limit: int | None
     rollouts: int
     sampling: dict[str, Any]
+    system_prompt: str | None
+    few_shot: int
     concurrency: int
     timeout: float | None
     retries: int
@@ -30,27 +39,52 @@ class Plan:
         return self.player if isinstance(self.player, Endpoint) else None
 
     @property
-    def tasks(self) -> int:
-        return min(self.limit or self.selection.size, self.selection.size)
+    def model(self) -> str:
+        return self.server.model if self.server else f"{self.player} baseline"
+
+    @property
+    def total(self) -> int:
+        return sum(map(self.tasks, self.selections)) * self.rollouts
 
     @property
     def title(self) -> str:
-        return f"{self.selection.subset} {self.server.model if self.server else self.player}"
+        subsets = " ".join(each.subset for each in self.selections)
+        return f"{subsets} {self.server.model if self.server else self.player}"
+
+    @cached_property
+    def prefaces(self) -> dict[str, Preface]:
+        return {it.subset: Preface(it, self.system_prompt, self.few_shot) for it in self.selections}
+
+    def tasks(self, selection: Selection) -> int:
+        return min(self.limit or selection.size, selection.size)
+
+    def rows(self, selection: Selection) -> Iterator[dict[str, Any]]:
+        return islice(selection.rows(), self.tasks(selection))
 
     def settings(self) -> Settings:
         """All that decides the replies and their scores, which a resumed run must repeat."""
-        pinned, server = self.selection.source.name, self.server
+        first, server = self.selections[0], self.server
+        pinned = first.source.name
+
+        def each(values: Sequence[Any]) -> Any:
+            return values[0] if len(values) == 1 else list(values)
+
+        prompting = {"system_prompt": self.system_prompt, "few_shot": self.few_shot}
+        if self.few_shot:
+            prompting["few_shot_digest"] = each([it.digest for it in self.prefaces.values()])
+        tiers = [tier for it in self.selections for tier in it.part.tiers or ()]
         return {
-            **self.selection.origin(),
-            **self.selection.part.settings(),
+            **first.origin(),
+            "subset": each([it.subset for it in self.selections]),
+            "digest": each([it.digest for it in self.selections]),
+            **Slice(tuple(sorted(set(tiers))), first.part.difficulty).settings(),
             "hub_name": self.named if pinned and not os.path.isabs(pinned) else None,
-            "tasks": self.tasks,
+            "tasks": each([self.tasks(it) for it in self.selections]),
             "rollouts": self.rollouts,
-            "reward": self.selection.reward,
+            **first.grading(),
             **({"model": server.model, "url": server.url} if server else {"baseline": self.player}),
             "sampling": self.sampling,
-            # Another version hashes tasks its own way, and would drop every saved rollout.
-            "verifiers": version("verifiers"),
+            **{name: value for name, value in prompting.items() if value},
         }
 
 
@@ -59,3 +93,31 @@ def pinned_dataset(named: str | None, saved: Settings | None) -> str | None:
     if named and saved and saved.get("hub_name") == named:
         return str(saved.get("dataset"))
     return named
+
+
+def chosen_subsets(names: Sequence[str], like: Selection) -> list[Selection]:
+    """The named subsets in the dataset's order, each with those of the tiers that it has.
+
+    `all` passes over a subset that has none of the tasks asked for. A named one is refused.
+    """
+    source: Source = like.source
+    known, found, faults = list(source.manifest["subsets"]), [], []
+    named = [name for name in names if name != ALL or name in known]
+    for name in named:
+        source.entry(name, like.split)
+    for name in known if len(named) < len(names) else [each for each in known if each in named]:
+        try:
+            there = source.entry(name, like.split)["tiers"]
+            own = tuple(tier for tier in like.part.tiers or () if tier in there)
+            part = like.part._replace(tiers=own or like.part.tiers)
+            _ = (selection := replace(like, subset=name, part=part)).size
+            found.append(selection)
+        except DatasetError as error:
+            if name in named:
+                raise
+            faults.append(error)
+    if not found:
+        raise faults[0]
+    if unused := set(like.part.tiers or ()) - {t for it in found for t in it.part.tiers or ()}:
+        _ = replace(found[0], part=Slice(tuple(sorted(unused)), like.part.difficulty)).size
+    return found

@@ -1,155 +1,127 @@
-"""Configuring verifiers' runner to stay on this machine, and seeing it through."""
+"""Playing what a run still lacks, several rollouts at a time."""
 
 import asyncio
-import io
-import logging
-import os
-from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext, redirect_stdout
-from itertools import islice
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from tqdm import tqdm
-from verifiers.v1.cli.eval.runner import run_eval
-from verifiers.v1.cli.output import create_attempt_log_dir, write_config
-from verifiers.v1.configs.cli.eval import EvalConfig
 
+from gridplan import Grade
 from gridplan._adapters import without_key
-from gridplan_cli._evaluation.baseline import BASELINE_VARIABLES, serve_baseline
+from gridplan._data import fewer_collections
+from gridplan._grading import Episode, Row
+from gridplan_cli._evaluation.baseline import Baseline
 from gridplan_cli._evaluation.endpoint import Endpoint
+from gridplan_cli._evaluation.folder import new_log
 from gridplan_cli._evaluation.plan import Plan
-from gridplan_cli._evaluation.watch import Watch
-from gridplan_cli._reporting.read import TraceFollower
+from gridplan_cli._evaluation.progress import Progress
+from gridplan_cli._evaluation.traces import TRACES, Key, Trace, keep_replies, write_config
+from gridplan_cli._reporting.read import Completion, ServerFault
+from gridplan_cli._terminal import printable
 
-TRACES = "traces.jsonl"
-WATCH_SECONDS = 0.5
-MIN_STREAK = 16
+MAX_RECORDED_CHARACTERS = 2000
 
 
-def run_rollouts(plan: Plan, out: Path) -> Watch:
-    """Runs what `out` still lacks. Gives up early on a server that fails every call."""
-    logs = create_attempt_log_dir(out)
+class Player(Protocol):
+    async def reply(self, row: Row, number: int, messages: Sequence[Any]) -> Completion:
+        """The next turn of a task's rollout with this number."""
+
+
+async def check_server(endpoint: Endpoint) -> None:
+    from gridplan_cli._evaluation.client import Client
+
+    async with aclosing(Client(endpoint)) as client:
+        await client.check()
+
+
+async def run_rollouts(plan: Plan, out: Path) -> Progress:
+    """Gives up early on a server that fails every call."""
+    write_config(plan, out)
+    replies, failed = keep_replies(out / TRACES)
+    progress, lacking = Progress(done=replies.total()), _lacking(plan, replies, failed)
     key = plan.server.key if plan.server else ""
+
+    def told(fault: object) -> str:
+        return without_key(str(fault), key)[:MAX_RECORDED_CHARACTERS]
+
+    async def work(player: Player) -> None:
+        while await progress.may_start() and (job := next(lacking, None)):
+            progress.started()
+            fault: ServerFault | TimeoutError | None = None
+            try:
+                async with asyncio.timeout(plan.timeout if plan.server else None):
+                    line = job[0].graded(plan, await _play(plan, player, *job))
+            except TimeoutError as error:
+                fault, line = error, job[0].failed(plan, "TimeoutError", "no reply in time")
+            except ServerFault as error:
+                fault, line = error, job[0].failed(plan, "ProviderError", told(error), error.status)
+            file.write(line)
+            file.flush()
+            progress.ended(fault)
+            if fault:
+                bar.set_postfix_str(
+                    f"{progress.errors + progress.timeouts:,} without a reply", False
+                )
+            bar.update()
+
     with (
-        _environment_with({} if plan.server else BASELINE_VARIABLES),
-        _logging_to(logs / "eval.log", key),
-        # Standard output is for the report, and verifiers prints when nothing is left to run.
-        redirect_stdout(io.StringIO()),
+        new_log(out) as (attempt, log),
+        (out / TRACES).open("ab") as file,
+        tqdm(
+            total=plan.total, initial=progress.done, unit=" rollouts", leave=False, delay=0.5
+        ) as bar,
+        fewer_collections(),
     ):
-        return asyncio.run(_run(plan, out, logs.name))
+
+        def note(fault: str) -> None:
+            print(time.strftime("%Y-%m-%d %H:%M:%S"), printable(told(fault)), file=log)
+
+        async with _player(plan, attempt, note) as player:
+            count = plan.concurrency if plan.server else 1
+            workers = [asyncio.create_task(work(player)) for _ in range(count)]
+            try:
+                await asyncio.gather(*workers)
+            finally:
+                for worker in workers:
+                    worker.cancel()
+                await asyncio.wait(workers)
+    return progress
 
 
-async def _run(plan: Plan, out: Path, attempt: str) -> Watch:
-    serving: AbstractAsyncContextManager[Endpoint]
+async def _play(plan: Plan, player: Player, trace: Trace, number: int) -> Grade:
+    episode = Episode(trace.row, thinking=trace.selection.thinking)
+    preface = plan.prefaces[trace.selection.subset].messages(trace.row)
+    while not episode.done:
+        messages = [*preface, *episode.messages]
+        trace.heard(messages[len(trace.nodes) :])
+        completion = await player.reply(trace.row, number, messages)
+        trace.said(completion)
+        episode.step(completion.message())
+    return episode.grade()
+
+
+def _lacking(plan: Plan, replies: Counter[Key], failed: set[Key]) -> Iterator[tuple[Trace, int]]:
+    """Tasks that failed before come last, so that they cannot end every attempt early."""
+    for again in (False, True)[: 1 + bool(failed)]:
+        for selection in plan.selections:
+            for position, row in enumerate(plan.rows(selection)):
+                if ((key := (selection.subset, row["id"])) in failed) == again:
+                    for number in range(replies[key], plan.rollouts):
+                        yield Trace(selection, position, row), number
+
+
+@asynccontextmanager
+async def _player(plan: Plan, attempt: str, log: Callable[[str], None]) -> AsyncIterator[Player]:
     if isinstance(plan.player, str):
-        serving = serve_baseline(plan.player, islice(plan.selection.rows(), plan.tasks), attempt)
-    else:
-        serving = nullcontext(plan.player)
-    async with serving as endpoint:
-        config = _config(plan, endpoint, out)
-        write_config(config, out)
-        running = asyncio.create_task(_evaluate(config))
-        # The runner drops failed and torn lines before it first yields, and only appends after.
-        await asyncio.sleep(0)
-        watch = Watch(TraceFollower(out / TRACES))
-        try:
-            await _follow(running, watch, plan)
-        finally:
-            running.cancel()
-            await asyncio.wait([running])
-        if not running.cancelled():
-            running.result()
-        watch.catch_up()
-        return watch
+        yield Baseline(plan.player, attempt)
+        return
+    # The SDK takes a second to load, which a baseline need not wait for.
+    from gridplan_cli._evaluation.client import Client
+    from gridplan_cli._evaluation.server import Server
 
-
-async def _evaluate(config: EvalConfig) -> None:
-    try:
-        await run_eval(config)
-    except SystemExit as stop:
-        if stop.code:
-            raise
-
-
-async def _follow(running: asyncio.Task[None], watch: Watch, plan: Plan) -> None:
-    most_streak = max(MIN_STREAK, 2 * plan.concurrency)
-    watch.catch_up()
-    total = plan.tasks * plan.rollouts
-    with tqdm(total=total, initial=watch.done, unit=" rollouts", leave=False, delay=0.5) as bar:
-        while not running.done() and watch.streak < most_streak:
-            if failed := watch.errors + watch.timeouts:
-                bar.set_postfix_str(f"{failed:,} without a reply", refresh=False)
-            bar.update(watch.done - bar.n)
-            await asyncio.wait([running], timeout=WATCH_SECONDS)
-            watch.catch_up()
-
-
-def _config(plan: Plan, endpoint: Endpoint, out: Path) -> EvalConfig:
-    agent = {"harness": {"max_retries": plan.retries}, "timeout": {"rollout": plan.timeout}}
-    env = {
-        "taskset": {"id": "gridplan", **plan.selection.settings()},
-        "agent": agent,
-        # Each server has one pool of connections, whose cost grows with the square of its size.
-        "interception": {"multiplex": max(8, plan.concurrency // 16)},
-    }
-    by_version: dict[str, Any] = (
-        {"select": {"limit": plan.tasks}}
-        if "select" in EvalConfig.model_fields
-        else {"num_tasks": plan.tasks, "serve": None}
-    )
-    folder = out.resolve()
-    config: EvalConfig = EvalConfig.model_validate(
-        {
-            "env": env,
-            "model": endpoint.model,
-            # With a variable of our own, verifiers reads neither a Prime key nor a Prime config.
-            "client": {"base_url": endpoint.url, "api_key_var": endpoint.key_variable},
-            "sampling": dict(plan.sampling),
-            "num_rollouts": plan.rollouts,
-            "max_concurrent": plan.concurrency,
-            "push": False,
-            "rich": None,
-            "output_dir": folder.parent,
-            # verifiers reads a bare "None" as no value.
-            "run": {"dir": f"./{folder.name}"},
-            "resume": (out / TRACES).exists(),
-            **by_version,
-        }
-    )
-    return config
-
-
-@contextmanager
-def _environment_with(variables: dict[str, str]) -> Iterator[None]:
-    """Puts back every variable afterwards, since verifiers sets some of its own."""
-    before = dict(os.environ)
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in os.environ.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
-
-
-@contextmanager
-def _logging_to(path: Path, key: str) -> Iterator[None]:
-    class Keyless(logging.Formatter):
-        def format(self, record: logging.LogRecord) -> str:
-            return without_key(super().format(record), key)
-
-    handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
-    handler.setFormatter(Keyless("%(asctime)s %(levelname)s %(message)s"))
-    logger = logging.getLogger("verifiers.v1")
-    level, propagate = logger.level, logger.propagate
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
-        logger.propagate = propagate
-        handler.close()
+    async with aclosing(Client(plan.player)) as client:
+        yield Server(client, plan, log)

@@ -1,5 +1,5 @@
-"""Reports on runs of verifiers and on files of replies."""
+"""Reports on runs and on files of replies."""
 
-from gridplan_cli._reporting.reports import report_pair, report_replies, report_run
+from gridplan_cli._reporting.reports import Output, report_replies, report_runs
 
-__all__ = ["report_pair", "report_replies", "report_run"]
+__all__ = ["Output", "report_replies", "report_runs"]

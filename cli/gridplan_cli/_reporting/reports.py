@@ -1,68 +1,114 @@
-"""From a run, two runs or a file of replies to a printed report."""
+"""From runs or a file of replies to a printed report."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from gridplan._data import Source
-from gridplan_cli._reporting.measure import Report, Tally, compare, summarise
+from gridplan_cli._reporting.measure import (
+    BaselineCache,
+    Report,
+    Tally,
+    compare,
+    summarise,
+    tabulate,
+)
 from gridplan_cli._reporting.read import (
     RUN_FILES,
+    Rollout,
     find_run,
     open_replies,
     planned_rollouts,
     read_run,
+    run_settings,
 )
-from gridplan_cli._reporting.render import check_page_path, to_text, write_page
+from gridplan_cli._reporting.render import (
+    RowWriter,
+    check_page_path,
+    check_rows_path,
+    row_writer,
+    to_latex,
+    to_markdown,
+    to_text,
+    write_page,
+)
 from gridplan_cli._terminal import print_json, say
 
-
-def report_run(run: Path, *, as_json: bool, html: Path | None = None) -> Report:
-    """Prints the report on a run, and returns its JSON object."""
-    check_page_path(html)
-    report, tally = _measure_run(find_run(run))
-    return _show(report, [tally], as_json, html)
+SHOWN_SETTINGS = ("sampling", "system_prompt", "few_shot", "thinking")
+_PRINTERS = {"text": to_text, "markdown": to_markdown, "latex": to_latex}
 
 
-def report_pair(run: Path, other: Path, *, as_json: bool, html: Path | None = None) -> Report:
-    """The first run's report, with the second's under `other` and their `comparison`."""
-    check_page_path(html)
-    files = find_run(run), find_run(other)
-    (first, one), (second, two) = map(_measure_run, files)
-    comparison = compare(one, two, (first["run"], second["run"]))
-    return _show(first | {"other": second, "comparison": comparison}, [one, two], as_json, html)
+class Output(NamedTuple):
+    form: str = "text"
+    """What to print: `text`, `json`, `markdown` or `latex`."""
+    html: Path | None = None
+    rows: Path | None = None
+
+    def check(self, *inputs: Path) -> None:
+        check_page_path(self.html)
+        check_rows_path(self.rows, inputs)
 
 
-def report_replies(
-    path: Path, source: Source, *, as_json: bool, html: Path | None = None
-) -> Report:
-    check_page_path(html)
-    with open_replies(path) as matching:
-        tally = Tally(matching.rollouts(source))
-        ids, notes = matching.findings()
-    return _show({"replies": str(path), **summarise(tally, notes), **ids}, [tally], as_json, html)
+def report_runs(runs: Sequence[Path], output: Output) -> Report:
+    """Prints the report on one run or several, and returns its JSON object."""
+    files, known, measured = list(map(find_run, runs)), BaselineCache(), []
+    output.check(*files)
+    with row_writer(output.rows) as write:
+        for file in files:
+            name, tally = str(file.parent if file.name in RUN_FILES else file), Tally()
+            notes: list[str] = []
+            for rollout in read_run(file, notes):
+                _count(rollout, tally, name, write)
+            done = sum(outcomes.total() for outcomes in tally.outcomes.values())
+            if (planned := planned_rollouts(file, list(tally.data))) > done:
+                notes.append(
+                    f"The run is unfinished, with {done:,} of {planned:,} rollouts. "
+                    "Quick replies come first, so its score may change; resume it."
+                )
+            saved = run_settings(file)
+            settings = {key: saved[key] for key in SHOWN_SETTINGS if saved.get(key)}
+            measured.append(
+                ({"run": name, "settings": settings, **summarise(tally, notes, known)}, tally)
+            )
+    return _show(measured, output)
 
 
-def _measure_run(file: Path) -> tuple[Report, Tally]:
-    notes: list[str] = []
-    tally = Tally(read_run(file, notes))
-    done = sum(outcomes.total() for outcomes in tally.outcomes.values())
-    if (planned := planned_rollouts(file, list(tally.data))) > done:
-        notes.append(
-            f"The run is unfinished, with {done:,} of {planned:,} rollouts. "
-            "Quick replies come first, so its score may change; resume it."
-        )
-    name = file.parent if file.name in RUN_FILES else file
-    return {"run": str(name), **summarise(tally, notes)}, tally
+def report_replies(path: Path, source: Source, thinking: bool, output: Output) -> Report:
+    """Each model that the file names is a run of its own."""
+    output.check(path)
+    tallies, known, measured = defaultdict[str | None, Tally](Tally), BaselineCache(), []
+    with open_replies(path) as matching, row_writer(output.rows) as write:
+        for rollout in matching.rollouts(source, thinking):
+            _count(rollout, tallies[rollout.model], str(path), write)
+        for model in (each for each in matching.models if each in tallies):
+            ids, notes = matching.findings(model)
+            report = {"replies": str(path), **summarise(tallies[model], notes, known), **ids}
+            measured.append((report, tallies[model]))
+    return _show(measured, output)
 
 
-def _show(report: Report, tallies: Sequence[Tally], as_json: bool, html: Path | None) -> Report:
+def _count(rollout: Rollout, tally: Tally, run: str, write: RowWriter) -> None:
+    if result := tally.add(rollout):
+        write(run, rollout, result)
+
+
+def _show(measured: Sequence[tuple[Report, Tally]], output: Output) -> Report:
+    """The first run's keys stand at the top, so that one run and several are read alike."""
+    reports, tallies = zip(*measured, strict=True)
+    report: Report = reports[0] | {"table": tabulate(measured)}
+    if len(reports) > 1:
+        report["runs"] = list(reports)
+    if len(reports) == 2:
+        comparison = compare(tallies[0].results, tallies[1].results)
+        report |= {"other": reports[1], "comparison": comparison}
     # The page comes first, since a reader such as `head` may close standard output early.
-    if html:
-        write_page(html, report, [tally.examples.items() for tally in tallies])
-    if as_json:
+    if output.html:
+        write_page(output.html, report, [tally.examples.items() for tally in tallies])
+    if output.form == "json":
         print_json(report)
     else:
-        print(to_text(report), flush=True)
-    if html:
-        say(f"Wrote {html}")
+        print(_PRINTERS[output.form](report), flush=True)
+    for path in filter(None, (output.html, output.rows)):
+        say(f"Wrote {path}")
     return report

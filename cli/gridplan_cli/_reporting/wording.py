@@ -1,6 +1,7 @@
 """Figures and counts as a report spells them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 
 def counted(count: int, noun: str) -> str:
@@ -27,6 +28,17 @@ def points(difference: float) -> str:
 
 def points_span(interval: Sequence[float]) -> str:
     return " to ".join(map(points, interval))
+
+
+def level_parts(found: Mapping[str, Any]) -> tuple[str, str, str]:
+    """A half level and the ends of its interval. What lies beyond the levels tried says so."""
+    below, above = f"<{found['tried'][0]}", f">{found['tried'][1]}"
+    low, high = found["interval"]
+    return (
+        {"below": below, "above": above}.get(found["beyond"]) or f"{found['level']:.1f}",
+        below if low is None else f"{low:.1f}",
+        above if high is None else f"{high:.1f}",
+    )
 
 
 def spaced(name: str) -> str:

@@ -1,7 +1,19 @@
 """Grading rollouts, and the figures of a report as its JSON object."""
 
+from gridplan_cli._reporting.measure.baselines import BaselineCache
 from gridplan_cli._reporting.measure.comparison import compare
-from gridplan_cli._reporting.measure.summary import Report, summarise
-from gridplan_cli._reporting.measure.tally import Example, Tally
+from gridplan_cli._reporting.measure.study import tabulate
+from gridplan_cli._reporting.measure.summary import LADDER, Report, summarise
+from gridplan_cli._reporting.measure.tally import Example, Result, Tally
 
-__all__ = ["Example", "Report", "Tally", "compare", "summarise"]
+__all__ = [
+    "LADDER",
+    "BaselineCache",
+    "Example",
+    "Report",
+    "Result",
+    "Tally",
+    "compare",
+    "summarise",
+    "tabulate",
+]

@@ -1,56 +1,52 @@
-"""Two runs on the same data, task by task."""
+"""Two runs, paired by the ids of their tasks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping
 
-from gridplan import GridplanError
 from gridplan_cli._reporting.measure.estimates import paired_difference
+from gridplan_cli._reporting.measure.order import in_order
 from gridplan_cli._reporting.measure.summary import Report
-from gridplan_cli._reporting.measure.tally import Tally
-from gridplan_cli._reporting.read import Split
+from gridplan_cli._reporting.measure.tally import Stratum, TaskResult
 
+Results = Mapping[bytes, TaskResult]
 Pairs = Counter[tuple[float, float]]
 """How many tasks had each pair of shares solved, the first run's and the second's."""
 
 
-def compare(first: Tally, second: Tally, names: tuple[str, str]) -> Report:
-    """The second run less the first, on the tasks that have a graded reply in both."""
-    if {data.digest for data in first.data} != {data.digest for data in second.data}:
-        raise GridplanError(
-            f"these runs are on different data: {names[0]} is on {_named(first.data)}, and "
-            f"{names[1]} is on {_named(second.data)}; run both on one split, or report each alone"
-        )
-    tiers: dict[str, Pairs] = defaultdict(Counter)
-    for task in sorted(first.results.keys() & second.results.keys()):
-        one, other = first.results[task], second.results[task]
-        tiers[one.stratum.tier][one.success, other.success] += 1
-    if not tiers:
-        raise GridplanError(
-            f"no task has a graded reply in both {names[0]} and {names[1]}; "
-            "run both on the same tasks, or report each alone"
-        )
-    return {
-        **_figures(sum(tiers.values(), Pairs())),
-        "unpaired": len(first.results.keys() ^ second.results.keys()),
-        "tiers": {tier: _figures(tiers[tier]) for tier in sorted(tiers)},
+def paired(first: Results, second: Results) -> dict[Stratum, Pairs]:
+    """The tasks that have a graded reply in both, by their stratum in the first."""
+    strata: dict[Stratum, Pairs] = defaultdict(Counter)
+    for task in sorted(first.keys() & second.keys()):
+        strata[first[task].stratum][first[task].success, second[task].success] += 1
+    return {stratum: strata[stratum] for stratum in in_order(strata)}
+
+
+def compare(first: Results, second: Results) -> Report | None:
+    """The second run less the first; `None` if they share no task."""
+    strata, tiers = paired(first, second), defaultdict(list)
+    for stratum, pairs in strata.items():
+        tiers[stratum.tier].append(pairs)
+    whole = difference(strata.values())
+    return whole and {
+        **whole,
+        "unpaired": len(first.keys() ^ second.keys()),
+        "tiers": {tier: difference(own) for tier, own in tiers.items()},
     }
 
 
-def _figures(pairs: Pairs) -> Report:
-    differences, tasks = Counter[float](), pairs.total()
+def difference(parts: Collection[Pairs]) -> Report | None:
+    pairs, differences = sum(parts, Pairs()), Counter[float]()
+    if not (tasks := pairs.total()):
+        return None
     for (one, other), count in pairs.items():
         differences[other - one] += count
-    difference, interval = paired_difference(differences)
+    mean, interval = paired_difference(differences)
     return {
         "tasks": tasks,
         "first": sum(one * count for (one, _), count in pairs.items()) / tasks,
         "second": sum(other * count for (_, other), count in pairs.items()) / tasks,
-        "difference": difference,
+        "difference": mean,
         "interval": list(interval),
         "better": sum(count for value, count in differences.items() if value > 0),
         "worse": sum(count for value, count in differences.items() if value < 0),
     }
-
-
-def _named(splits: Iterable[Split]) -> str:
-    return " and ".join(f"{it.subset}/{it.split} (digest {it.digest[:16]})" for it in splits)

@@ -1,59 +1,68 @@
 """A tally as the JSON object of a report. The text and the page are drawn from this alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from gridplan_cli._reporting.measure.baselines import Baselines
+from gridplan_cli._reporting.measure.baselines import BaselineCache
 from gridplan_cli._reporting.measure.estimates import pass_at_k, success_interval, totals, useful_ks
+from gridplan_cli._reporting.measure.levels import half_level
+from gridplan_cli._reporting.measure.order import in_order
 from gridplan_cli._reporting.measure.tally import Stratum, Tally
+from gridplan_cli._reporting.measure.tokens import token_figures
 from gridplan_cli._reporting.read import FAILURES, GRADED_OUTCOMES, VERDICTS
-from gridplan_cli._reporting.wording import counted, percent
+from gridplan_cli._reporting.wording import counted
 
 Report = dict[str, Any]
 
+LADDER = "ladder"
 LISTED_MESSAGES = 5
 
 
-def summarise(tally: Tally, notes: Sequence[str]) -> Report:
-    scores: dict[Stratum, Counter[tuple[int, int]]] = defaultdict(Counter)
-    groups = mixed = 0
+def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Report:
     # Sums of floats depend on their order, and that of the rollouts is down to chance.
-    for task in sorted(tally.results):
-        result = tally.results[task]
+    results = [tally.results[task] for task in sorted(tally.results)]
+    scores: dict[Stratum, Counter[tuple[int, int]]] = defaultdict(Counter)
+    for result in results:
         scores[result.stratum][result.replies, result.solved] += 1
-        groups += result.replies > 1
-        mixed += result.mixed
+    groups, mixed = sum(it.replies > 1 for it in results), sum(it.mixed for it in results)
     sampled = tally.tasks.items()
-    baselines, strata = Baselines(sampled), sorted(tally.outcomes)
+    baselines, strata = known.on(sampled), in_order(tally.outcomes)
 
     def figures(chosen: Collection[Stratum]) -> Report:
         outcomes = sum((tally.outcomes[each] for each in chosen), Counter[str]())
         own = sum((scores[each] for each in chosen), Counter[tuple[int, int]]())
-        graded, solved = totals(own)
+        (graded, solved), errors = totals(own), sum(outcomes[name] for name in FAILURES)
         return {
             "graded": graded,
             "success": solved / graded if graded else None,
             "interval": list(success_interval(own)) if graded else None,
-            "errors": sum(outcomes[name] for name in FAILURES),
+            "range": [count / (graded + errors) for count in (solved, solved + errors)],
+            "errors": errors,
             "tasks": own.total(),
             "quality": sum(tally.quality[each] for each in chosen) / graded if graded else None,
             "outcomes": {name: outcomes[name] for name in (*GRADED_OUTCOMES, *FAILURES)},
             "baselines": baselines.on(chosen),
         }
 
-    def by(field: str, among: Sequence[Stratum] = strata) -> dict[str, Report]:
-        members = defaultdict(list)
-        for stratum in among:
-            members[getattr(stratum, field)].append(stratum)
-        return {str(value): figures(members[value]) for value in sorted(members)}
+    def by_difficulty(among: Sequence[Stratum]) -> Report:
+        members = _grouped("difficulty", sorted(among, key=lambda each: each.difficulty))
+        return {name: figures(own) for name, own in members.items()}
 
-    tiers = by("tier")
-    for tier, own in tiers.items():
-        own["difficulties"] = by("difficulty", [each for each in strata if each.tier == tier])
+    def by_tier(among: Sequence[Stratum]) -> Report:
+        return {
+            name: figures(own) | {"difficulties": by_difficulty(own)}
+            for name, own in _grouped("tier", among).items()
+        }
+
+    def of_kind(kind: str, own: Sequence[Stratum]) -> Report:
+        found, sums = figures(own), tally.metrics[kind]
+        return found | {"metrics": {k: round(v / found["graded"], 9) for k, v in sums.items()}}
 
     whole, everything = figures(strata), sum(scores.values(), Counter[tuple[int, int]]())
     passes = {k: pass_at_k(everything, k) for k in useful_ks(everything)}
+    ladder = [each for each in results if each.stratum.subset == LADDER]
+    climbed = _grouped("tier", [it for it in strata if it.subset == LADDER and scores[it]])
     report = {
         "model": ", ".join(sorted(tally.models)) or None,
         "data": [data._asdict() for data in sorted(tally.data, key=lambda data: data[1:])],
@@ -66,8 +75,20 @@ def summarise(tally: Tally, notes: Sequence[str]) -> Report:
         "pass_at_k_tasks": {str(k): tasks for k, (_, tasks) in passes.items()},
         "groups": groups,
         "mixed_groups": mixed / groups if groups else None,
-        "tiers": tiers,
-        "difficulties": by("difficulty"),
+        "tiers": by_tier(strata),
+        "difficulties": by_difficulty(strata),
+        "subsets": {
+            name: figures(own)
+            | {"tiers": by_tier(own), "tokens": token_figures([tally.tokens[name]])}
+            for name, own in _grouped("subset", strata).items()
+        },
+        "kinds": {name: of_kind(name, own) for name, own in _grouped("kind", strata).items()},
+        "level": half_level(ladder) if ladder else None,
+        "levels": {
+            tier: half_level(each for each in ladder if each.stratum.tier == tier)
+            for tier in climbed
+        },
+        "tokens": token_figures(tally.tokens.values()),
         "error_messages": [
             {"outcome": outcome, "message": message, "count": count}
             for (outcome, message), count in tally.failures.most_common(LISTED_MESSAGES)
@@ -76,20 +97,22 @@ def summarise(tally: Tally, notes: Sequence[str]) -> Report:
     return report | {"notes": [*notes, *_cautions(report, tally)]}
 
 
+def _grouped(field: str, strata: Iterable[Stratum]) -> dict[str, list[Stratum]]:
+    members = defaultdict(list)
+    for stratum in strata:
+        members[str(getattr(stratum, field))].append(stratum)
+    return members
+
+
 def _cautions(report: Report, tally: Tally) -> Iterator[str]:
     outcomes = report["outcomes"]
-    if report["errors"] and report["graded"]:
-        yield (
-            f"Success leaves out {counted(report['errors'], 'rollout')} that gave no reply. "
-            f"With those as failures it is {percent(outcomes['solved'] / report['rollouts'])}."
-        )
     if outcomes["truncated"]:
         yield (
             f"{counted(outcomes['truncated'], 'failed reply')} hit the token limit; "
             "a higher limit may raise the score."
         )
     if len(report["data"]) > 1:
-        yield f"The figures pool {len(report['data'])} splits, and their tiers of the same name."
+        yield f"The overall figures pool {len(report['data'])} splits."
     if tally.repeated:
         yield f"Left out {counted(tally.repeated, 'repeated record')}: a rollout counts once."
     if tally.regraded:

@@ -1,24 +1,26 @@
 """Grading a stream of rollouts and counting the results. Only a sample of its text is kept."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gridplan import Grade, GridplanError, TaskError, grade
 from gridplan_builder._tasks import MAX_CHARACTERS
 from gridplan_cli._reporting.measure.sample import Sample, fingerprint
+from gridplan_cli._reporting.measure.tokens import TokenCounts
 from gridplan_cli._reporting.read import Failure, Rollout, Split
 from gridplan_cli._reporting.wording import shortened
 
-BASELINE_TASKS = 1024
+BASELINE_TASKS = 2048
 GALLERY_CARDS = 120
 MAX_MESSAGES = 100
 
 
 class Stratum(NamedTuple):
+    subset: str
     tier: str
     difficulty: int
+    kind: str
 
 
 @dataclass(slots=True)
@@ -42,10 +44,19 @@ class Example(NamedTuple):
     detail: str
 
 
+class Result(NamedTuple):
+    outcome: str
+    grade: Grade | None
+
+
 class Tally:
-    def __init__(self, rollouts: Iterable[Rollout]) -> None:
+    def __init__(self) -> None:
         self.outcomes: dict[Stratum, Counter[str]] = defaultdict(Counter)
         self.quality: dict[Stratum, float] = defaultdict(float)
+        self.metrics: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        """By kind, the sum of each of its own metrics."""
+        self.tokens: dict[str, TokenCounts] = defaultdict(TokenCounts)
+        """By subset."""
         self.verdicts = Counter[str]()
         self.failures = Counter[tuple[str, str]]()
         """By outcome and message."""
@@ -55,27 +66,26 @@ class Tally:
         self.models: dict[str, None] = {}
         self.reward = 0.0
         self.repeated = self.regraded = 0
-        self.tasks = Sample[dict[str, Any]](BASELINE_TASKS, MAX_CHARACTERS)
+        self.tasks = Sample[tuple[Stratum, dict[str, Any]]](BASELINE_TASKS, MAX_CHARACTERS)
         self.examples = Sample[Example](GALLERY_CARDS, MAX_CHARACTERS)
         self._strata: dict[Stratum, Stratum] = {}
         self._seen: set[bytes] = set()
-        for rollout in rollouts:
-            self._add(rollout)
 
-    def _add(self, rollout: Rollout) -> None:
+    def add(self, rollout: Rollout) -> Result | None:
+        """`None` for a second record of a rollout."""
         key, row, reply = fingerprint(rollout.key), rollout.row, rollout.reply
         if key in self._seen:
             self.repeated += 1
-            return
+            return None
         self._seen.add(key)
-        stratum = Stratum(row["tier"], row["difficulty"])
+        stratum = Stratum(rollout.data.subset, row["tier"], row["difficulty"], row["kind"])
         # The tasks of a stratum share one copy of its name.
         stratum = self._strata.setdefault(stratum, stratum)
         self.data[rollout.data] = None
         if rollout.model:
             self.models[rollout.model] = None
         if isinstance(reply, Failure):
-            outcome, text = reply.outcome, ""
+            outcome, text, result = reply.outcome, "", None
             example = Example(rollout, outcome, shortened(reply.message, 300))
             failure = outcome, example.detail
             if failure in self.failures or len(self.failures) < MAX_MESSAGES:
@@ -89,11 +99,12 @@ class Tally:
         size = len(text) + 2 * len(str(row["spec"]))
         group = stratum.tier, example.verdict, outcome
         self.examples.add(f"{row['id']} {outcome} {text}", example, size, group)
+        return Result(outcome, result)
 
     def _grade(self, rollout: Rollout, stratum: Stratum) -> Grade:
         row = rollout.row
         try:
-            result = grade(row, rollout.reply)
+            result = grade(row, rollout.reply, thinking=rollout.thinking)
         except TaskError as error:
             raise GridplanError(f"{rollout.place}: {error}") from None
         reward = float(result.success) if rollout.reward is None else rollout.reward
@@ -101,8 +112,15 @@ class Tally:
         self.quality[stratum] += result.quality
         self.reward += reward
         self.regraded += rollout.recorded_success not in (None, float(result.success))
-        self.tasks.add(row["id"], row | {"prompt": None}, len(row["spec"]) + len(row["optimum"]))
+        for name, value in result.metrics.items():
+            self.metrics[stratum.kind][name] += value
+        self.tokens[stratum.subset].add(rollout.tokens, result.success)
+        size = len(row["spec"]) + len(row["optimum"])
+        self.tasks.add(row["id"], (stratum, row | {"prompt": None}), size)
         task = self.results.setdefault(fingerprint(row["id"]), TaskResult(stratum, reward))
+        if task.stratum != stratum:  # Two subsets may share a task.
+            again = fingerprint(f"{row['id']} {stratum}")
+            task = self.results.setdefault(again, TaskResult(stratum, reward))
         task.replies += 1
         task.solved += result.success
         task.mixed |= reward != task.first_reward

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridplan import GridplanError
-from gridplan._grading import read_reply
+from gridplan._grading import said_in
 from gridplan_builder._files import open_text, read_json_records, read_table
+from gridplan_cli._reporting.read.batches import batch_fields, is_response, replies_in
+from gridplan_cli._reporting.read.completions import Completion, reasoning_in
+from gridplan_cli._reporting.read.rollouts import Failure
 from gridplan_schema._validation import brief
 
 MAX_BYTES = 4 * 2**30
@@ -19,7 +22,12 @@ REPLY_NAMES = (
     *("model response", "model output", "model answer", "replies", "responses", "completions"),
 )
 # A dataset's own `answer` holds the solution, so it is read last, and never silently.
-COLUMNS = {"id": ID_NAMES, "reply": (*REPLY_NAMES, "answer"), "certain": REPLY_NAMES}
+COLUMNS = {
+    "id": ID_NAMES,
+    "reply": (*REPLY_NAMES, "answer"),
+    "certain": REPLY_NAMES,
+    "model": ("model", "model name", "model id"),
+}
 
 _HEAD = 2**16
 _JSON_START = re.compile(r'(?:[\s\ufeff]|(?://|#|```).*\n)*+(\[\s*)?(\{\s*["}]|\])')
@@ -28,7 +36,8 @@ _JSON_START = re.compile(r'(?:[\s\ufeff]|(?://|#|```).*\n)*+(\[\s*)?(\{\s*["}]|\
 class Reply(NamedTuple):
     line: int
     id: str
-    text: str | None
+    said: Completion | Failure
+    model: str | None
 
 
 def read_replies(path: Path, notes: list[str]) -> Iterator[Reply]:
@@ -44,8 +53,9 @@ def read_replies(path: Path, notes: list[str]) -> Iterator[Reply]:
                 f'{path}, line {line}: the record has no "reply"; add one, or null if there is none'
             )
         guessed |= "certain" not in fields
-        for text in _texts(fields["reply"]):
-            yield Reply(line, str(name).strip(), text)
+        model = str(fields.get("model") or "").strip() or None
+        for said in _replies(fields["reply"]):
+            yield Reply(line, str(name).strip(), said, model)
     if guessed:
         notes.append(
             "The replies were read from the column 'answer'. "
@@ -64,7 +74,7 @@ def _is_json(path: Path) -> bool:
 
 
 def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
-    for line, cells, fault in read_table(path, COLUMNS, ["certain"], MAX_BYTES):
+    for line, cells, fault in read_table(path, COLUMNS, ["certain", "model"], MAX_BYTES):
         if fault:
             raise GridplanError(f"{path}, line {line}: {fault}")
         if cells["id"].strip() != "```":  # The end of a table pasted from a chat.
@@ -81,6 +91,8 @@ def _json_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
             for name in reversed(names)
             if name in keys
         }
+        if batch := batch_fields(record):
+            fields |= {**batch, "certain": True}
         if record:
             yield line, fields
 
@@ -102,11 +114,14 @@ def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         yield line, value
 
 
-def _texts(value: object) -> list[str | None]:
-    """The replies that a field holds: one, a list of several, a chat, or an answer's own JSON."""
+def _replies(value: Any) -> list[Completion | Failure]:
+    """Those that a field holds: one, several, a chat, a response, or an answer's own JSON."""
     items: list[Any] = value if isinstance(value, list) else [value]
     if all(item is None or isinstance(item, str) for item in items):
-        return items or [None]
-    if all(isinstance(item, dict) and "content" in item for item in items):
-        return [read_reply(items).text]
-    return [json.dumps(value, ensure_ascii=False)]
+        missing = Failure("other_error", "the reply is null")
+        return [missing if item is None else Completion(item) for item in items or [None]]
+    if is_response(value):
+        return replies_in(value)
+    if all(isinstance(item, dict) and {"content", "text"} & item.keys() for item in items):
+        return [Completion(said_in(items).text, reasoning_in(items[-1]))]
+    return [Completion(json.dumps(value, ensure_ascii=False))]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
 
 from gridplan._grading import Verdict
+from gridplan_cli._reporting.read.completions import UNCOUNTED, Tokens
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)
 GRADED_OUTCOMES = ("solved", "wrong_plan", "format_failure", "truncated")
@@ -19,20 +20,10 @@ class Split(NamedTuple):
     digest: str
 
 
-class RecordedError(NamedTuple):
-    """An exception as verifiers saved it."""
-
-    name: str
-    message: str
-    status: int | None = None
-    """The HTTP status, if the model's server gave one."""
-
-
 class Failure(NamedTuple):
     outcome: str
     """One of `FAILURES`."""
     message: str
-    error: RecordedError | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,3 +40,6 @@ class Rollout:
     reward: float | None = None
     """As the run recorded it, which is what a trainer would have seen."""
     recorded_success: float | None = None
+    thinking: bool = False
+    """Whether the reply's text begins inside the thinking."""
+    tokens: Tokens = UNCOUNTED

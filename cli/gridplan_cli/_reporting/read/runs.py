@@ -60,9 +60,24 @@ def _classic_model(file: Path) -> str | None:
         return None
 
 
+def run_settings(file: Path) -> dict[str, Any]:
+    """What `gridplan eval` recorded beside its traces; nothing for another run."""
+    try:
+        return (
+            dict(json.loads(file.with_name("run.json").read_bytes()))
+            if file.name in RUN_FILES
+            else {}
+        )
+    except _UNUSABLE:
+        return {}
+
+
 def planned_rollouts(file: Path, data: Sequence[Split]) -> int:
     """How many rollouts the run set out to make, or 0 if that cannot be told."""
     try:
+        if own := run_settings(file):
+            tasks = own["tasks"] if isinstance(own["tasks"], list) else [own["tasks"]]
+            return int(sum(tasks) * own["rollouts"])
         [split] = data
         if file.name != "traces.jsonl":
             settings = _classic_settings(file)

@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._grading import read_reply
-from gridplan_cli._reporting.read.rollouts import Failure, RecordedError, Rollout, Split
+from gridplan._grading import said_in
+from gridplan_cli._reporting.read.completions import Tokens, read_usage
+from gridplan_cli._reporting.read.rollouts import Failure, Rollout, Split
 from gridplan_cli._reporting.wording import counted
 
 Record = dict[str, Any]
@@ -50,24 +51,11 @@ def read_traces(file: Path, model: str | None, notes: list[str]) -> Iterator[Rol
         notes.append(f"Left out {counted(damaged, 'damaged line')}, the first at line {first}.")
 
 
-class TraceFollower:
-    """Reads a file that a run is still appending to."""
-
-    def __init__(self, file: Path) -> None:
-        self._file, self._offset, self._number = file, 0, 0
-
-    def new_rollouts(self) -> Iterator[Rollout]:
-        """Those whose lines have been finished since the last call."""
-        if not self._file.exists():
-            return
-        with self._file.open("rb") as stream:
-            stream.seek(self._offset)
-            for line in stream:
-                if not line.endswith(b"\n"):
-                    break
-                self._offset, self._number = self._offset + len(line), self._number + 1
-                if record := _record(line):
-                    yield from _rollouts_in(record, f"{self._file}, line {self._number}", None)
+def rollouts_by_line(file: Path) -> Iterator[tuple[bytes, list[Rollout]]]:
+    """Each whole line, with the rollouts in it."""
+    for number, line in _lines(file):
+        if record := _record(line):
+            yield line, _rollouts_in(record, f"{file}, line {number}", None)
 
 
 def _lines(file: Path) -> Iterator[tuple[int, bytes]]:
@@ -119,6 +107,7 @@ def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout
         late = stop.endswith("_timeout") and stop not in _LATE_TIMEOUTS
         rewards = [each for each in trace.get("rewards", {}).values() if each]
         reward = sum(each["score"] * each.get("weight", 1) for each in rewards if "score" in each)
+        text, reasoned = said_in(said)
         named = trace.get("agent", {}).get("config", {}).get("model") or model
         yield Rollout(
             # A replay gives each copy of a trace a new episode, so only the trace's id will do.
@@ -126,34 +115,50 @@ def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout
             place=place,
             row=row,
             data=data,
-            reply=_text(said) if said and trace["ok"] and not late else _failure(trace, episode),
+            reply=text if said and trace["ok"] and not late else _failure(trace, episode),
             truncated=stop in _TOKEN_LIMITS
             or (bool(calls) and calls[-1].get("finish_reason") == "length"),
             model=named and str(named),
             reward=_number(reward) if rewards else None,
             recorded_success=_number(trace.get("metrics", {}).get("success")),
+            thinking=bool(trace.get("info", {}).get("thinking")) and not reasoned,
+            tokens=_tokens(call.get("usage") or call.get("partial_usage") for call in calls),
         )
+
+
+def _tokens(usages: Iterable[Record | None]) -> Tokens:
+    """The sums over a rollout's calls. verifiers counts a cached prompt apart."""
+    sums: list[int | None] = [None] * len(Tokens._fields)
+    for usage in filter(None, usages):
+        counts = [*read_usage(usage)]
+        counts[0] = (
+            None if counts[0] is None else counts[0] + (usage.get("cached_input_tokens") or 0)
+        )
+        sums = [
+            old if new is None else new + (old or 0) for old, new in zip(sums, counts, strict=True)
+        ]
+    return Tokens(*sums)
 
 
 def _failure(trace: Record, episode: Record) -> Failure:
     stop = trace.get("stop_condition") or ""
     if errors := trace.get("errors") or episode.get("errors"):
         last = errors[-1]
-        return _error(RecordedError(last["type"], last["message"], last.get("status_code")))
+        return _error(last["type"], last["message"])
     if stop.endswith("_timeout") or episode.get("is_timeout"):
         return Failure("timeout", f"the rollout ran out of time ({stop or 'episode_timeout'})")
     return Failure("other_error", f"the rollout ended without a reply ({stop or 'no cause given'})")
 
 
-def _error(error: RecordedError) -> Failure:
+def _error(name: str, message: str) -> Failure:
     # verifiers 0.3 records an agent's timeout as the harness's error.
-    if error.name == "TimeoutError" or error.message.startswith("agent timeout"):
+    if name == "TimeoutError" or message.startswith("agent timeout"):
         outcome = "timeout"
-    elif any(word in error.name for word in _PROVIDER_ERRORS):
+    elif any(word in name for word in _PROVIDER_ERRORS):
         outcome = "provider_error"
     else:
         outcome = "other_error"
-    return Failure(outcome, f"{error.name}: {error.message}", error)
+    return Failure(outcome, f"{name}: {message}")
 
 
 def _classic(result: Record, place: str, model: str | None) -> Rollout:
@@ -161,17 +166,18 @@ def _classic(result: Record, place: str, model: str | None) -> Rollout:
     row, data = _task(columns | result.get("info", {}), place)
     stop = result.get("stop_condition")
     reply: str | Failure
+    text, reasoned = said_in(result.get("completion"))
     if stop == "timeout_reached":
         reply = Failure("timeout", f"the rollout ran out of time ({stop})")
     elif error := result.get("error"):
         # The outermost error is often bare, with the server's own words further down the chain.
-        reply = _error(RecordedError(error["error"], error["error_chain_repr"]))
+        reply = _error(error["error"], error["error_chain_repr"])
     elif stop == "prompt_too_long":
         reply = Failure("provider_error", "the prompt is longer than the model takes")
     elif not result.get("completion"):
         reply = _failure(result, {})
     else:
-        reply = _text(result["completion"])
+        reply = text
     return Rollout(
         key=place,
         place=place,
@@ -182,6 +188,8 @@ def _classic(result: Record, place: str, model: str | None) -> Rollout:
         model=model,
         reward=_number(result.get("reward")),
         recorded_success=_number(result.get("metrics", {}).get("success")),
+        thinking=bool(result["info"].get("thinking")) and not reasoned,
+        tokens=read_usage({k: round(v) for k, v in (result.get("token_usage") or {}).items() if v}),
     )
 
 
@@ -196,14 +204,6 @@ def _task(fields: Record, place: str) -> tuple[Record, Split]:
     row = {"id": fields["task_id"], **{name: fields.get(name) for name in columns}}
     dataset = str(fields["dataset"]) if fields.get("dataset") else None
     return row, Split(dataset, str(fields["subset"]), str(fields["split"]), fields["digest"])
-
-
-def _text(messages: list[Record]) -> str:
-    """The last reply with its whitespace and its thinking, as the grader must get it."""
-    content = messages[-1].get("content")
-    if isinstance(content, str) and messages[-1].get("role") == "assistant":
-        return content
-    return read_reply(messages).text
 
 
 def _number(value: object) -> float | None:

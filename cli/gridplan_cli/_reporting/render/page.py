@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from gridplan import GridplanError, TaskError
+from gridplan._grading import read_reply
 from gridplan_builder._drawing import to_svg
 from gridplan_builder._tasks import scene_of
 from gridplan_cli._reporting.measure import Example, Report
 from gridplan_cli._reporting.read import FAILURES, VERDICTS
+from gridplan_cli._reporting.render.curves import plots
 from gridplan_cli._reporting.render.sections import (
     best_baseline,
     comparison_headline,
@@ -23,14 +25,15 @@ from gridplan_cli._reporting.render.sections import (
     origin,
     sections,
 )
-from gridplan_cli._reporting.wording import counted, percent, spaced, span
+from gridplan_cli._reporting.render.study import letter, study_of
+from gridplan_cli._reporting.wording import counted, level_parts, percent, spaced, span
 from gridplan_cli._terminal import printable
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 TEMPLATES = Path(__file__).with_name("templates")
-MAX_CHARACTERS_PER_RUN = 6 * 2**20
+MAX_CHARACTERS_PER_RUN, MAX_CHARACTERS = 6 * 2**20, 12 * 2**20
 MAX_QUOTED = 4000
 LABELS = (*VERDICTS, "truncated", *FAILURES)
 
@@ -54,13 +57,16 @@ def write_page(path: Path, report: Report, examples: Sequence[Sequence[Example]]
 
 
 def _page(report: Report, examples: Sequence[Sequence[Example]]) -> str:
-    runs = {"A": report, "B": report["other"]} if "other" in report else {"": report}
+    several = report.get("runs", ())
+    runs = {letter(n): run for n, run in enumerate(several)} or {"": report}
     return _render(
         "report.html",
         style=Markup((TEMPLATES / "page.css").read_text(encoding="utf-8")),
         script=Markup((TEMPLATES / "page.js").read_text(encoding="utf-8")),
-        comparison=_comparison(report["comparison"], runs) if "comparison" in report else None,
-        runs=[_run(letter, run) for letter, run in runs.items()],
+        study=study_of(report["table"]) if several else None,
+        plots=list(plots(runs)),
+        comparison=_comparison(report["comparison"], runs) if report.get("comparison") else None,
+        runs=[_run(mark, run) for mark, run in runs.items()],
         rollouts=sum(run["rollouts"] for run in runs.values()),
         gallery=_gallery(dict(zip(runs, examples, strict=True))),
     )
@@ -69,14 +75,16 @@ def _page(report: Report, examples: Sequence[Sequence[Example]]) -> str:
 def _comparison(comparison: Report, runs: dict[str, Report]) -> dict[str, Any]:
     return {
         "headline": comparison_headline(comparison),
-        "origin": [(letter, run["run"]) for letter, run in runs.items()],
+        "origin": [
+            (mark, run["model"] or run.get("run") or run["replies"]) for mark, run in runs.items()
+        ],
         "section": comparison_section(comparison),
     }
 
 
-def _run(letter: str, report: Report) -> dict[str, Any]:
+def _run(mark: str, report: Report) -> dict[str, Any]:
     return {
-        "letter": letter,
+        "letter": mark,
         "name": report["model"] or Path(report.get("run") or report["replies"]).name,
         "headline": headline(report),
         "origin": origin(report),
@@ -89,6 +97,9 @@ def _run(letter: str, report: Report) -> dict[str, Any]:
 def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     if report["graded"]:
         name, baseline = best_baseline(report)
+        if report["level"]:
+            level, low, high = level_parts(report["level"])
+            yield "Half level", level, f"{low} to {high}"
         yield "Success", percent(report["success"]), span(report["interval"])
         yield "Best baseline", percent(baseline), name or "none solves a task"
         yield "Mean quality", f"{report['quality']:.3f}", f"mean reward {report['reward']:.3f}"
@@ -96,7 +107,8 @@ def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:
 
 
 def _gallery(runs: dict[str, Sequence[Example]]) -> dict[str, Any]:
-    shown = [pair for letter, examples in runs.items() for pair in _cards(examples, letter)]
+    room = min(MAX_CHARACTERS_PER_RUN, MAX_CHARACTERS // len(runs))
+    shown = [pair for mark, examples in runs.items() for pair in _cards(examples, mark, room)]
     shown.sort(key=lambda pair: (pair[0].rollout.row["tier"], pair[0].rollout.row["id"]))
     labels = {label for example, _ in shown for label in _labels(example)}
     menus = {
@@ -108,9 +120,8 @@ def _gallery(runs: dict[str, Sequence[Example]]) -> dict[str, Any]:
     return {"menus": menus, "cards": [card for _, card in shown]}
 
 
-def _cards(examples: Iterable[Example], run: str) -> Iterator[tuple[Example, Markup]]:
+def _cards(examples: Iterable[Example], run: str, room: int) -> Iterator[tuple[Example, Markup]]:
     """Each card is rendered apart, since its size decides whether the page has room for it."""
-    room = MAX_CHARACTERS_PER_RUN
     for example in examples:
         card = _card(example, run)
         if len(card) <= room:
@@ -122,7 +133,7 @@ def _card(example: Example, run: str) -> Markup:
     row, reply = example.rollout.row, example.rollout.reply
     text = reply if isinstance(reply, str) else None
     try:
-        scene = scene_of(row, text)
+        scene = scene_of(row, text and read_reply(text, example.rollout.thinking).text)
         # The card gives the grade's detail as text, which stays legible when the picture shrinks.
         notes = [note for note in scene.notes if not note.endswith(example.detail)]
         picture, fault = Markup(to_svg(replace(scene, notes=notes))), None

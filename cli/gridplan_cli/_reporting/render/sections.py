@@ -1,11 +1,21 @@
 """What a report says, in sentences and tables that the terminal and the page both show."""
 
+import json
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from gridplan_cli._reporting.measure import Report
-from gridplan_cli._reporting.wording import counted, percent, points, points_span, spaced, span
+from gridplan_cli._reporting.measure import LADDER, Report
+from gridplan_cli._reporting.wording import (
+    counted,
+    level_parts,
+    percent,
+    points,
+    points_span,
+    shortened,
+    spaced,
+    span,
+)
 
 MAX_BASELINES = 8
 MAX_TIER_COLUMNS = 5
@@ -43,20 +53,39 @@ def origin(report: Report) -> Iterator[tuple[str, str]]:
     yield ("Run", report["run"]) if "run" in report else ("Replies", report["replies"])
     if report["model"]:
         yield "Model", report["model"]
+    for name, value in report.get("settings", {}).items():
+        yield "Setting", f"{spaced(name)} {shortened(json.dumps(value, ensure_ascii=False), 200)}"
     for data in report["data"]:
         split = f"{data['subset']}/{data['split']} of {data['dataset'] or 'the packaged release'}"
         yield "Data", f"{split}, digest {data['digest'][:16]}"
 
 
 def headline(report: Report) -> str:
+    failed = counted(report["errors"], "rollout")
     if not report["graded"]:
-        return f"There is no score: {counted(report['errors'], 'rollout')} gave no reply to grade."
+        return f"There is no score: {failed} gave no reply to grade."
     clustered = ", clustered by task" if report["groups"] else ""
-    return (
+    sentences = [
         f"Success {percent(report['success'])} (95% interval {span(report['interval'])}"
         f"{clustered}) on {counted(report['graded'], 'reply')} "
         f"to {counted(report['tasks'], 'task')}."
-    )
+    ]
+    if report["errors"]:
+        sentences.append(
+            f"With the {failed} that gave no reply, it is anywhere from {span(report['range'])}."
+        )
+    if report["level"]:
+        sentences.insert(0, _level_headline(report["level"]))
+    return " ".join(sentences)
+
+
+def _level_headline(found: Report) -> str:
+    (level, low, high), (first, last) = level_parts(found), found["tried"]
+    where = {
+        "above": f"beyond level {last}, the highest tried",
+        "below": f"before level {first}, the lowest tried",
+    }.get(found["beyond"], f"at level {level}")
+    return f"On the ladder, success falls to a half {where} (95% interval {low} to {high})."
 
 
 def best_baseline(figures: Report) -> tuple[str, float | None]:
@@ -69,10 +98,22 @@ def sections(report: Report) -> Iterator[Section]:
     yield _outcomes(report)
     if report["graded"]:
         yield _shares("Verdicts", ("verdict", "replies"), report["verdicts"], report["graded"])
-        yield _breakdown("tier", report["tiers"])
-        yield _breakdown("difficulty", report["difficulties"])
-        if any(data["subset"] == "ladder" for data in report["data"]):
+        if len(subsets := report["subsets"]) > 1:
+            yield _breakdown("subset", subsets)
+            named = {
+                f"{name}/{k}": v for name, own in subsets.items() for k, v in own["tiers"].items()
+            }
+            yield _breakdown("tier", named)
+        else:
+            yield _breakdown("tier", report["tiers"])
+            yield _breakdown("difficulty", report["difficulties"])
+        if report["levels"]:
             yield _levels(report)
+        if len(report["kinds"]) > 1:
+            yield _breakdown("kind", report["kinds"])
+        yield _metrics(report["kinds"])
+        if report["tokens"]["replies"]:
+            yield _tokens(report["tokens"])
         yield _baselines(report)
     if report["groups"]:
         yield _passes(report)
@@ -111,17 +152,49 @@ def _breakdown(field: str, groups: dict[str, Report]) -> Section:
 
 
 def _levels(report: Report) -> Section:
+    tiers = report["subsets"][LADDER]["tiers"]
+    levels = sorted({level for own in tiers.values() for level in own["difficulties"]}, key=int)
     rows = [
         (
             tier,
-            *(
-                percent(own["difficulties"].get(n, {}).get("success"))
-                for n in report["difficulties"]
-            ),
+            *(percent(tiers[tier]["difficulties"].get(n, {}).get("success")) for n in levels),
+            "{} ({} to {})".format(*level_parts(half)),
         )
-        for tier, own in report["tiers"].items()
+        for tier, half in report["levels"].items()
     ]
-    return Section("Success by level", ("tier", *report["difficulties"]), rows)
+    return Section("Success by level", ("tier", *levels, "falls to a half at"), rows)
+
+
+def _metrics(kinds: dict[str, Report]) -> Section:
+    rows = [
+        (kind, ", ".join(f"{spaced(k)} {mean:.3g}" for k, mean in own["metrics"].items() if mean))
+        for kind, own in kinds.items()
+        if any(own["metrics"].values())
+    ]
+    return Section("Each kind's own metrics", ("kind", "means other than 0"), rows)
+
+
+def _tokens(tokens: Report) -> Section:
+    rows, bars = [], []
+    for it in tokens["by_length"]:
+        label, success = f"{it['up_to']:,}", percent(it["success"])
+        rows.append((label, f"{it['replies']:,}", success, percent(it["solved_within"])))
+        bars.append(
+            Bar(f"up to {label} ({counted(it['replies'], 'reply')})", it["success"], success)
+        )
+    used = (
+        f"{tokens[name]:,} {name} (mean {mean:,.0f})"
+        for name, mean in tokens["mean"].items()
+        if mean
+    )
+    header = ("tokens, up to", "replies", "success", "of all, solved within")
+    return Section(
+        "By completion tokens",
+        header,
+        rows,
+        bars,
+        f"Tokens used: {', '.join(used) or 'none'}.",
+    )
 
 
 def _baselines(report: Report) -> Section:

@@ -1,5 +1,6 @@
-"""A report for the terminal."""
+"""A report as plain text."""
 
+import textwrap
 from collections.abc import Iterator
 
 from gridplan_cli._reporting.measure import Report
@@ -11,29 +12,51 @@ from gridplan_cli._reporting.render.sections import (
     origin,
     sections,
 )
+from gridplan_cli._reporting.render.study import study_of
 from gridplan_cli._terminal import table
 from gridplan_schema._validation import printable
 
+WIDTH = 100
+
 
 def to_text(report: Report) -> str:
-    if "comparison" not in report:
-        return "\n\n".join(_run(report))
-    comparison = report["comparison"]
-    blocks = ["=== A ===", *_run(report), "=== B ===", *_run(report["other"])]
-    blocks += ["=== B against A ===", _section(comparison_section(comparison))]
-    return "\n\n".join([*blocks, comparison_headline(comparison)])
+    """One run in full. Of several, the table; two also get their comparison."""
+    if "runs" not in report:
+        return "\n\n".join([_origin(report), *map(_section, sections(report)), _verdict(report)])
+    blocks = [f"{_origin(run)}\n{_verdict(run)}" for run in report["runs"]]
+    blocks.append(_study(report["table"]))
+    if comparison := report.get("comparison"):
+        blocks += [_section(comparison_section(comparison)), comparison_headline(comparison)]
+    return "\n\n".join(blocks)
 
 
-def _run(report: Report) -> Iterator[str]:
+def _origin(report: Report) -> str:
+    return "\n".join(printable(f"{name + ':':8} {value}") for name, value in origin(report))
+
+
+def _verdict(report: Report) -> str:
     """The headline and the notes come last, where a terminal leaves them in view."""
-    yield "\n".join(printable(f"{name + ':':8} {value}") for name, value in origin(report))
-    yield from map(_section, sections(report))
     lines = [headline(report)]
     if report["graded"]:
         lines.append(f"Mean quality {report['quality']:.3f}, mean reward {report['reward']:.3f}.")
-    yield "\n".join([*lines, *(printable(f"Note: {note}") for note in report["notes"])])
+    return "\n".join([*lines, *(printable(f"Note: {note}") for note in report["notes"])])
 
 
 def _section(section: Section) -> str:
-    lines = (section.title, table(section.header, section.rows), section.remark)
-    return "\n".join(filter(None, lines))
+    return "\n".join(
+        filter(None, (section.title, table(section.header, _wrapped(section)), section.remark))
+    )
+
+
+def _wrapped(section: Section) -> Iterator[list[str]]:
+    """A long last cell goes on over further lines."""
+    for *head, last in section.rows:
+        for line in textwrap.wrap(printable(last), WIDTH - 24) if len(head) == 1 else [last]:
+            yield [*head, line]
+            head = [""]
+
+
+def _study(figures: Report) -> str:
+    study = study_of(figures)
+    lines = [(label if heads else f"  {label}", *cells) for label, cells, heads in study.lines]
+    return f"{table(study.header, lines)}\n{textwrap.fill(study.caption, WIDTH)}"

@@ -1,0 +1,57 @@
+"""What stands before a task's own prompt: a system prompt, and solved examples."""
+
+from pathlib import Path
+from typing import Any
+
+from gridplan import GridplanError
+from gridplan._data import TRAIN, Selection
+from gridplan._grading import Row, tagged
+from gridplan_builder._files import open_text
+from gridplan_builder._tasks import first_rows
+
+MAX_SYSTEM_BYTES = 2**20
+CANDIDATES = 4096
+
+Message = dict[str, Any]
+
+
+def read_system_prompt(path: Path) -> str:
+    with open_text(path, MAX_SYSTEM_BYTES) as stream:
+        text = stream.read().replace("\r\n", "\n").strip()
+    if not text:
+        raise GridplanError(f"{path} is empty; write the system prompt in it")
+    return text
+
+
+class Preface:
+    def __init__(self, selection: Selection, system_prompt: str | None, shots: int) -> None:
+        self._system = [{"role": "system", "content": system_prompt}] if system_prompt else []
+        self._shots, self._train, self.digest = shots, list[Row](), None
+        self._nearest: dict[tuple[str, str, int], list[Row]] = {}
+        source, subset = selection.source, selection.subset
+        if shots and TRAIN in source.manifest["subsets"][subset]:
+            self._train = first_rows(source, subset, TRAIN, CANDIDATES)
+            self.digest = source.entry(subset, TRAIN)["digest"]
+        if shots and shots > (there := len(self._train) - (selection.split == TRAIN)):
+            raise GridplanError(
+                f"--few-shot takes its examples from {subset}/train, which offers {there}; "
+                "ask for fewer, or build a train split"
+            )
+
+    def messages(self, row: Row) -> list[Message]:
+        """The examples are the first of the task's kind and tier at the nearest difficulty."""
+        kind, tier, level = key = row["kind"], row["tier"], row["difficulty"]
+        if key not in self._nearest:
+            self._nearest[key] = sorted(
+                self._train,
+                key=lambda it: (
+                    it["kind"] != kind,
+                    it["tier"] != tier,
+                    abs(it["difficulty"] - level),
+                ),
+            )[: self._shots + 1]
+        messages = list(self._system)
+        for example in [it for it in self._nearest[key] if it["id"] != row["id"]][: self._shots]:
+            answer = {"role": "assistant", "content": tagged(example["answer"])}
+            messages += [*example["prompt"], answer]
+        return messages

@@ -1,0 +1,133 @@
+"""A model's server as a player: what to send it, how long to wait, and when to try again."""
+
+import asyncio
+import random
+import re
+from collections.abc import Callable, Sequence
+from time import monotonic
+from typing import Any
+
+from gridplan._grading import Row
+from gridplan_cli._evaluation.client import Client, Refusal
+from gridplan_cli._evaluation.endpoint import REQUEST_FAULTS, UNPAID
+from gridplan_cli._evaluation.plan import Plan
+from gridplan_cli._evaluation.progress import Halt
+from gridplan_cli._evaluation.throttle import Throttle
+from gridplan_cli._reporting.read import Completion, ServerFault
+
+FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.5, 30.0
+LONGEST_RETRY_AFTER = 3600.0
+MAX_OBJECTIONS = 8
+TRANSIENT_STATUSES = (408, 409, 429)
+STALL_SECONDS = 60.0
+# A model may think at length, unseen, between a stream's first event and its first text.
+THINKING_SECONDS = 600.0
+SILENT_SECONDS = 3600.0
+
+Fields = dict[str, Any]
+
+_STREAMING: Fields = {"stream": True, "stream_options": {"include_usage": True}}
+
+
+class Stalled(ServerFault):
+    """A stream that began and then fell silent."""
+
+
+class Server:
+    def __init__(self, client: Client, plan: Plan, log: Callable[[str], None]) -> None:
+        self._client, self._plan, self._log = client, plan, log
+        self._throttle = Throttle(plan.concurrency)
+        self._fields = {"model": plan.model, **_STREAMING, **plan.sampling}
+        """The form of request that the server last accepted."""
+        self._heard, self._replies = monotonic(), 0
+        self._halt: Halt | None = None
+
+    async def reply(self, row: Row, number: int, messages: Sequence[Any]) -> Completion:
+        """Raises `ServerFault`, or `TimeoutError` if the server falls silent for everyone."""
+        fields, tries, stalls, replies_then = self._fields, 0, 0, None
+        while True:
+            async with self._throttle.slot() as started:
+                if self._halt:
+                    raise self._halt
+                try:
+                    completion = await self._watched({**fields, "messages": messages}, stalls)
+                except ServerFault as error:
+                    fault = error
+                else:
+                    self._fields, self._replies = fields, self._replies + 1
+                    self._throttle.succeeded()
+                    return completion
+                self._log(f"{row['id']}: {fault}")
+                if (other := _acceptable(fields, fault)) != fields:
+                    fields = other
+                    continue
+                wait = self._react(fault, started, tries)
+            # Being turned away uses up no try while the server is serving others.
+            in_line = fault.status == 429 and replies_then not in (None, self._replies)
+            tries, replies_then = tries + (not in_line), self._replies
+            stalls += isinstance(fault, Stalled)
+            if tries > self._plan.retries or not _is_transient(fault):
+                raise fault
+            await asyncio.sleep(wait)
+
+    def _react(self, fault: ServerFault, started: float, tries: int) -> float:
+        """Slows or halts the whole run if the fault calls for it. Gives this request's own wait."""
+        told = fault.retry_after if isinstance(fault, Refusal) else None
+        if fault.status == UNPAID or (told or 0) > LONGEST_RETRY_AFTER:
+            asked = f"; it asks to wait {told:,.0f} s" if told else ""
+            self._halt = Halt(f"{fault}{asked}", fault.status)
+        elif fault.status == 429 or (told is not None and _is_transient(fault)):
+            objections = self._throttle.objections
+            self._throttle.slow_down(started, _backoff(objections) if told is None else told)
+            if objections < max(MAX_OBJECTIONS, self._plan.retries):
+                return 0
+            self._halt = Halt(str(fault), fault.status)
+        if self._halt:
+            raise self._halt
+        return _backoff(tries)
+
+    async def _watched(self, body: Fields, stalls: int) -> Completion:
+        """A request may wait in the server's queue for as long as the server answers others."""
+        last, patience, timeout = monotonic(), None, self._plan.timeout
+        self._heard = max(self._heard, last)
+
+        def heard(has_text: bool) -> None:
+            nonlocal last, patience
+            self._heard = last = monotonic()
+            usual = STALL_SECONDS if has_text else THINKING_SECONDS
+            # Within a limit that the user set, there must be time left to try again.
+            patience = min(usual, timeout / 3 if timeout else usual) * 2**stalls
+
+        call = asyncio.create_task(self._client.complete(body, heard))
+        try:
+            while not (await asyncio.wait([call], timeout=min(1, (timeout or 10) / 10)))[0]:
+                if patience and monotonic() > last + patience:
+                    raise Stalled(f"the stream stalled for {patience:.3g} s")
+                if not timeout and monotonic() > self._heard + SILENT_SECONDS:
+                    raise TimeoutError
+            self._heard = monotonic()
+            return call.result()
+        finally:
+            if call.cancel():
+                await asyncio.wait([call])
+
+
+def _acceptable(fields: Fields, fault: ServerFault) -> Fields:
+    """The request without whatever the server's refusal names, of what gridplan chose itself."""
+    said = str(fault) if fault.status in REQUEST_FAULTS else ""
+    if "max_completion_tokens" in said and "max_tokens" in fields:
+        return {("max_completion_tokens" if k == "max_tokens" else k): v for k, v in fields.items()}
+    if re.search("stream_options|include_usage", said) and "stream_options" in fields:
+        return {name: value for name, value in fields.items() if name != "stream_options"}
+    if re.search(r"\bstream(ing)?\b", said, re.IGNORECASE):
+        return {name: value for name, value in fields.items() if name not in _STREAMING}
+    return fields
+
+
+def _is_transient(fault: ServerFault) -> bool:
+    status = fault.status or 500
+    return not fault.lasting and (status >= 500 or status in TRANSIENT_STATUSES)
+
+
+def _backoff(tries: int) -> float:
+    return min(FIRST_WAIT_SECONDS * 2.0**tries, LONGEST_WAIT_SECONDS) * random.uniform(0.75, 1.25)

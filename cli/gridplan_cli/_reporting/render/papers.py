@@ -1,0 +1,79 @@
+"""The table of a study in Markdown and in LaTeX. Names from a run stay text in both."""
+
+import re
+import textwrap
+import unicodedata
+
+from gridplan_cli._reporting.measure import Report
+from gridplan_cli._reporting.render.study import Cell, study_of
+from gridplan_schema._validation import printable
+
+HEADING_WIDTH = 12
+
+_MARKDOWN_MARKS = re.compile(r"[\\`*_|<>&\[\]~$]")
+_LATEX_MARKS = str.maketrans(
+    {
+        **{mark: f"\\{mark}" for mark in "#$%&_{}"},
+        **{mark: f"{{{mark}}}" for mark in "[]*"},
+        **{mark: f"${mark}$" for mark in "<>|"},
+        "\\": r"$\backslash$",
+        "^": r"\^{}",
+        "~": r"\~{}",
+    }
+)
+
+
+def to_markdown(report: Report) -> str:
+    def text(words: str) -> str:
+        return _MARKDOWN_MARKS.sub(r"\\\g<0>", printable(words))
+
+    study = study_of(report["table"])
+    lines = [list(map(text, study.header)), ["---", *["---:"] * (len(study.header) - 1)]]
+    for label, cells, heads in study.lines:
+        lines.append([f"**{text(label)}**" if heads else text(label), *map(str, cells)])
+    return "\n".join([*(f"| {' | '.join(line)} |" for line in lines), "", text(study.caption)])
+
+
+def to_latex(report: Report) -> str:
+    """It needs no package, and an interval stands beside its value as two small figures."""
+    study = study_of(report["table"])
+    lines = [" & ".join(map(_heading, study.header)) + r" \\"]
+    for label, cells, heads in study.lines:
+        name = rf"\hline \textbf{{{_latex(label)}}}" if heads else rf"\quad {_latex(label)}"
+        lines.append(" & ".join([name, *map(_figure, cells)]) + r" \\")
+    return "\n".join([
+        r"\begin{table}[tbp]",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.2}",
+        rf"\caption{{{_latex(study.caption)}}}",
+        "% With graphicx loaded, a table that is too wide shrinks to fit.",
+        r"\providecommand{\resizebox}[3]{#3}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{l{'r' * (len(study.header) - 1)}}}",
+        r"\hline",
+        *lines,
+        r"\hline",
+        r"\end{tabular}}",
+        r"\end{table}",
+    ])  # fmt: skip
+
+
+def _latex(text: str) -> str:
+    """pdfLaTeX stops at most characters beyond ASCII, so accents go and the rest is spelt out."""
+    letters = (
+        each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)
+    )
+    plain = "".join(each if " " <= each <= "~" else f"U+{ord(each):04X}" for each in letters)
+    return plain.translate(_LATEX_MARKS)
+
+
+def _heading(name: str) -> str:
+    lines = textwrap.wrap(name.replace("/", "/ "), HEADING_WIDTH)
+    stacked = r"\\".join(rf"\strut {_latex(line.replace('/ ', '/'))}" for line in lines)
+    return rf"\shortstack[r]{{{stacked}}}"
+
+
+def _figure(cell: Cell) -> str:
+    if not cell.low:
+        return _latex(cell.value)
+    value = r"\mbox{-}" if cell.value == "-" else f"{{{cell.value[0]}}}{cell.value[1:]}"
+    return f"${value}_{{{cell.low}}}^{{{cell.high}}}${'!' * cell.failed}"
