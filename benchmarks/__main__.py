@@ -8,7 +8,7 @@ from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-PARTS = ("rollouts", "building", "grading", "starting", "scaling", "ladder")
+PARTS = ("evaluating", "rollouts", "building", "grading", "starting", "scaling", "ladder")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", action="append", choices=PARTS, help="this part alone; repeatable")

@@ -33,6 +33,7 @@ class Figure(NamedTuple):
 
 class Finished(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float
     """The peak resident memory of the largest process."""
 
@@ -89,7 +90,8 @@ _WATCHER = """
 import resource, subprocess, sys, time
 began = time.perf_counter()
 status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss)
 sys.exit(status)
 """
 
@@ -106,5 +108,5 @@ def run(command: Sequence[object], folder: Path) -> Finished:
             raise SystemExit(
                 f"{' '.join(words)} failed:\n{log.read()[-2000:].decode(errors='replace')}"
             )
-    seconds, peak = map(float, done.stdout.split())
-    return Finished(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+    seconds, cpu, peak = map(float, done.stdout.split())
+    return Finished(seconds, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10))

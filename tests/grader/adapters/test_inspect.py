@@ -1,0 +1,59 @@
+"""`inspect eval gridplan/tasks`, through Inspect's own OpenAI provider."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.building import run
+from tests.support.chat_server import Reply, chat_server
+from tests.support.rollouts import first_rows, script, solved
+
+
+@pytest.fixture
+def inspect_eval(tmp_path):
+    logs = pytest.importorskip("inspect_ai.log")
+
+    def call(answer, *words):
+        with chat_server(answer) as server:
+            command = [Path(sys.executable).with_name("inspect"), "eval", "gridplan/tasks", *words]
+            local = ["--model", "openai-api/local/test", "--log-dir", "logs", "--display", "none"]
+            variables = {"LOCAL_BASE_URL": server.url, "LOCAL_API_KEY": "none"}
+            done = run([*command, *local], variables, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+        log = logs.read_eval_log(*(tmp_path / "logs").glob("*.eval"))
+        assert log.status == "success", log.error
+        return log, {each.name: each for each in log.results.scores}
+
+    return call
+
+
+def test_a_subset_is_scored_and_a_withheld_reply_is_not(inspect_eval):
+    rows = first_rows(5, "geo")
+    answer = script(rows, "no idea", Reply(solved(rows[1]), finish_reason="content_filter"))
+    log, scores = inspect_eval(answer, "-T", "subset=geo", "--limit", "5")
+    success = scores["success"]
+    assert (success.metrics["mean"].value, success.unscored_samples) == (0.75, 1)
+    assert (success.metrics["grouped_basic"].value, scores["quality"].metrics["mean"].value) == (
+        0,
+        0.75,
+    )
+    [first] = (each.scores["replay"] for each in log.samples if each.id == rows[0]["id"])
+    assert first.metadata["verdict"] == "malformed" and "failed_step" in first.metadata
+
+
+def test_a_slice_with_thinking_that_the_template_opened(inspect_eval):
+    rows = [r for r in first_rows(400, "ladder") if r["tier"] == "tour" and r["difficulty"] <= 2]
+    replies = f"Hm</think>{solved(rows[0])}", Reply(solved(rows[1]), reasoning="Hm")
+    chosen = [
+        "-T",
+        "subset=ladder",
+        "-T",
+        "tiers=tour",
+        "-T",
+        "difficulty=1-2",
+        "-T",
+        "thinking=true",
+    ]
+    _, scores = inspect_eval(script(rows, *replies), *chosen)
+    assert scores["success"].metrics["mean"].value == 2 / 16
