@@ -114,8 +114,9 @@ def test_the_latex_table_compiles_and_with_graphicx_fits(package, runs, pdflatex
     assert (done.returncode, "Overfull" in done.stdout) == (0, not package), done.stdout
 
 
-def test_failed_rollouts_show_as_a_range_in_the_table(capsys):
-    assert "55.6 [41.7, 66.7]!" in printed(
+def test_failed_rollouts_widen_an_interval_in_the_table(capsys):
+    """From 19.2 to 87.9 on nine replies, with three more that might be anything."""
+    assert "55.6 [14.4, 90.9]!" in printed(
         capsys, "report", STORED / "v1-0.4.0", "--table", "markdown"
     )
 

@@ -1,7 +1,6 @@
 """The table of a study in Markdown and in LaTeX. Names from a run stay text in both."""
 
 import re
-import textwrap
 import unicodedata
 
 from gridplan_cli._reporting.measure import Report
@@ -36,14 +35,15 @@ def to_markdown(report: Report) -> str:
 
 def to_latex(report: Report) -> str:
     """It needs no package, and an interval stands beside its value as two small figures."""
-    study = study_of(report["table"])
+    # With the tokens too, a table of every subset is taller than a page.
+    study = study_of(report["table"], tokens=False)
     lines = [" & ".join(map(_heading, study.header)) + r" \\"]
     for label, cells, heads in study.lines:
         name = rf"\hline \textbf{{{_latex(label)}}}" if heads else rf"\quad {_latex(label)}"
         lines.append(" & ".join([name, *map(_figure, cells)]) + r" \\")
     return "\n".join([
         r"\begin{table}[tbp]",
-        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.2}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.25}",
         rf"\caption{{{_latex(study.caption)}}}",
         "% With graphicx loaded, a table that is too wide shrinks to fit.",
         r"\providecommand{\resizebox}[3]{#3}",
@@ -67,8 +67,15 @@ def _latex(text: str) -> str:
 
 
 def _heading(name: str) -> str:
-    lines = textwrap.wrap(name.replace("/", "/ "), HEADING_WIDTH)
-    stacked = r"\\".join(rf"\strut {_latex(line.replace('/ ', '/'))}" for line in lines)
+    """A long name breaks after a slash or a hyphen."""
+    lines = [""]
+    for word in re.findall(
+        rf".{{1,{HEADING_WIDTH}}}?(?:[-/_ ]|$)|.{{{HEADING_WIDTH}}}", name, re.DOTALL
+    ):
+        if len(lines[-1] + word) > HEADING_WIDTH:
+            lines.append("")
+        lines[-1] += word
+    stacked = r"\\".join(rf"\strut {_latex(line.strip())}" for line in lines if line)
     return rf"\shortstack[r]{{{stacked}}}"
 
 
@@ -76,4 +83,4 @@ def _figure(cell: Cell) -> str:
     if not cell.low:
         return _latex(cell.value)
     value = r"\mbox{-}" if cell.value == "-" else f"{{{cell.value[0]}}}{cell.value[1:]}"
-    return f"${value}_{{{cell.low}}}^{{{cell.high}}}${'!' * cell.failed}"
+    return f"${value}\\,_{{{cell.low}}}^{{{cell.high}}}${'!' * cell.failed}"

@@ -13,7 +13,7 @@ class Cell(NamedTuple):
     low: str = ""
     high: str = ""
     failed: bool = False
-    """Whether rollouts gave no reply, so that the ends are the range that they leave open."""
+    """Whether rollouts gave no reply, so that the interval also covers what they leave open."""
 
     def __str__(self) -> str:
         return (
@@ -39,12 +39,12 @@ def letter(index: int) -> str:
     return (letter(index // 26 - 1) if index >= 26 else "") + ascii_uppercase[index % 26]
 
 
-def study_of(table: Report) -> Study:
+def study_of(table: Report, *, tokens: bool = True) -> Study:
     models, rows = table["models"], table["rows"]
     several = len(models) > 1
     names = [f"{letter(n)}: {name}" if several else name for n, name in enumerate(models)]
     changes = [f"{letter(n)} - A" for n in range(1, len(models))]
-    lines = [*_levels(rows), *map(_success, rows), *_tokens(rows)]
+    lines = [*_levels(rows), *map(_success, rows), *_tokens(rows if tokens else ())]
     width = 1 + len(names) + len(changes)
     lines = [it._replace(cells=[*it.cells, *[Cell()] * (width - len(it.cells))]) for it in lines]
     return Study(("", "tasks", *names, *changes), lines, " ".join(_caption(table, lines)))
@@ -63,7 +63,7 @@ def _caption(table: Report, lines: Sequence[Line]) -> Iterator[str]:
             "< and > mark one beyond the levels tried."
         )
     if any(cell.failed for line in lines for cell in line.cells):
-        yield "Where rollouts failed (!), the range that they leave open replaces the interval."
+        yield "Where rollouts failed (!), the interval also covers any result of theirs."
 
 
 def _success(row: Report) -> Line:
@@ -76,9 +76,10 @@ def _success(row: Report) -> Line:
 def _score(figures: Report | None) -> Cell:
     if figures is None:
         return Cell("-")
-    failed = bool(figures["errors"])
-    low, high = (f"{100 * end:.1f}" for end in figures["range" if failed else "interval"])
-    return Cell(percent(figures["success"]).removesuffix("%"), low, high, failed)
+    (low, high), (least, most) = figures["interval"] or (0, 0), figures["range"]
+    failed = most - least
+    ends = f"{100 * low * (1 - failed):.1f}", f"{100 * (high * (1 - failed) + failed):.1f}"
+    return Cell(percent(figures["success"]).removesuffix("%"), *ends, failed > 0)
 
 
 def _difference(figures: Report | None) -> Cell:
