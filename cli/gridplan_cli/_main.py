@@ -20,6 +20,7 @@ COMMANDS = {
     "show": "draw a task, with a reply replayed on it",
     "import": "turn your own problems into a dataset",
     "publish": "upload a dataset to the Hugging Face Hub",
+    "export": "write solved tasks as chats, for supervised training",
     "eval": "run a model or a baseline on tasks, and report",
     "grade": "score a file of replies made elsewhere",
     "report": "summarise a run, or put several in one table",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gridplan._data import MAX_DIFFICULTY
+from gridplan._data import MAX_DIFFICULTY, Selection, chosen_subsets, open_dataset, read_slice
 
 if TYPE_CHECKING:
     from gridplan_cli._reporting import Output
@@ -46,6 +46,22 @@ def add_slice(add: Callable[..., object]) -> None:
         metavar="A-B",
         help="only these difficulties (levels)",
     )
+
+
+def add_selection(add: Callable[..., object], split: str) -> None:
+    add("--subset", action="append", metavar="NAME", help="repeatable, or all (default: route)")
+    add("--split", default=split, metavar="NAME", help=f"default: {split}")
+    add_slice(add)
+    add("--dataset", metavar="DATASET", help=DATASET_HELP)
+    add("-n", type=whole_number(1, 10**9), metavar="N", help="the first N tasks of each subset")
+
+
+def selections_of(
+    args: argparse.Namespace, dataset: str | None, reward: str = "success", thinking: bool = False
+) -> list[Selection]:
+    source, part = open_dataset(dataset), read_slice(args.tier, args.difficulty)
+    like = Selection(source, "", args.split, None, 42, reward, part, thinking)
+    return chosen_subsets(args.subset or ["route"], like)
 
 
 def add_json(parser: argparse._ActionsContainer) -> None:

@@ -1,5 +1,5 @@
 """gridplan's rewards in the forms that TRL and verl call. Neither is imported here."""
 
-from gridplan._adapters import TRLReward, compute_score, write_verl_parquet
+from gridplan._adapters import TRLReward, compute_score, trl_curriculum, write_verl_parquet
 
-__all__ = ["TRLReward", "compute_score", "write_verl_parquet"]
+__all__ = ["TRLReward", "compute_score", "trl_curriculum", "write_verl_parquet"]

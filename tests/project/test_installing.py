@@ -52,7 +52,7 @@ def wheel_from_sdist(clone):
     (source,) = (clone / "unpacked").iterdir()
     succeed(*hatchling, "wheel", cwd=source)
     (wheel,) = source.glob("dist/*.whl")
-    assert sum(name.endswith("/py.typed") for name in zipfile.ZipFile(wheel).namelist()) == 4
+    assert sum(name.endswith("/py.typed") for name in zipfile.ZipFile(wheel).namelist()) == 5
     return wheel
 
 

@@ -1,5 +1,6 @@
 """From a recipe to rows: the subsets, the mix of their strata, and the workers."""
 
+from gridplan_builder._generate.curriculum import Curriculum
 from gridplan_builder._generate.heldout import SECRET_VARIABLE, heldout_key, heldout_recipe
 from gridplan_builder._generate.mixing import Progress, generate, round_robin, silent
 from gridplan_builder._generate.recipe import (
@@ -10,6 +11,7 @@ from gridplan_builder._generate.recipe import (
     levels_of,
     load_recipe,
 )
+from gridplan_builder._generate.streaming import stream
 from gridplan_builder._generate.subsets import SUBSETS, strata_of
 from gridplan_builder._generate.tables import COLUMNS, Table, grouped_refs, grouped_rows, rows_of
 from gridplan_builder._generate.workers import INLINE, Workers, available_cores, start_workers
@@ -19,6 +21,7 @@ __all__ = [
     "INLINE",
     "SECRET_VARIABLE",
     "SUBSETS",
+    "Curriculum",
     "Plan",
     "Progress",
     "Recipe",
@@ -39,4 +42,5 @@ __all__ = [
     "silent",
     "start_workers",
     "strata_of",
+    "stream",
 ]

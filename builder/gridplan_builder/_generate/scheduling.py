@@ -16,7 +16,7 @@ from gridplan_builder._generate.recipe import TierPlan
 from gridplan_builder._generate.subsets import Levels, strata_of
 from gridplan_builder._generate.tables import RowRef, Table, table_of
 from gridplan_builder._generate.workers import Workers
-from gridplan_builder._sampling import seed_range, variant_of
+from gridplan_builder._sampling import Stratum, seed_range, variant_of
 from gridplan_schema._validation import validator
 
 ROWS_AHEAD = 48_000
@@ -49,6 +49,21 @@ def run_unit(
             if not (fits_schema(row) and score(row, row["answer"])):
                 raise RuntimeError(f"{subset}/{tier} made a bad row from the seed {row['seed']}")
         return [mark for mark, _ in samples], table_of(rows)
+
+
+def barren_limit(stratum: Stratum, share: str) -> int:
+    """How many seeds in a row may bring no task."""
+    tenths = SPLITS[share].tenths
+    return stratum.patience * 10 // tenths or MAX_BARREN_BATCHES * stratum.sampler.batch
+
+
+def no_task_found(where: str, stratum: Stratum, seeds: int) -> GridplanError:
+    return GridplanError(
+        f"{where} has run out: its sampler found no task of difficulty {stratum.difficulty} in "
+        f"{seeds:,} seeds"
+        + "; loosen that level's parameters, or name fewer filters"
+        * bool(stratum.patience)
+    )
 
 
 @dataclass(eq=False)
@@ -129,14 +144,9 @@ class Scheduler:
 
     def _submit(self, stream: SeedStream, rows: float) -> None:
         stratum, barren = stream.tier.strata[stream.index], stream.tried - stream.last_find
-        batch, tenths = stratum.sampler.batch, SPLITS[stream.share].tenths
-        if barren > (stratum.patience * 10 // tenths or MAX_BARREN_BATCHES * batch):
-            raise GridplanError(
-                f"{stream.subset}/{stream.tier.name} has run out: its sampler found no task of "
-                f"difficulty {stratum.difficulty} in {barren:,} seeds"
-                + "; loosen that level's parameters, or name fewer filters"
-                * bool(stratum.patience)
-            )
+        if barren > barren_limit(stratum, stream.share):
+            raise no_task_found(f"{stream.subset}/{stream.tier.name}", stratum, barren)
+        batch = stratum.sampler.batch
         wanted = int(min(rows, MAX_ROWS_A_UNIT) / stream.rate)
         size = max(1, batch // 32, min(batch, wanted))
         names = (

@@ -13,7 +13,15 @@ from gridplan_builder._tasks.baselines import (
     mean_scores,
     scored_rows,
 )
-from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution, SplitBaseline, maker_of
+from gridplan_builder._tasks.maker import (
+    Attempt,
+    Maker,
+    Policy,
+    Solution,
+    SplitBaseline,
+    Working,
+    maker_of,
+)
 from gridplan_builder._tasks.pictures import Drawing, draw, scene_of
 from gridplan_builder._tasks.rows import (
     CUSTOM,
@@ -37,6 +45,7 @@ from gridplan_builder._tasks.search import (
 )
 from gridplan_builder._tasks.splits import fingerprint_of, fingerprints, share_of
 from gridplan_builder._tasks.symmetry import SYMMETRIES, Symmetry, open_box
+from gridplan_builder._tasks.worked import cell_name, figure, listed, solved_reply
 
 __all__ = [
     "ALL",
@@ -58,17 +67,21 @@ __all__ = [
     "Solution",
     "SplitBaseline",
     "Symmetry",
+    "Working",
     "backing_walk",
     "baseline_scores",
     "by_tier",
+    "cell_name",
     "cheapest_route",
     "draw",
+    "figure",
     "fingerprint_of",
     "fingerprints",
     "first_rows",
     "greedy_search",
     "greedy_walk",
     "lazy_rewards",
+    "listed",
     "make_task",
     "maker_of",
     "mean_scores",
@@ -79,6 +92,7 @@ __all__ = [
     "scene_of",
     "scored_rows",
     "share_of",
+    "solved_reply",
     "solved_row",
     "too_large",
 ]

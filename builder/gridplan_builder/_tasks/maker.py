@@ -1,6 +1,6 @@
 """What the builder needs from a kind."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
@@ -21,6 +21,14 @@ class Solution(NamedTuple):
     optimum: Any
     """A JSON value, with floats rounded so that every platform writes the same text."""
     answer: str
+
+
+class Working(NamedTuple):
+    """How a task is solved, in sentences that are all true. Late steps may be left out."""
+
+    opening: str
+    steps: Iterable[str]
+    closing: str
 
 
 class Attempt(NamedTuple):
@@ -50,6 +58,8 @@ class Maker(Generic[P]):
     split_baselines: Mapping[str, SplitBaseline] = field(default_factory=dict)
     essay: str | None = None
     """For a kind with a rubric: prose stuffed with every keyword, to measure what it earns."""
+    working: Callable[[Task[P]], Working] | None = None
+    """For a kind whose solver's steps can be told briefly."""
 
 
 @cache

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import DEV, Selection, open_dataset, read_slice
+from gridplan._data import DEV
 from gridplan._grading import REWARDS, loads
 from gridplan_cli._options import (
-    DATASET_HELP,
     add_output,
-    add_slice,
+    add_selection,
     add_thinking,
     output_of,
+    selections_of,
     whole_number,
 )
 
@@ -25,11 +25,7 @@ OWN_FIELDS = ("model", "messages", "stream", "n")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("tasks").add_argument
-    add("--subset", action="append", metavar="NAME", help="repeatable, or all (default: route)")
-    add("--split", default=DEV, metavar="NAME", help="default: dev")
-    add_slice(add)
-    add("--dataset", metavar="DATASET", help=DATASET_HELP)
-    add("-n", type=whole_number(1, 10**9), metavar="N", help="the first N tasks of each subset")
+    add_selection(add, DEV)
     add("-r", type=whole_number(1, 10_000), default=1, metavar="N", help="rollouts a task")
     add("--reward", choices=REWARDS, default="success", help="the traces' reward")
 
@@ -65,7 +61,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from gridplan_cli._evaluation import (
         Plan,
-        chosen_subsets,
         evaluate,
         pinned_dataset,
         read_system_prompt,
@@ -83,11 +78,9 @@ def run(args: argparse.Namespace) -> int:
     saved = saved_settings(args.out) if args.out else None
     if args.resume and saved is None:
         raise GridplanError("--resume needs --out to name the folder of an earlier run")
-    source = open_dataset(pinned_dataset(args.dataset, saved))
-    part = read_slice(args.tier, args.difficulty)
-    like = Selection(source, "", args.split, None, 42, args.reward, part, args.thinking)
+    dataset = pinned_dataset(args.dataset, saved)
     plan = Plan(
-        selections=chosen_subsets(args.subset or ["route"], like),
+        selections=selections_of(args, dataset, args.reward, args.thinking),
         named=args.dataset,
         player=player,
         limit=args.n,

@@ -3,12 +3,11 @@
 from gridplan_cli._evaluation.endpoint import user_endpoint
 from gridplan_cli._evaluation.evaluating import evaluate
 from gridplan_cli._evaluation.folder import saved_settings
-from gridplan_cli._evaluation.plan import Plan, chosen_subsets, pinned_dataset
+from gridplan_cli._evaluation.plan import Plan, pinned_dataset
 from gridplan_cli._evaluation.prompting import read_system_prompt
 
 __all__ = [
     "Plan",
-    "chosen_subsets",
     "evaluate",
     "pinned_dataset",
     "read_system_prompt",

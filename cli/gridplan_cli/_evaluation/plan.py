@@ -2,19 +2,16 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from gridplan import DatasetError
-from gridplan._data import Selection, Slice, Source
+from gridplan._data import Selection, Slice
 from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._evaluation.prompting import Preface
 
 Settings = dict[str, Any]
-
-ALL = "all"
 
 
 @dataclass(frozen=True)
@@ -93,31 +90,3 @@ def pinned_dataset(named: str | None, saved: Settings | None) -> str | None:
     if named and saved and saved.get("hub_name") == named:
         return str(saved.get("dataset"))
     return named
-
-
-def chosen_subsets(names: Sequence[str], like: Selection) -> list[Selection]:
-    """The named subsets in the dataset's order, each with those of the tiers that it has.
-
-    `all` passes over a subset that has none of the tasks asked for. A named one is refused.
-    """
-    source: Source = like.source
-    known, found, faults = list(source.manifest["subsets"]), [], []
-    named = [name for name in names if name != ALL or name in known]
-    for name in named:
-        source.entry(name, like.split)
-    for name in known if len(named) < len(names) else [each for each in known if each in named]:
-        try:
-            there = source.entry(name, like.split)["tiers"]
-            own = tuple(tier for tier in like.part.tiers or () if tier in there)
-            part = like.part._replace(tiers=own or like.part.tiers)
-            _ = (selection := replace(like, subset=name, part=part)).size
-            found.append(selection)
-        except DatasetError as error:
-            if name in named:
-                raise
-            faults.append(error)
-    if not found:
-        raise faults[0]
-    if unused := set(like.part.tiers or ()) - {t for it in found for t in it.part.tiers or ()}:
-        _ = replace(found[0], part=Slice(tuple(sorted(unused)), like.part.difficulty)).size
-    return found

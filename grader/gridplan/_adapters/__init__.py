@@ -1,5 +1,6 @@
 """gridplan in the forms that other frameworks call. None of them is imported here."""
 
+from gridplan._adapters.curriculum import trl_curriculum
 from gridplan._adapters.records import info_of, metrics_of, task_columns, without_key
 from gridplan._adapters.trl import TRLReward
 from gridplan._adapters.verl import compute_score, write_verl_parquet
@@ -10,6 +11,7 @@ __all__ = [
     "info_of",
     "metrics_of",
     "task_columns",
+    "trl_curriculum",
     "without_key",
     "write_verl_parquet",
 ]

@@ -13,7 +13,7 @@ from gridplan._data.dataset import (
     read_shard,
 )
 from gridplan._data.garbage import fewer_collections
-from gridplan._data.selection import Selection, select
+from gridplan._data.selection import Selection, chosen_subsets, seconds_for, select, whole_argument
 from gridplan._data.slices import MAX_DIFFICULTY, WHOLE, Difficulty, Slice, Tiers, read_slice
 from gridplan._data.splits import DEV, SPLITS, TEST, TRAIN
 from gridplan._data.tasks import MAX_ROWS_IN_MEMORY, load_tasks
@@ -36,6 +36,7 @@ __all__ = [
     "Slice",
     "Source",
     "Tiers",
+    "chosen_subsets",
     "fewer_collections",
     "file_hash",
     "load_tasks",
@@ -43,5 +44,7 @@ __all__ = [
     "read_manifest",
     "read_shard",
     "read_slice",
+    "seconds_for",
     "select",
+    "whole_argument",
 ]

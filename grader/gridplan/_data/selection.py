@@ -1,16 +1,17 @@
 """Which tasks a run takes and how it scores them, whatever the version of verifiers."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, SupportsIndex
 
 from gridplan._data.dataset import DatasetName, Source, open_dataset
 from gridplan._data.slices import WHOLE, Difficulty, Slice, Tiers, read_slice
-from gridplan._errors import GridplanError
+from gridplan._errors import DatasetError, GridplanError
 from gridplan._grading import checked_reward
 from gridplan_schema._validation import brief
 
+ALL = "all"
 SECONDS = {"route": 60.0, "ladder": 3600.0}
 OTHER_SECONDS = 600.0
 
@@ -41,7 +42,7 @@ class Selection:
     @property
     def seconds(self) -> float:
         """How long an episode may take, unless the user says otherwise."""
-        return SECONDS.get(self.subset, OTHER_SECONDS)
+        return seconds_for(self.subset)
 
     def __str__(self) -> str:
         part = "" if self.part.is_whole else f" ({self.part})"
@@ -63,6 +64,10 @@ class Selection:
         return self.source.rows(self.subset, self.split, self.n_samples, self.seed, self.part)
 
 
+def seconds_for(subset: str) -> float:
+    return SECONDS.get(subset, OTHER_SECONDS)
+
+
 def select(
     subset: str,
     split: str,
@@ -76,17 +81,45 @@ def select(
 ) -> Selection:
     """Checks the user's choice and pins its dataset, without reading a task."""
     checked_reward(reward)
-    if n_samples is not None and (n_samples := _whole("n_samples", n_samples)) < 1:
+    if n_samples is not None and (n_samples := whole_argument("n_samples", n_samples)) < 1:
         raise GridplanError(f"n_samples is {brief(n_samples)}; give 1 or more, or None for all")
     source, part = open_dataset(dataset), read_slice(tiers, difficulty)
-    seed = _whole("seed", seed)
+    seed = whole_argument("seed", seed)
     selection = Selection(source, subset, split, n_samples, seed, reward, part, thinking)
     # Counting refuses an unknown split, and a slice that holds no task.
     _ = selection.size
     return selection
 
 
-def _whole(name: str, value: int) -> int:
+def whole_argument(name: str, value: int) -> int:
     if isinstance(value, bool) or not isinstance(value, SupportsIndex):
         raise GridplanError(f"{name} is {brief(value)}; give a whole number")
     return int(value)
+
+
+def chosen_subsets(names: Sequence[str], like: Selection) -> list[Selection]:
+    """The named subsets in the dataset's order, each with those of the tiers that it has.
+
+    `all` passes over a subset that has none of the tasks asked for. A named one is refused.
+    """
+    source = like.source
+    known, found, faults = list(source.manifest["subsets"]), [], []
+    named = [name for name in names if name != ALL or name in known]
+    for name in named:
+        source.entry(name, like.split)
+    for name in known if len(named) < len(names) else [each for each in known if each in named]:
+        try:
+            there = source.entry(name, like.split)["tiers"]
+            own = tuple(tier for tier in like.part.tiers or () if tier in there)
+            part = like.part._replace(tiers=own or like.part.tiers)
+            _ = (selection := replace(like, subset=name, part=part)).size
+            found.append(selection)
+        except DatasetError as error:
+            if name in named:
+                raise
+            faults.append(error)
+    if not found:
+        raise faults[0]
+    if unused := set(like.part.tiers or ()) - {t for it in found for t in it.part.tiers or ()}:
+        _ = replace(found[0], part=Slice(tuple(sorted(unused)), like.part.difficulty)).size
+    return found

@@ -6,9 +6,10 @@ from functools import cache, partial
 from random import Random
 from typing import Any, NamedTuple
 
-from gridplan._grading import Cell, Task
+from gridplan._grading import Cell, Task, loads
 from gridplan._kinds.carcassonne.edges import (
     KIND,
+    MATCH_POINTS,
     TERRAIN_POINTS,
     TYPES,
     Puzzle,
@@ -47,7 +48,7 @@ from gridplan_builder._kinds.carcassonne.shared import (
     submission,
 )
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution
+from gridplan_builder._tasks import Attempt, Maker, Solution, Working, cell_name
 
 MAX_TILES_BY_DIFFICULTY = (4, 5, 8, 16)
 
@@ -156,8 +157,31 @@ def successes(task: Task[Puzzle]) -> Iterator[Placement]:
             yield from spellings(placement, rotations_of(task.problem.hand))
 
 
+def working(task: Task[Puzzle]) -> Working:
+    def placement(row: int, column: int, rotation: int, score: int) -> str:
+        sides = task.problem.layout.open[row, column].replace(ANY, "")
+        terms = (
+            sum(TERRAIN_POINTS[side] for side in sides),
+            MATCH_POINTS * len(sides),
+            len(sides) - 1,
+        )
+        sum_of = " + ".join(map(str, terms))
+        cell = cell_name((row, column))
+        return f"{cell} at {rotation} matches {', '.join(sides)}: {sum_of} = {score}."
+
+    best = loads(task.answer)
+    return Working(
+        "For each cell and rotation where the tile fits, I add the points for terrain, for "
+        "matching sides and for further neighbours.",
+        (placement(*move) for move in task.optimum["moves"]),
+        f"The most is {task.optimum['best']}, as on {cell_name((best['row'], best['col']))} at "
+        f"{best['rotation']}.",
+    )
+
+
 MAKER = Maker(
     solve=solve,
+    working=working,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

@@ -28,7 +28,7 @@ from gridplan_builder._kinds.geo.shared import (
     world,
 )
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution
+from gridplan_builder._tasks import Attempt, Maker, Solution, Working
 
 FARTHEST_KM_BY_DIFFICULTY = (3000, 7000, 12000)
 
@@ -116,8 +116,29 @@ def picture(task: Task[GreatCircle], attempt: Attempt | None) -> Scene:
     return scene
 
 
+def working(task: Task[GreatCircle]) -> Working:
+    start, goal = task.problem
+    lat1, lat2 = math.radians(start.latitude), math.radians(goal.latitude)
+    dlon, angle = (
+        math.radians(goal.longitude - start.longitude),
+        distance_km(start, goal) / EARTH_RADIUS_KM,
+    )
+    y = math.sin(dlon) * math.cos(lat2)
+    x = math.cos(lat1) * math.sin(lat2) - math.sin(lat1) * math.cos(lat2) * math.cos(dlon)
+    return Working(
+        f"In radians, lat1 = {lat1:.6g}, lat2 = {lat2:.6g} and dlon = {dlon:.6g}.",
+        [
+            f"The haversine is {math.sin(angle / 2) ** 2:.6g}, of a central angle of {angle:.6g}.",
+            f"For the bearing, y = {y:.6g} and x = {x:.6g}.",
+        ],
+        f"The angle times {EARTH_RADIUS_KM} km is {task.optimum['distance_km']} km, and "
+        f"atan2(y, x) is {task.optimum['bearing']} degrees from north.",
+    )
+
+
 MAKER = Maker(
     solve=solve,
+    working=working,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

@@ -15,6 +15,7 @@ from gridplan_builder._kinds.geo.shared import (
     network_closing,
     network_guess,
     network_scene,
+    network_working,
     shortest_route,
     solve_network,
 )
@@ -76,6 +77,7 @@ def picture(task: Task[Roadmap], attempt: Attempt | None) -> Scene:
 
 MAKER = Maker[Roadmap](
     solve=solve,
+    working=network_working,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda roadmap, _: 1 + bisect_left(SAMPLES_BY_DIFFICULTY[:-1], roadmap.size - 2),

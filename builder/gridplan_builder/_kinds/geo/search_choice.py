@@ -10,7 +10,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from gridplan import TaskError
-from gridplan._grading import Cell, Malformed, Task, dumps, read_object
+from gridplan._grading import Cell, Malformed, Task, dumps, loads, read_object
 from gridplan._kinds.geo.search_choice import (
     COMPLEXITY,
     HEAP,
@@ -35,7 +35,7 @@ from gridplan_builder._kinds.geo.shared import (
     squares,
 )
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution
+from gridplan_builder._tasks import Attempt, Maker, Solution, Working
 
 CELLS_BY_DIFFICULTY = (20, 30, 42, 56)
 BOUNDS = ("O(log V)", LINEAR, HEAP, "O(V E)", "O(2^V)")
@@ -188,8 +188,22 @@ def picture(task: Task[SearchChoice], attempt: Attempt | None) -> Scene:
     )
 
 
+def working(task: Task[SearchChoice]) -> Working:
+    runs, best = task.optimum, loads(task.answer)["algorithm"]
+    return Working(
+        "I run each search by the stated rules. Their single steps are not shown.",
+        (
+            f"{k}: a path of cost {runs[k]['cost']}, {runs[k]['expansions']} expansions."
+            for k in COMPLEXITY
+        ),
+        f"Of those with the cheapest path, none expands fewer cells than {best}, which takes "
+        f"{COMPLEXITY[best]}.",
+    )
+
+
 MAKER = Maker(
     solve=solve,
+    working=working,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda problem, _: (

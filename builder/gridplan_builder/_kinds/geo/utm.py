@@ -37,7 +37,7 @@ from gridplan_builder._kinds.geo.shared import (
     world,
 )
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution
+from gridplan_builder._tasks import Attempt, Maker, Solution, Working
 
 FALSE_NORTHING = 10_000_000
 
@@ -186,8 +186,32 @@ def picture(task: Task[UtmPoints], attempt: Attempt | None) -> Scene:
     )
 
 
+def working(task: Task[UtmPoints]) -> Working:
+    def located(number: int, place: Place) -> str:
+        strip = plain_zone(place.longitude)
+        moved = f", which an exception makes {zone_number(place)}" * (zone_number(place) != strip)
+        return (
+            f"Point {number}: longitude {place.longitude} is in strip {strip}{moved}, and with "
+            f"latitude {place.latitude} its zone is {zone(place)}."
+        )
+
+    closing = "Those are the zones."
+    if task.problem.distance_from:
+        (east, north), (to_east, to_north) = projected(task.problem)
+        closing = (
+            "Projected on the first point's grid, which is not worked out here, the two points lie "
+            f"{abs(to_east - east):.0f} m apart in easting and {abs(to_north - north):.0f} m in "
+            f"northing. By Pythagoras that is about {task.optimum['distance_m']:.0f} m."
+        )
+    steps = (located(*each) for each in enumerate(task.problem.places, 1))
+    return Working(
+        "Strips of 6 degrees are numbered from 1, eastward from longitude -180.", steps, closing
+    )
+
+
 MAKER = Maker(
     solve=solve,
+    working=working,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

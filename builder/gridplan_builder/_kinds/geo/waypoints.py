@@ -26,6 +26,7 @@ from gridplan_builder._kinds.geo.shared import (
     network_closing,
     network_guess,
     network_scene,
+    network_working,
     place_text,
     random_pair,
     solve_network,
@@ -98,6 +99,7 @@ def picture(task: Task[Waypoints], attempt: Attempt | None) -> Scene:
 
 MAKER = Maker[Waypoints](
     solve=solve,
+    working=network_working,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda problem, _: 1 + bisect_left(POINTS_BY_DIFFICULTY[:-1], problem.size),

@@ -1,12 +1,10 @@
-"""`route-v1`: its solver, prompt, canonical form and picture, for one board at a time."""
+"""`route-v1`: its prompt, canonical form and picture, for one board at a time."""
 
 from bisect import bisect_left
-from collections import deque
 from itertools import accumulate
 
-from gridplan import TaskError
 from gridplan._grading import Task
-from gridplan._kinds.route import OPEN, Board, steps
+from gridplan._kinds.route import Board, steps
 from gridplan_builder._drawing import (
     FREE_FILL,
     GOAL,
@@ -25,6 +23,7 @@ from gridplan_builder._kinds.route.baselines import (
     random_walk,
     reused_train_answer,
 )
+from gridplan_builder._kinds.route.solver import solve
 from gridplan_builder._kinds.route.walkers import (
     backing_walker,
     best_backing_walker,
@@ -34,34 +33,10 @@ from gridplan_builder._kinds.route.walkers import (
     straight_line,
     two_ply_walker,
 )
-from gridplan_builder._tasks import SYMMETRIES, Attempt, Maker, Solution, open_box
+from gridplan_builder._kinds.route.working import working
+from gridplan_builder._tasks import SYMMETRIES, Attempt, Maker, open_box
 
 LONGEST_BY_DIFFICULTY = (4, 6, 8, 11)
-
-
-def solve(board: Board) -> Solution:
-    """The shortest route that comes first in the order U, D, L, R."""
-    cells, step = board.cells, steps(board.stride)
-    here, goal = cells.index("S"), cells.index("G")
-    distance, queue = {goal: 0}, deque([goal])
-    while queue and here not in distance:
-        cell = queue.popleft()
-        for offset in step.values():
-            if cells[cell + offset] in OPEN and cell + offset not in distance:
-                distance[cell + offset] = distance[cell] + 1
-                queue.append(cell + offset)
-    if here not in distance:
-        raise TaskError("spec.board has no route from S to G; remove a wall between them")
-    if distance[here] > board.max_moves:
-        raise TaskError(
-            f"spec.max_moves is {board.max_moves}, but the shortest route takes {distance[here]} "
-            "moves; raise it"
-        )
-    moves = []
-    for left in reversed(range(distance[here])):
-        moves.append(next(move for move in step if distance.get(here + step[move]) == left))
-        here += step[moves[-1]]
-    return Solution(len(moves), "".join(moves))
 
 
 def wording(height: int, width: int, max_moves: int) -> tuple[str, str]:
@@ -131,6 +106,7 @@ MAKER = Maker(
         "two-ply walker": two_ply_walker,
     },
     guess=random_walk,
+    working=working,
     picture=picture,
     split_baselines={
         "best fixed string": best_fixed_string,

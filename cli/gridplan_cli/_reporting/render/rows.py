@@ -1,14 +1,11 @@
-"""One flat row a rollout, as CSV, JSON Lines or Parquet."""
+"""One flat row a rollout."""
 
-import csv
-import json
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from gridplan import GridplanError
+from gridplan_cli._records import SINKS, Record, record_writer
 from gridplan_cli._reporting.measure import Result
 from gridplan_cli._reporting.read import RUN_FILES, Failure, Rollout
 
@@ -22,19 +19,14 @@ COLUMNS = {
     **dict.fromkeys(("prompt_tokens", "completion_tokens", "reasoning_tokens"), "int64"),
     "reply": "string",
 }
-BATCH_CHARACTERS = 2**22
-# A spreadsheet takes a cell for a formula if it begins with one of these, even after white space.
-_FORMULA_STARTS = "=", "+", "-", "@"
 
-Flat = dict[str, Any]
-Sink = Callable[[Flat], object]
 RowWriter = Callable[[str, Rollout, Result], object]
 
 
 def check_rows_path(path: Path | None, inputs: Sequence[Path]) -> None:
     if path is None:
         return
-    if path.is_dir() or path.suffix.lower() not in _SINKS:
+    if path.is_dir() or path.suffix.lower() not in SINKS:
         raise GridplanError(f"--rows is {path}; name a file that ends in .csv, .jsonl or .parquet")
     if path.name in RUN_FILES or (
         path.exists() and any(it.exists() and path.samefile(it) for it in inputs)
@@ -44,19 +36,14 @@ def check_rows_path(path: Path | None, inputs: Sequence[Path]) -> None:
 
 @contextmanager
 def row_writer(path: Path | None) -> Iterator[RowWriter]:
-    """Replaces `path` only with a whole file."""
     if path is None:
         yield lambda *_: None
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".rows.", dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        with _SINKS[path.suffix.lower()](draft) as sink:
-            yield lambda *given: sink(_flat(*given))
-        draft.replace(path)
+    else:
+        with record_writer(path, COLUMNS) as write:
+            yield lambda *given: write(_flat(*given))
 
 
-def _flat(run: str, rollout: Rollout, result: Result) -> Flat:
+def _flat(run: str, rollout: Rollout, result: Result) -> Record:
     row, reply, grade = rollout.row, rollout.reply, result.grade
     found = {
         "run": run,
@@ -81,43 +68,3 @@ def _flat(run: str, rollout: Rollout, result: Result) -> Flat:
         else value
         for name in COLUMNS
     }
-
-
-@contextmanager
-def _csv(path: Path) -> Iterator[Sink]:
-    def as_text(value: object) -> object:
-        risky = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
-        return f"'{value}" if risky else value
-
-    # The byte order mark tells Excel that this is UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        (writer := csv.writer(file)).writerow(COLUMNS)
-        yield lambda flat: writer.writerow(map(as_text, flat.values()))
-
-
-@contextmanager
-def _json_lines(path: Path) -> Iterator[Sink]:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        yield lambda flat: file.write(json.dumps(flat) + "\n")
-
-
-@contextmanager
-def _parquet(path: Path) -> Iterator[Sink]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    schema, batch, size = pa.schema(COLUMNS.items()), list[Flat](), 0
-
-    def add(flat: Flat) -> None:
-        nonlocal size
-        batch.append(flat)
-        if (size := size + 1000 + len(flat["reply"] or "")) > BATCH_CHARACTERS:
-            writer.write_table(pa.Table.from_pylist(batch, schema))
-            batch[:], size = [], 0
-
-    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
-        yield add
-        writer.write_table(pa.Table.from_pylist(batch, schema))
-
-
-_SINKS = {".csv": _csv, ".jsonl": _json_lines, ".parquet": _parquet}

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._grading import Grade, Illegal, Reply, Rules, Task
+from gridplan._grading import Cell, Grade, Illegal, Reply, Rules, Task
 from gridplan._kinds.carcassonne.base import check_moves, first_best, margin_of
 from gridplan._kinds.carcassonne.base import parse as parse_position
 from gridplan._kinds.carcassonne.shared import (
@@ -80,18 +80,23 @@ def check(task: Task[Any]) -> None:
         refuse_optimum(f"its line ends with the margin {margin}, not {best}")
 
 
+def is_raised(task: Task[Any], cell: Cell, margin: int) -> bool:
+    """Whether a margin that the optimum lists for a move on this cell is only an upper bound."""
+    last = best_by_cell(task.optimum)[task.problem.shortlist - 1]
+    rivals = (max(move[3:]) for move in task.optimum["moves"] if tuple(move[:2]) == cell)
+    return bool(margin == max(last, *rivals) - WINDOW)
+
+
 def judge(task: Task[Any], reply: Reply) -> Grade:
-    count, raised = task.problem.shortlist, []
-    last = best_by_cell(task.optimum)[count - 1]
+    count, margins = task.problem.shortlist, []
 
     def listed(task: Task[Any], placement: Placement, move: Mapping[str, Any]) -> int:
         margin = margin_of(task, placement, move)
-        rivals = (max(each[3:]) for each in task.optimum["moves"] if each[:2] == [*placement[:2]])
-        raised.append(margin == max(last, *rivals) - WINDOW)
+        margins.append((placement[:2], margin))
         return margin
 
     result = judge_move("margin", listed, task, reply, count)
-    if result.verdict == "suboptimal" and any(raised):
+    if result.verdict == "suboptimal" and any(is_raised(task, *each) for each in margins):
         return replace(result, detail=result.detail.replace(" is ", " is at most ", 1))
     return result
 

@@ -12,6 +12,7 @@ from gridplan_builder._kinds.carcassonne.base.prompt import BASE_ANSWER, positio
 from gridplan_builder._kinds.carcassonne.base.sampler import ENDGAME_STRATA, LOOKAHEAD_STRATA
 from gridplan_builder._kinds.carcassonne.base.selfplay import play_randomly, spec_of
 from gridplan_builder._kinds.carcassonne.base.solver import Move, best_of, one_turn, solution
+from gridplan_builder._kinds.carcassonne.base.working import working
 
 __all__ = [
     "BASE_ANSWER",
@@ -30,4 +31,5 @@ __all__ = [
     "solution",
     "spec_of",
     "with_any_hand",
+    "working",
 ]

@@ -18,6 +18,7 @@ from gridplan_builder._kinds.carcassonne.base.canonical import canonical
 from gridplan_builder._kinds.carcassonne.base.picture import picture
 from gridplan_builder._kinds.carcassonne.base.prompt import prompt
 from gridplan_builder._kinds.carcassonne.base.solver import solve
+from gridplan_builder._kinds.carcassonne.base.working import working
 from gridplan_builder._kinds.carcassonne.shared import ESSAY, split_baselines
 from gridplan_builder._tasks import Maker, Solution
 
@@ -31,6 +32,7 @@ def difficulty(position: Position, _solution: Solution) -> int:
 
 MAKER = Maker(
     solve=solve,
+    working=working,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from gridplan._grading import Illegal, Malformed, Task, dumps, read_object
-from gridplan._kinds.carcassonne.base_v2 import Ending
+from gridplan._kinds.carcassonne.base_v2 import Ending, is_raised
 from gridplan._kinds.carcassonne.shared import Position, read_moves
 from gridplan_builder._drawing import Scene
 from gridplan_builder._kinds.carcassonne.base import MAKER as FIRST_VERSION
@@ -19,6 +19,7 @@ from gridplan_builder._kinds.carcassonne.base import (
     own_score,
     points_now,
     richest_claim,
+    working,
 )
 from gridplan_builder._kinds.carcassonne.base_v2.minimax import Minimax
 from gridplan_builder._kinds.carcassonne.base_v2.prompt import prompt
@@ -105,6 +106,7 @@ _RANKINGS = {**GLANCES, "own final score alone": _at_a_glance(own_score), **SEAR
 
 MAKER = Maker[Ending](
     solve=solve,
+    working=lambda task: working(task, partial(is_raised, task)),
     prompt=prompt,
     canonical=FIRST_VERSION.canonical,
     difficulty=lambda ending, _: min(5, 1 + len(ending.hand)),

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gridplan._grading import Cell, Task, dumps
+from gridplan._grading import Cell, Task, dumps, loads
 from gridplan._kinds.geo.grid_path import GridPath, path_cost
 from gridplan_builder._drawing import Scene
 from gridplan_builder._kinds.geo.shared import (
@@ -29,6 +29,7 @@ from gridplan_builder._kinds.geo.shared import (
     ground_tables,
     head_for_goal,
     land_cover_rules,
+    links,
     move_costs,
     move_rules,
     only_towards,
@@ -37,12 +38,22 @@ from gridplan_builder._kinds.geo.shared import (
     path_submission,
     raster_form,
     relief_rules,
+    settling,
     slope_limits,
     squared_distance,
     wander,
     with_paths,
 )
-from gridplan_builder._tasks import Attempt, Maker, Policy, Solution, backing_walk, greedy_search
+from gridplan_builder._tasks import (
+    Attempt,
+    Maker,
+    Policy,
+    Solution,
+    Working,
+    backing_walk,
+    cell_name,
+    greedy_search,
+)
 
 DETOUR = 2
 FAR = 1e15
@@ -251,8 +262,16 @@ FILTERS: Mapping[str, Policy[GridPath]] = {
     "ignore height": ignore_height,
 }
 
+
+def working(task: Task[GridPath]) -> Working:
+    (ground, start, goal), path = task.problem, loads(task.answer)["path"]
+    moves, cells = links(ground), path and [(row, column) for row, column in path]
+    return settling(lambda here: moves[here].items(), start, goal, cells, cell_name)
+
+
 MAKER = Maker(
     solve=solve,
+    working=working,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty_by_moves,

@@ -20,6 +20,7 @@ from gridplan_builder._kinds.geo.rescue_v2.heuristics import (
 )
 from gridplan_builder._kinds.geo.rescue_v2.schedule import Schedule, most_urgent, nearest
 from gridplan_builder._kinds.geo.rescue_v2.solver import best_order
+from gridplan_builder._kinds.geo.rescue_v2.working import working
 from gridplan_builder._kinds.geo.shared import path_solution
 from gridplan_builder._tasks import Solution
 
@@ -63,6 +64,7 @@ FILTERS: Mapping[str, Planner] = {
 MAKER = replace(
     FIRST_VERSION,
     solve=solve,
+    working=working,
     difficulty=lambda problem, _: 1 + bisect_left(VICTIMS_BY_DIFFICULTY, len(problem.victims)),
     baselines={
         **{name: _policy(plan) for name, plan in FILTERS.items()},

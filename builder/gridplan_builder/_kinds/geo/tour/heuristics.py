@@ -95,12 +95,15 @@ def _best_change(costs: Costs, order: Order, longest_moved: int) -> tuple[float,
     return least, best
 
 
-def improved(costs: Costs, order: Order, longest_moved: int = LONGEST_MOVED) -> Order:
+def exchanges(costs: Costs, order: Order, longest_moved: int = LONGEST_MOVED) -> Iterator[Order]:
     """Reverses stretches (2-opt) and moves short runs (Or-opt) for as long as that helps."""
     slack = rounding(cost_of(costs, order))
     while (change := _best_change(costs, order, longest_moved))[0] < -slack:
-        order = change[1]
-    return order
+        yield (order := change[1])
+
+
+def improved(costs: Costs, order: Order, longest_moved: int = LONGEST_MOVED) -> Order:
+    return [order, *exchanges(costs, order, longest_moved)][-1]
 
 
 def iterated_search(costs: Costs) -> Iterator[tuple[float, Order]]:

@@ -32,6 +32,7 @@ from gridplan_builder._kinds.geo.tour.heuristics import (
     nearest_neighbour,
 )
 from gridplan_builder._kinds.geo.tour.solver import cheapest_order
+from gridplan_builder._kinds.geo.tour.working import working
 from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
 
 SITES_BY_DIFFICULTY = (4, 8, 16, 32)
@@ -119,6 +120,7 @@ FILTERS: Mapping[str, Callable[[Costs], Order]] = {
 
 MAKER = Maker[Tour](
     solve=solve,
+    working=working,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda problem, _: 1 + bisect_left(SITES_BY_DIFFICULTY, len(problem.sites)),

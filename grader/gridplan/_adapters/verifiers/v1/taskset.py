@@ -60,7 +60,33 @@ class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
         return grade(self.data.row(), f"<answer>{self.data.answer}</answer>").success
 
 
-class GridplanTasksetConfig(vf.TasksetConfig):
+class GradingConfig(vf.TasksetConfig):
+    reward: str = "success"
+    """`success`, `quality` or `rubric`."""
+    thinking: bool = False
+    """Whether the chat template opens the thinking, so that a reply must close it."""
+    task: GridplanTaskConfig = GridplanTaskConfig()
+
+    @model_validator(mode="after")
+    def _hand_down(self) -> Self:
+        self.task = self.task.model_copy()
+        self.task._reward, self.task._thinking = checked_reward(self.reward), self.thinking
+        return self
+
+
+def task_of(
+    row: dict[str, Any],
+    position: int,
+    origin: dict[str, Any],
+    seconds: float,
+    config: GridplanTaskConfig,
+) -> GridplanTask:
+    names = {"idx": position, "id": row["id"], "name": row["id"], "prompt": row["prompt"]}
+    fields = {**names, **task_columns(row), **origin, "timeout": vf.TaskTimeout(agent=seconds)}
+    return GridplanTask(GridplanData.model_validate(fields), config)
+
+
+class GridplanTasksetConfig(GradingConfig):
     id: vf.ID = "gridplan"
     subset: str = "route"
     """`ladder`, `route`, `route-large`, `geo`, `carcassonne`, or another subset of the dataset."""
@@ -76,13 +102,8 @@ class GridplanTasksetConfig(vf.TasksetConfig):
     """Take a sample of this many tasks (None = the whole split, in order)."""
     seed: int = 42
     """Fixes the sample."""
-    reward: str = "success"
-    """`success`, `quality` or `rubric`."""
-    thinking: bool = False
-    """Whether the chat template opens the thinking, so that a reply must close it."""
     digest: str | None = None
     """The split's digest; other rows are refused (None = that of the rows found now)."""
-    task: GridplanTaskConfig = GridplanTaskConfig()
 
     def selection(self) -> Selection:
         return select(
@@ -100,9 +121,6 @@ class GridplanTasksetConfig(vf.TasksetConfig):
     @model_validator(mode="after")
     def _pin(self) -> Self:
         """Workers and `--resume` get a dump of this config, which must name the very same rows."""
-        checked_reward(self.reward)
-        self.task = self.task.model_copy()
-        self.task._reward, self.task._thinking = self.reward, self.thinking
         if self.digest is None:
             selection = self.selection()
             self.dataset, self.digest = selection.source.name, selection.digest
@@ -122,8 +140,6 @@ class GridplanTaskset(vf.Taskset[GridplanTask, GridplanTasksetConfig]):
                 "start a new run with the taskset's digest set to None, or restore the dataset"
             )
         _log.info("gridplan: %s", selection)
-        shared = {**selection.origin(), "timeout": vf.TaskTimeout(agent=selection.seconds)}
+        origin = selection.origin()
         for position, row in enumerate(selection.rows()):
-            names = {"idx": position, "id": row["id"], "name": row["id"], "prompt": row["prompt"]}
-            data = GridplanData.model_validate({**names, **task_columns(row), **shared})
-            yield GridplanTask(data, self.config.task)
+            yield task_of(row, position, origin, selection.seconds, self.config.task)

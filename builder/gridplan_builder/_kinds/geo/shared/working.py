@@ -1,0 +1,80 @@
+"""Dijkstra's algorithm written out, and the costs between stops."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+from gridplan._grading import Cell, Task, loads
+from gridplan._kinds.geo.shared import Network
+from gridplan_builder._kinds.geo.shared.grid_search import Stops
+from gridplan_builder._kinds.geo.shared.network import legs_of
+from gridplan_builder._tasks import Moves, S, Search, Working, cell_name, figure, listed
+
+N = TypeVar("N", bound=Network)
+
+
+def settling(
+    moves: Moves[S], start: S, goal: S, path: Sequence[S] | None, name: Callable[[S], str]
+) -> Working:
+    """`path` is a cheapest one, or `None` if there is none."""
+    search = Search(start, moves)
+
+    def steps() -> Iterator[str]:
+        for here in search:
+            if here == goal:
+                return
+            cost, known = search.cost[here], search.cost
+            better = (
+                f"{name(there)} {figure(cost + price)}"
+                for there, price in moves(here)
+                if there not in known or cost + price < known[there] - 1e-9
+            )
+            yield f"Settle {name(here)} at {figure(cost)}: {listed(better) or 'nothing new'}."
+
+    opening = (
+        f"I use Dijkstra's algorithm from {name(start)}. Each step settles the cheapest place on "
+        "the frontier, and lists those that it reaches more cheaply than before."
+    )
+    if path is None:
+        return Working(opening, steps(), f"The frontier empties before {name(goal)} is reached.")
+    total, along = 0.0, []
+    for here, there in pairwise(path):
+        total += dict(moves(here))[there]
+        along.append(f"{name(there)} {figure(total)}")
+    found = f"The goal {name(goal)} settles at {figure(total)}."
+    return Working(opening, steps(), f"{found} The path reaches {listed(along) or 'it at once'}.")
+
+
+def network_working(task: Task[N]) -> Working:
+    network, legs = task.problem, legs_of(task.problem)
+    path = loads(task.answer)["path"]
+    return settling(
+        lambda here: legs[here].items(), network.start, network.goal, path, "point {}".format
+    )
+
+
+def stops_met(stops: Stops, path: Sequence[Cell]) -> list[int]:
+    """The stops other than the base, in the order in which a path first enters them."""
+    numbers = {cell: number for number, cell in enumerate(stops.cells) if number}
+    return [numbers[cell] for cell in dict.fromkeys(path) if cell in numbers]
+
+
+def numbering(stops: Stops) -> str:
+    named = listed(f"{number} is {cell_name(cell)}" for number, cell in enumerate(stops.cells))
+    return f"I number the stops from the base: {named}."
+
+
+def cost_table(stops: Stops, most: int) -> Iterator[str]:
+    """Nothing for over `most` stops, whose table would crowd out the rest."""
+    if len(stops.cells) <= most:
+        for here, costs in enumerate(stops.costs.tolist()):
+            legs = (
+                f"to {there} {figure(cost) if cost < float('inf') else 'none'}"
+                for there, cost in enumerate(costs)
+                if there != here
+            )
+            yield f"Cheapest ways from {here}: {', '.join(legs)}."
+
+
+def round_trip_name(order: Sequence[int]) -> str:
+    return "-".join(map(str, (0, *order, 0)))

@@ -1,0 +1,62 @@
+"""Worked solutions: a reply that takes a solver's steps before it answers."""
+
+from collections.abc import Iterable
+
+from gridplan import TaskError
+from gridplan._grading import Row, grade, read_task, tagged, whole
+from gridplan_builder._tasks.maker import Working, maker_of
+
+MAX_STEP_CHARACTERS = 6000
+MAX_LISTED_CHARACTERS = 1500
+LEFT_OUT = "The remaining steps are left out."
+
+
+def solved_reply(row: Row, *, reasoning: bool) -> str:
+    """Raises `TaskError` unless the reply is graded as solved."""
+    reply = tagged(row["answer"])
+    if reasoning:
+        work = maker_of(row["kind"]).working
+        reply = f"{_text(work(read_task(row)) if work else _checked(row))}\n{reply}"
+    if not (result := grade(row, reply)).success:
+        raise TaskError(f"row {row['id']}: its own answer fails, as {result.detail}")
+    return reply
+
+
+def _checked(row: Row) -> Working:
+    """For a kind whose search has no short account. It does not say that the plan is the best."""
+    found = grade(row, tagged(row["answer"])).detail.removesuffix(", the optimum")
+    return Working(
+        "A solver found the answer below, by a search that is not shown here.",
+        [],
+        f"What was checked: replayed under the rules, it breaks none, and {found}.",
+    )
+
+
+def _text(working: Working) -> str:
+    lines, room = [working.opening], MAX_STEP_CHARACTERS
+    for step in working.steps:
+        if (room := room - len(step) - 1) < 0:
+            lines.append(LEFT_OUT)
+            break
+        lines.append(step)
+    return "\n".join([*lines, working.closing])
+
+
+def listed(items: Iterable[str], separator: str = ", ") -> str:
+    """A long list breaks off, and says so."""
+    kept, room = [], MAX_LISTED_CHARACTERS
+    for item in items:
+        if (room := room - len(item) - len(separator)) < 0:
+            kept.append("and so on")
+            break
+        kept.append(item)
+    return separator.join(kept)
+
+
+def figure(number: float) -> str:
+    """To two decimals."""
+    return str(whole(round(float(number), 2)))
+
+
+def cell_name(cell: Iterable[int]) -> str:
+    return f"({','.join(map(str, cell))})"

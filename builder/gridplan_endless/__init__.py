@@ -1,0 +1,52 @@
+"""The verifiers taskset `gridplan-endless`, which verifiers finds by this module's name."""
+
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Self
+
+import verifiers.v1 as vf
+from pydantic import Field, model_validator
+
+from gridplan import GridplanEnv, GridplanHarness
+from gridplan._adapters.verifiers.v1 import GradingConfig, GridplanTask, task_of
+from gridplan._data import TRAIN, seconds_for
+from gridplan_builder import stream
+
+__all__ = ["EndlessTaskset", "GridplanEnv", "GridplanHarness"]
+
+
+class EndlessConfig(GradingConfig):
+    """The fields are those of `gridplan_builder.stream`."""
+
+    id: vf.ID = "gridplan-endless"
+    subset: str = "ladder"
+    tiers: list[str] | None = None
+    difficulty: tuple[int, int] | None = None
+    seed: int = 0
+    start: int = Field(0, ge=0)
+    recipe: Path | None = None
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        chosen = self.subset, self.tiers, self.difficulty
+        return stream(*chosen, self.seed, self.start, recipe=self.recipe)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        """A worker or a replay may run elsewhere, without the recipe, and needs no rows."""
+        if self.recipe is None:
+            self.rows()
+        return self
+
+
+class EndlessTaskset(vf.Taskset[GridplanTask, EndlessConfig]):
+    INFINITE = True
+
+    def load(self) -> Iterator[GridplanTask]:
+        config = self.config
+        # A stream has no rows to hash, so its digest stands for its arguments.
+        named = f"{config.subset} {config.tiers} {config.difficulty} {config.seed} {config.recipe}"
+        origin = {"subset": config.subset, "split": TRAIN, "dataset": "the endless stream"}
+        origin["digest"] = sha256(named.encode()).hexdigest()
+        for position, row in enumerate(config.rows()):
+            yield task_of(row, position, origin, seconds_for(config.subset), config.task)

@@ -1,0 +1,46 @@
+"""GRPO on tasks whose level follows the model, with TRL; see docs/training.md."""
+
+import argparse
+
+import torch
+from trl import GRPOConfig, GRPOTrainer
+
+from gridplan.trainers import trl_curriculum
+from gridplan_builder import Curriculum
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--model", default="outputs/sft")
+parser.add_argument("--tier", action="append", help="repeatable (default: all)")
+parser.add_argument("--steps", type=int, default=100)
+parser.add_argument("--prompts", type=int, default=4, help="tasks a step, on each rank")
+parser.add_argument("--group", type=int, default=8, help="replies to each task")
+parser.add_argument("--max-tokens", type=int, default=4096)
+parser.add_argument("--rate", type=float, default=1e-6, help="the learning rate")
+parser.add_argument("--out", default="outputs/grpo")
+parser.add_argument("--resume", action="store_true", help="from the last checkpoint in --out")
+args = parser.parse_args()
+
+on_gpu = torch.accelerator.is_available()
+trainer = GRPOTrainer(
+    model=args.model,
+    **trl_curriculum(Curriculum(tiers=args.tier)),
+    args=GRPOConfig(
+        output_dir=args.out,
+        shuffle_dataset=False,
+        ignore_data_skip=True,
+        max_steps=args.steps,
+        num_generations=args.group,
+        per_device_train_batch_size=args.group,
+        gradient_accumulation_steps=args.prompts,
+        max_completion_length=args.max_tokens,
+        learning_rate=args.rate,
+        use_cpu=not on_gpu,
+        bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(),
+        gradient_checkpointing=on_gpu,
+        logging_steps=1,
+        save_steps=50,
+        report_to="none",
+    ),
+)
+trainer.train(resume_from_checkpoint=args.resume)
+trainer.save_model()

@@ -1,0 +1,105 @@
+"""A curriculum as the arguments of TRL's `GRPOTrainer`. TRL's libraries load only on use."""
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from gridplan._adapters.trl import TRLReward
+from gridplan._errors import GridplanError
+from gridplan._grading import Row
+
+STATE_FILE = "curriculum.json"
+_OBSERVED = ("id", "seed", "tier", "difficulty")
+
+
+class Curriculum(Protocol):
+    """What is needed of `gridplan_builder.Curriculum`, which the grader cannot import."""
+
+    @property
+    def levels(self) -> Mapping[str, int]: ...
+    def __iter__(self) -> Iterator[dict[str, Any]]: ...
+    def observe(self, row: Row, reward: float) -> None: ...
+    def state_dict(self) -> dict[str, Any]: ...
+    def load_state_dict(self, state: Mapping[str, Any]) -> None: ...
+
+
+def trl_curriculum(
+    curriculum: Curriculum, reward: str = "success", *, thinking: bool = False
+) -> dict[str, Any]:
+    """`train_dataset`, `reward_funcs` and `callbacks`, for `GRPOTrainer(..., **these)`."""
+    from accelerate.utils import gather_object
+    from datasets import IterableDataset
+    from transformers import TrainerCallback
+
+    # datasets copies and hashes what it is given, but a function stays the same function.
+    def rows() -> Iterator[dict[str, Any]]:
+        yield from curriculum
+
+    callback = type("CurriculumCallback", (Checkpoints, TrainerCallback), {})(curriculum)
+    return {
+        "train_dataset": IterableDataset.from_generator(rows),
+        "reward_funcs": [ObservedReward(curriculum, reward, thinking, gather_object)],
+        "callbacks": [callback],
+    }
+
+
+class ObservedReward(TRLReward):
+    """Tells the curriculum of successes, whatever the reward, since a lazy plan earns `quality`."""
+
+    def __init__(
+        self, curriculum: Curriculum, reward: str, thinking: bool, gather: Callable[[Any], Any]
+    ) -> None:
+        super().__init__(reward, thinking=thinking)
+        self._curriculum, self._gather = curriculum, gather
+        self._success = TRLReward(thinking=thinking)
+
+    def __call__(self, completions: Sequence[object], **columns: Any) -> list[float | None]:
+        rewards = super().__call__(completions, **columns)
+        successes = rewards if self.reward == "success" else self._success(completions, **columns)
+        prompts = zip(*(columns[name] for name in _OBSERVED), strict=True)
+        groups: dict[tuple[Any, ...], list[float]] = {}
+        # Every rank hears every result, so that all of them go on drawing the same rows.
+        for prompt, success in self._gather(list(zip(prompts, successes, strict=True))):
+            if success is not None:
+                groups.setdefault(prompt, []).append(success)
+        for prompt, group in groups.items():
+            row = dict(zip(_OBSERVED, prompt, strict=True))
+            self._curriculum.observe(row, sum(group) / len(group))
+        if log_metric := columns.get("log_metric"):
+            for tier, level in self._curriculum.levels.items():
+                log_metric(f"level/{tier}", float(level))
+        return rewards
+
+
+class Checkpoints:
+    """Saves the curriculum in each checkpoint, and loads it when training resumes."""
+
+    def __init__(self, curriculum: Curriculum) -> None:
+        self._curriculum = curriculum
+
+    def on_init_end(self, args: Any, *_: Any, **__: Any) -> None:
+        needed = {"shuffle_dataset": False, "ignore_data_skip": True, "eval_strategy": "no"}
+        if any(getattr(args, name) != value for name, value in needed.items()):
+            raise GridplanError(
+                "a curriculum needs GRPOConfig(shuffle_dataset=False, ignore_data_skip=True), or "
+                "TRL draws rows long before their turn; and no eval_strategy, or it would learn "
+                "from the evaluation too"
+            )
+
+    def on_train_begin(self, args: Any, state: Any, *_: Any, **__: Any) -> None:
+        if state.global_step:
+            if not (file := _state_file(args, state)).is_file():
+                raise GridplanError(f"there is no {file}; resume with the run's own output_dir")
+            self._curriculum.load_state_dict(json.loads(file.read_bytes()))
+
+    def on_save(self, args: Any, state: Any, *_: Any, **__: Any) -> None:
+        if args.should_save:
+            draft = (file := _state_file(args, state)).with_suffix(".new")
+            draft.write_text(json.dumps(self._curriculum.state_dict()), encoding="utf-8")
+            os.replace(draft, file)
+
+
+def _state_file(args: Any, state: Any) -> Path:
+    return Path(args.output_dir, f"checkpoint-{state.global_step}", STATE_FILE)
