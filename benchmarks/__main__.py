@@ -8,7 +8,16 @@ from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-PARTS = ("evaluating", "rollouts", "building", "grading", "starting", "scaling", "ladder")
+PARTS = (
+    "evaluating",
+    "rollouts",
+    "building",
+    "grading",
+    "starting",
+    "scaling",
+    "ladder",
+    "streaming",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", action="append", choices=PARTS, help="this part alone; repeatable")

@@ -66,17 +66,30 @@ def _runners(url: str, folder: Path) -> dict[str, Callable[[int], list[object]]]
     """Each takes a number of `route` tasks, and gives a command that runs 32 at once."""
     ours = ["eval", "--model", "m", "--base-url", url, "--split", "train", "--out", "out", "-n"]
     first = first_release(folder)
-    verifiers = [program("vf-eval"), "gridplan", "--no-push", "--no-rich", "-o", "out", "-c", 32]
-    verifiers += ["--model", "m", "--client.base-url", url, "--client.api-key-var", "NO_KEY"]
     inspect = ["env", f"LOCAL_BASE_URL={url}", "LOCAL_API_KEY=none", _inspect(folder), "eval"]
     inspect += ["gridplan/tasks", "--model", "openai-api/local/m", "--max-connections", 32]
     inspect += ["--display", "none", "--log-dir", "out", "-T", "split=train"]
     return {
         "ours": lambda count: [program("gridplan"), *ours, count],
         FIRST_RELEASE: lambda count: [*first, *ours, count],
-        "`vf-eval`": lambda count: [*verifiers, "--env.taskset.split", "train", "-n", count],
+        "`vf-eval`": partial(vf_eval, url),
         "Inspect": lambda count: [*inspect, "--limit", count],
     }
+
+
+def vf_eval(url: str, count: int) -> list[object]:
+    local = "--no-push", "--no-rich", "-o", "out", "-c", 32
+    model = "--model", "m", "--client.base-url", url, "--client.api-key-var", "NO_KEY"
+    return [
+        program("vf-eval"),
+        "gridplan",
+        *local,
+        *model,
+        "--env.taskset.split",
+        "train",
+        "-n",
+        count,
+    ]
 
 
 def _inspect(folder: Path) -> object:

@@ -6,7 +6,7 @@ import torch
 from trl import GRPOConfig, GRPOTrainer
 
 import gridplan
-from gridplan._adapters import TRLReward
+from gridplan.trainers import TRLReward
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
@@ -15,7 +15,7 @@ parser.add_argument("--dataset", help="a folder or OWNER/NAME (default: the pack
 parser.add_argument("--reward", default="success", help="success, quality or rubric")
 parser.add_argument("--steps", type=int, default=100)
 parser.add_argument("--group", type=int, default=8, help="replies to each task")
-parser.add_argument("--max-tokens", type=int, default=256)
+parser.add_argument("--max-tokens", type=int, default=4096)
 parser.add_argument("--out", default="outputs/trl")
 args = parser.parse_args()
 

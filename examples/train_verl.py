@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gridplan._adapters import write_verl_parquet
+from gridplan.trainers import write_verl_parquet
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="Qwen/Qwen3-1.7B")
@@ -33,6 +33,7 @@ settings = {
     "+reward.custom_reward_function.reward_kwargs.reward": args.reward,
     "algorithm.adv_estimator": "grpo",
     "data.train_batch_size": 32,
+    # verl's default of 512 would cut most prompts. The ladder's top levels need more than this.
     "data.max_prompt_length": 4096,
     "data.max_response_length": 4096,
     "actor_rollout_ref.model.path": args.model,

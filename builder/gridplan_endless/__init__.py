@@ -22,7 +22,7 @@ class EndlessConfig(GradingConfig):
     id: vf.ID = "gridplan-endless"
     subset: str = "ladder"
     tiers: list[str] | None = None
-    difficulty: tuple[int, int] | None = None
+    difficulty: list[int] | None = None
     seed: int = 0
     start: int = Field(0, ge=0)
     recipe: Path | None = None

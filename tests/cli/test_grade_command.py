@@ -88,6 +88,13 @@ def test_json_may_be_cut_anywhere_between_reads(chunk, tmp_path, monkeypatch):
         ({"role": "assistant", "content": "U"}, ["U"]),
         ({"path": [[0, 1]]}, ['{"path": [[0, 1]]}']),
         (7, ["7"]),
+        ([{"type": "thinking", "thinking": "U"}, {"type": "text", "text": "D"}], ["D"]),
+        ({"message": {"content": "D", "thinking": "U"}, "done_reason": "stop"}, ["D"]),
+        ({"role": "assistant", "reasoning_content": "U"}, [""]),
+        ([{"role": "model", "parts": [{"text": "U", "thought": True}]}], [""]),
+        ({"draft": "<answer>"}, ['{"draft": "\\u003canswer>"}']),
+        ({"candidates": [{"finishReason": "PROHIBITED_CONTENT"}]}, [None]),
+        ({"usage": {}, "output": [{"content": [{"type": "refusal", "refusal": "No"}]}]}, [None]),
     ],
 )
 def test_a_reply_in_json_may_be_a_list_a_chat_or_an_answer(value, texts, tmp_path):

@@ -313,3 +313,47 @@ def test_the_environment_s_proxy_is_used(evaluate, monkeypatch, closed_url):
         status, report, _ = evaluate("-n", 2, url=closed_url)
     assert (status, figures(report)) == (0, (2, 1, 0))
     assert {f"http://{headers['Host']}/v1" for headers, _ in proxy.requests} == {closed_url}
+
+
+@pytest.mark.parametrize("ending", ["drops", "hangs"])
+def test_a_finished_reply_is_kept_whatever_becomes_of_its_stream(against, ending, monkeypatch):
+    monkeypatch.setattr(client, "USAGE_SECONDS", 0.1)
+
+    async def handler(request, body):
+        pause = 600 if ending == "hangs" else 0.05
+        response = await streamed(request, delta(answer_to(body), "stop"), pause)
+        request.transport.abort()
+        return response
+
+    status, report, _, bodies = against(handler, "-n", 1)
+    assert (status, figures(report), len(bodies)) == (0, (1, 1, 0), 1)
+
+
+@pytest.mark.parametrize(("alive", "calls"), [(True, 1), (False, 2)])
+def test_before_its_first_text_a_stream_lives_on_keep_alives(against, alive, calls, monkeypatch):
+    for name in ("STALL_SECONDS", "THINKING_SECONDS"):
+        monkeypatch.setattr(asking, name, 0.8)
+    asked = count()
+
+    async def handler(request, body):
+        if next(asked):
+            return None
+        response = await streamed(request, 0 if alive else 600)
+        for _ in range(20):
+            await response.write(b": thinking\n\n")
+            await asyncio.sleep(0.1)
+        await response.write(f"data: {json.dumps(delta(answer_to(body), 'stop'))}\n\n".encode())
+        return response
+
+    status, report, _, bodies = against(handler, "-n", 1)
+    assert (status, figures(report), len(bodies)) == (0, (1, 1, 0), calls)
+
+
+def test_an_error_that_a_stream_hides_is_asked_for_plainly(against):
+    async def handler(request, body):
+        hidden = web.Response(
+            text="error: {}\n\ndata: [DONE]\n\n", content_type="text/event-stream"
+        )
+        return hidden if body.get("stream") else error(400, "exceeds the context")
+
+    assert "exceeds the context" in against(handler, "-n", 1)[2]

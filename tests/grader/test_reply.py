@@ -152,6 +152,10 @@ def test_a_draft_in_any_family_s_thinking_is_never_paid(begin, end):
         (f"{RIGHT} It is in the <answer> tag, as in <answer>...</answer>.", True),
         (f'{RIGHT} The form was <answer>{{"row": ROW, "col": COL}}</answer>', True),
         (f"{WRONG} It is between <answer> and </answer>.", False),
+        (f"{RIGHT} I put it in <answer></answer>.", True),
+        (f"{RIGHT} (wrapped in <answer> as requested)", True),
+        (f"analysis5x5, so {RIGHT}", False),
+        (f"analysis: so {RIGHT}", True),
         (f"My analysis of thinking: {RIGHT}", True),
     ],
 )

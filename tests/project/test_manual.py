@@ -33,8 +33,11 @@ def test_commands(page, words, tmp_path):
     assert words in run_page(page, tmp_path)
 
 
-def test_python():
-    for example in blocks("python.md", "python"):
+@pytest.mark.parametrize(
+    "page", ["python.md", "training.md#the-stream", "training.md#the-curriculum"]
+)
+def test_python(page):
+    for example in blocks(page, "python"):
         exec(example, names := {})
         assert names["row"]["id"]
 

@@ -1,5 +1,6 @@
 """One request to a chat server, through the `openai` SDK."""
 
+import asyncio
 import json
 import math
 from collections.abc import Callable, Mapping
@@ -26,8 +27,26 @@ from gridplan_cli._reporting.read import (
 CHECK_SECONDS, CONNECT_SECONDS = 5.0, 30.0
 MAX_REPLY_CHARACTERS = 2**24
 
-Listener = Callable[[bool], None]
-"""Called for each event of a stream, with whether any text has come so far."""
+USAGE_SECONDS = 5.0
+"""How long a stream may go on after its reply has finished."""
+
+
+class Pulse:
+    """How far a streamed request has come."""
+
+    def __init__(self) -> None:
+        self.response: Any = None
+        self.characters = 0
+
+    def reading(self) -> tuple[int, int] | None:
+        """It changes with each sign of life. Once text has come, keep-alives no longer count."""
+        if self.response is None:
+            return None
+        return self.characters, 0 if self.characters else self.response.num_bytes_downloaded
+
+
+class EmptyStream(ServerFault):
+    """A stream with no event that the SDK can read."""
 
 
 class Refusal(ServerFault):
@@ -83,7 +102,7 @@ class Client:
                     "start the server, or correct --base-url"
                 ) from None
 
-    async def complete(self, body: Mapping[str, Any], heard: Listener) -> Completion:
+    async def complete(self, body: Mapping[str, Any], pulse: Pulse) -> Completion:
         """Raises `ServerFault`. The SDK's types are passed over, since few servers keep to them."""
         try:
             stream = await self._sdk.post(
@@ -96,7 +115,7 @@ class Client:
             async with stream:
                 kind = stream.response.headers.get("content-type", "")
                 if "event-stream" in kind or (body.get("stream") and not _is_whole(kind)):
-                    return await _joined(stream, heard)
+                    return await _joined(stream, pulse)
                 answer = _json(await stream.response.aread())
             return read_choice(choices_of(answer)[0], answer.get("usage"))
         except ServerFault:
@@ -123,32 +142,42 @@ def _json(content: bytes) -> Any:
         raise ServerFault(f"the server's answer is not JSON: {content[:200]!r}") from None
 
 
-async def _joined(stream: openai.AsyncStream[Any], heard: Listener) -> Completion:
+async def _joined(stream: openai.AsyncStream[Any], pulse: Pulse) -> Completion:
     parts: dict[str, list[str]] = {"content": [], "reasoning_content": [], "refusal": []}
-    usage, reason, size = dict[str, Any](), None, 0
-    async for event in stream:
-        if event.get("object") == "error":
-            raise fault_in(event)
-        usage |= {k: v for k, v in (event.get("usage") or {}).items() if v is not None}
-        for choice in (event.get("choices") or ())[:1]:
-            if choice.get("error"):
-                raise fault_in(choice["error"])
-            delta = choice.get("delta") or choice.get("message") or {}
-            text, reasoned = said_in(delta)
-            thought = reasoning_in(delta) or ("." if reasoned else "")
-            for name, part in zip(parts, (text, thought, delta.get("refusal")), strict=True):
-                if part:
-                    parts[name].append(part)
-                    size += len(part)
-            reason = choice.get("finish_reason") or reason
-        if size > MAX_REPLY_CHARACTERS:
-            limit = f"{MAX_REPLY_CHARACTERS:,} characters"
-            raise ServerFault(f"the reply passed {limit}; set --max-tokens", lasting=True)
-        heard(size > 0)
+    usage, reason, event, pulse.response = dict[str, Any](), None, None, stream.response
+    try:
+        async with asyncio.timeout(None) as clock:
+            async for event in stream:
+                usage |= {k: v for k, v in (event.get("usage") or {}).items() if v is not None}
+                if (ending := _take(event, parts, pulse)) and not reason:
+                    reason = ending
+                    clock.reschedule(asyncio.get_running_loop().time() + USAGE_SECONDS)
+    except Exception as error:
+        # Once the reply is whole, a broken connection loses only the count of its tokens.
+        if reason is None or isinstance(error, ServerFault):
+            raise
     if reason is None:
-        raise ServerFault("the stream ended before the reply did")
+        raise (ServerFault if event else EmptyStream)("the stream ended before the reply did")
     message = {name: "".join(each) for name, each in parts.items()}
     return read_choice({"message": message, "finish_reason": reason}, usage)
+
+
+def _take(event: Mapping[str, Any], parts: Mapping[str, list[str]], pulse: Pulse) -> object:
+    """Adds an event's text to the parts, and gives its reason for finishing, if any."""
+    choice = (event.get("choices") or [{}])[0]
+    if event.get("object") == "error" or choice.get("error"):
+        raise fault_in(choice.get("error") or event)
+    delta = choice.get("delta") or choice.get("message") or {}
+    text, reasoned = said_in(delta)
+    thought = reasoning_in(delta) or ("." if reasoned else "")
+    for kept, part in zip(parts.values(), (text, thought, delta.get("refusal")), strict=True):
+        if part:
+            kept.append(part)
+            pulse.characters += len(part)
+    if pulse.characters > MAX_REPLY_CHARACTERS:
+        limit = f"{MAX_REPLY_CHARACTERS:,} characters"
+        raise ServerFault(f"the reply passed {limit}; set --max-tokens", lasting=True)
+    return choice.get("finish_reason")
 
 
 def _refusal(error: openai.APIStatusError) -> Refusal:

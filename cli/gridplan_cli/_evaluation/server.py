@@ -4,11 +4,12 @@ import asyncio
 import random
 import re
 from collections.abc import Callable, Sequence
+from math import inf
 from time import monotonic
 from typing import Any
 
 from gridplan._grading import Row
-from gridplan_cli._evaluation.client import Client, Refusal
+from gridplan_cli._evaluation.client import Client, EmptyStream, Pulse, Refusal
 from gridplan_cli._evaluation.endpoint import REQUEST_FAULTS, UNPAID
 from gridplan_cli._evaluation.plan import Plan
 from gridplan_cli._evaluation.progress import Halt
@@ -66,6 +67,9 @@ class Server:
             in_line = fault.status == 429 and replies_then not in (None, self._replies)
             tries, replies_then = tries + (not in_line), self._replies
             stalls += isinstance(fault, Stalled)
+            if isinstance(fault, EmptyStream) and tries == self._plan.retries:
+                # llama.cpp has streamed its errors in a form that the SDK drops.
+                fields = _unstreamed(fields)
             if tries > self._plan.retries or not _is_transient(fault):
                 raise fault
             await asyncio.sleep(wait)
@@ -88,22 +92,22 @@ class Server:
 
     async def _watched(self, body: Fields, stalls: int) -> Completion:
         """A request may wait in the server's queue for as long as the server answers others."""
-        last, patience, timeout = monotonic(), None, self._plan.timeout
+        pulse, reading, last, timeout = Pulse(), None, monotonic(), self._plan.timeout or inf
         self._heard = max(self._heard, last)
-
-        def heard(has_text: bool) -> None:
-            nonlocal last, patience
-            self._heard = last = monotonic()
-            usual = STALL_SECONDS if has_text else THINKING_SECONDS
-            # Within a limit that the user set, there must be time left to try again.
-            patience = min(usual, timeout / 3 if timeout else usual) * 2**stalls
-
-        call = asyncio.create_task(self._client.complete(body, heard))
+        call = asyncio.create_task(self._client.complete(body, pulse))
         try:
-            while not (await asyncio.wait([call], timeout=min(1, (timeout or 10) / 10)))[0]:
-                if patience and monotonic() > last + patience:
-                    raise Stalled(f"the stream stalled for {patience:.3g} s")
-                if not timeout and monotonic() > self._heard + SILENT_SECONDS:
+            while not (await asyncio.wait([call], timeout=min(STALL_SECONDS, timeout) / 60))[0]:
+                now = monotonic()
+                if reading != (reading := pulse.reading()):
+                    last, self._heard = now, now if pulse.characters else self._heard
+                # Within a limit that the user set, there must be time left to try again.
+                if pulse.characters:
+                    since, patience = last, min(STALL_SECONDS, timeout / 3)
+                else:
+                    since, patience = max(last, self._heard), min(THINKING_SECONDS, timeout / 2)
+                if reading and now > since + patience * 2**stalls:
+                    raise Stalled(f"the stream stalled for {now - since:.3g} s")
+                if timeout == inf and now > self._heard + SILENT_SECONDS:
                     raise TimeoutError
             self._heard = monotonic()
             return call.result()
@@ -120,8 +124,12 @@ def _acceptable(fields: Fields, fault: ServerFault) -> Fields:
     if re.search("stream_options|include_usage", said) and "stream_options" in fields:
         return {name: value for name, value in fields.items() if name != "stream_options"}
     if re.search(r"\bstream(ing)?\b", said, re.IGNORECASE):
-        return {name: value for name, value in fields.items() if name not in _STREAMING}
+        return _unstreamed(fields)
     return fields
+
+
+def _unstreamed(fields: Fields) -> Fields:
+    return {name: value for name, value in fields.items() if name not in _STREAMING}
 
 
 def _is_transient(fault: ServerFault) -> bool:

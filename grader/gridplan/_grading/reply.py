@@ -20,7 +20,7 @@ _MARKS = re.compile(
     r"))"
 )
 # Trainers decode without special tokens, which leaves these words of harmony's channels.
-_BARE_ANALYSIS, _BARE_FINAL = re.compile(r"analysis[A-Z]"), "assistantfinal"
+_BARE_ANALYSIS, _BARE_FINAL = re.compile(r"analysis[^\s:,.]"), "assistantfinal"
 
 # The tags spoken of, as the prompt speaks of them, or round a copy of its blank form.
 _MENTION = re.compile(
@@ -29,7 +29,7 @@ _MENTION = re.compile(
     r"|\s?(?:</answer>)?[`'\"*]{0,3}+[ -](?:tags?|blocks?|format|markers?|sections?)\b"
     r"|(?:\.(?!\S)|[,)]|[`'\"][.,) ])"
     r"|\{\"\w+\": (?:\[\{\"\w+\": )?(?:ROW,|\[\[row, column\])[^<]{0,300}</answer>"
-    r")"
+    r")|\b(?:in|inside|within|with|using|the) [`'\"]?<answer>(?:</answer>|(?= [a-z]{2,20} ))"
 )
 
 

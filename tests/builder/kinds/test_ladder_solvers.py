@@ -15,8 +15,8 @@ from gridplan_builder._kinds.geo.rescue_v2 import solver as rescue_solver
 from gridplan_builder._kinds.geo.rescue_v2.bound import bound_of
 from gridplan_builder._kinds.geo.rescue_v2.ladder import RescueLevel, propose
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
-from gridplan_builder._kinds.geo.rescue_v2.schedule import Schedule
 from gridplan_builder._kinds.geo.tour import solver as tour_solver
+from gridplan_builder._kinds.geo.victims.schedule import Schedule
 from tests.support.oracles.ground import free_cells, least_costs, random_ground
 from tests.support.oracles.stops import (
     costs_between,

@@ -70,7 +70,7 @@ def test_a_task_carries_its_row_its_origin_and_its_time_limit(subset, seconds):
 
 def test_the_manual_s_sample_is_that_of_load_tasks():
     names = {}
-    exec(docs.blocks("training.md#verifiers", "python")[0], names)
+    exec(docs.blocks("verifiers.md", "python")[0], names)
     sample = gridplan.load_tasks("route", "train", n_samples=100, seed=123)
     assert [task.key for task in names["env"].taskset] == list(sample["id"])
 

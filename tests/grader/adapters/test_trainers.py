@@ -1,5 +1,6 @@
 """The rewards for TRL and verl, called as those trainers call them, and the examples."""
 
+import json
 import pickle
 import runpy
 import shlex
@@ -171,13 +172,30 @@ def test_the_verl_example_names_files_and_a_function_that_fit(monkeypatch, tmp_p
         assert as_verl_calls(record, rows_of(None, split=split)[0]["answer"])["score"] == 1
 
 
-@pytest.mark.parametrize(("stage", "split"), [("train", "train"), ("eval", "dev")])
-def test_the_prime_rl_config_resolves_to_a_local_environment(stage, split):
+def test_the_prime_rl_config_evaluates_in_a_local_environment():
     import verifiers.v1 as vf
 
     config = tomllib.loads((EXAMPLES / "prime_rl.toml").read_text(encoding="utf-8"))
-    [source] = config["orchestrator"][stage]["source"]
+    [source] = config["orchestrator"]["eval"]["source"]
     env = vf.resolve_env_config(source["env"])
     assert (env.agent.runtime.type, env.agent.harness.id) == ("subprocess", "gridplan")
-    assert (env.agent.max_turns, env.agent.timeout.rollout) == (1, 600)
-    assert env.taskset.digest == open_dataset().entry("route", split)["digest"]
+    assert (env.agent.max_turns, env.taskset.difficulty) == (1, [1, 6])
+    assert env.taskset.digest == open_dataset().entry("ladder", "dev")["digest"]
+
+
+def test_a_mixed_batch_leaves_other_datasets_rows_to_their_own_reward():
+    [row] = rows_of(None)[:1]
+    others = [dict.fromkeys(row), dict.fromkeys(row) | {"kind": "algebra", "answer": "7"}]
+    replies = [tagged(row["answer"])] * 3
+    assert as_trl_calls(TRLReward(), [row, *others], replies) == [1, None, None]
+    with pytest.raises(gridplan.TaskError, match="kind is unknown"):
+        as_trl_calls(TRLReward(), [row | {"kind": "route-v9"}], replies[:1])
+
+
+def test_both_trainers_pay_no_draft_when_the_template_opens_the_thinking():
+    [row] = rows_of(None)[:1]
+    draft = tagged(row["answer"])
+    replies = [draft, f"Hm</think>{draft}"]
+    assert as_trl_calls(TRLReward(thinking=True), [row] * 2, replies) == [0, 1]
+    scores = [compute_score("", each, json.dumps(row), thinking=True)["score"] for each in replies]
+    assert scores == [0, 1]

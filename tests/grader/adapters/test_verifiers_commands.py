@@ -184,7 +184,7 @@ def test_validate_fails_a_reference_answer_that_does_not_succeed():
 
 def test_the_manual_s_commands_run(tmp_path):
     with chat_server(script(first_rows(20), Reply(status=400))) as server:
-        for line in docs.commands("training.md#verifiers"):
+        for line in docs.commands("verifiers.md"):
             command(*shlex.split(line.replace("http://127.0.0.1:8000/v1", server.url)))
             server.answer = script(first_rows(20))
     (summary,) = tmp_path.glob("outputs/*validate*/summary.json")

@@ -29,6 +29,7 @@ from gridplan_builder._kinds.geo.shared import (
     travel_cost,
     with_paths,
 )
+from gridplan_builder._kinds.geo.victims import working
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum, defeats
 from gridplan_builder._tasks import Attempt, Maker, Policy, Search, Solution
 
@@ -142,6 +143,7 @@ FILTERS: Mapping[str, Policy[Rescue]] = {
 
 MAKER = Maker[Rescue](
     solve=solve,
+    working=working,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda task, _: 1 + bisect_left(VICTIMS_BY_DIFFICULTY[:-1], len(task.victims)),

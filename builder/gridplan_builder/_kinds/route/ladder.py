@@ -1,6 +1,6 @@
 """The ladder's tier `route`, in which `max_moves` is the optimum."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan import GridplanError
+from gridplan._grading import Cell
 from gridplan._kinds.geo.shared import FREE, STRAIGHT, WALL, Grid, Ground
 from gridplan._kinds.route import KIND, Board, parse
 from gridplan_builder._kinds.geo.shared import GridGraph, ahead, move_costs, painted
@@ -83,16 +84,16 @@ def maze(rng: Random, level: RouteLevel) -> list[str]:
     return list(map("".join, cells))
 
 
-def decoy_cells(out: NDArray[np.float64], back: NDArray[np.float64], optimum: int) -> int:
-    """Given the moves from each end: the cells whose own shortest route through them is slightly
-    too long, and does not merely turn round there."""
-    before, after = (
-        sum((near == each) << bit for bit, near in enumerate(ahead(each + 1, STRAIGHT)))
-        for each in (out, back)
-    )
-    turns_round = (before == after) & (np.bitwise_count(before) == 1)
-    longest = optimum + max(DECOY_SHARE * optimum, DECOY_MOVES)
-    return int(((optimum < out + back) & (out + back <= longest) & ~turns_round).sum())
+def decoy_cells(graph: GridGraph, out: NDArray[np.float64], goals: Sequence[Cell]) -> Any:
+    """For each goal, the cells whose own shortest route through them is slightly too long, and does
+    not merely turn round there. `out` holds the moves from the start."""
+    moves = np.concatenate([[out], graph.least(goals)])
+    nearby = ahead(moves + 1, [(0, *offset) for offset in STRAIGHT])
+    nearer: Any = sum((near == moves).view(np.uint8) << bit for bit, near in enumerate(nearby))
+    turns_round = (nearer[0] == nearer[1:]) & (np.bitwise_count(nearer[0]) == 1)
+    optima, through = np.array([[[out[goal]]] for goal in goals]), out + moves[1:]
+    longest = optima + np.maximum(DECOY_SHARE * optima, DECOY_MOVES)
+    return ((optima < through) & (through <= longest) & ~turns_round).sum(axis=(1, 2))
 
 
 def _specs(rng: Random, level: RouteLevel) -> Iterator[Any]:
@@ -106,13 +107,14 @@ def _specs(rng: Random, level: RouteLevel) -> Iterator[Any]:
         fits = (
             (level.moves[0] <= out) & (out <= level.moves[1]) & (direct <= (1 - level.detour) * out)
         )
-        goals = np.argwhere(fits)
-        for index in rng.sample(range(len(goals)), min(GOALS_TRIED, len(goals))):
-            goal = tuple(goals[index].tolist())
-            moves, wanted = int(out[goal]), level.decoys * out[goal]
-            if not wanted or decoy_cells(out, graph.least([goal])[0], moves) >= wanted:
+        fitting = np.argwhere(fits).tolist()
+        chosen = rng.sample(range(len(fitting)), min(GOALS_TRIED, len(fitting)))
+        goals = [(fitting[index][0], fitting[index][1]) for index in chosen]
+        decoys = decoy_cells(graph, out, goals) if level.decoys and goals else [0] * len(goals)
+        for goal, count in zip(goals, decoys, strict=True):
+            if count >= level.decoys * out[goal]:
                 board = painted(painted(rows, [start], "S"), [goal], "G")
-                yield {"board": board, "max_moves": moves}
+                yield {"board": board, "max_moves": int(out[goal])}
 
 
 def propose(level: RouteLevel, filters: Mapping[str, Policy[Board]], seed: int, _: int) -> Any:

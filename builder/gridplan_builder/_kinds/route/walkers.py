@@ -3,8 +3,9 @@
 A cell is an index into the board's `cells`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise, permutations, product
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import chain, pairwise, permutations, product
 
 from gridplan._kinds.route import MOVES, OPEN, Board, steps
 from gridplan_builder._tasks import backing_walk, greedy_search, greedy_walk, off_the_line
@@ -24,6 +25,55 @@ def _moves(board: Board, cells: Sequence[int] | None) -> str:
 def _options(board: Board, here: int) -> list[int]:
     near = (here + offset for offset in steps(board.stride).values())
     return [each for each in near if board.cells[each] in OPEN]
+
+
+class _Corridors(dict[int, dict[int, list[int]]]):
+    """From a fork or an end, by the first step: the cells up to the next one.
+
+    A walker has no choice on the way. A dead end leaves no trace in its net route, and is left out.
+    """
+
+    def __init__(self, board: Board) -> None:
+        self._cells, self._offsets = board.cells, tuple(steps(board.stride).values())
+
+    def __missing__(self, fork: int) -> dict[int, list[int]]:
+        cells, ways = self._cells, {}
+        for first in (each for each in self._offsets if cells[fork + each] in OPEN):
+            before, run = fork, [here := fork + first]
+            while cells[here] == ".":
+                onward = [
+                    there
+                    for by in self._offsets
+                    if cells[there := here + by] in OPEN and there != before
+                ]
+                if len(onward) != 1:
+                    break
+                before, here = here, onward[0]
+                run.append(here)
+            if cells[here] != "." or onward:
+                ways[first] = run
+        return self.setdefault(fork, ways)
+
+
+_corridors = lru_cache(maxsize=1)(_Corridors)
+
+
+def _through_forks(
+    start: int, goal: int, ranked: Callable[[int], list[list[int]]]
+) -> list[int] | None:
+    """A walk that backs out. `ranked` gives the corridors from a fork, the favourite first."""
+    onward: dict[int, dict[int, list[int]]] = {}
+
+    def options(fork: int) -> dict[int, list[int]]:
+        if fork not in onward:
+            onward[fork] = runs = {}
+            for run in ranked(fork):
+                runs.setdefault(run[-1], run)
+        return onward[fork]
+
+    if (forks := backing_walk(start, goal, options)) is None:
+        return None
+    return [start, *chain.from_iterable(onward[here][there] for here, there in pairwise(forks))]
 
 
 def _manhattan(board: Board, here: int, there: int) -> int:
@@ -52,27 +102,33 @@ def reversed_greedy_walk(board: Board) -> str:
     return _moves(board, cells[::-1])[: board.max_moves] if cells[-1] == start else "U"
 
 
-def _backing(board: Board, order: Sequence[str]) -> Walk:
-    """Towards the far end by Manhattan distance, with ties in the order of these moves."""
-    cells, stride, step = board.cells, board.stride, steps(board.stride)
-    # A move's rank depends only on which way the far end lies.
-    ranked = {
+@lru_cache(maxsize=256)
+def _ranked_steps(stride: int, order: tuple[str, ...]) -> dict[tuple[int, int], list[int]]:
+    """A move's rank depends only on which way the far end lies."""
+    return {
         (down, right): [
-            step[move]
+            steps(stride)[move]
             for move in sorted(order, key=lambda m: MOVES[m][0] * down + MOVES[m][1] * right <= 0)
         ]
         for down, right in product((-1, 0, 1), repeat=2)
     }
 
+
+def _backing(board: Board, order: Sequence[str]) -> Walk:
+    """Towards the far end by Manhattan distance, with ties in the order of these moves."""
+    corridors, stride = _corridors(board), board.stride
+    ranked = _ranked_steps(board.stride, tuple(order))
+
     def walk(start: int, goal: int) -> list[int] | None:
         far_row, far_column = divmod(goal, stride)
 
-        def options(here: int) -> list[int]:
+        def options(here: int) -> list[list[int]]:
             row, column = divmod(here, stride)
             way = (far_row > row) - (far_row < row), (far_column > column) - (far_column < column)
-            return [here + offset for offset in ranked[way] if cells[here + offset] in OPEN]
+            runs = corridors[here]
+            return [runs[offset] for offset in ranked[way] if offset in runs]
 
-        return backing_walk(start, goal, options)
+        return _through_forks(start, goal, options)
 
     return walk
 
@@ -89,30 +145,23 @@ def best_backing_walker(board: Board) -> str | None:
 
 def best_wall_follower(board: Board) -> str | None:
     """From either end, with either hand and any first heading, and with its loops cut out."""
-    step = steps(board.stride)
+    step, corridors = steps(board.stride), _corridors(board)
 
     def follower(turns: Sequence[int], heading: int) -> Walk:
-        def poses(here: int, facing: int) -> Iterator[tuple[int, int]]:
-            while True:
-                facing -= 1
-                while board.cells[here + turns[facing % 4]] not in OPEN:
-                    facing += 1
-                here, facing = here + turns[facing % 4], facing % 4
-                yield here, facing
-
         def walk(start: int, goal: int) -> list[int] | None:
-            route, first = {start: None}, None
-            for pose in poses(start, heading):
-                if pose == first:
+            route, here, facing, first = {start: [start]}, start, heading, None
+            while here != goal:
+                facing -= 1
+                while (offset := turns[facing % 4]) not in corridors[here]:
+                    facing += 1
+                if (here, offset) == first:
                     return None
-                first = first or pose
-                if pose[0] not in route:
-                    route[pose[0]] = None
-                while next(reversed(route)) != pose[0]:
+                first, run = first or (here, offset), corridors[here][offset]
+                here, facing = run[-1], turns.index(run[-1] - run[-2] if run[1:] else offset)
+                route.setdefault(here, run)
+                while next(reversed(route)) != here:
                     route.popitem()
-                if pose[0] == goal:
-                    break
-            return list(route)
+            return list(chain.from_iterable(route.values()))
 
         return walk
 
@@ -122,10 +171,15 @@ def best_wall_follower(board: Board) -> str | None:
 
 def greedy_best_first(board: Board) -> str | None:
     """From either end. At a dead end it takes up the nearest lead that it has seen anywhere."""
+    cells, stride, offsets = board.cells, board.stride, steps(board.stride).values()
 
     def walk(start: int, goal: int) -> list[int] | None:
+        far_row, far_column = divmod(goal, stride)
         return greedy_search(
-            start, goal, lambda at: _options(board, at), lambda at: _manhattan(board, at, goal)
+            start,
+            goal,
+            lambda at: [at + by for by in offsets if cells[at + by] in OPEN],
+            lambda at: abs(at // stride - far_row) + abs(at % stride - far_column),
         )
 
     return _from_either_end(board, [walk])
@@ -135,11 +189,12 @@ def _ranked_by(board: Board, rank: Callable[[int, int, int], float]) -> str | No
     """A walker that backs out, from either end. `rank` takes the two ends and a cell."""
 
     def walk(start: int, goal: int) -> list[int] | None:
-        return backing_walk(
-            start,
-            goal,
-            lambda at: sorted(_options(board, at), key=lambda to: rank(start, goal, to)),
-        )
+        def options(fork: int) -> list[list[int]]:
+            return sorted(
+                _corridors(board)[fork].values(), key=lambda run: rank(start, goal, run[0])
+            )
+
+        return _through_forks(start, goal, options)
 
     return _from_either_end(board, [walk])
 

@@ -14,7 +14,7 @@ from gridplan_cli._reporting.read.rollouts import Failure
 
 # A batch needs a distinct id for each request, so users number a task's rollouts.
 _NUMBERED = re.compile(r"(.*-v\d+-[0-9a-f]{16})[\W_].*", re.IGNORECASE | re.DOTALL)
-_BODY_FIELDS = ("choices", "candidates", "stop_reason", "usage")
+_BODY_FIELDS = ("choices", "candidates", "stop_reason", "done_reason", "usage")
 
 
 def is_response(value: object) -> bool:

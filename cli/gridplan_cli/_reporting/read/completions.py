@@ -7,14 +7,18 @@ from typing import Any, NamedTuple
 from gridplan._grading import said_in
 
 _TOKEN_LIMITS = ("length", "max_tokens", "model_length", "max_output_tokens")
-_NO_REPLY = (
+_WITHHELD = (
     "content_filter",
-    "error",
-    "abort",
     "refusal",
     "safety",
-    "insufficient_system_resource",
+    "prohibited_content",
+    "recitation",
+    "blocklist",
+    "spii",
 )
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+NOT_RECORDED = "(not recorded)"
+"""Stands for thinking that came apart from the text, in a form of its own."""
 
 
 class Tokens(NamedTuple):
@@ -70,7 +74,7 @@ def choices_of(body: object) -> list[Any]:
     choices = body.get("choices") or body.get("candidates")
     if isinstance(choices, list) and all(isinstance(each, Mapping) for each in choices):
         return choices
-    if "content" in body or "output" in body:
+    if body.keys() & {"content", "output", "done_reason"}:
         return [body]
     raise ServerFault(f"the server's answer holds no reply: {json.dumps(body)[:200]}")
 
@@ -80,17 +84,24 @@ def read_choice(choice: Mapping[str, Any], usage: object) -> Completion:
     if choice.get("error"):
         raise fault_in(choice["error"])
     message = choice["message"] if isinstance(choice.get("message"), Mapping) else choice
-    names = "finish_reason", "stop_reason", "finishReason"
+    names = "finish_reason", "stop_reason", "finishReason", "done_reason"
     stated = next((choice[name] for name in names if choice.get(name)), None)
     reason = str(stated or _fields(choice.get("incomplete_details")).get("reason")).lower()
-    if reason in _NO_REPLY:
-        lasting = reason in ("content_filter", "refusal", "safety")
-        raise ServerFault(f"the server ended the reply with {reason}", lasting=lasting)
+    if reason in (*_WITHHELD, *_BROKEN_OFF):
+        raise ServerFault(f"the server ended the reply with {reason}", lasting=reason in _WITHHELD)
     text, reasoned = said_in(message)
-    if not text and message.get("refusal"):
-        raise ServerFault(f"the model refused: {message['refusal']}", lasting=True)
-    reasoning = reasoning_in(message) or ("(not recorded)" if reasoned else "")
+    if not text and (refusal := _refusal_in(message)):
+        raise ServerFault(f"the model refused: {refusal}", lasting=True)
+    reasoning = reasoning_in(message) or (NOT_RECORDED if reasoned else "")
     return Completion(text, reasoning, reason in _TOKEN_LIMITS, read_usage(usage))
+
+
+def _refusal_in(message: object) -> object:
+    """In the message, or in one of its parts."""
+    fields = _fields(message)
+    parts = fields.get("content") or fields.get("output")
+    inner = map(_refusal_in, parts if isinstance(parts, list) else ())
+    return fields.get("refusal") or next(filter(None, inner), None)
 
 
 def reasoning_in(message: Mapping[str, Any]) -> str:

@@ -10,7 +10,7 @@ from gridplan import GridplanError
 from gridplan._grading import said_in
 from gridplan_builder._files import open_text, read_json_records, read_table
 from gridplan_cli._reporting.read.batches import batch_fields, is_response, replies_in
-from gridplan_cli._reporting.read.completions import Completion, reasoning_in
+from gridplan_cli._reporting.read.completions import NOT_RECORDED, Completion
 from gridplan_cli._reporting.read.rollouts import Failure
 from gridplan_schema._validation import brief
 
@@ -29,6 +29,7 @@ COLUMNS = {
     "model": ("model", "model name", "model id"),
 }
 
+_MESSAGE_FIELDS = {"role", "message", "content", "parts", "text", "type", "reasoning_content"}
 _HEAD = 2**16
 _JSON_START = re.compile(r'(?:[\s\ufeff]|(?://|#|```).*\n)*+(\[\s*)?(\{\s*["}]|\])')
 
@@ -122,6 +123,8 @@ def _replies(value: Any) -> list[Completion | Failure]:
         return [missing if item is None else Completion(item) for item in items or [None]]
     if is_response(value):
         return replies_in(value)
-    if all(isinstance(item, dict) and {"content", "text"} & item.keys() for item in items):
-        return [Completion(said_in(items).text, reasoning_in(items[-1]))]
-    return [Completion(json.dumps(value, ensure_ascii=False))]
+    if all(isinstance(item, dict) and item.keys() & _MESSAGE_FIELDS for item in items):
+        text, reasoned = said_in(value)
+        return [Completion(text, NOT_RECORDED if reasoned else "")]
+    # Tags in one of the object's strings are no answer.
+    return [Completion(json.dumps(value, ensure_ascii=False).replace("<", "\\u003c"))]

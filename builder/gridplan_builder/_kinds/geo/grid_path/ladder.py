@@ -23,6 +23,7 @@ from gridplan_builder._kinds.geo.shared import (
     GridGraph,
     GroundLevel,
     far_cells,
+    is_hard_path,
     move_costs,
     rough_ground,
 )
@@ -33,12 +34,12 @@ NEAR_TIE = 0.02
 
 FILTERS: Mapping[str, Policy[GridPath]] = {
     "head for the goal": head_for_the_goal,
-    "never turn away": never_turn_away,
     "fewest steps": fewest_steps,
     "straight line with detours": straight_line,
-    "ignore slope limits": ignore_slope_limits,
-    "ignore height": ignore_height,
+    "never turn away": never_turn_away,
     "ignore terrain": ignore_terrain,
+    "ignore height": ignore_height,
+    "ignore slope limits": ignore_slope_limits,
 }
 
 
@@ -66,7 +67,9 @@ def near_tie_cells(problem: GridPath, optimum: float) -> int:
 def accept(
     level: TerrainLevel, filters: Mapping[str, Policy[GridPath]], problem: GridPath, best: Solution
 ) -> bool:
-    if best.optimum is None or not defeats(KIND, filters, problem, best):
+    hard = is_hard_path if "never turn away" in filters else defeats
+    # The filters that most often succeed come last in the table, and spare the others' work.
+    if best.optimum is None or not hard(KIND, dict(reversed([*filters.items()])), problem, best):
         return False
     wanted = level.near_ties * (len(loads(best.answer)["path"]) - 1)
     return not wanted or near_tie_cells(problem, best.optimum) >= wanted

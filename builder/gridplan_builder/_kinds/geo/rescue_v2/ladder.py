@@ -15,7 +15,6 @@ from gridplan._kinds.geo.rescue_v2 import KIND
 from gridplan._kinds.geo.shared import parse_ground
 from gridplan_builder._kinds.geo.rescue_v2.long_plans import FEWEST_VICTIMS, LongLevel, LongPlans
 from gridplan_builder._kinds.geo.rescue_v2.maker import FILTERS, most_saved, solution
-from gridplan_builder._kinds.geo.rescue_v2.schedule import Schedule
 from gridplan_builder._kinds.geo.rescue_v2.search import searched_order
 from gridplan_builder._kinds.geo.shared import (
     GridGraph,
@@ -24,6 +23,7 @@ from gridplan_builder._kinds.geo.shared import (
     rough_ground,
     squared_distance,
 )
+from gridplan_builder._kinds.geo.victims import Schedule
 from gridplan_builder._sampling import Range, RejectionSampler, Stratum, level_stratum
 from gridplan_builder._tasks import Solution
 

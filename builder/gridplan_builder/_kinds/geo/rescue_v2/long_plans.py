@@ -17,13 +17,12 @@ from gridplan._grading import whole
 from gridplan._kinds.geo.rescue import parse
 from gridplan._kinds.geo.rescue_v2 import KIND
 from gridplan._kinds.geo.shared import parse_ground
-from gridplan_builder._kinds.geo.rescue_v2.heuristics import Order, best_insertion
 from gridplan_builder._kinds.geo.rescue_v2.maker import FILTERS, most_saved, solution
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
-from gridplan_builder._kinds.geo.rescue_v2.schedule import Schedule
 from gridplan_builder._kinds.geo.rescue_v2.solver import GAP, is_long
 from gridplan_builder._kinds.geo.shared import GroundLevel, rough_ground, scattered_stops, stops_of
 from gridplan_builder._kinds.geo.tour import cost_of, insertion
+from gridplan_builder._kinds.geo.victims import Order, Schedule, best_insertion
 from gridplan_builder._sampling import Range, Sample, Seeds, Stratum, in_share, share_of_seed
 from gridplan_builder._tasks import fingerprint_of, solved_row
 

@@ -9,19 +9,20 @@ from gridplan._grading import dumps
 from gridplan._kinds.geo.rescue import Rescue, value_saved
 from gridplan_builder._kinds.geo.rescue import MAKER as FIRST_VERSION
 from gridplan_builder._kinds.geo.rescue import NOBODY_TO_SAVE
-from gridplan_builder._kinds.geo.rescue_v2.heuristics import (
+from gridplan_builder._kinds.geo.rescue_v2.solver import best_order
+from gridplan_builder._kinds.geo.shared import path_solution
+from gridplan_builder._kinds.geo.victims import (
     Order,
     Planner,
+    Schedule,
     best_insertion,
     greedy,
     improved,
+    most_urgent,
+    nearest,
     time_for_two_values,
     time_for_value,
 )
-from gridplan_builder._kinds.geo.rescue_v2.schedule import Schedule, most_urgent, nearest
-from gridplan_builder._kinds.geo.rescue_v2.solver import best_order
-from gridplan_builder._kinds.geo.rescue_v2.working import working
-from gridplan_builder._kinds.geo.shared import path_solution
 from gridplan_builder._tasks import Solution
 
 VICTIMS_BY_DIFFICULTY = (4, 8, 16, 32)
@@ -64,7 +65,6 @@ FILTERS: Mapping[str, Planner] = {
 MAKER = replace(
     FIRST_VERSION,
     solve=solve,
-    working=working,
     difficulty=lambda problem, _: 1 + bisect_left(VICTIMS_BY_DIFFICULTY, len(problem.victims)),
     baselines={
         **{name: _policy(plan) for name, plan in FILTERS.items()},

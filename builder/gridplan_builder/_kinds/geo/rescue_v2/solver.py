@@ -8,10 +8,9 @@ from time import monotonic
 
 import numpy as np
 
-from gridplan_builder._kinds.geo.rescue_v2.heuristics import Order
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
-from gridplan_builder._kinds.geo.rescue_v2.schedule import Schedule
 from gridplan_builder._kinds.geo.rescue_v2.search import searched_order
+from gridplan_builder._kinds.geo.victims import Order, Schedule
 from gridplan_builder._tasks import too_large
 
 MAX_SECONDS = 60

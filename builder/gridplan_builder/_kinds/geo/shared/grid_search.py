@@ -119,6 +119,8 @@ def entry_penalties(ground: Ground) -> np.ndarray:
     return penalty
 
 
+# A solver and its filters mostly ask about one ground.
+@lru_cache(maxsize=4)
 def move_costs(ground: Ground) -> Costs:
     """`Ground.cost`, for every move of the grid at once."""
     terrain, elevation = ground.terrain, ground.elevation

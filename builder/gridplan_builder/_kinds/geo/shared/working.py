@@ -49,7 +49,7 @@ def network_working(task: Task[N]) -> Working:
     network, legs = task.problem, legs_of(task.problem)
     path = loads(task.answer)["path"]
     return settling(
-        lambda here: legs[here].items(), network.start, network.goal, path, "point {}".format
+        lambda here: legs[here].items(), network.start, network.goal, path, "#{}".format
     )
 
 

@@ -96,7 +96,7 @@ class GridplanTasksetConfig(GradingConfig):
     """A folder, or OWNER/NAME[@REVISION] on the Hub (None = the packaged release)."""
     tiers: list[str] | None = None
     """Take only these tiers (None = all)."""
-    difficulty: tuple[int, int] | None = None
+    difficulty: list[int] | None = None
     """Take only the difficulties, or levels, from the first to the second (None = all)."""
     n_samples: int | None = Field(None, ge=1)
     """Take a sample of this many tasks (None = the whole split, in order)."""

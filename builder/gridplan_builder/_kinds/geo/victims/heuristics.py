@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from gridplan_builder._kinds.geo.rescue_v2.schedule import Rank, Schedule, State
 from gridplan_builder._kinds.geo.tour import Costs
+from gridplan_builder._kinds.geo.victims.schedule import Rank, Schedule, State
 
 Order = list[int]
 Planner = Callable[[Schedule], Order]

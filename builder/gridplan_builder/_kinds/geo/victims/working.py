@@ -6,9 +6,9 @@ from itertools import chain, islice
 from gridplan._grading import Task, read_object
 from gridplan._kinds.geo.rescue import Rescue, in_time
 from gridplan._kinds.geo.shared import path_of
-from gridplan_builder._kinds.geo.rescue_v2.heuristics import Order, best_insertion, time_for_value
-from gridplan_builder._kinds.geo.rescue_v2.schedule import Schedule, State, most_urgent, nearest
 from gridplan_builder._kinds.geo.shared import cost_table, numbering, round_trip_name
+from gridplan_builder._kinds.geo.victims.heuristics import Order, best_insertion, time_for_value
+from gridplan_builder._kinds.geo.victims.schedule import Schedule, State, most_urgent, nearest
 from gridplan_builder._tasks import Working, figure, listed
 
 MOST_TRIED, MOST_TABLED = 40, 14
