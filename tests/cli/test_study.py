@@ -187,11 +187,14 @@ def test_rows_hold_each_reply_and_no_formula(tmp_path, capsys):
 
 def test_a_file_of_replies_is_split_by_its_model_column(tmp_path, capsys):
     rows = dev_rows()[:3]
-    lines = [f"{row['id']},big,{right(row)}" for row in rows] + [f"{rows[0]['id']},small,{WRONG}"]
-    (tmp_path / "replies.csv").write_text("\n".join(["ID,Model,Reply", *lines]))
+    names = "big \xe9", " big\xa0\xe9", "big e\u0301"
+    lines = [f"{row['id']},{name},{right(row)}" for row, name in zip(rows, names, strict=True)] + [
+        f"{rows[0]['id']},small,{WRONG}"
+    ]
+    (tmp_path / "replies.csv").write_text("\n".join(["ID,Model,Reply", *lines]), "utf-8")
     report = figures(capsys, "grade", tmp_path / "replies.csv", "--html", tmp_path / "page.html")
     found = [(it["model"], it["success"], it["missing"]) for it in report["runs"]]
-    assert found == [("big", 1, 125), ("small", 0, 127)] and report["table"]["shared"] == 1
+    assert found == [("big \xe9", 1, 125), ("small", 0, 127)] and report["table"]["shared"] == 1
 
 
 def test_the_outputs_of_batch_apis_are_graded(tmp_path, capsys):

@@ -66,7 +66,7 @@ def _through_forks(
 
     def options(fork: int) -> dict[int, list[int]]:
         if fork not in onward:
-            onward[fork] = runs = {}
+            runs = onward.setdefault(fork, {})
             for run in ranked(fork):
                 runs.setdefault(run[-1], run)
         return onward[fork]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from gridplan import GridplanError
 from gridplan._grading import said_in
@@ -54,7 +55,7 @@ def read_replies(path: Path, notes: list[str]) -> Iterator[Reply]:
                 f'{path}, line {line}: the record has no "reply"; add one, or null if there is none'
             )
         guessed |= "certain" not in fields
-        model = str(fields.get("model") or "").strip() or None
+        model = " ".join(normalize("NFC", str(fields.get("model") or "")).split()) or None
         for said in _replies(fields["reply"]):
             yield Reply(line, str(name).strip(), said, model)
     if guessed:
