@@ -16,6 +16,7 @@ PARTS = (
     "starting",
     "scaling",
     "ladder",
+    "episodes",
     "streaming",
 )
 

@@ -77,7 +77,7 @@ def _runners(url: str, folder: Path) -> dict[str, Callable[[int], list[object]]]
     }
 
 
-def vf_eval(url: str, count: int) -> list[object]:
+def vf_eval(url: str, count: int, split: str = "train") -> list[object]:
     local = "--no-push", "--no-rich", "-o", "out", "-c", 32
     model = "--model", "m", "--client.base-url", url, "--client.api-key-var", "NO_KEY"
     return [
@@ -86,7 +86,7 @@ def vf_eval(url: str, count: int) -> list[object]:
         *local,
         *model,
         "--env.taskset.split",
-        "train",
+        split,
         "-n",
         count,
     ]

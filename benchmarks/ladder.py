@@ -33,7 +33,7 @@ def figures(rounds: int, folder: Path) -> Iterator[Figure]:
     yield Figure(f"grading at level 10, in the slowest tier, `{tier}`", times, "ms", "under 5")
     rounds = min(rounds, MAX_ROUNDS)
     yield _proving(rounds, [row for row in top if row["tier"] == "tour"])
-    yield _building(rounds, folder)
+    yield from _building(rounds, folder)
     run([sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT], folder)
     yield Figure("the wheel", [next(folder.glob("*.whl")).stat().st_size / 1e6], "MB", "under 5")
 
@@ -53,12 +53,16 @@ def _proving(rounds: int, rows: list[dict[str, str]]) -> Figure:
     return ratio("proving the tours of level 10, time against CP-SAT's", ours, peers, "at most 1")
 
 
-def _building(rounds: int, folder: Path) -> Figure:
-    def build(*command: object) -> float:
+def _building(rounds: int, folder: Path) -> Iterator[Figure]:
+    def build(command: list[object], *chosen: str) -> float:
         shutil.rmtree(folder / "built", ignore_errors=True)
-        return run([*command, "build", "--jobs", 2, "--out", "built"], folder).seconds
+        return run([*command, "build", "--jobs", 2, "--out", "built", *chosen], folder).seconds
 
-    first = first_release(folder)
+    first, ours = first_release(folder), partial(build, [program("gridplan")])
+    others = (f"--subset={name}" for name in open_dataset().manifest["subsets"] if name != "play")
     run([*first, "build", "--help"], folder)
-    ours, peers = interleaved(rounds, partial(build, program("gridplan")), partial(build, *first))
-    return ratio("the default build, time against the first release's", ours, peers, "at most 3")
+    measures = partial(ours, *others), partial(build, first), partial(ours, "--subset=play")
+    single, peers, play = interleaved(rounds, *measures)
+    work = "the default build without `play`, time against the first release's"
+    yield ratio(work, single, peers, "at most 3")
+    yield Figure("building `play`", play, "s", "at most 60")

@@ -18,6 +18,7 @@ COMMANDS = {
     "build": "build a dataset from a recipe",
     "verify": "check a dataset row by row, and print what baselines score on it",
     "show": "draw a task, with a reply replayed on it",
+    "play": "play a task yourself, in the terminal",
     "import": "turn your own problems into a dataset",
     "publish": "upload a dataset to the Hugging Face Hub",
     "export": "write solved tasks as chats, for supervised training",

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from gridplan._errors import DatasetError, GridplanError, TaskError
-from gridplan._grading import Grade, grade, score
+from gridplan._grading import Grade, grade, score, start
 
 # verifiers finds its plugins by reading every name here.
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "load_environment",
     "load_tasks",
     "score",
+    "start",
 ]
 
 _LOADED_ON_USE = {

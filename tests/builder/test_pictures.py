@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from gridplan._grading.grading import has_turns
 from gridplan._grading.kinds import KINDS
 from gridplan_builder import draw, make_task
 from gridplan_builder._drawing.scene import FAILURE, FREE_FILL, OPTIMAL, PLAN, Label, Scene, Square
@@ -45,7 +46,8 @@ def test_text_in_a_scene_stays_text():
 def test_show_draws_every_kind_both_ways(kind, tmp_path, capsys):
     assert main(["show", kind, "--reply", "<answer>{}</answer>"]) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert lines[0].startswith(kind) and any(line.startswith("malformed: ") for line in lines)
+    verdict = "incomplete: " if has_turns(kind) else "malformed: "
+    assert lines[0].startswith(kind) and any(line.startswith(verdict) for line in lines)
     assert main(["show", kind, "--out", str(tmp_path / "task.svg")]) == 0
     assert len(ElementTree.parse(tmp_path / "task.svg").getroot()) > 4
 

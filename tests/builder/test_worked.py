@@ -10,7 +10,7 @@ import pytest
 import gridplan
 from gridplan._data.dataset import open_dataset
 from gridplan._grading.kinds import KINDS
-from gridplan_builder._tasks.worked import LEFT_OUT, solved_reply
+from gridplan_builder._tasks.worked import LEFT_OUT, solved_chat
 from tests.support.oracles.carcassonne import edge_scores, margins
 from tests.support.oracles.ground import least_costs
 from tests.support.oracles.stops import costs_between
@@ -40,7 +40,7 @@ def worked(kind, levels=range(1, 11), tier=None, count=12):
         yield (
             row,
             json.loads(row["spec"]),
-            solved_reply(row, reasoning=True).rpartition("<answer>")[0],
+            solved_chat(row, reasoning=True)[-1]["content"].rpartition("<answer>")[0],
         )
 
 
@@ -57,7 +57,7 @@ def test_every_kind_s_working_is_bounded_and_solves(kind):
 
 def test_a_wrong_answer_is_never_written():
     with pytest.raises(gridplan.TaskError, match="its own answer fails"):
-        solved_reply(dev()[-1] | {"answer": "U"}, reasoning=False)
+        solved_chat(dev()[-1] | {"answer": "U"}, reasoning=False)
 
 
 def test_a_route_s_frontiers_are_whole_and_its_moves_go_down_them():

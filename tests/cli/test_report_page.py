@@ -1,5 +1,6 @@
 """The report's page, in Chromium."""
 
+import json
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from gridplan_builder._drawing.scene import FAILURE, OPTIMAL, PLAN
 from gridplan_cli import main
 from gridplan_cli._reporting.measure.tally import GALLERY_CARDS
+from tests.support.playing import play_rows, played, replies_of
 from tests.support.reporting import STORED, WRONG, dev_rows, episode, right, run_of, write_run
 
 OFFLINE = [
@@ -151,3 +153,18 @@ def test_the_gallery_is_a_bounded_sample_that_keeps_rare_verdicts(tmp_path, monk
     assert page.count('data-verdict="solved"') == GALLERY_CARDS - 2
     monkeypatch.setattr("gridplan_cli._reporting.render.page.MAX_CHARACTERS_PER_RUN", 20_000)
     assert 0 < written(tmp_path, run).read_text(encoding="utf-8").count("<article") < 10
+
+
+def test_a_transcript_is_stepped_through_with_its_board(tab, tmp_path):
+    row = play_rows(4, 4, "fog")[0]
+    chat = played(row, replies := [MARKUP[0], *replies_of(row)]).messages
+    (file := tmp_path / "chat.jsonl").write_text(json.dumps({"id": row["id"], "reply": chat}))
+    assert main(["grade", str(file), "--html", str(tmp_path / "page.html")]) == 0
+    tab.goto((tmp_path / "page.html").as_uri())
+    turn, pictures = tab.locator(".turn:visible"), set()
+    for number, reply in enumerate(replies[:-1], 1):
+        tab.get_by_role("slider").fill(str(number))
+        assert tab.locator("output").inner_text() == f"Turn {number} of {len(replies)}"
+        assert turn.locator("pre").all_text_contents() == [reply, chat[2 * number]["content"]]
+        pictures.add(turn.locator("svg").inner_html())
+    assert len(pictures) == len(replies) - 1 > 2 and tab.evaluate("window.ran") is None

@@ -1,5 +1,6 @@
 """Running verifiers' commands in this process, and reading what runs leave behind."""
 
+import asyncio
 import json
 import logging
 import os
@@ -76,6 +77,24 @@ def eval_words(url, out):
 def vf_eval(url, out, *words):
     command("vf-eval", *eval_words(url, out), "--no-rich", *words)
     return traces_in(out)
+
+
+async def through_a_pool(env, tasks, url):
+    import verifiers.v1 as vf
+    from verifiers.v1.serve import EnvClient, EnvServerPool, env_config_data
+
+    settings = {"config_data": env_config_data(env.config)}
+    pool = EnvServerPool(settings, 2, "tcp://127.0.0.1:0", elastic=False)
+    broker, client = asyncio.create_task(pool.run()), EnvClient(address=pool.address)
+    model = vf.EvalClientConfig(base_url=url, api_key_var="GRIDPLAN_TEST_KEY")
+    try:
+        data = (task.data.model_dump(mode="json") for task in tasks)
+        calls = (client.run(model, "test", vf.SamplingConfig(), each) for each in data)
+        return await asyncio.wait_for(asyncio.gather(*calls), 300)
+    finally:
+        await client.close()
+        broker.cancel()
+        await broker
 
 
 def traces_in(out):

@@ -59,8 +59,8 @@ def card(source: Source, picture: str = PICTURE) -> str:
         baselines={
             f"{subset}/{split}": by_tier(scored_rows(source, subset, split, BASELINE_ROWS))
             for subset, split in source.splits()
-            # Pooled over its levels, the ladder's figures would say little.
-            if split in (DEV, TEST) and subset != "ladder"
+            # Pooled over its levels, a subset's figures would say little.
+            if split in (DEV, TEST) and subset not in ("ladder", "play")
         },
     )
 

@@ -7,6 +7,8 @@ from gridplan import GridplanError
 from gridplan._data import DEV, TEST, TRAIN
 from gridplan_builder._kinds.carcassonne import CARCASSONNE_TIERS
 from gridplan_builder._kinds.carcassonne.base_v2 import carcassonne_level
+from gridplan_builder._kinds.carcassonne.game import game_level
+from gridplan_builder._kinds.fog import fog_level
 from gridplan_builder._kinds.geo import GEO_TIERS
 from gridplan_builder._kinds.geo.grid_path import terrain_level
 from gridplan_builder._kinds.geo.rescue_v2 import rescue_level
@@ -31,6 +33,7 @@ SUBSETS: Mapping[str, Mapping[str, Tier]] = {
         "rescue": rescue_level,
         "carcassonne": carcassonne_level,
     },
+    "play": {"fog": fog_level, "game": game_level},
 }
 
 # More than a tier can give in any split, so that a hopeless recipe is refused before the work.

@@ -19,10 +19,11 @@ from gridplan_builder._tasks.maker import (
     Policy,
     Solution,
     SplitBaseline,
+    Turns,
     Working,
     maker_of,
 )
-from gridplan_builder._tasks.pictures import Drawing, draw, scene_of
+from gridplan_builder._tasks.pictures import Drawing, draw, frames, scene_of
 from gridplan_builder._tasks.rows import (
     CUSTOM,
     MAX_NESTING,
@@ -45,7 +46,7 @@ from gridplan_builder._tasks.search import (
 )
 from gridplan_builder._tasks.splits import fingerprint_of, fingerprints, share_of
 from gridplan_builder._tasks.symmetry import SYMMETRIES, Symmetry, open_box
-from gridplan_builder._tasks.worked import cell_name, figure, listed, solved_reply
+from gridplan_builder._tasks.worked import cell_name, figure, listed, solved_chat
 
 __all__ = [
     "ALL",
@@ -67,6 +68,7 @@ __all__ = [
     "Solution",
     "SplitBaseline",
     "Symmetry",
+    "Turns",
     "Working",
     "backing_walk",
     "baseline_scores",
@@ -78,6 +80,7 @@ __all__ = [
     "fingerprint_of",
     "fingerprints",
     "first_rows",
+    "frames",
     "greedy_search",
     "greedy_walk",
     "lazy_rewards",
@@ -92,7 +95,7 @@ __all__ = [
     "scene_of",
     "scored_rows",
     "share_of",
-    "solved_reply",
+    "solved_chat",
     "solved_row",
     "too_large",
 ]

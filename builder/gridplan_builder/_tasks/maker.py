@@ -31,6 +31,15 @@ class Working(NamedTuple):
     closing: str
 
 
+class Turns(NamedTuple, Generic[P]):
+    """What a kind of several turns adds. Its answers and attempts are scripts of submissions."""
+
+    scene: Callable[[P, Any], Scene]
+    """The picture of a game in progress."""
+    remarks: Callable[[P], Iterable[str]]
+    """For each turn of the answer, a true sentence on how it was chosen, from what was in view."""
+
+
 class Attempt(NamedTuple):
     """A reply to draw on a task."""
 
@@ -60,6 +69,7 @@ class Maker(Generic[P]):
     """For a kind with a rubric: prose stuffed with every keyword, to measure what it earns."""
     working: Callable[[Task[P]], Working] | None = None
     """For a kind whose solver's steps can be told briefly."""
+    turns: Turns[P] | None = None
 
 
 @cache

@@ -1,8 +1,18 @@
 """A task of any kind as a drawing."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 
-from gridplan._grading import Row, grade, read_reply, read_task
+from gridplan._grading import (
+    Row,
+    grade,
+    has_turns,
+    read_reply,
+    read_task,
+    rules_of,
+    transcript_script,
+)
 from gridplan_builder._drawing import Scene, to_svg, to_terminal
 from gridplan_builder._tasks.maker import Attempt, maker_of
 
@@ -38,6 +48,22 @@ def scene_of(row: Row, reply: object) -> Scene:
     picture = maker_of(row["kind"]).picture
     if reply is None:
         return picture(task, None)
+    if has_turns(row["kind"]) and not isinstance(reply, str):
+        reply = transcript_script(reply, False)
     result = grade(row, reply)
     scene = picture(task, Attempt(read_reply(reply).submission, result))
     return replace(scene, notes=[*scene.notes, f"{result.verdict}: {result.detail}"])
+
+
+def frames(row: Row, submissions: Iterable[str]) -> Iterator[tuple[Scene, str]]:
+    """A task of several turns before the first and after each, with what the player then learns."""
+    problem, turns, begin = (
+        read_task(row).problem,
+        maker_of(row["kind"]).turns,
+        rules_of(row["kind"]).start,
+    )
+    if turns and begin:
+        yield turns.scene(problem, game := begin(problem)), ""
+        for submission in takewhile(lambda _: not game.done, submissions):
+            seen = game.step(submission)
+            yield turns.scene(problem, game), seen

@@ -1,9 +1,10 @@
 """Worked solutions: a reply that takes a solver's steps before it answers."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from gridplan import TaskError
-from gridplan._grading import Row, grade, read_task, tagged, whole
+from gridplan._grading import Episode, Row, grade, read_task, submissions_in, tagged, whole
 from gridplan_builder._tasks.maker import Working, maker_of
 
 MAX_STEP_CHARACTERS = 6000
@@ -11,15 +12,20 @@ MAX_LISTED_CHARACTERS = 1500
 LEFT_OUT = "The remaining steps are left out."
 
 
-def solved_reply(row: Row, *, reasoning: bool) -> str:
-    """Raises `TaskError` unless the reply is graded as solved."""
-    reply = tagged(row["answer"])
-    if reasoning:
-        work = maker_of(row["kind"]).working
-        reply = f"{_text(work(read_task(row)) if work else _checked(row))}\n{reply}"
-    if not (result := grade(row, reply)).success:
+def solved_chat(row: Row, *, reasoning: bool) -> list[dict[str, Any]]:
+    """The row's prompt and all that follows it. Raises `TaskError` unless that solves it."""
+    maker, episode = maker_of(row["kind"]), Episode(row)
+    if maker.turns:
+        submissions = submissions_in(row["answer"])
+        remarks = list(maker.turns.remarks(read_task(row).problem)) if reasoning else []
+    else:
+        submissions, work = [row["answer"]], maker.working
+        remarks = [_text(work(read_task(row)) if work else _checked(row))] if reasoning else []
+    for turn, submission in enumerate(submissions):
+        episode.step("\n".join([*remarks[turn : turn + 1], tagged(submission)]))
+    if not (result := episode.grade()).success:
         raise TaskError(f"row {row['id']}: its own answer fails, as {result.detail}")
-    return reply
+    return episode.messages
 
 
 def _checked(row: Row) -> Working:

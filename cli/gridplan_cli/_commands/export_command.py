@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import pyarrow as pa
 
-    from gridplan_builder._tasks import solved_reply
+    from gridplan_builder._tasks import solved_chat
     from gridplan_cli._progress import progress_bar
     from gridplan_cli._records import record_writer
 
@@ -42,11 +42,7 @@ def run(args: argparse.Namespace) -> int:
     with record_writer(args.file, columns) as write, progress_bar(total) as advance:
         for count, rows in parts:
             for row in islice(rows, count):
-                reply = {
-                    "role": "assistant",
-                    "content": solved_reply(row, reasoning=args.reasoning),
-                }
-                write({"id": row["id"], "messages": [*row["prompt"], reply]})
+                write({"id": row["id"], "messages": solved_chat(row, reasoning=args.reasoning)})
                 advance("export", 1)
     say(f"Wrote {total:,} solved tasks to {args.file}")
     if args.split != TRAIN:

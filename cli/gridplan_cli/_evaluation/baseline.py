@@ -1,11 +1,11 @@
 """A model-free policy as a player."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any
 
-from gridplan._grading import Row, tagged
+from gridplan._grading import Row, has_turns, submissions_in, tagged
 from gridplan_builder._tasks import POLICIES
 from gridplan_cli._reporting.read import Completion
 
@@ -14,10 +14,14 @@ class Baseline:
     def __init__(self, name: str, attempt: str) -> None:
         """`attempt` seeds the policy, so that a resumed run does not repeat its earlier guesses."""
         self._policy, self._attempt = POLICIES[name], attempt
+        self._script: Iterator[str] = iter(())
+        """What is left of the episode in progress. A baseline plays one at a time."""
 
     async def reply(self, row: Row, number: int, messages: Sequence[Any]) -> Completion:
         # A policy never waits, so this is the loop's only chance to notice Ctrl-C.
         await asyncio.sleep(0)
-        return Completion(
-            tagged(self._policy(row, Random(f"{row['id']} {self._attempt} {number}")))
-        )
+        turns = has_turns(row["kind"])
+        if not (turns and len(messages) > 1 and messages[-2]["role"] == "assistant"):
+            answer = self._policy(row, Random(f"{row['id']} {self._attempt} {number}"))
+            self._script = iter(submissions_in(answer) if turns else [answer])
+        return Completion(tagged(next(self._script, "")))

@@ -5,7 +5,7 @@ from typing import Any
 
 from gridplan import GridplanError
 from gridplan._data import TRAIN, Selection
-from gridplan._grading import Row, tagged
+from gridplan._grading import Row, has_turns, tagged
 from gridplan_builder._files import open_text
 from gridplan_builder._tasks import first_rows
 
@@ -32,6 +32,11 @@ class Preface:
         if shots and TRAIN in source.manifest["subsets"][subset]:
             self._train = first_rows(source, subset, TRAIN, CANDIDATES)
             self.digest = source.entry(subset, TRAIN)["digest"]
+        if any(has_turns(row["kind"]) for row in self._train):
+            raise GridplanError(
+                f"--few-shot takes single turns, and {subset} has tasks of several; "
+                "leave it out, or put an example in --system-prompt"
+            )
         if shots and shots > (there := len(self._train) - (selection.split == TRAIN)):
             raise GridplanError(
                 f"--few-shot takes its examples from {subset}/train, which offers {there}; "

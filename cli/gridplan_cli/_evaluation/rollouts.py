@@ -13,7 +13,7 @@ from tqdm import tqdm
 from gridplan import Grade
 from gridplan._adapters import without_key
 from gridplan._data import fewer_collections
-from gridplan._grading import Episode, Row
+from gridplan._grading import Episode, Row, overflowed, tells_of_overflow
 from gridplan_cli._evaluation.baseline import Baseline
 from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._evaluation.folder import new_log
@@ -94,13 +94,20 @@ async def run_rollouts(plan: Plan, out: Path) -> Progress:
 
 async def _play(plan: Plan, player: Player, trace: Trace, number: int) -> Grade:
     episode = Episode(trace.row, thinking=trace.selection.thinking)
-    preface = plan.prefaces[trace.selection.subset].messages(trace.row)
+    messages = [*plan.prefaces[trace.selection.subset].messages(trace.row), *episode.messages]
     while not episode.done:
-        messages = [*preface, *episode.messages]
         trace.heard(messages[len(trace.nodes) :])
-        completion = await player.reply(trace.row, number, messages)
+        try:
+            completion = await player.reply(trace.row, number, messages)
+        except ServerFault as fault:
+            if trace.calls and tells_of_overflow(fault.status, str(fault)):
+                return overflowed(episode.grade())
+            raise
         trace.said(completion)
-        episode.step(completion.message())
+        seen = episode.step(completion.message())
+        # Thinking that came apart is not sent back: some servers refuse it.
+        messages.append({"role": "assistant", "content": completion.text})
+        messages.append({"role": "user", "content": seen})
     return episode.grade()
 
 

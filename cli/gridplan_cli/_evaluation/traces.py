@@ -13,7 +13,7 @@ from uuid import uuid4
 from gridplan import Grade
 from gridplan._adapters import info_of, metrics_of, task_columns
 from gridplan._data import Selection
-from gridplan._grading import reward_of
+from gridplan._grading import OVERFLOW_STOP, reward_of
 from gridplan_cli._evaluation.plan import Plan
 from gridplan_cli._reporting.read import Completion, Failure, rollouts_by_line
 
@@ -54,7 +54,7 @@ class Trace:
         return self._line(
             plan,
             ok=True,
-            stop_condition="agent_completed",
+            stop_condition=OVERFLOW_STOP if result.verdict == "overflow" else "agent_completed",
             rewards={reward: {"score": reward_of(result, reward), "weight": 1.0}},
             metrics=metrics_of(result),
             info=info_of(result, self.selection.thinking),

@@ -3,9 +3,11 @@
 from gridplan._adapters.curriculum import trl_curriculum
 from gridplan._adapters.records import info_of, metrics_of, task_columns, without_key
 from gridplan._adapters.trl import TRLReward
+from gridplan._adapters.trl_environment import TRLEnvironment
 from gridplan._adapters.verl import compute_score, write_verl_parquet
 
 __all__ = [
+    "TRLEnvironment",
     "TRLReward",
     "compute_score",
     "info_of",

@@ -4,13 +4,13 @@ from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessageUser
+from inspect_ai.model import ChatMessage, ChatMessageUser
 from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stderr
-from inspect_ai.solver import TaskState, generate
+from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from gridplan._adapters.records import task_columns
 from gridplan._data import DEV, Difficulty, Tiers, select
-from gridplan._grading import REWARDS, grade, read_reply, reward_of
+from gridplan._grading import REWARDS, Episode, grade, has_turns, overflowed, read_reply, reward_of
 
 # With these Inspect puts the server's complaint where the reply would be.
 NO_REPLY = ("model_length", "content_filter")
@@ -33,12 +33,40 @@ def tasks(
         difficulty = int(low), int(high or low)
     selection = select(subset, split, dataset, n_samples, seed, "success", tiers, difficulty)
     samples = MemoryDataset(list(map(_sample, selection.rows())), name=f"{subset}/{split}")
-    return Task(samples, solver=generate(), scorer=replay(thinking), metadata=selection.origin())
+    return Task(
+        samples, solver=play(thinking), scorer=replay(thinking), metadata=selection.origin()
+    )
 
 
 def _sample(row: dict[str, Any]) -> Sample:
     messages: list[Any] = [ChatMessageUser(content=each["content"]) for each in row["prompt"]]
     return Sample(messages, target=row["answer"], id=row["id"], metadata=task_columns(row))
+
+
+def _row(state: TaskState) -> dict[str, Any]:
+    return {**state.metadata, "id": state.sample_id}
+
+
+def _has_reply(state: TaskState) -> bool:
+    return bool(state.output.choices) and state.output.stop_reason not in NO_REPLY
+
+
+def _plain(message: ChatMessage) -> dict[str, Any]:
+    """Inspect has already taken out the thinking that it recognises."""
+    return dict(message.model_dump(include={"role", "content"}))
+
+
+@solver
+def play(thinking: bool = False) -> Solver:
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        episode = Episode(_row(state), thinking=thinking)
+        while _has_reply(state := await generate(state)) and (
+            seen := episode.step(_plain(state.output.message))
+        ):
+            state.messages.append(ChatMessageUser(content=seen))
+        return state
+
+    return solve
 
 
 @scorer(
@@ -50,12 +78,14 @@ def _sample(row: dict[str, Any]) -> Sample:
 )
 def replay(thinking: bool = False) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        if not state.output.choices or state.output.stop_reason in NO_REPLY:
+        row, said = _row(state), [_plain(it) for it in state.messages if it.role == "assistant"]
+        if _has_reply(state):
+            reply = _plain(state.output.message)
+            result = grade(row, said if has_turns(row["kind"]) else reply, thinking=thinking)
+        elif has_turns(row["kind"]) and said[1:] and state.output.stop_reason == "model_length":
+            reply, result = said[-2], overflowed(grade(row, said[:-1], thinking=thinking))
+        else:
             return Score.unscored(explanation=f"no reply: {state.output.completion}")
-        # Inspect has already taken out the thinking that it recognises.
-        reply = state.output.message.model_dump(include={"role", "content"})
-        row = {**state.metadata, "id": state.sample_id}
-        result = grade(row, reply, thinking=thinking)
         return Score(
             value={name: reward_of(result, name) for name in REWARDS},
             answer=read_reply(reply, thinking).submission,

@@ -4,8 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from gridplan._adapters.records import CARRIED_COLUMNS
+from gridplan._adapters.trl_environment import TRLEnvironment
 from gridplan._errors import TaskError
-from gridplan._grading import GRADED_COLUMNS, KINDS, Row, checked_reward, score
+from gridplan._grading import (
+    GRADED_COLUMNS,
+    KINDS,
+    Row,
+    checked_reward,
+    refuse_turns,
+    reward_of,
+    score,
+)
 
 
 class TRLReward:
@@ -28,10 +37,17 @@ class TRLReward:
             dict(zip(names, values, strict=True))
             for values in zip(*(columns[name] for name in names), strict=True)
         )
+        played = columns.get("environments") or [None] * len(completions)
         return [
-            score(row, completion, self.reward, thinking=self.thinking) if _is_ours(row) else None
-            for row, completion in zip(rows, completions, strict=True)
+            self._reward(row, completion, environment) if _is_ours(row) else None
+            for row, completion, environment in zip(rows, completions, played, strict=True)
         ]
+
+    def _reward(self, row: Row, completion: object, environment: object) -> float:
+        if isinstance(environment, TRLEnvironment):
+            return reward_of(environment.episode.grade(), self.reward)
+        refuse_turns(row["kind"], "TRL", "pass environment_factory=TRLEnvironment too")
+        return score(row, completion, self.reward, thinking=self.thinking)
 
 
 def _is_ours(row: Row) -> bool:

@@ -10,7 +10,9 @@ from typing import Any
 from gridplan._adapters.records import CARRIED_COLUMNS
 from gridplan._data import DEV, DatasetName, Difficulty, Tiers, open_dataset, read_slice
 from gridplan._errors import TaskError
-from gridplan._grading import checked_reward, dumps, grade, loads, reward_of
+from gridplan._grading import checked_reward, dumps, grade, loads, refuse_turns, reward_of
+
+_OTHER_TRAINERS = "train on it with verifiers v1 or TRL"
 
 
 def compute_score(
@@ -37,6 +39,7 @@ def compute_score(
             f"the ground_truth of a row of {data_source} is not a gridplan task; "
             "make verl's files with gridplan.trainers.write_verl_parquet"
         )
+    refuse_turns(row.get("kind"), "verl's reward function", _OTHER_TRAINERS)
     result = grade(row, solution_str, thinking=thinking)
     return {
         "score": reward_of(result, checked_reward(reward)),
@@ -82,6 +85,7 @@ def _verl_tables(batches: Iterator[Any], name: str, origin: dict[str, str]) -> I
     import pyarrow as pa
 
     def converted(index: int, row: dict[str, Any]) -> dict[str, Any]:
+        refuse_turns(row["kind"], "verl's reward function", _OTHER_TRAINERS)
         task = dumps({column: row[column] for column in CARRIED_COLUMNS})
         labels = {column: row[column] for column in ("id", "tier", "difficulty")}
         return {

@@ -12,7 +12,7 @@ from gridplan._grading import checked_reward
 from gridplan_schema._validation import brief
 
 ALL = "all"
-SECONDS = {"route": 60.0, "ladder": 3600.0}
+SECONDS = {"route": 60.0, "ladder": 3600.0, "play": 4 * 3600.0}
 OTHER_SECONDS = 600.0
 
 

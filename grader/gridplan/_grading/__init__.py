@@ -12,14 +12,28 @@ from gridplan._grading.answers import (
     number,
     read_object,
 )
-from gridplan._grading.episodes import Episode
+from gridplan._grading.episodes import Episode, start
+from gridplan._grading.games import (
+    OVERFLOW_STOP,
+    UNFINISHED,
+    game_rules,
+    is_unfinished,
+    overflowed,
+    played,
+    script_of,
+    submissions_in,
+    tells_of_overflow,
+    transcript_script,
+)
 from gridplan._grading.grading import (
     GRADED_COLUMNS,
     REWARDS,
     Row,
     checked_reward,
     grade,
+    has_turns,
     read_task,
+    refuse_turns,
     reward_of,
     score,
     tagged,
@@ -28,15 +42,19 @@ from gridplan._grading.json_text import dumps, loads, whole
 from gridplan._grading.kinds import KINDS, rules_of
 from gridplan._grading.prose import Topic, coverage, explanation, mentions
 from gridplan._grading.reply import Reply, read_reply
-from gridplan._grading.responses import Said, said_in
-from gridplan._grading.rules import Grade, Illegal, P, Rules, Task, Verdict
+from gridplan._grading.responses import NOT_RECORDED, Said, model_turns, said_in
+from gridplan._grading.rules import Game, Grade, Illegal, P, Rules, Task, Verdict
 
 __all__ = [
     "GRADED_COLUMNS",
     "KINDS",
+    "NOT_RECORDED",
+    "OVERFLOW_STOP",
     "REWARDS",
+    "UNFINISHED",
     "Cell",
     "Episode",
+    "Game",
     "Grade",
     "Illegal",
     "Malformed",
@@ -56,19 +74,31 @@ __all__ = [
     "explanation",
     "field",
     "fits_schema",
+    "game_rules",
     "grade",
+    "has_turns",
     "integer",
+    "is_unfinished",
     "items",
     "loads",
     "mentions",
+    "model_turns",
     "number",
+    "overflowed",
+    "played",
     "read_object",
     "read_reply",
     "read_task",
+    "refuse_turns",
     "reward_of",
     "rules_of",
     "said_in",
     "score",
+    "script_of",
+    "start",
+    "submissions_in",
     "tagged",
+    "tells_of_overflow",
+    "transcript_script",
     "whole",
 ]

@@ -2,25 +2,44 @@
 
 from typing import Any
 
-from gridplan._grading.grading import Row, grade
-from gridplan._grading.responses import said_in
+from gridplan._grading.grading import Row, grade, read_task
+from gridplan._grading.kinds import rules_of
+from gridplan._grading.reply import read_reply
+from gridplan._grading.responses import NOT_RECORDED, said_in
 from gridplan._grading.rules import Grade
 
 
 class Episode:
-    """A pure function of its row and the replies. Every kind ends after one step."""
+    """A pure function of its row and the replies. A single-turn task ends after one step."""
 
     def __init__(self, row: Row, *, thinking: bool = False) -> None:
-        self._row, self._thinking = row, thinking
-        self._reply: object = None
-        self.messages: list[dict[str, Any]] = list(row["prompt"])
+        problem, begin = read_task(row).problem, rules_of(row["kind"]).start
+        self._row, self._thinking, self._game = row, thinking, begin and begin(problem)
+        self.messages: list[dict[str, Any]] = [dict(each) for each in row.get("prompt") or ()]
+        """The chat so far, beginning with the row's prompt."""
         self.done = False
 
     def step(self, reply: object) -> str | None:
-        """The next observation, or `None` once the episode is over."""
-        self.messages.append({"role": "assistant", "content": said_in(reply).text})
-        self._reply, self.done = reply, True
-        return None
+        """The next observation, or `None` once the episode is over. Later replies are ignored."""
+        if self.done:
+            return None
+        text, reasoned = said_in(reply)
+        # A replay must know that the thinking was closed, though it is not in the text.
+        apart = {"reasoning_content": NOT_RECORDED} if reasoned and self._thinking else {}
+        self.messages.append(message := {"role": "assistant", "content": text, **apart})
+        game = self._game
+        seen = game.step(read_reply(message, self._thinking).submission) if game else None
+        self.done = game is None or game.done
+        if not self.done:
+            self.messages.append({"role": "user", "content": seen})
+        return None if self.done else seen
 
     def grade(self) -> Grade:
-        return grade(self._row, self._reply, thinking=self._thinking)
+        if self._game:
+            return self._game.grade()
+        return grade(self._row, self.messages, thinking=self._thinking)
+
+
+def start(row: Row, *, thinking: bool = False) -> Episode:
+    """Begins a task of any kind. `thinking` is as in `grade`. A bad row raises `TaskError`."""
+    return Episode(row, thinking=thinking)

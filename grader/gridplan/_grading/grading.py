@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 from gridplan._errors import GridplanError, TaskError
+from gridplan._grading.games import transcript_script
 from gridplan._grading.json_text import loads
-from gridplan._grading.kinds import rules_of
+from gridplan._grading.kinds import KINDS, rules_of
 from gridplan._grading.reply import read_reply, reply_parts
 from gridplan._grading.rules import Grade, Task
 from gridplan_schema._validation import brief, first_fault, unknown
@@ -25,7 +26,10 @@ def grade(row: Row, reply: object, *, thinking: bool = False) -> Grade:
     """
     task = read_task(row)
     try:
-        return rules_of(row["kind"]).judge(task, read_reply(reply, thinking))
+        rules = rules_of(row["kind"])
+        if rules.start and not isinstance(reply, str):
+            reply, thinking = transcript_script(reply, thinking), False
+        return rules.judge(task, read_reply(reply, thinking))
     except TaskError as error:
         raise _named(row, error) from None
 
@@ -56,6 +60,16 @@ def reward_of(result: Grade, reward: str) -> float:
     if reward == "success":
         return float(result.success)
     return result.metrics.get("rubric", result.quality) if reward == "rubric" else result.quality
+
+
+def has_turns(kind: object) -> bool:
+    """Whether tasks of this kind take several turns."""
+    return isinstance(kind, str) and kind in KINDS and rules_of(kind).start is not None
+
+
+def refuse_turns(kind: object, who: str, remedy: str) -> None:
+    if has_turns(kind):
+        raise TaskError(f"{who} plays one turn, and {kind} takes several; {remedy}")
 
 
 def read_task(row: Row) -> Task[Any]:

@@ -14,6 +14,7 @@ from gridplan_schema._validation import unknown
 
 KINDS = {
     "route-v1": "route",
+    "fog-route-v1": "fog",
     "grid-path-v1": "geo.grid_path",
     "drone-v1": "geo.drone",
     "tradeoff-v1": "geo.tradeoff",
@@ -32,6 +33,7 @@ KINDS = {
     "carcassonne-edges-v1": "carcassonne.edges",
     "carcassonne-base-v1": "carcassonne.base",
     "carcassonne-base-v2": "carcassonne.base_v2",
+    "carcassonne-game-v1": "carcassonne.game",
 }
 
 

@@ -11,6 +11,10 @@ _MODEL_ROLES = (None, "assistant", "model")
 _MAX_DEPTH = 8
 
 
+NOT_RECORDED = "(not recorded)"
+"""Stands for thinking that came apart from the text."""
+
+
 class Said(NamedTuple):
     text: str
     reasoned: bool = False
@@ -37,6 +41,13 @@ def said_in(reply: object) -> Said:
             if name in _WRAPPERS[:3] and isinstance(reply, list):
                 reply = next(iter(reply), None)
     return Said("", reasoned)
+
+
+def model_turns(chat: object) -> list[object]:
+    """The model's messages in a chat. Anything else is one turn."""
+    if isinstance(chat, list | tuple) and (not chat or any(_get(each, "role") for each in chat)):
+        return [each for each in chat if _is_the_model_s(each)]
+    return [chat]
 
 
 def _get(holder: object, name: str) -> Any:

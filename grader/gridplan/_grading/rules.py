@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from gridplan._grading.reply import Reply
 
 Verdict = Literal[
-    "solved", "suboptimal", "incomplete", "illegal", "wrong", "malformed", "no_answer"
+    "solved", "suboptimal", "incomplete", "illegal", "wrong", "malformed", "no_answer", "overflow"
 ]
 P = TypeVar("P")
 
@@ -35,6 +35,17 @@ class Task(Generic[P]):
     spec_text: str
 
 
+class Game(Protocol):
+    """A task of several turns, in progress. It ends in time, whatever it is given."""
+
+    @property
+    def done(self) -> bool: ...
+    def step(self, submission: str) -> str:
+        """Plays a turn, and says what the player then learns. It never raises."""
+
+    def grade(self) -> Grade: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Rules(Generic[P]):
     """One kind. Specs and optima have met their schemas before these functions see them."""
@@ -48,6 +59,8 @@ class Rules(Generic[P]):
     quick_score: Callable[[str, str, str], float | None] | None = None
     """For a kind without shaping: spec text, optimum text and submission to the score, or to
     `None` to have the row read in full."""
+    start: Callable[[P], Game] | None = None
+    """For a kind of several turns."""
 
 
 class Illegal(Exception):

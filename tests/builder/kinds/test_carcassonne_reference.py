@@ -6,6 +6,7 @@ import pytest
 
 import gridplan
 from gridplan._kinds.carcassonne.base import parse
+from gridplan._kinds.carcassonne.game import Match
 from gridplan._kinds.carcassonne.shared.game import majority
 from gridplan._kinds.carcassonne.shared.tiles import COPIES, PORTS, rotations_of, tile_of
 from gridplan_builder import make_task
@@ -112,3 +113,13 @@ def test_the_final_scores_of_whole_games(reference):
         move = json.dumps({"row": row, "col": column, "rotation": rotation, "meeple": meeple})
         graded = gridplan.grade(make_task(KIND, spec_of(last)), move)
         assert graded.metrics["margin"] == final.pop(player) - max(final)
+
+
+def test_whole_games_through_an_episode_s_match(reference):
+    for game in lines(reference / "carcassonne-games.jsonl"):
+        match = Match([move[1] for move in game["moves"]], game["players"])
+        for player, _, row, column, rotation, meeple in game["moves"]:
+            assert (match.position.to_move, match.over) == (player, False)
+            change = match.position.place(row, column, rotation)
+            match.play(change, match.position.meeple_on(change, meeple))
+        assert match.over and match.final_scores == game["final_scores"]

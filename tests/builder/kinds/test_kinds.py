@@ -38,7 +38,7 @@ def rows(kind):
 
 
 def answer_value(row):
-    return json.loads(row["answer"]) if row["answer"].startswith("{") else row["answer"]
+    return json.loads(row["answer"]) if row["answer"].startswith(("{", "[")) else row["answer"]
 
 
 def assert_sound(row, reply):

@@ -117,3 +117,8 @@ def test_gridplan_eval_runs_and_resumes(capsys):
         assert main([*words, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert (report["graded"], report["success"], len(server.requests)) == (5, 0.8, 7)
+
+
+def test_episodes_are_refused():
+    with pytest.raises(gridplan.TaskError, match=r"plays one turn.*use the v1 taskset"):
+        gridplan.load_environment(subset="play")

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.building import run
 from tests.support.chat_server import Reply, chat_server
+from tests.support.playing import expected_verdicts, fated_server, play_rows
 from tests.support.rollouts import first_rows, script, solved
 
 
@@ -14,8 +15,8 @@ from tests.support.rollouts import first_rows, script, solved
 def inspect_eval(tmp_path):
     logs = pytest.importorskip("inspect_ai.log")
 
-    def call(answer, *words):
-        with chat_server(answer) as server:
+    def call(answer, *words, handler=None):
+        with chat_server(answer, handler=handler) as server:
             command = [Path(sys.executable).with_name("inspect"), "eval", "gridplan/tasks", *words]
             local = ["--model", "openai-api/local/test", "--log-dir", "logs", "--display", "none"]
             variables = {"LOCAL_BASE_URL": server.url, "LOCAL_API_KEY": "none"}
@@ -57,3 +58,12 @@ def test_a_slice_with_thinking_that_the_template_opened(inspect_eval):
     ]
     _, scores = inspect_eval(script(rows, *replies), *chosen)
     assert scores["success"].metrics["mean"].value == 2 / 16
+
+
+def test_episodes_are_played_and_an_overflow_is_scored(inspect_eval):
+    rows = play_rows(4, 4)[:4]
+    chosen = "-T", "subset=play", "-T", "difficulty=4", "--limit", "4"
+    log, scores = inspect_eval(None, *chosen, handler=fated_server(rows)["handler"])
+    verdicts = {each.id: each.scores["replay"].metadata["verdict"] for each in log.samples}
+    assert [verdicts[row["id"]] for row in rows] == expected_verdicts(rows)
+    assert not scores["success"].unscored_samples

@@ -26,6 +26,7 @@ from tests.support.rollouts import (
     rewards_of,
     script,
     solved,
+    through_a_pool,
     traces_in,
     vf_eval,
 )
@@ -136,7 +137,9 @@ def test_resume_refuses_a_rebuilt_dataset_and_replay_needs_none(tmp_path):
     assert rewards_of(traces_in(tmp_path / "again")) == rewards_of(before) == [0, 1, 1, 1]
 
 
-@pytest.mark.parametrize("subset", open_dataset().manifest["subsets"])
+@pytest.mark.parametrize(
+    "subset", [it for it in open_dataset().manifest["subsets"] if it != "play"]
+)
 @pytest.mark.parametrize("reward", ["quality", "rubric"])
 def test_each_subset_gives_the_chosen_reward(tmp_path, subset, reward):
     rows = first_rows(4, subset)
@@ -195,30 +198,13 @@ def test_the_manual_s_commands_run(tmp_path):
 
 
 def test_pool_workers_grade_tasks_without_the_dataset(tmp_path):
-    import verifiers.v1 as vf
-    from verifiers.v1.serve import EnvClient, EnvServerPool, env_config_data
-
     folder = built(tmp_path / "data", train=8, dev=8)
     env = gridplan.load_environment(dataset=folder, reward="quality")
     tasks, answer = list(env.taskset), script(first_rows(8, dataset=folder), "no idea")
     shutil.rmtree(folder)
 
-    async def play(url):
-        settings = {"config_data": env_config_data(env.config)}
-        pool = EnvServerPool(settings, 2, "tcp://127.0.0.1:0", elastic=False)
-        broker, client = asyncio.create_task(pool.run()), EnvClient(address=pool.address)
-        model = vf.EvalClientConfig(base_url=url, api_key_var="GRIDPLAN_TEST_KEY")
-        try:
-            data = (task.data.model_dump(mode="json") for task in tasks)
-            calls = (client.run(model, "test", vf.SamplingConfig(), each) for each in data)
-            return await asyncio.wait_for(asyncio.gather(*calls), 300)
-        finally:
-            await client.close()
-            broker.cancel()
-            await broker
-
     with chat_server(answer) as server:
-        episodes = asyncio.run(play(server.url))
+        episodes = asyncio.run(through_a_pool(env, tasks, server.url))
     traces = [episode.traces[0] for episode in episodes]
     assert [trace.rewards["quality"].score for trace in traces] == [0] + [1] * 7
     assert {trace.task.data.digest for trace in traces} == {env.config.taskset.digest}

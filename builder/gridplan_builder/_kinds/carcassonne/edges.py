@@ -23,6 +23,7 @@ from gridplan._kinds.carcassonne.shared import (
     STEPS,
     Layout,
     Placement,
+    cell_text,
     fitting,
     turned,
 )
@@ -34,7 +35,6 @@ from gridplan_builder._kinds.carcassonne.shared import (
     Shown,
     anywhere,
     board_scene,
-    cell_text,
     chance,
     edges_face,
     favourites,

@@ -57,6 +57,13 @@ class RouteLevel(Level):
     detour: float = 0
     decoys: float = 0
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.layout == "maze" and self.size % 2 == 0:
+            raise GridplanError(f"size is {self.size}; a maze needs an odd size")
+        if self.moves[0] > self.size**2 // 2:
+            raise GridplanError(f"moves begin at {self.moves[0]}, more than the board has room for")
+
 
 def scattered(rng: Random, level: RouteLevel) -> list[str]:
     cells = range(level.size)
@@ -96,7 +103,7 @@ def decoy_cells(graph: GridGraph, out: NDArray[np.float64], goals: Sequence[Cell
     return ((optima < through) & (through <= longest) & ~turns_round).sum(axis=(1, 2))
 
 
-def _specs(rng: Random, level: RouteLevel) -> Iterator[Any]:
+def route_specs(rng: Random, level: RouteLevel) -> Iterator[Any]:
     """One board, with several pairs of ends that fit the level."""
     rows = (maze if level.layout == "maze" else scattered)(rng, level)
     grid = Grid(tuple(rows))
@@ -118,7 +125,7 @@ def _specs(rng: Random, level: RouteLevel) -> Iterator[Any]:
 
 
 def propose(level: RouteLevel, filters: Mapping[str, Policy[Board]], seed: int, _: int) -> Any:
-    for spec in _specs(Random(seed), level):
+    for spec in route_specs(Random(seed), level):
         if in_share(KIND, spec, seed):
             board = parse(spec)
             if not any(solves(board, policy(board) or "") for policy in filters.values()):
@@ -128,10 +135,6 @@ def propose(level: RouteLevel, filters: Mapping[str, Policy[Board]], seed: int, 
 
 def route_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
     level = RouteLevel(**parameters)
-    if level.layout == "maze" and level.size % 2 == 0:
-        raise GridplanError(f"size is {level.size}; a maze needs an odd size")
-    if level.moves[0] > level.size**2 // 2:
-        raise GridplanError(f"moves begin at {level.moves[0]}, more than the board has room for")
     filters = level.chosen(FILTERS)
     sampler = RejectionSampler(
         partial(propose, level, filters), share_of_seed=share_of_seed, batch=64

@@ -16,6 +16,7 @@ from gridplan_cli._reporting.wording import counted
 Report = dict[str, Any]
 
 LADDER = "ladder"
+LEVELLED = (LADDER, "play")
 LISTED_MESSAGES = 5
 
 
@@ -61,8 +62,9 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
 
     whole, everything = figures(strata), sum(scores.values(), Counter[tuple[int, int]]())
     passes = {k: pass_at_k(everything, k) for k in useful_ks(everything)}
-    ladder = [each for each in results if each.stratum.subset == LADDER]
-    climbed = _grouped("tier", [it for it in strata if it.subset == LADDER and scores[it]])
+    levelled = [each for each in results if each.stratum.subset in LEVELLED]
+    ladder = [each for each in levelled if each.stratum.subset == LADDER]
+    climbed = _grouped("tier", [it for it in strata if it.subset in LEVELLED and scores[it]])
     report = {
         "model": ", ".join(sorted(tally.models)) or None,
         "data": [data._asdict() for data in sorted(tally.data, key=lambda data: data[1:])],
@@ -85,7 +87,7 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
         "kinds": {name: of_kind(name, own) for name, own in _grouped("kind", strata).items()},
         "level": half_level(ladder) if ladder else None,
         "levels": {
-            tier: half_level(each for each in ladder if each.stratum.tier == tier)
+            tier: half_level(each for each in levelled if each.stratum.tier == tier)
             for tier in climbed
         },
         "tokens": token_figures(tally.tokens.values()),
@@ -95,6 +97,12 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
         ],
     }
     return report | {"notes": [*notes, *_cautions(report, tally)]}
+
+
+def levels_of(report: Report, tier: str) -> Report:
+    """The figures at each level of a tier that `levels` names."""
+    subsets = (report["subsets"].get(name, {}).get("tiers", {}) for name in LEVELLED)
+    return next(dict(tiers[tier]["difficulties"]) for tiers in subsets if tier in tiers)
 
 
 def _grouped(field: str, strata: Iterable[Stratum]) -> dict[str, list[Stratum]]:

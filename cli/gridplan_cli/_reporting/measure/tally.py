@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gridplan import Grade, GridplanError, TaskError, grade
+from gridplan._grading import overflowed
 from gridplan_builder._tasks import MAX_CHARACTERS
 from gridplan_cli._reporting.measure.sample import Sample, fingerprint
 from gridplan_cli._reporting.measure.tokens import TokenCounts
@@ -96,7 +97,7 @@ class Tally:
             example = Example(rollout, result.verdict, result.detail)
         self.outcomes[stratum][outcome] += 1
         # A prompt restates its spec, so it is taken to be as long.
-        size = len(text) + 2 * len(str(row["spec"]))
+        size = len(text) + sum(map(len, rollout.turns)) + 2 * len(str(row["spec"]))
         group = stratum.tier, example.verdict, outcome
         self.examples.add(f"{row['id']} {outcome} {text}", example, size, group)
         return Result(outcome, result)
@@ -107,6 +108,7 @@ class Tally:
             result = grade(row, rollout.reply, thinking=rollout.thinking)
         except TaskError as error:
             raise GridplanError(f"{rollout.place}: {error}") from None
+        result = overflowed(result) if rollout.overflowed else result
         reward = float(result.success) if rollout.reward is None else rollout.reward
         self.verdicts[result.verdict] += 1
         self.quality[stratum] += result.quality
@@ -131,6 +133,8 @@ def _outcome_of(rollout: Rollout, result: Grade) -> str:
     """A reply that was cut off says nothing about planning, whatever its remains replay as."""
     if result.success:
         return "solved"
+    if result.verdict == "overflow":
+        return "overflow"
     if rollout.truncated:
         return "truncated"
     return "format_failure" if result.verdict in ("malformed", "no_answer") else "wrong_plan"

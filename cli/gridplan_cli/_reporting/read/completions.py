@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gridplan._grading import said_in
+from gridplan._grading import NOT_RECORDED, said_in
 
 _TOKEN_LIMITS = ("length", "max_tokens", "model_length", "max_output_tokens")
 _WITHHELD = (
@@ -17,8 +17,6 @@ _WITHHELD = (
     "spii",
 )
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
-NOT_RECORDED = "(not recorded)"
-"""Stands for thinking that came apart from the text, in a form of its own."""
 
 
 class Tokens(NamedTuple):
@@ -39,6 +37,8 @@ class Completion(NamedTuple):
     """The thinking, if the server sent it apart from the text."""
     truncated: bool = False
     tokens: Tokens = UNCOUNTED
+    earlier: tuple[dict[str, Any], ...] = ()
+    """The model's messages before this one, where a whole chat was saved."""
 
     def message(self) -> dict[str, Any]:
         apart = {"reasoning_content": self.reasoning} if self.reasoning else {}

@@ -109,9 +109,11 @@ class Matching:
                 yield Rollout(*head, said, model=model)
             else:
                 opened = thinking and not said.reasoning
-                yield Rollout(
+                last = Rollout(
                     *head, said.text, said.truncated, model, thinking=opened, tokens=said.tokens
                 )
+                chat = [*said.earlier, said.message()]
+                yield last.with_turns(chat, thinking) if said.earlier else last
         # A task that two subsets share is graded in the first.
         offsets.clear()
 

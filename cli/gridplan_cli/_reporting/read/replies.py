@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from gridplan import GridplanError
-from gridplan._grading import said_in
+from gridplan._grading import NOT_RECORDED, model_turns, said_in
 from gridplan_builder._files import open_text, read_json_records, read_table
 from gridplan_cli._reporting.read.batches import batch_fields, is_response, replies_in
-from gridplan_cli._reporting.read.completions import NOT_RECORDED, Completion
+from gridplan_cli._reporting.read.completions import Completion
 from gridplan_cli._reporting.read.rollouts import Failure
 from gridplan_schema._validation import brief
 
@@ -125,7 +125,12 @@ def _replies(value: Any) -> list[Completion | Failure]:
     if is_response(value):
         return replies_in(value)
     if all(isinstance(item, dict) and item.keys() & _MESSAGE_FIELDS for item in items):
-        text, reasoned = said_in(value)
-        return [Completion(text, NOT_RECORDED if reasoned else "")]
+        earlier = tuple(_completion(each).message() for each in model_turns(value)[:-1])
+        return [_completion(value)._replace(earlier=earlier)]
     # Tags in one of the object's strings are no answer.
     return [Completion(json.dumps(value, ensure_ascii=False).replace("<", "\\u003c"))]
+
+
+def _completion(message: object) -> Completion:
+    text, reasoned = said_in(message)
+    return Completion(text, NOT_RECORDED if reasoned else "")

@@ -1,13 +1,14 @@
 """One attempt at one task, wherever it was read from, and the ways in which it can end."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, get_args
 
-from gridplan._grading import Verdict
+from gridplan._grading import Verdict, has_turns, said_in, transcript_script
 from gridplan_cli._reporting.read.completions import UNCOUNTED, Tokens
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)
-GRADED_OUTCOMES = ("solved", "wrong_plan", "format_failure", "truncated")
+GRADED_OUTCOMES = ("solved", "wrong_plan", "format_failure", "truncated", "overflow")
 FAILURES = ("timeout", "provider_error", "other_error")
 
 
@@ -43,3 +44,13 @@ class Rollout:
     thinking: bool = False
     """Whether the reply's text begins inside the thinking."""
     tokens: Tokens = UNCOUNTED
+    turns: tuple[str, ...] = ()
+    """The replies in a task of several turns. Then `reply` is the script of their submissions."""
+    overflowed: bool = False
+
+    def with_turns(self, said: Sequence[object], thinking: bool) -> "Rollout":
+        """Takes in all of the model's messages, if its task has several turns."""
+        if isinstance(self.reply, Failure) or not has_turns(self.row["kind"]):
+            return self
+        script, turns = transcript_script(said, thinking), tuple(said_in(it).text for it in said)
+        return replace(self, reply=script, turns=turns, thinking=False)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._grading import said_in
+from gridplan._grading import OVERFLOW_STOP, said_in
 from gridplan_cli._reporting.read.completions import Tokens, read_usage
 from gridplan_cli._reporting.read.rollouts import Failure, Rollout, Split
 from gridplan_cli._reporting.wording import counted
@@ -108,6 +108,7 @@ def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout
         rewards = [each for each in trace.get("rewards", {}).values() if each]
         reward = sum(each["score"] * each.get("weight", 1) for each in rewards if "score" in each)
         text, reasoned = said_in(said)
+        thinking = bool(trace.get("info", {}).get("thinking"))
         named = trace.get("agent", {}).get("config", {}).get("model") or model
         yield Rollout(
             # A replay gives each copy of a trace a new episode, so only the trace's id will do.
@@ -121,9 +122,10 @@ def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout
             model=named and str(named),
             reward=_number(reward) if rewards else None,
             recorded_success=_number(trace.get("metrics", {}).get("success")),
-            thinking=bool(trace.get("info", {}).get("thinking")) and not reasoned,
+            thinking=thinking and not reasoned,
             tokens=_tokens(call.get("usage") or call.get("partial_usage") for call in calls),
-        )
+            overflowed=stop == OVERFLOW_STOP,
+        ).with_turns(said, thinking)
 
 
 def _tokens(usages: Iterable[Record | None]) -> Tokens:

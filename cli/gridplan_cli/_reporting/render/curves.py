@@ -1,9 +1,9 @@
-"""Success against the ladder's levels: a plot for each tier, and a curve for each run."""
+"""Success against levels: a plot for each tier, and a curve for each run."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from gridplan_cli._reporting.measure import LADDER, Report
+from gridplan_cli._reporting.measure import Report, levels_of
 
 COLOURS = 6
 
@@ -23,8 +23,8 @@ class Plot(NamedTuple):
 
 
 def plots(runs: Mapping[str, Report]) -> Iterator[Plot]:
-    climbed = {mark: run for mark, run in runs.items() if run["level"]}
-    ends = [end for run in climbed.values() for end in run["level"]["tried"]]
+    climbed = {mark: run for mark, run in runs.items() if run["levels"]}
+    ends = [end for run in climbed.values() for it in run["levels"].values() for end in it["tried"]]
     if not ends:
         return
     low, high = min(ends), max(ends)
@@ -37,7 +37,7 @@ def plots(runs: Mapping[str, Report]) -> Iterator[Plot]:
         curves = []
         for index, (mark, run) in enumerate(climbed.items()):
             if tier in run["levels"]:
-                levels = run["subsets"][LADDER]["tiers"][tier]["difficulties"].items()
+                levels = levels_of(run, tier).items()
                 points = [(across(int(n)), it["success"]) for n, it in levels if it["graded"]]
                 half, name = run["levels"][tier]["level"], run["model"] or mark or "these replies"
                 curves.append(Curve(name, index % COLOURS, points, half and across(half)))

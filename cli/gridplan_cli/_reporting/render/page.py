@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from gridplan import GridplanError, TaskError
-from gridplan._grading import read_reply
+from gridplan._grading import has_turns, read_reply
 from gridplan_builder._drawing import to_svg
 from gridplan_builder._tasks import scene_of
 from gridplan_cli._reporting.measure import Example, Report
@@ -26,6 +26,7 @@ from gridplan_cli._reporting.render.sections import (
     sections,
 )
 from gridplan_cli._reporting.render.study import letter, study_of
+from gridplan_cli._reporting.render.transcripts import MAX_SVG_CHARACTERS, turns_of
 from gridplan_cli._reporting.wording import counted, level_parts, percent, spaced, span
 from gridplan_cli._terminal import printable
 
@@ -123,6 +124,8 @@ def _gallery(runs: dict[str, Sequence[Example]]) -> dict[str, Any]:
 def _cards(examples: Iterable[Example], run: str, room: int) -> Iterator[tuple[Example, Markup]]:
     """Each card is rendered apart, since its size decides whether the page has room for it."""
     for example in examples:
+        if room < MAX_SVG_CHARACTERS and has_turns(example.rollout.row["kind"]):
+            continue
         card = _card(example, run)
         if len(card) <= room:
             room -= len(card)
@@ -137,8 +140,9 @@ def _card(example: Example, run: str) -> Markup:
         # The card gives the grade's detail as text, which stays legible when the picture shrinks.
         notes = [note for note in scene.notes if not note.endswith(example.detail)]
         picture, fault = Markup(to_svg(replace(scene, notes=notes))), None
+        turns = [] if text is None else turns_of(example.rollout, text)
     except TaskError as error:  # Only the rows of graded replies have been checked.
-        picture, fault = None, str(error)
+        picture, fault, turns = None, str(error), []
     return _render(
         "card.html",
         row=row,
@@ -146,6 +150,8 @@ def _card(example: Example, run: str) -> Markup:
         labels=_labels(example),
         picture=picture,
         fault=fault,
+        turns=turns,
+        par=has_turns(row["kind"]),
         detail=example.detail,
         reply=text,
         prompt=_prompt(row["prompt"]),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from gridplan_cli._reporting.measure import LADDER, Report
+from gridplan_cli._reporting.measure import Report, levels_of
 from gridplan_cli._reporting.wording import (
     counted,
     level_parts,
@@ -24,6 +24,7 @@ MEANINGS = {
     "wrong_plan": "a readable answer that fails",
     "format_failure": "no answer that the grader can read",
     "truncated": "failed, and hit the token limit",
+    "overflow": "failed: the transcript outgrew the context",
     "timeout": "not graded: ran out of time",
     "provider_error": "not graded: the model's server failed",
     "other_error": "not graded: no reply for another cause",
@@ -152,12 +153,12 @@ def _breakdown(field: str, groups: dict[str, Report]) -> Section:
 
 
 def _levels(report: Report) -> Section:
-    tiers = report["subsets"][LADDER]["tiers"]
-    levels = sorted({level for own in tiers.values() for level in own["difficulties"]}, key=int)
+    tiers = {tier: levels_of(report, tier) for tier in report["levels"]}
+    levels = sorted({level for own in tiers.values() for level in own}, key=int)
     rows = [
         (
             tier,
-            *(percent(tiers[tier]["difficulties"].get(n, {}).get("success")) for n in levels),
+            *(percent(tiers[tier].get(n, {}).get("success")) for n in levels),
             "{} ({} to {})".format(*level_parts(half)),
         )
         for tier, half in report["levels"].items()

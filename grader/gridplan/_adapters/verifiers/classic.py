@@ -11,7 +11,7 @@ import verifiers
 from gridplan._adapters.records import metrics_of, task_columns
 from gridplan._data import MAX_ROWS_IN_MEMORY, TRAIN, Selection, load_tasks
 from gridplan._errors import DatasetError
-from gridplan._grading import grade, score
+from gridplan._grading import grade, refuse_turns, score
 
 State = dict[str, Any]
 
@@ -92,6 +92,8 @@ def _dataset(selection: Selection) -> Any:
     origin = selection.origin() | ({"thinking": True} if selection.thinking else {})
 
     def with_info(batch: Any) -> Any:
+        for kind in batch["kind"].unique().to_pylist():
+            refuse_turns(kind, "the classic environment", "use the v1 taskset gridplan")
         infos = [{**task_columns(row), **origin} for row in batch.to_pylist()]
         return batch.append_column("info", pa.array(infos))
 

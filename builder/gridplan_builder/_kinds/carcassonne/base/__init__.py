@@ -6,21 +6,26 @@ from gridplan_builder._kinds.carcassonne.base.baselines import (
     points_now,
     richest_claim,
 )
-from gridplan_builder._kinds.carcassonne.base.canonical import with_any_hand
+from gridplan_builder._kinds.carcassonne.base.canonical import MIRROR_IMAGES, with_any_hand
 from gridplan_builder._kinds.carcassonne.base.maker import MAKER
-from gridplan_builder._kinds.carcassonne.base.prompt import BASE_ANSWER, position_text
+from gridplan_builder._kinds.carcassonne.base.picture import board_faces
+from gridplan_builder._kinds.carcassonne.base.prompt import BASE_ANSWER, BASE_RULES, position_text
 from gridplan_builder._kinds.carcassonne.base.sampler import ENDGAME_STRATA, LOOKAHEAD_STRATA
-from gridplan_builder._kinds.carcassonne.base.selfplay import play_randomly, spec_of
+from gridplan_builder._kinds.carcassonne.base.selfplay import PILE, play_randomly, spec_of
 from gridplan_builder._kinds.carcassonne.base.solver import Move, best_of, one_turn, solution
 from gridplan_builder._kinds.carcassonne.base.working import working
 
 __all__ = [
     "BASE_ANSWER",
+    "BASE_RULES",
     "ENDGAME_STRATA",
     "LOOKAHEAD_STRATA",
     "MAKER",
+    "MIRROR_IMAGES",
+    "PILE",
     "Move",
     "best_of",
+    "board_faces",
     "most_neighbours",
     "one_turn",
     "own_score",

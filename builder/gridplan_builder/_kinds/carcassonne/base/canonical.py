@@ -7,7 +7,7 @@ from gridplan._kinds.carcassonne.shared import ROTATIONS, Part, Position, Tile, 
 from gridplan_builder._kinds.carcassonne.shared import Frame, least_image, moved_edges, moved_ports
 from gridplan_builder._tasks import Symmetry
 
-_MIRROR_IMAGES = {"J": "K", "K": "J"}
+MIRROR_IMAGES = {"J": "K", "K": "J"}
 
 
 def canonical(position: Position) -> str:
@@ -66,7 +66,7 @@ def _players(position: Position, frame: Frame) -> tuple[object, ...]:
 def _moved_tile(tile: Tile, symmetry: Symmetry) -> tuple[Tile, list[int]]:
     """A tile's image, and where each of its segments goes."""
     mirrors = sum(symmetry) % 2
-    letter = _MIRROR_IMAGES.get(tile.letter, tile.letter) if mirrors else tile.letter
+    letter = MIRROR_IMAGES.get(tile.letter, tile.letter) if mirrors else tile.letter
     edges, ports = moved_edges(tile.edges, symmetry), moved_ports(symmetry)
     image = next(each for turn in ROTATIONS if (each := tile_of(letter, turn)).edges == edges)
     return image, [

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gridplan._grading import Task
+from gridplan._grading import Cell, Task
 from gridplan._kinds.carcassonne.base import first_best, read_meeple
 from gridplan._kinds.carcassonne.shared import Position, tile_of
 from gridplan_builder._drawing import OPTIMAL, Scene
@@ -32,9 +32,6 @@ def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
         Shown("best", tile_face(tile, meeple, mover), cell, OPTIMAL),
         *shown_reply(attempt, replied),
     ]
-    board = {at: tile_face(each) for at, each in position.board.tiles.items()}
-    for (at, segment), player in position.meeples.items():
-        board[at] = tile_face(position.board.tiles[at], segment, player)
     name = None if meeple is None else tile.segments[meeple].name
     notes = [
         f"Player {mover} moves. Scores so far: {', '.join(map(str, position.scores))}.",
@@ -45,7 +42,14 @@ def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
     if "reply" in task.optimum:
         notes.append(f"The opponent then plays {_said(*task.optimum['reply'])}.")
     notes += (f"Then {_said(*move)}." for move in task.optimum.get("line", ()))
-    return board_scene(position.board.layout, board, tray, notes)
+    return board_scene(position.board.layout, board_faces(position), tray, notes)
+
+
+def board_faces(position: Position) -> dict[Cell, Face]:
+    board = {at: tile_face(each) for at, each in position.board.tiles.items()}
+    for (at, segment), player in position.meeples.items():
+        board[at] = tile_face(position.board.tiles[at], segment, player)
+    return board
 
 
 def _said(row: int, column: int, rotation: int, meeple: str | None) -> str:

@@ -1,20 +1,14 @@
 """The prompt of `carcassonne-base-v1`."""
 
 from collections.abc import Sequence
-from functools import cache
 
 from gridplan._kinds.carcassonne.shared import (
-    CLOISTER,
-    FIELD,
-    PORTS,
-    ROTATIONS,
     Position,
-    Segment,
-    Tile,
-    rotations_of,
-    tile_of,
+    cell_text,
+    described,
+    in_hand,
 )
-from gridplan_builder._kinds.carcassonne.shared import EXPLAIN, PLACING, cell_text, open_cells
+from gridplan_builder._kinds.carcassonne.shared import EXPLAIN, PLACING, open_cells
 
 _SEGMENTS = (
     "After its edges, each tile lists its segments, separated by semicolons. A city or road "
@@ -39,6 +33,7 @@ _BASE_SCORING = (
     "A tile counts once for a feature, and a city once for a farm. A feature's points go to the "
     "player with the most meeples on it; tied players each get them in full."
 )
+BASE_RULES = PLACING, _SEGMENTS, _MEEPLES, _BASE_SCORING
 BASE_ANSWER = (
     '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT, "score": MARGIN}'
     "</answer>\n"
@@ -59,7 +54,7 @@ def position_text(position: Position, titles: Sequence[str]) -> tuple[str, ...]:
     board, mover = position.board, position.to_move
     standing = {cell: (index, player) for (cell, index), player in position.meeples.items()}
     tiles = (
-        f"{cell_text(cell)} {_described(tile, standing.get(cell))}"
+        f"{cell_text(cell)} {described(tile, standing.get(cell))}"
         for cell, tile in sorted(board.tiles.items())
     )
     players = (
@@ -68,13 +63,10 @@ def position_text(position: Position, titles: Sequence[str]) -> tuple[str, ...]:
         for player, score in enumerate(position.scores)
     )
     return (
-        PLACING,
-        _SEGMENTS,
-        _MEEPLES,
-        _BASE_SCORING,
+        *BASE_RULES,
         "\n".join(("The board, each tile as it lies:", *tiles, open_cells(board.layout))),
         "\n".join(players),
-        *map(_in_hand, titles, position.hand),
+        *map(in_hand, titles, position.hand),
     )
 
 
@@ -89,34 +81,3 @@ def _goal(position: Position) -> str:
         "if the second then fits nowhere, it ends after your turn. Maximise your final margin, "
         "your final score minus the opponent's, against the reply that makes it smallest."
     )
-
-
-def _in_hand(title: str, letter: str) -> str:
-    distinct = rotations_of(letter)
-    lines = (
-        " or ".join(map(str, ROTATIONS[index :: len(distinct)]))
-        + f": {_described(tile_of(letter, rotation), None)}"
-        for index, rotation in enumerate(distinct)
-    )
-    return "\n".join((f"{title}, at each rotation:", *lines))
-
-
-@cache
-def _described(tile: Tile, meeple: tuple[int, int] | None) -> str:
-    """`meeple` is a segment and its player."""
-    words = [_segment(tile, segment) for segment in tile.segments]
-    if meeple:
-        words[meeple[0]] += f" [P{meeple[1]}]"
-    return f"{tile.edges} {'; '.join(sorted(words, key=lambda each: each.startswith(FIELD)))}"
-
-
-def _segment(tile: Tile, segment: Segment) -> str:
-    if segment.kind == CLOISTER:
-        return CLOISTER
-    is_field = segment.kind == FIELD
-    words = [segment.kind, *(PORTS[port] for port in segment.ports if (port % 3 != 1) == is_field)]
-    if segment.pennant:
-        words.append("with pennant")
-    if is_field and segment.beside:
-        words += ["by", " and ".join(tile.segments[each].name[-1] for each in segment.beside)]
-    return " ".join(words)

@@ -9,28 +9,22 @@ from gridplan._kinds.carcassonne.shared import (
     COPIES,
     FIELD,
     MEEPLES,
-    Board,
+    START_TILE,
     Change,
-    Layout,
     Meeple,
     Position,
     Table,
-    tile_of,
+    first_position,
 )
 
-START_TILE = "D"
-_PILE = [
-    letter for letter, copies in COPIES.items() for _ in range(copies - (letter == START_TILE))
-]
+PILE = [letter for letter, copies in COPIES.items() for _ in range(copies - (letter == START_TILE))]
 
 
 def play_randomly(
     rng: Random, tiles: int, players: int, spare: int = 0, table: Table | None = None
 ) -> Position:
     """A game with this many tiles placed and the rest in hand. Players keep `spare` meeples."""
-    start = tile_of(START_TILE, 0)
-    board = Board(Layout({}, {}, table).adding((0, 0), start.edges), {(0, 0): start}, [])
-    position = Position(board, {}, [0] * players, 0, rng.sample(_PILE, len(_PILE)))
+    position = first_position(rng.sample(PILE, len(PILE)), players, table=table)
     while len(position.board.tiles) < tiles and position.hand:
         placements, needs = list(position.placements()), position.board.layout.open
         if not placements:

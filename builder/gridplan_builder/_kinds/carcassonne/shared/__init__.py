@@ -18,7 +18,7 @@ from gridplan_builder._kinds.carcassonne.shared.moves import (
     split_baselines,
     submission,
 )
-from gridplan_builder._kinds.carcassonne.shared.text import EXPLAIN, PLACING, cell_text, open_cells
+from gridplan_builder._kinds.carcassonne.shared.text import EXPLAIN, PLACING, open_cells
 from gridplan_builder._kinds.carcassonne.shared.tile_picture import Face, edges_face, tile_face
 
 __all__ = [
@@ -31,7 +31,6 @@ __all__ = [
     "Shown",
     "anywhere",
     "board_scene",
-    "cell_text",
     "chance",
     "edges_face",
     "favourites",

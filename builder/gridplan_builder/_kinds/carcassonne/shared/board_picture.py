@@ -67,14 +67,14 @@ def board_scene(
         if cell:
             table.frames[colour] = cell if cell[0] in rows and cell[1] in columns else slot
             table.tiles.setdefault(table.frames[colour], face)
-    down = range(rows.start - 1, 1 + max(row for row, _ in table.captions))
-    across = range(columns.start - 1, max(columns.stop, *(1 + col for _, col in table.captions)))
+    down = range(rows.start - 1, max([rows.stop, *(1 + row for row, _ in table.captions)]))
+    across = range(columns.start - 1, max([columns.stop, *(1 + col for _, col in table.captions)]))
     blank, vacant, shapes = Square(BACKGROUND), Square(FREE_FILL), list(_shapes(table))
     return Scene(
         squares=[[vacant if (r, c) in layout.open else blank for c in across] for r in down],
         shapes=[shape for shape in shapes if not isinstance(shape, Marker)],
         markers=[shape for shape in shapes if isinstance(shape, Marker)],
-        optimal=[_frame(table.frames[OPTIMAL], 1.2)],
+        optimal=[_frame(cell, 1.2) for colour, cell in table.frames.items() if colour == OPTIMAL],
         plan=[_frame(cell, 1.06) for colour, cell in table.frames.items() if colour != OPTIMAL],
         failure=table.frames.get(FAILURE),
         notes=notes,
@@ -135,7 +135,7 @@ def _terminal(table: _Table) -> list[list[Square]]:
                     write(row, column, _FRAMES[colour], colour)
     below = 1 + max(row for row, _ in grid)
     write(below + 1, 0, TILE_KEY)
-    write(below + 2, 0, _FRAME_KEY)
+    write(below + 2, 0, _FRAME_KEY if table.frames else "o open cell")
     blank, width = Square("", " "), 1 + max(column for _, column in grid)
     return [[grid.get((row, column), blank) for column in range(width)] for row in range(below + 3)]
 

@@ -1,7 +1,6 @@
 """The sentences that the two kinds' prompts share."""
 
-from gridplan._grading import Cell
-from gridplan._kinds.carcassonne.shared import Layout
+from gridplan._kinds.carcassonne.shared import Layout, cell_text
 
 PLACING = (
     "Cells are (row,col); rows grow south and columns east. A tile's edges are four letters for "
@@ -13,10 +12,6 @@ EXPLAIN = (
     "Briefly explain your strategy, your rotation and how the terrain matches. Then answer in "
     "this form:"
 )
-
-
-def cell_text(cell: Cell) -> str:
-    return f"({cell[0]},{cell[1]})"
 
 
 def open_cells(layout: Layout) -> str:

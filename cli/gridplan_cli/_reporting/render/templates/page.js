@@ -23,3 +23,15 @@ filters.addEventListener("change", applyFilters);
 window.addEventListener("pageshow", applyFilters);
 filters.hidden = false;
 applyFilters();
+
+for (const stepper of document.querySelectorAll(".stepper")) {
+  const slider = stepper.querySelector("input");
+  const turns = [...stepper.parentElement.querySelectorAll(".turn")];
+  const show = () => {
+    turns.forEach((turn, number) => (turn.hidden = number !== slider.valueAsNumber));
+    stepper.querySelector("output").textContent = `Turn ${slider.value} of ${slider.max}`;
+  };
+  slider.addEventListener("input", show);
+  stepper.hidden = false;
+  show();
+}

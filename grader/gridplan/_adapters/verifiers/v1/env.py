@@ -1,7 +1,8 @@
-"""One local agent for one turn, in place of verifiers' remote sandbox and shell."""
+"""One local agent, in place of verifiers' remote sandbox and shell."""
 
 import os
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import Any
 
 import verifiers.v1 as vf
@@ -10,6 +11,7 @@ from gridplan._adapters.records import without_key
 from gridplan._adapters.verifiers.v1.connections import shared_session
 from gridplan._adapters.verifiers.v1.harness import GridplanHarnessConfig
 from gridplan._data import fewer_collections
+from gridplan._grading import Episode, has_turns
 
 
 class GridplanEnvConfig(vf.SingleAgentEnvConfig):
@@ -28,6 +30,19 @@ class GridplanEnv(vf.SingleAgentEnv, vf.Env[GridplanEnvConfig]):
 
     async def stop(self) -> None:
         await self._held.aclose()
+
+    async def run(self, task: vf.Task[Any, Any, Any], agents: vf.Agents) -> None:
+        if not has_turns(task.data.kind):
+            await super().run(task, agents)
+            return
+        # Each episode has agents of its own. The rules bound the turns, unless the user does.
+        agent, seen = agents.agent, None
+        if agent.limits.max_turns == 1:
+            agent.limits = replace(agent.limits, max_turns=None)
+        episode = Episode(task.data.row(), thinking=task.config._thinking)
+        async with agent.interaction(task) as talk:
+            while not episode.done and not (segment := await talk.turn(seen)).terminated:
+                seen = episode.step(segment.messages)
 
     async def finalize(
         self, task: vf.Task[Any, Any, Any], episode: vf.Episode[Any, Any, Any]

@@ -10,6 +10,7 @@ from pydantic import Field
 from verifiers.v1.dialects.chat import message_to_wire
 
 from gridplan._adapters.verifiers.v1.connections import shared_session
+from gridplan._grading import OVERFLOW_STOP, tells_of_overflow
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30.0
@@ -49,6 +50,10 @@ class GridplanHarness(vf.Harness[GridplanHarnessConfig]):
         ):
             retries = attempt.retry_state.attempt_number - 1
             status, fault = await _post(f"{endpoint}/chat/completions", secret, body, retries)
+            if trace.num_turns and tells_of_overflow(status, fault):
+                # As an error it would be left out of the mean, which would favour long games.
+                trace.stop(OVERFLOW_STOP)
+                status, fault = 200, ""
             attempt.retry_state.set_result(status)
         # verifiers scores a rollout whose harness exits with 0, even if it holds no reply.
         return vf.ProgramResult(exit_code=int(status != 200), stdout="", stderr=fault)

@@ -10,7 +10,16 @@ from pydantic import Field, PrivateAttr, model_validator
 from gridplan._adapters.records import info_of, metrics_of, task_columns
 from gridplan._data import DEV, Selection, select
 from gridplan._errors import DatasetError
-from gridplan._grading import GRADED_COLUMNS, checked_reward, grade, reward_of
+from gridplan._grading import (
+    GRADED_COLUMNS,
+    OVERFLOW_STOP,
+    checked_reward,
+    grade,
+    is_unfinished,
+    overflowed,
+    refuse_turns,
+    reward_of,
+)
 
 # verifiers' commands show and keep only what is logged under its own name.
 _log = logging.getLogger("verifiers.v1.gridplan")
@@ -51,6 +60,10 @@ class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
         # `trace.last_reply` strips whitespace, which would pass a route that the rules reject.
         thinking = self.config._thinking
         result = grade(self.data.row(), trace.assistant_messages, thinking=thinking)
+        if trace.stop_condition == OVERFLOW_STOP:
+            result = overflowed(result)
+        elif is_unfinished(result) and trace.stop_condition in (None, "agent_completed"):
+            refuse_turns(self.data.kind, "this env", "leave --env.id at its default")
         trace.record_metrics(metrics_of(result))
         trace.info.pop("thinking", None)
         trace.info.update(info_of(result, thinking))
@@ -89,7 +102,7 @@ def task_of(
 class GridplanTasksetConfig(GradingConfig):
     id: vf.ID = "gridplan"
     subset: str = "route"
-    """`ladder`, `route`, `route-large`, `geo`, `carcassonne`, or another subset of the dataset."""
+    """`ladder`, `play`, `route`, `route-large`, `geo`, `carcassonne`, or a dataset's own."""
     split: str = DEV
     """`train`, `dev`, or another split of the subset."""
     dataset: str | None = None

@@ -1,7 +1,14 @@
 """The Carcassonne engine, and the judge and rubric of a move."""
 
 from gridplan._kinds.carcassonne.shared.features import Board, Change, Feature, Part, cloisters_of
-from gridplan._kinds.carcassonne.shared.game import MEEPLES, Meeple, Position, majority
+from gridplan._kinds.carcassonne.shared.game import (
+    MEEPLES,
+    START_TILE,
+    Meeple,
+    Position,
+    first_position,
+    majority,
+)
 from gridplan._kinds.carcassonne.shared.layout import (
     ANY,
     ROTATIONS,
@@ -22,6 +29,7 @@ from gridplan._kinds.carcassonne.shared.rubric import (
     refuse_optimum,
     values_of,
 )
+from gridplan._kinds.carcassonne.shared.text import cell_text, described, in_hand
 from gridplan._kinds.carcassonne.shared.tiles import (
     CITY,
     CLOISTER,
@@ -47,6 +55,7 @@ __all__ = [
     "PORTS",
     "ROAD",
     "ROTATIONS",
+    "START_TILE",
     "STEPS",
     "Board",
     "Change",
@@ -61,8 +70,12 @@ __all__ = [
     "Tile",
     "at",
     "best_by_cell",
+    "cell_text",
     "cloisters_of",
+    "described",
+    "first_position",
     "fitting",
+    "in_hand",
     "judge_move",
     "majority",
     "read_layout",

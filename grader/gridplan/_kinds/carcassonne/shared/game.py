@@ -5,10 +5,11 @@ from functools import lru_cache
 
 from gridplan._grading import Illegal
 from gridplan._kinds.carcassonne.shared.features import Board, Change, Feature, Part
-from gridplan._kinds.carcassonne.shared.layout import Placement
+from gridplan._kinds.carcassonne.shared.layout import Layout, Placement, Table
 from gridplan._kinds.carcassonne.shared.tiles import EDGES, rotations_of, tile_of
 
 MEEPLES = 7
+START_TILE = "D"
 
 Owners = tuple[int, ...]
 """The player of each meeple on a feature."""
@@ -143,6 +144,14 @@ class Position:
                 meeples.pop(part, None)
         following = (self.to_move + 1) % len(scores)
         return Position(board, meeples, scores, following, self.hand[1:], (owners, standing))
+
+
+def first_position(
+    hand: Sequence[str], players: int, first: int = 0, table: Table | None = None
+) -> Position:
+    start = tile_of(START_TILE, 0)
+    board = Board(Layout({}, {}, table).adding((0, 0), start.edges), {(0, 0): start}, [])
+    return Position(board, {}, [0] * players, first, hand)
 
 
 @lru_cache(maxsize=1024)

@@ -1,0 +1,42 @@
+"""The prompt of `carcassonne-game-v1`."""
+
+from collections import Counter
+
+from gridplan._kinds.carcassonne.game import MAX_FAULTS, Contest, Setup
+from gridplan._kinds.carcassonne.shared import MEEPLES, START_TILE, described, tile_of
+from gridplan_builder._kinds.carcassonne.base import BASE_RULES
+
+_OPPONENTS = {
+    "random": "moves at random",
+    "greedy": "takes whatever most raises its lead at once",
+    "careful": "weighs points, unfinished features and spare meeples",
+    "search": "weighs points, unfinished features and spare meeples, and looks at your replies",
+}
+_ANSWER = (
+    "Each turn, answer in this form:\n"
+    '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT}</answer>\n'
+    "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
+    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". An illegal move, or a reply '
+    "with no answer in this form, is a fault: it takes a point off your score, and you play the "
+    f"same tile again. With {MAX_FAULTS} faults in all you lose."
+)
+
+
+def prompt(setup: Setup) -> str:
+    pile = (
+        f"{letter} x{count}: {described(tile_of(letter, 0), None)}"
+        for letter, count in sorted(Counter(setup.deck).items())
+    )
+    return "\n\n".join([
+        "Play a game of Carcassonne, and win it: end with more points than the opponent. You are "
+        f"P0. The opponent, P1, {_OPPONENTS[setup.opponent]}. P{setup.first} begins, and each "
+        f"player has {MEEPLES} meeples. In turn, each draws a tile and must place it. A tile that "
+        "fits nowhere is discarded, and the same player draws again. The game ends when no tile is "
+        "left. Neither of you knows the order of the tiles. Each message tells only what has "
+        "changed.",
+        *BASE_RULES,
+        "\n".join([f"The {len(setup.deck)} tiles to be drawn, at rotation 0:", *pile]),
+        _ANSWER,
+        f"The board begins with one tile: (0,0) {described(tile_of(START_TILE, 0), None)}",
+        Contest(setup).opening,
+    ])  # fmt: skip

@@ -1,0 +1,48 @@
+"""`gridplan play`."""
+
+import argparse
+import sys
+
+from gridplan import start
+from gridplan._grading import has_turns, read_reply, tagged
+from gridplan_cli._one_task import add_task, chosen_task
+from gridplan_cli._terminal import printable, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_task(parser.add_argument)
+
+
+def run(args: argparse.Namespace) -> int:
+    from gridplan_builder._drawing import to_terminal
+    from gridplan_builder._tasks import frames, scene_of
+
+    episode, answers = start(row := chosen_task(args)), list[str]()
+    # It reads each answer as the list grows.
+    boards = frames(row, answers)
+    print(*(printable(message["content"]) for message in episode.messages), sep="\n")
+    say("Type each answer and press Enter; the tags may be left out. Ctrl-D gives up.")
+    while not episode.done:
+        if board := next(boards, None):
+            # Colours would show what lies in the fog.
+            print(to_terminal(board[0]))
+        if (typed := _typed()) is None:
+            break
+        answers.append(read_reply(typed).submission.strip())
+        if seen := episode.step(tagged(answers[-1])):
+            print(printable(seen))
+    if answers or has_turns(row["kind"]):
+        print(to_terminal(scene_of(row, episode.messages)))
+    return 0 if episode.grade().success else 1
+
+
+def _typed() -> str | None:
+    """A line, or the lines of an object that is still open. `None` at the end of the input."""
+    text = ""
+    print("> ", end="", flush=True)
+    for line in sys.stdin:
+        text += line
+        if text.strip() and (text.count("{") <= text.count("}") or not line.strip()):
+            break
+    print()
+    return text.strip() or None

@@ -1,0 +1,42 @@
+"""Choosing one task on the command line."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+from gridplan import GridplanError
+from gridplan._data import DEV, open_dataset, read_slice
+from gridplan_cli._options import DATASET_HELP, add_slice
+from gridplan_cli._terminal import printable
+
+
+def add_task(add: Callable[..., object]) -> None:
+    add("id", nargs="?", metavar="ID", help="a task's id or its start, such as a kind's name")
+    add("--subset", metavar="NAME", help="look only here (without ID: its first dev task)")
+    add_slice(add)
+    add("--dataset", metavar="DATASET", help=DATASET_HELP)
+
+
+def chosen_task(args: argparse.Namespace) -> dict[str, Any]:
+    import pyarrow.compute as pc
+
+    source, part = open_dataset(args.dataset), read_slice(args.tier, args.difficulty)
+    subset, prefix = args.subset, args.id or ""
+    splits = [each for each in source.splits() if subset in (None, each[0])]
+    if subset and not splits:
+        source.entry(subset, DEV)
+    for each in sorted(splits, key=lambda each: each[1] != DEV):
+        for batch in source.batches(*each):
+            begins = pc.starts_with(batch["id"], printable(prefix))
+            if found := batch.filter(pc.and_(begins, part.mask(batch))):
+                row: dict[str, Any] = found.slice(0, 1).to_pylist()[0]
+                return row
+    wanted = (
+        repr(prefix) * bool(prefix),
+        f"of {part}" * (not part.is_whole),
+        subset and f"in {subset}",
+    )
+    raise GridplanError(
+        f"{source.label} has no task {' '.join(filter(None, wanted))}; "
+        "check the id, or name its dataset with --dataset"
+    )
