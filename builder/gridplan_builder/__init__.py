@@ -1,11 +1,11 @@
-"""Making, drawing and streaming gridplan tasks."""
+"""Making, drawing, presenting and streaming gridplan tasks."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gridplan_builder._tasks import Drawing, draw, make_task
+from gridplan_builder._tasks import Drawing, draw, make_task, present
 
-__all__ = ["Curriculum", "Drawing", "draw", "make_task", "stream"]
+__all__ = ["Curriculum", "Drawing", "draw", "make_task", "present", "stream"]
 
 if TYPE_CHECKING:
     from gridplan_builder._generate import Curriculum, stream

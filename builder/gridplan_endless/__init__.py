@@ -9,8 +9,9 @@ import verifiers.v1 as vf
 from pydantic import Field, model_validator
 
 from gridplan import GridplanEnv, GridplanHarness
+from gridplan._adapters import view_record
 from gridplan._adapters.verifiers.v1 import GradingConfig, GridplanTask, task_of
-from gridplan._data import TRAIN, seconds_for
+from gridplan._data import TEXT, TRAIN, seconds_for
 from gridplan_builder import stream
 
 __all__ = ["EndlessTaskset", "GridplanEnv", "GridplanHarness"]
@@ -25,11 +26,12 @@ class EndlessConfig(GradingConfig):
     difficulty: list[int] | None = None
     seed: int = 0
     start: int = Field(0, ge=0)
+    view: str = TEXT
     recipe: Path | None = None
 
     def rows(self) -> Iterator[dict[str, Any]]:
         chosen = self.subset, self.tiers, self.difficulty
-        return stream(*chosen, self.seed, self.start, recipe=self.recipe)
+        return stream(*chosen, self.seed, self.start, self.view, recipe=self.recipe)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -47,6 +49,7 @@ class EndlessTaskset(vf.Taskset[GridplanTask, EndlessConfig]):
         # A stream has no rows to hash, so its digest stands for its arguments.
         named = f"{config.subset} {config.tiers} {config.difficulty} {config.seed} {config.recipe}"
         origin = {"subset": config.subset, "split": TRAIN, "dataset": "the endless stream"}
+        origin |= view_record(config.view)
         origin["digest"] = sha256(named.encode()).hexdigest()
         for position, row in enumerate(config.rows()):
             yield task_of(row, position, origin, seconds_for(config.subset), config.task)

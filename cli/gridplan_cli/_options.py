@@ -6,7 +6,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gridplan._data import MAX_DIFFICULTY, Selection, chosen_subsets, open_dataset, read_slice
+from gridplan._data import (
+    MAX_DIFFICULTY,
+    VIEWS,
+    Selection,
+    chosen_subsets,
+    open_dataset,
+    read_slice,
+)
 
 if TYPE_CHECKING:
     from gridplan_cli._reporting import Output
@@ -46,6 +53,12 @@ def add_slice(add: Callable[..., object]) -> None:
         metavar="A-B",
         help="only these difficulties (levels)",
     )
+
+
+def add_view(add: Callable[..., object], skip: bool = True) -> None:
+    add("--view", choices=VIEWS, help="how tasks are put to a model (default: as they are stored)")
+    if skip:
+        add("--skip-unviewable", action="store_true", help="leave out tasks that lack the view")
 
 
 def add_selection(add: Callable[..., object], split: str) -> None:

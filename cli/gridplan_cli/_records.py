@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from gridplan._data import IMAGES, with_image_column
+
 BATCH_CHARACTERS = 2**22
 # A spreadsheet takes a cell for a formula if it begins with one of these, even after white space.
 _FORMULA_STARTS = "=", "+", "-", "@"
@@ -15,7 +17,7 @@ _FORMULA_STARTS = "=", "+", "-", "@"
 Record = dict[str, Any]
 Sink = Callable[[Record], object]
 Columns = Mapping[str, Any]
-"""Each column's Arrow type, or its name."""
+"""Each column's Arrow type, or its name. The column `images` has a type of its own."""
 
 
 @contextmanager
@@ -53,6 +55,9 @@ def _parquet(path: Path, columns: Columns) -> Iterator[Sink]:
     import pyarrow.parquet as pq
 
     schema, batch, size = pa.schema(columns.items()), list[Record](), 0
+
+    if IMAGES in columns:
+        schema = with_image_column(schema.remove(schema.get_field_index(IMAGES)))
 
     def add(record: Record) -> None:
         nonlocal size

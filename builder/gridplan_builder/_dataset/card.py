@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from gridplan._data import DEV, TEST, Source
+from gridplan._data import DEV, IMAGES, TEST, Source
 from gridplan._grading import Row
 from gridplan_builder._tasks import by_tier, scored_rows
 
@@ -82,7 +82,7 @@ def _example(row: Row) -> dict[str, str]:
     columns = {
         name: _shortened(value, MAX_COLUMN_CHARACTERS) if isinstance(value, str) else value
         for name, value in row.items()
-        if name != "prompt"
+        if name not in ("prompt", IMAGES)
     }
     return {
         "columns": json.dumps(columns, indent=2),

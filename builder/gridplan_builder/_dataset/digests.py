@@ -1,13 +1,17 @@
-"""The digests that identify rows, whatever bytes Parquet makes of them."""
+"""The digests that identify rows, whatever bytes Parquet and PNG make of them."""
 
 from collections.abc import Mapping
 from hashlib import sha256
+from io import BytesIO
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from PIL import Image
 
+from gridplan._data import IMAGES
 from gridplan._grading import Row
+from gridplan_builder._drawing import MAX_SIDE
 from gridplan_builder._generate import Table
 
 _FIELDS = ("id", "kind", "tier", "difficulty", "seed", "spec", "optimum", "answer")
@@ -19,11 +23,26 @@ def canonical_row(row: Row) -> bytes:
     fields = ["" if row[name] is None else str(row[name]) for name in _FIELDS]
     for message in row["prompt"]:
         fields += message["role"], message["content"]
+    fields += map(_pixel_hash, row.get(IMAGES) or ())
     return (_BETWEEN.join(fields) + _AFTER).encode()
+
+
+def _pixel_hash(image: Mapping[str, Any]) -> str:
+    """Encoders write different bytes for the same pixels."""
+    try:
+        with Image.open(BytesIO(image["bytes"]), formats=["PNG"]) as picture:
+            if max(picture.size) > MAX_SIDE:
+                return "too large"
+            pixels = picture.convert("RGB").tobytes()
+            return f"{picture.width}x{picture.height} {sha256(pixels).hexdigest()}"
+    except (OSError, ValueError, SyntaxError, TypeError, Image.DecompressionBombError):
+        return "damaged"
 
 
 def canonical_rows(table: Table) -> Any:
     """A buffer of `canonical_row` for every row. `gridplan verify` holds the two to one result."""
+    if IMAGES in table.schema.names:
+        return b"".join(map(canonical_row, table.to_pylist()))
     join, prompts = pc.binary_join_element_wise, table["prompt"]
     messages = join(prompts.values.field("role"), prompts.values.field("content"), _BETWEEN)
     prompt = pc.binary_join(pa.ListArray.from_arrays(prompts.offsets, messages), _BETWEEN)

@@ -2,16 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gridplan import TaskError
-from gridplan._data import SPLITS
+from gridplan._data import IMAGE, IMAGES, SPLITS, TEXT
 from gridplan._grading import Row, grade, loads, read_task, tagged
 from gridplan_builder._generate import SUBSETS, Plan, levels_of, strata_of
 from gridplan_builder._sampling import Stratum, stratum_of
-from gridplan_builder._tasks import fingerprint_of, maker_of, read_spec, share_of, solved_row
+from gridplan_builder._tasks import (
+    fingerprint_of,
+    maker_of,
+    read_spec,
+    share_of,
+    solved_row,
+    view_fault,
+)
 from gridplan_schema._validation import brief, explain, validator
 
 
@@ -22,7 +30,10 @@ class Checked(NamedTuple):
     fault: str | None
 
 
-def check_rows(subset: str, plan: Plan, split: str, rows: Sequence[Row]) -> list[Checked]:
+def check_rows(
+    subset: str, plan: Plan, split: str, view: str, stored: Sequence[Row]
+) -> list[Checked]:
+    rows = [row if view == TEXT else _in_text(row, view) for row in stored]
     checked = [_check(row, subset, split) for row in rows]
     sound = [row for row, result in zip(rows, checked, strict=True) if not result.fault]
     strays = {id(row) for row in _not_from_their_seeds(subset, plan, split, sound)}
@@ -31,6 +42,24 @@ def check_rows(subset: str, plan: Plan, split: str, rows: Sequence[Row]) -> list
         result._replace(fault=fault) if id(row) in strays else result
         for row, result in zip(rows, checked, strict=True)
     ]
+
+
+def without_images(row: Row) -> dict[str, Any]:
+    return {name: value for name, value in row.items() if name != IMAGES}
+
+
+def _in_text(row: Row, view: str) -> Row:
+    """With its text prompt, if it has the view's own. Pictures are counted and not drawn again,
+    since fonts are not rendered alike everywhere; the digest holds their pixels."""
+    plain = without_images(row)
+    with suppress(TaskError):
+        problem, maker = read_task(row).problem, maker_of(row["kind"])
+        if maker.views and not view_fault(row, view):
+            pictures = len(maker.views.figures(problem)) if view == IMAGE else 0
+            due = [{"role": "user", "content": maker.views.prompt(problem, view)}]
+            sound = row["prompt"] == due and len(row.get(IMAGES) or ()) == pictures
+            plain["prompt"] = [{"role": "user", "content": maker.prompt(problem) if sound else "?"}]
+    return plain
 
 
 def _check(row: Row, subset: str, split: str) -> Checked:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from gridplan._data import file_hash
 from gridplan_builder._dataset.digests import canonical_rows
-from gridplan_builder._generate import COLUMNS, Table
+from gridplan_builder._generate import Table
 
 GROUPS_A_SHARD = 128
 
@@ -24,7 +24,7 @@ def write_split(folder: Path, subset: str, split: str, groups: Iterator[Table]) 
         draft = folder / "data" / subset / "draft.parquet"
         draft.parent.mkdir(parents=True, exist_ok=True)
         before = tiers.total()
-        with _writer(draft) as writer:
+        with _writer(draft, first.schema) as writer:
             for group in chain([first], islice(groups, GROUPS_A_SHARD - 1)):
                 for each in group["tier"].value_counts().to_pylist():
                     tiers[each["values"]] += each["counts"]
@@ -39,10 +39,10 @@ def write_split(folder: Path, subset: str, split: str, groups: Iterator[Table]) 
     return {"rows": tiers.total(), "digest": digest.hexdigest(), "tiers": counts, "shards": shards}
 
 
-def _writer(path: Path) -> Any:
+def _writer(path: Path, columns: Any) -> Any:
     return pq.ParquetWriter(
         path,
-        COLUMNS,
+        columns,
         compression="zstd",
         compression_level=3,
         use_dictionary=["kind", "tier", "difficulty"],

@@ -10,13 +10,14 @@ import pyarrow as pa
 import yaml
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data import MANIFEST, TEST, Source, file_hash, read_shard
+from gridplan._data import IMAGE, MANIFEST, TEST, TEXT, Source, file_hash, read_shard
 from gridplan_builder._dataset.card import CARD, configs
 from gridplan_builder._dataset.digests import canonical_row, dataset_digest
-from gridplan_builder._dataset.row_checks import check_rows
+from gridplan_builder._dataset.row_checks import check_rows, without_images
 from gridplan_builder._generate import (
     COLUMNS,
     INLINE,
+    PICTURED_COLUMNS,
     Plan,
     Progress,
     Workers,
@@ -102,10 +103,10 @@ class _Subset:
 
         def jobs() -> Iterator[tuple[Any, ...]]:
             for rows in self._read(entry, damage):
-                for row in filter(validator("row"), rows):
+                for row in (each for each in rows if validator("row")(without_images(each))):
                     digest.update(canonical_row(row))
                     tiers[row["tier"]] += 1
-                yield self.subset, self.plan, split, rows
+                yield self.subset, self.plan, split, self.source.view, rows
 
         count, named = 0, False
         for results in self.workers.map(check_rows, jobs()):
@@ -127,7 +128,7 @@ class _Subset:
             yield "the manifest miscounts the tiers"
 
     def _read(self, entry: dict[str, Any], damage: list[str]) -> Iterator[list[dict[str, Any]]]:
-        first = 0
+        first, columns = 0, PICTURED_COLUMNS if self.source.view == IMAGE else COLUMNS
         for record in entry["shards"]:
             where = f"{record['path']} (rows {first} to {first + record['rows'] - 1})"
             first += record["rows"]
@@ -136,7 +137,7 @@ class _Subset:
                 if file_hash(path) != record["sha256"]:
                     damage.append(f"{where} does not match its hash in the manifest")
                 for batch in read_shard(path):
-                    if batch.column_names != COLUMNS.names:
+                    if batch.column_names != columns.names:
                         raise DatasetError(f"its columns are {brief(batch.column_names)}")
                     yield batch.to_pylist()
             except _UNREADABLE as error:
@@ -153,7 +154,7 @@ class _Subset:
     def _first_difference(self, split: str) -> Iterator[str]:
         """Names a row that is missing or out of place, by generating the recipe again."""
         recipe = self.source.manifest["recipe"]
-        if not validator("recipe")(recipe):
+        if self.source.view != TEXT or not validator("recipe")(recipe):
             return
         found = chain.from_iterable(self._read(self.source.entry(self.subset, split), []))
         try:

@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import FORMAT_VERSION, MANIFEST, SPLITS, Source, fewer_collections, file_hash
+from gridplan._data import (
+    FORMAT_VERSION,
+    MANIFEST,
+    SPLITS,
+    TEXT,
+    Source,
+    fewer_collections,
+    file_hash,
+)
 from gridplan_builder._dataset.card import ASSETS, CARD, PICTURE, card
 from gridplan_builder._dataset.digests import dataset_digest
 from gridplan_builder._dataset.shards import write_split
@@ -22,8 +30,8 @@ from gridplan_builder._generate import (
     Workers,
     check_counts,
     generate,
-    grouped_refs,
     silent,
+    viewed_groups,
 )
 from gridplan_schema._validation import FOLDER, SUFFIX
 
@@ -37,14 +45,24 @@ def build(
     workers: Workers = INLINE,
     key: bytes | None = None,
     progress: Progress = silent,
+    view: str = TEXT,
+    skip: bool = False,
 ) -> dict[str, Any]:
-    """Writes the dataset and returns its manifest. `key` is `heldout_key`'s, for a `test` split."""
+    """Writes the dataset and returns its manifest. `key` is `heldout_key`'s, for a `test` split.
+
+    `skip` leaves out the tasks that have no such view.
+    """
     check_counts(recipe)
     exhausted: list[str] = []
     generated = generate(recipe, workers, key, exhausted, progress)
-    splits = ((subset, split, grouped_refs(refs)) for subset, split, refs in generated)
+    splits = (
+        (subset, split, viewed_groups(refs, view, skip, workers))
+        for subset, split, refs in generated
+    )
     with fewer_collections():
-        return write_dataset(out, splits, recipe=recipe, private=bool(key), exhausted=exhausted)
+        return write_dataset(
+            out, splits, recipe=recipe, private=bool(key), exhausted=exhausted, view=view
+        )
 
 
 def write_dataset(
@@ -54,6 +72,7 @@ def write_dataset(
     recipe: dict[str, Any] | None = None,
     private: bool = False,
     exhausted: Sequence[str] = (),
+    view: str = TEXT,
 ) -> dict[str, Any]:
     """Replaces `out` whole or not at all, and returns the manifest.
 
@@ -66,6 +85,7 @@ def write_dataset(
                 "format_version": FORMAT_VERSION,
                 "generator": f"gridplan {version('gridplan')}",
                 "private": private,
+                **({} if view == TEXT else {"view": view}),
                 "digest": dataset_digest(subsets),
                 "recipe": recipe,
                 "subsets": subsets,

@@ -1,5 +1,6 @@
-"""Scenes, and their rendering as SVG or for a terminal. Nothing here knows a kind."""
+"""Scenes, and their rendering as SVG, as pixels or for a terminal. Nothing here knows a kind."""
 
+from gridplan_builder._drawing.raster import MAX_SIDE, most_cells, to_image
 from gridplan_builder._drawing.scene import (
     FAILURE,
     FREE_FILL,
@@ -27,6 +28,7 @@ __all__ = [
     "FREE_FILL",
     "GOAL",
     "INK",
+    "MAX_SIDE",
     "OPTIMAL",
     "PLAN",
     "START",
@@ -40,6 +42,8 @@ __all__ = [
     "Shape",
     "Square",
     "blend",
+    "most_cells",
+    "to_image",
     "to_svg",
     "to_terminal",
 ]

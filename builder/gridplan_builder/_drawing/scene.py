@@ -26,7 +26,7 @@ class Square(NamedTuple):
     glyph: str = ""
     """Up to three characters for the terminal."""
     text: str = ""
-    """A small label for the SVG, such as a cost."""
+    """A label for a picture, such as a cost."""
 
 
 class Line(NamedTuple):
@@ -38,7 +38,7 @@ class Line(NamedTuple):
 
 
 class Area(NamedTuple):
-    """A filled polygon, for the SVG only."""
+    """A filled polygon, which a terminal leaves out."""
 
     points: Sequence[Point]
     fill: str
@@ -81,7 +81,7 @@ class Scene:
     origin: tuple[int, int] = (0, 0)
     """The row and column of the top left square."""
     unit: int = 0
-    """Pixels to a cell in the SVG; 0 picks a size that suits the grid."""
+    """Pixels to a cell in the SVG, and the fewest in an image; 0 suits them to the grid."""
     terminal: Sequence[Sequence[Square]] | None = None
     """Ready characters, one to a square, for a scene whose shapes a terminal cannot trace."""
 
@@ -97,3 +97,7 @@ def is_light(fill: str) -> bool:
     """Whether dark text reads better than white on this colour."""
     red, green, blue = bytes.fromhex(fill[1:]) if len(fill) == len("#rrggbb") else b"\xff" * 3
     return 0.3 * red + 0.59 * green + 0.11 * blue > 130
+
+
+def ink_on(fill: str) -> str:
+    return INK if is_light(fill) else "#fff"

@@ -18,7 +18,7 @@ from gridplan_builder._drawing.scene import (
     Point,
     Scene,
     Shape,
-    is_light,
+    ink_on,
 )
 from gridplan_schema._validation import printable
 
@@ -71,10 +71,6 @@ def _text(x: float, y: float, text: str, size: float, fill: str, anchor: str = "
     return f'<text {place} fill="{fill}"{aligned}>{shown}</text>'
 
 
-def _ink_on(fill: str) -> str:
-    return INK if is_light(fill) else "#fff"
-
-
 class _Canvas:
     """Turns cells into pixels."""
 
@@ -116,7 +112,7 @@ class _Canvas:
                 if square.text:
                     size = min(unit * 0.32, 1.5 * unit / len(square.text), 12)
                     x, y = self.left + column * unit + 2, MARGIN + row * unit + size + 1
-                    yield _text(x, y, square.text, size, _ink_on(square.fill), "start")
+                    yield _text(x, y, square.text, size, ink_on(square.fill), "start")
 
     def _numbers(self) -> Iterator[str]:
         top, first = self.scene.origin
@@ -158,5 +154,5 @@ class _Canvas:
                 (x, y), radius = self.pixel(at), max(radius * self.unit, 6 if text else 1.5)
                 size = radius * (1.25, 1.25, 1.0, 0.75)[min(len(text), 3)]
                 place = f'cx="{x:.5g}" cy="{y:.5g}" r="{radius:.3g}"'
-                label = _text(x, y + 0.35 * size, text, size, _ink_on(colour)) if text else ""
+                label = _text(x, y + 0.35 * size, text, size, ink_on(colour)) if text else ""
                 return f'<circle {place} fill="{colour}" stroke="#fff"/>{label}'

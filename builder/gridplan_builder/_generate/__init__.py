@@ -10,15 +10,25 @@ from gridplan_builder._generate.recipe import (
     check_recipe,
     levels_of,
     load_recipe,
+    tier_plans,
 )
-from gridplan_builder._generate.streaming import stream
+from gridplan_builder._generate.streaming import stream, view_gaps
 from gridplan_builder._generate.subsets import SUBSETS, strata_of
-from gridplan_builder._generate.tables import COLUMNS, Table, grouped_refs, grouped_rows, rows_of
+from gridplan_builder._generate.tables import (
+    COLUMNS,
+    PICTURED_COLUMNS,
+    Table,
+    grouped_refs,
+    grouped_rows,
+    rows_of,
+)
+from gridplan_builder._generate.viewing import viewed_groups
 from gridplan_builder._generate.workers import INLINE, Workers, available_cores, start_workers
 
 __all__ = [
     "COLUMNS",
     "INLINE",
+    "PICTURED_COLUMNS",
     "SECRET_VARIABLE",
     "SUBSETS",
     "Curriculum",
@@ -43,4 +53,7 @@ __all__ = [
     "start_workers",
     "strata_of",
     "stream",
+    "tier_plans",
+    "view_gaps",
+    "viewed_groups",
 ]

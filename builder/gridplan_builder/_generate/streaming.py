@@ -1,17 +1,18 @@
 """Fresh train tasks without end, each of which depends on its index alone."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import TRAIN, Difficulty, Tiers, read_slice, whole_argument
+from gridplan._data import TEXT, TRAIN, Difficulty, Tiers, read_slice, whole_argument
 from gridplan_builder._generate.recipe import TierPlan, check_counts, load_recipe, tier_plans
 from gridplan_builder._generate.scheduling import barren_limit, no_task_found
 from gridplan_builder._sampling import public_key, seed_range, stream_key, variant_of
+from gridplan_builder._tasks import Gaps, checked_view, kind_fault, present, view_fault
 
 RecipePath = str | os.PathLike[str] | None
 
@@ -26,19 +27,23 @@ def stream(
     difficulty: Difficulty = None,
     seed: int = 0,
     start: int = 0,
+    view: str = TEXT,
     *,
     step: int = 1,
     recipe: RecipePath = None,
 ) -> Iterator[dict[str, Any]]:
     """Rows `start`, `start + step` and so on, mixed as in the subset's train split.
 
-    A bad selection raises `GridplanError` here, before the first row is asked for.
+    A bad selection, or one with tasks that have no such view, raises `GridplanError` here, before
+    the first row is asked for.
     """
     start, step = whole_argument("start", start), whole_argument("step", step)
     if start < 0 or step < 1:
         raise GridplanError(f"start is {start} and step is {step}; give at least 0 and 1")
     draws = Draws(subset, tiers, difficulty, seed, recipe)
-    return map(draws.row, count(start, step))
+    if gaps := view_gaps(((subset, tier) for tier in draws.tiers), checked_view(view)):
+        raise gaps.refusal(can_skip=False)
+    return (present(draws.row(index), view) for index in count(start, step))
 
 
 class Draws:
@@ -66,16 +71,34 @@ class Draws:
     def row_among(self, index: int, tier: TierPlan, among: Sequence[int]) -> dict[str, Any]:
         """From one of the tier's strata with these indices."""
         weights = [tier.strata[each].weight for each in among]
-        stratum = tier.strata[place := among[_pick(weights, self.random(index, "stratum"))]]
-        key, variant = stream_key(self._key, index, tier.name), variant_of(tier.strata, place)
-        tried = 0
-        while tried <= PATIENCE * barren_limit(stratum, TRAIN):
-            # A sampler that works in bulk pays for all of its seeds, so they come in growing lots.
-            size = max(FIRST_SEEDS, min(3 * tried, stratum.sampler.batch))
-            seeds = seed_range(key, variant, tried, tried := tried + size)
-            for _, row in stratum.sampler.sample(stratum, tier.name, seeds, TRAIN):
-                return row
-        raise no_task_found(f"{self.subset}/{tier.name}", stratum, tried)
+        place = among[_pick(weights, self.random(index, "stratum"))]
+        return _first_row(self.subset, tier, place, stream_key(self._key, index, tier.name))
+
+
+def _first_row(subset: str, tier: TierPlan, place: int, key: bytes) -> dict[str, Any]:
+    stratum, variant, tried = tier.strata[place], variant_of(tier.strata, place), 0
+    while tried <= PATIENCE * barren_limit(stratum, TRAIN):
+        # A sampler that works in bulk pays for all of its seeds, so they come in growing lots.
+        size = max(FIRST_SEEDS, min(3 * tried, stratum.sampler.batch))
+        seeds = seed_range(key, variant, tried, tried := tried + size)
+        for _, row in stratum.sampler.sample(stratum, tier.name, seeds, TRAIN):
+            return row
+    raise no_task_found(f"{subset}/{tier.name}", stratum, tried)
+
+
+def view_gaps(tiers: Iterable[tuple[str, TierPlan]], view: str) -> Gaps:
+    """Among subsets' tiers. Maps grow with the level, so it tries tasks from the top down."""
+    gaps = Gaps(view)
+    for subset, tier in () if view == TEXT else tiers:
+        fits = False
+        for place in sorted(tier.chosen, key=lambda each: -tier.strata[each].difficulty):
+            stratum = tier.strata[place]
+            if not (fault := kind_fault(stratum.kind, view)) and not fits:
+                row = _first_row(subset, tier, place, stream_key(public_key(0), "view"))
+                fits = not (fault := view_fault(row, view))
+            if fault:
+                gaps.add(subset, tier.name, stratum.difficulty, fault)
+    return gaps
 
 
 def _pick(weights: Sequence[int], chance: float) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from gridplan._data import IMAGES, with_image_column
 from gridplan._grading import Row
 
 GROUP_ROWS = 2048
@@ -26,6 +27,7 @@ COLUMNS = pa.schema(
         ("answer", pa.string()),
     ]
 )
+PICTURED_COLUMNS = with_image_column(COLUMNS)
 
 Table = Any
 RowRef = tuple[Table, int]
@@ -34,7 +36,9 @@ RowRefs = Iterator[RowRef]
 
 
 def table_of(rows: Sequence[Row]) -> Table:
-    return pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(COLUMNS)))
+    columns = PICTURED_COLUMNS if rows and IMAGES in rows[0] else COLUMNS
+    table = pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(columns)))
+    return table.replace_schema_metadata(columns.metadata)
 
 
 def grouped_rows(rows: Iterable[Row]) -> Iterator[Table]:
@@ -43,6 +47,7 @@ def grouped_rows(rows: Iterable[Row]) -> Iterator[Table]:
     for row in rows:
         group.append(row)
         size += len(row["spec"]) + len(row["prompt"][-1]["content"])
+        size += sum(len(image["bytes"]) for image in row.get(IMAGES, ()))
         if len(group) == GROUP_ROWS or size > GROUP_BYTES:
             yield table_of(group)
             group, size = [], 0

@@ -1,4 +1,4 @@
-"""From a spec of any kind to a row, its split, its baselines and its picture."""
+"""From a spec of any kind to a row, its split, its baselines, its picture and its views."""
 
 from gridplan_builder._tasks.baselines import (
     ALL,
@@ -20,6 +20,7 @@ from gridplan_builder._tasks.maker import (
     Solution,
     SplitBaseline,
     Turns,
+    Views,
     Working,
     maker_of,
 )
@@ -46,6 +47,16 @@ from gridplan_builder._tasks.search import (
 )
 from gridplan_builder._tasks.splits import fingerprint_of, fingerprints, share_of
 from gridplan_builder._tasks.symmetry import SYMMETRIES, Symmetry, open_box
+from gridplan_builder._tasks.views import (
+    Gaps,
+    Observation,
+    ViewedEpisode,
+    checked_view,
+    kind_fault,
+    present,
+    stored_rows,
+    view_fault,
+)
 from gridplan_builder._tasks.worked import cell_name, figure, listed, solved_chat
 
 __all__ = [
@@ -58,8 +69,10 @@ __all__ = [
     "SYMMETRIES",
     "Attempt",
     "Drawing",
+    "Gaps",
     "Maker",
     "Moves",
+    "Observation",
     "Policy",
     "Route",
     "S",
@@ -69,12 +82,15 @@ __all__ = [
     "SplitBaseline",
     "Symmetry",
     "Turns",
+    "ViewedEpisode",
+    "Views",
     "Working",
     "backing_walk",
     "baseline_scores",
     "by_tier",
     "cell_name",
     "cheapest_route",
+    "checked_view",
     "draw",
     "figure",
     "fingerprint_of",
@@ -83,6 +99,7 @@ __all__ = [
     "frames",
     "greedy_search",
     "greedy_walk",
+    "kind_fault",
     "lazy_rewards",
     "listed",
     "make_task",
@@ -91,11 +108,14 @@ __all__ = [
     "new_row",
     "off_the_line",
     "open_box",
+    "present",
     "read_spec",
     "scene_of",
     "scored_rows",
     "share_of",
     "solved_chat",
     "solved_row",
+    "stored_rows",
     "too_large",
+    "view_fault",
 ]

@@ -38,6 +38,21 @@ class Turns(NamedTuple, Generic[P]):
     """The picture of a game in progress."""
     remarks: Callable[[P], Iterable[str]]
     """For each turn of the answer, a true sentence on how it was chosen, from what was in view."""
+    figure: Callable[[Any], Scene]
+    """What the player knows of a game in progress, and no more."""
+    retold: Callable[[Any, str, str], str]
+    """A game, its latest observation and a view, to the observation's text in that view."""
+
+
+class Views(NamedTuple, Generic[P]):
+    """A kind's forms other than text. Each holds the whole task, and nothing of its answer."""
+
+    prompt: Callable[[P, str], str]
+    """For a problem and a view's name."""
+    figures: Callable[[P], Sequence[Scene]]
+    """What the prompt of the view `image` refers to."""
+    cells: Callable[[P], int]
+    lacks: Sequence[str] = ()
 
 
 class Attempt(NamedTuple):
@@ -70,6 +85,7 @@ class Maker(Generic[P]):
     working: Callable[[Task[P]], Working] | None = None
     """For a kind whose solver's steps can be told briefly."""
     turns: Turns[P] | None = None
+    views: Views[P] | None = None
 
 
 @cache

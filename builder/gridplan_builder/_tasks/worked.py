@@ -1,20 +1,24 @@
 """Worked solutions: a reply that takes a solver's steps before it answers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from gridplan import TaskError
-from gridplan._grading import Episode, Row, grade, read_task, submissions_in, tagged, whole
+from gridplan._data import IMAGES, TEXT
+from gridplan._grading import Row, grade, read_task, submissions_in, tagged, whole
 from gridplan_builder._tasks.maker import Working, maker_of
+from gridplan_builder._tasks.views import ViewedEpisode
 
 MAX_STEP_CHARACTERS = 6000
 MAX_LISTED_CHARACTERS = 1500
 LEFT_OUT = "The remaining steps are left out."
 
 
-def solved_chat(row: Row, *, reasoning: bool) -> list[dict[str, Any]]:
-    """The row's prompt and all that follows it. Raises `TaskError` unless that solves it."""
-    maker, episode = maker_of(row["kind"]), Episode(row)
+def solved_chat(row: Row, *, reasoning: bool, view: str = TEXT) -> list[dict[str, Any]]:
+    """The prompt of a row in `view`, and all that follows it. A message with pictures has them
+    under `images`. Raises `TaskError` unless the chat solves the task."""
+    maker, episode = maker_of(row["kind"]), ViewedEpisode(row, view)
+    chat = [*episode.messages[:-1], _with(episode.messages[-1], row.get(IMAGES))]
     if maker.turns:
         submissions = submissions_in(row["answer"])
         remarks = list(maker.turns.remarks(read_task(row).problem)) if reasoning else []
@@ -22,10 +26,18 @@ def solved_chat(row: Row, *, reasoning: bool) -> list[dict[str, Any]]:
         submissions, work = [row["answer"]], maker.working
         remarks = [_text(work(read_task(row)) if work else _checked(row))] if reasoning else []
     for turn, submission in enumerate(submissions):
-        episode.step("\n".join([*remarks[turn : turn + 1], tagged(submission)]))
+        reply = "\n".join([*remarks[turn : turn + 1], tagged(submission)])
+        chat.append({"role": "assistant", "content": reply})
+        if not (seen := episode.observe(reply)):
+            break
+        chat.append(_with({"role": "user", "content": seen.text}, seen.images))
     if not (result := episode.grade()).success:
         raise TaskError(f"row {row['id']}: its own answer fails, as {result.detail}")
-    return episode.messages
+    return chat
+
+
+def _with(message: dict[str, Any], images: Sequence[Any] | None) -> dict[str, Any]:
+    return message | {IMAGES: images} if images else message
 
 
 def _checked(row: Row) -> Working:

@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 
 from gridplan import GridplanError
-from gridplan._data import DEV, TRAIN, read_slice
-from gridplan_cli._options import add_jobs, add_json, add_slice, whole_number
+from gridplan._data import DEV, TEXT, TRAIN, read_slice
+from gridplan_cli._options import add_jobs, add_json, add_slice, add_view, whole_number
 from gridplan_cli._progress import progress_bar
-from gridplan_cli._terminal import dataset_table, print_json
+from gridplan_cli._terminal import dataset_table, print_json, say
 
 MAX_ROWS = 10_000_000
 
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--train", type=count, metavar="N", help="train rows in each subset")
     add("--dev", type=count, metavar="N", help="dev rows in each subset")
     add("--seed", type=whole_number(0, 2**63 - 1), metavar="N", help="in place of the recipe's")
+    add_view(add)
     add_jobs(parser)
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add(
@@ -50,6 +51,8 @@ def run(args: argparse.Namespace) -> int:
         heldout_recipe,
         load_recipe,
         start_workers,
+        tier_plans,
+        view_gaps,
     )
 
     began = time.monotonic()
@@ -63,13 +66,25 @@ def run(args: argparse.Namespace) -> int:
         if counts:
             raise GridplanError("--heldout builds only a test split; leave out --train and --dev")
         recipe = heldout_recipe(recipe, args.heldout)
+    view, plans = args.view or TEXT, recipe["subsets"]
+    tiers = (
+        (subset, tier)
+        for subset, plan in plans.items()
+        for split in filter(plan["splits"].get, plan["splits"])
+        for tier in tier_plans(subset, plan, split)
+    )
+    if gaps := view_gaps(tiers, view):
+        if not args.skip_unviewable:
+            raise gaps.refusal(can_skip=True)
+        say(f"Leaving out some tasks, so there will be fewer rows. {gaps}")
     out = args.out or Path("gridplan")
-    total = sum(sum(plan["splits"].values()) for plan in recipe["subsets"].values())
+    total = sum(sum(plan["splits"].values()) for plan in plans.values())
     with (
         start_workers(args.jobs or available_cores(), args.scheduler) as workers,
         progress_bar(total) as progress,
     ):
-        manifest = build(recipe, out, workers, key, progress)
+        manifest = build(recipe, out, workers, key, progress, view, args.skip_unviewable)
+    total = sum(it["rows"] for own in manifest["subsets"].values() for it in own.values())
     seconds = time.monotonic() - began
     if args.json:
         print_json({"out": str(out), "rows": total, "seconds": seconds, **manifest})

@@ -13,6 +13,7 @@ from gridplan_cli._options import (
     add_output,
     add_selection,
     add_thinking,
+    add_view,
     output_of,
     selections_of,
     whole_number,
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the prompt").add_argument
     add("--system-prompt", type=Path, metavar="FILE", help="a text file")
     add("--few-shot", type=whole_number(0, 100), default=0, metavar="N", help="examples from train")
+    add_view(add)
     add_thinking(add)
 
     group = parser.add_argument_group("who answers")
@@ -67,6 +69,7 @@ def run(args: argparse.Namespace) -> int:
         saved_settings,
         user_endpoint,
     )
+    from gridplan_cli._viewing import chosen_view
 
     named = {name: getattr(args, name) for name in SAMPLING_OPTIONS}
     sampling = args.sampling | {name: value for name, value in named.items() if value is not None}
@@ -79,8 +82,11 @@ def run(args: argparse.Namespace) -> int:
     if args.resume and saved is None:
         raise GridplanError("--resume needs --out to name the folder of an earlier run")
     dataset = pinned_dataset(args.dataset, saved)
+    selections = selections_of(args, dataset, args.reward, args.thinking)
     plan = Plan(
-        selections=selections_of(args, dataset, args.reward, args.thinking),
+        selections=selections,
+        view=chosen_view(args.view, selections[0].source),
+        skip_unviewable=args.skip_unviewable,
         named=args.dataset,
         player=player,
         limit=args.n,

@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 from gridplan import GridplanError
+from gridplan._data import IMAGE, IMAGES
 from gridplan._grading import has_turns
 from gridplan_cli._one_task import add_task, chosen_task
+from gridplan_cli._options import add_view
 from gridplan_cli._terminal import printable, say
 
 
@@ -16,21 +18,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_task(add)
     add("--reply", metavar="TEXT", help="a reply to replay on the task")
     add("--prompt", action="store_true", help="print the task's prompt too")
-    add("--out", type=Path, metavar="FILE", help="write an SVG file in place of drawing here")
+    add(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="write SVG (PNG for --view image) in place of drawing",
+    )
+    add_view(add, skip=False)
 
 
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._drawing import to_svg, to_terminal
-    from gridplan_builder._tasks import scene_of
+    from gridplan_builder._tasks import present, scene_of
 
-    if args.out and args.out.suffix.lower() != ".svg":
-        raise GridplanError(f"--out writes SVG, so name the file {args.out.stem}.svg")
+    if args.view == IMAGE and (args.reply or not args.out or args.out.suffix.lower() != ".png"):
+        raise GridplanError(
+            "--view image writes what a model sees; give --out FILE.png, no --reply"
+        )
+    if args.view != IMAGE and args.out and args.out.suffix.lower() != ".svg":
+        raise GridplanError(
+            f"--out writes SVG, so name the file {args.out.stem}.svg; --view image writes PNG"
+        )
     row = chosen_task(args)
-    scene = scene_of(row, args.reply)
+    scene, row = scene_of(row, args.reply), present(row, args.view) if args.view else row
     print(printable(f"{row['id']}: tier {row['tier']}, difficulty {row['difficulty']}"))
-    if args.prompt:
+    if args.prompt or args.view:
         print(*(printable(message["content"]) for message in row["prompt"]), "", sep="\n")
-    if args.out:
+    if args.view == IMAGE:
+        for number, image in enumerate(row[IMAGES], 1):
+            image.save(path := args.out.with_stem(args.out.stem + f"-{number}" * (number > 1)))
+            say(f"Wrote {path}")
+    elif args.out:
         args.out.write_text(to_svg(scene) + "\n", encoding="utf-8")
         say(f"Wrote {args.out}")
     else:

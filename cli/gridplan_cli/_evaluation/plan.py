@@ -1,15 +1,15 @@
 """What the user asked of `gridplan eval`."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
-from gridplan._data import Selection, Slice
+from gridplan._data import TEXT, Selection, Slice
 from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._evaluation.prompting import Preface
+from gridplan_cli._viewing import Viewed
 
 Settings = dict[str, Any]
 
@@ -30,6 +30,8 @@ class Plan:
     concurrency: int
     timeout: float | None
     retries: int
+    view: str = TEXT
+    skip_unviewable: bool = False
 
     @property
     def server(self) -> Endpoint | None:
@@ -49,14 +51,16 @@ class Plan:
         return f"{subsets} {self.server.model if self.server else self.player}"
 
     @cached_property
+    def viewed(self) -> dict[str, Viewed]:
+        options = self.view, self.limit, self.skip_unviewable
+        return {it.subset: Viewed(it, *options) for it in self.selections}
+
+    @cached_property
     def prefaces(self) -> dict[str, Preface]:
-        return {it.subset: Preface(it, self.system_prompt, self.few_shot) for it in self.selections}
+        return {k: Preface(it, self.system_prompt, self.few_shot) for k, it in self.viewed.items()}
 
     def tasks(self, selection: Selection) -> int:
-        return min(self.limit or selection.size, selection.size)
-
-    def rows(self, selection: Selection) -> Iterator[dict[str, Any]]:
-        return islice(selection.rows(), self.tasks(selection))
+        return self.viewed[selection.subset].count
 
     def settings(self) -> Settings:
         """All that decides the replies and their scores, which a resumed run must repeat."""
@@ -67,6 +71,7 @@ class Plan:
             return values[0] if len(values) == 1 else list(values)
 
         prompting = {"system_prompt": self.system_prompt, "few_shot": self.few_shot}
+        prompting["view"] = self.view != TEXT and self.view
         if self.few_shot:
             prompting["few_shot_digest"] = each([it.digest for it in self.prefaces.values()])
         tiers = [tier for it in self.selections for tier in it.part.tiers or ()]

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import TRAIN, Selection
+from gridplan._data import TRAIN, sent_prompt
 from gridplan._grading import Row, has_turns, tagged
 from gridplan_builder._files import open_text
 from gridplan_builder._tasks import first_rows
+from gridplan_cli._viewing import Viewed
 
 MAX_SYSTEM_BYTES = 2**20
 CANDIDATES = 4096
@@ -24,13 +25,15 @@ def read_system_prompt(path: Path) -> str:
 
 
 class Preface:
-    def __init__(self, selection: Selection, system_prompt: str | None, shots: int) -> None:
+    def __init__(self, viewed: Viewed, system_prompt: str | None, shots: int) -> None:
+        self._viewed, selection = viewed, viewed.selection
+        self._examples: dict[str, list[Message]] = {}
         self._system = [{"role": "system", "content": system_prompt}] if system_prompt else []
         self._shots, self._train, self.digest = shots, list[Row](), None
         self._nearest: dict[tuple[str, str, int], list[Row]] = {}
         source, subset = selection.source, selection.subset
         if shots and TRAIN in source.manifest["subsets"][subset]:
-            self._train = first_rows(source, subset, TRAIN, CANDIDATES)
+            self._train = list(filter(viewed.has, first_rows(source, subset, TRAIN, CANDIDATES)))
             self.digest = source.entry(subset, TRAIN)["digest"]
         if any(has_turns(row["kind"]) for row in self._train):
             raise GridplanError(
@@ -57,6 +60,8 @@ class Preface:
             )[: self._shots + 1]
         messages = list(self._system)
         for example in [it for it in self._nearest[key] if it["id"] != row["id"]][: self._shots]:
-            answer = {"role": "assistant", "content": tagged(example["answer"])}
-            messages += [*example["prompt"], answer]
+            if example["id"] not in self._examples:
+                answer = {"role": "assistant", "content": tagged(example["answer"])}
+                self._examples[example["id"]] = [*sent_prompt(self._viewed.shown(example)), answer]
+            messages += self._examples[example["id"]]
         return messages

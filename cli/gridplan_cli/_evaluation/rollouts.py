@@ -12,8 +12,9 @@ from tqdm import tqdm
 
 from gridplan import Grade
 from gridplan._adapters import without_key
-from gridplan._data import fewer_collections
-from gridplan._grading import Episode, Row, overflowed, tells_of_overflow
+from gridplan._data import fewer_collections, pictured, sent_prompt
+from gridplan._grading import Row, overflowed, tells_of_overflow
+from gridplan_builder._tasks import ViewedEpisode
 from gridplan_cli._evaluation.baseline import Baseline
 from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._evaluation.folder import new_log
@@ -93,8 +94,8 @@ async def run_rollouts(plan: Plan, out: Path) -> Progress:
 
 
 async def _play(plan: Plan, player: Player, trace: Trace, number: int) -> Grade:
-    episode = Episode(trace.row, thinking=trace.selection.thinking)
-    messages = [*plan.prefaces[trace.selection.subset].messages(trace.row), *episode.messages]
+    episode = ViewedEpisode(trace.row, plan.view, thinking=trace.selection.thinking)
+    messages = [*plan.prefaces[trace.selection.subset].messages(trace.row), *sent_prompt(trace.row)]
     while not episode.done:
         trace.heard(messages[len(trace.nodes) :])
         try:
@@ -104,10 +105,11 @@ async def _play(plan: Plan, player: Player, trace: Trace, number: int) -> Grade:
                 return overflowed(episode.grade())
             raise
         trace.said(completion)
-        seen = episode.step(completion.message())
+        seen = episode.observe(completion.message())
         # Thinking that came apart is not sent back: some servers refuse it.
         messages.append({"role": "assistant", "content": completion.text})
-        messages.append({"role": "user", "content": seen})
+        if seen:
+            messages.append(pictured({"role": "user", "content": seen.text}, seen.images))
     return episode.grade()
 
 
@@ -115,10 +117,12 @@ def _lacking(plan: Plan, replies: Counter[Key], failed: set[Key]) -> Iterator[tu
     """Tasks that failed before come last, so that they cannot end every attempt early."""
     for again in (False, True)[: 1 + bool(failed)]:
         for selection in plan.selections:
-            for position, row in enumerate(plan.rows(selection)):
+            viewed = plan.viewed[selection.subset]
+            for position, row in enumerate(viewed.rows()):
                 if ((key := (selection.subset, row["id"])) in failed) == again:
+                    shown = viewed.shown(row) if replies[key] < plan.rollouts else row
                     for number in range(replies[key], plan.rollouts):
-                        yield Trace(selection, position, row), number
+                        yield Trace(selection, position, shown), number
 
 
 @asynccontextmanager

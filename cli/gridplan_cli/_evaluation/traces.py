@@ -11,8 +11,8 @@ from typing import Any
 from uuid import uuid4
 
 from gridplan import Grade
-from gridplan._adapters import info_of, metrics_of, task_columns
-from gridplan._data import Selection
+from gridplan._adapters import info_of, metrics_of, task_columns, view_record
+from gridplan._data import Selection, without_pictures
 from gridplan._grading import OVERFLOW_STOP, reward_of
 from gridplan_cli._evaluation.plan import Plan
 from gridplan_cli._reporting.read import Completion, Failure, rollouts_by_line
@@ -36,7 +36,8 @@ class Trace:
     began: float = field(default_factory=time)
 
     def heard(self, messages: Sequence[Record], sampled: bool = False) -> None:
-        for message in messages:
+        """Pictures are left out, since the task and the replies give them again."""
+        for message in map(without_pictures, messages):
             parent = {"parent": len(self.nodes) - 1} if self.nodes else {}
             self.nodes.append({**parent, "message": message, "sampled": sampled})
 
@@ -67,7 +68,7 @@ class Trace:
     def _line(self, plan: Plan, **ending: Any) -> bytes:
         row = self.row
         names = {"idx": self.position, "name": row["id"], "prompt": row["prompt"]}
-        data = {**names, **task_columns(row), **self.selection.origin()}
+        data = {**names, **task_columns(row), **self.selection.origin(), **view_record(plan.view)}
         task = {"type": "GridplanTask", "data": data, "key": row["id"]}
         trace = {
             "version": 1,

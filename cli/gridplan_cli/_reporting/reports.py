@@ -35,7 +35,7 @@ from gridplan_cli._reporting.render import (
 )
 from gridplan_cli._terminal import print_json, say
 
-SHOWN_SETTINGS = ("sampling", "system_prompt", "few_shot", "thinking")
+SHOWN_SETTINGS = ("view", "sampling", "system_prompt", "few_shot", "thinking")
 _PRINTERS = {"text": to_text, "markdown": to_markdown, "latex": to_latex}
 
 
@@ -57,8 +57,9 @@ def report_runs(runs: Sequence[Path], output: Output) -> Report:
     with row_writer(output.rows) as write:
         for file in files:
             name, tally = str(file.parent if file.name in RUN_FILES else file), Tally()
-            notes: list[str] = []
+            notes, view = list[str](), None
             for rollout in read_run(file, notes):
+                view = rollout.row["view"]
                 _count(rollout, tally, name, write)
             done = sum(outcomes.total() for outcomes in tally.outcomes.values())
             if (planned := planned_rollouts(file, list(tally.data))) > done:
@@ -66,7 +67,7 @@ def report_runs(runs: Sequence[Path], output: Output) -> Report:
                     f"The run is unfinished, with {done:,} of {planned:,} rollouts. "
                     "Quick replies come first, so its score may change; resume it."
                 )
-            saved = run_settings(file)
+            saved = run_settings(file) | {"view": view and str(view)}
             settings = {key: saved[key] for key in SHOWN_SETTINGS if saved.get(key)}
             measured.append(
                 ({"run": name, "settings": settings, **summarise(tally, notes, known)}, tally)

@@ -1,7 +1,7 @@
 """gridplan in the forms that other frameworks call. None of them is imported here."""
 
 from gridplan._adapters.curriculum import trl_curriculum
-from gridplan._adapters.records import info_of, metrics_of, task_columns, without_key
+from gridplan._adapters.records import info_of, metrics_of, task_columns, view_record, without_key
 from gridplan._adapters.trl import TRLReward
 from gridplan._adapters.trl_environment import TRLEnvironment
 from gridplan._adapters.verl import compute_score, write_verl_parquet
@@ -14,6 +14,7 @@ __all__ = [
     "metrics_of",
     "task_columns",
     "trl_curriculum",
+    "view_record",
     "without_key",
     "write_verl_parquet",
 ]

@@ -4,12 +4,12 @@ from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessage, ChatMessageUser
+from inspect_ai.model import ChatMessage, ChatMessageUser, ContentImage, ContentText
 from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from gridplan._adapters.records import task_columns
-from gridplan._data import DEV, Difficulty, Tiers, select
+from gridplan._adapters.records import task_columns, view_record
+from gridplan._data import DEV, IMAGES, Difficulty, Tiers, image_url, select
 from gridplan._grading import REWARDS, Episode, grade, has_turns, overflowed, read_reply, reward_of
 
 # With these Inspect puts the server's complaint where the reply would be.
@@ -34,12 +34,17 @@ def tasks(
     selection = select(subset, split, dataset, n_samples, seed, "success", tiers, difficulty)
     samples = MemoryDataset(list(map(_sample, selection.rows())), name=f"{subset}/{split}")
     return Task(
-        samples, solver=play(thinking), scorer=replay(thinking), metadata=selection.origin()
+        samples,
+        solver=play(thinking),
+        scorer=replay(thinking),
+        metadata=selection.origin() | view_record(selection.source.view),
     )
 
 
 def _sample(row: dict[str, Any]) -> Sample:
     messages: list[Any] = [ChatMessageUser(content=each["content"]) for each in row["prompt"]]
+    if pictures := [ContentImage(image=image_url(each)) for each in row.get(IMAGES, ())]:
+        messages[-1].content = [*pictures, ContentText(text=messages[-1].content)]
     return Sample(messages, target=row["answer"], id=row["id"], metadata=task_columns(row))
 
 

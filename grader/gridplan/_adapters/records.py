@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gridplan._data import TEXT
 from gridplan._grading import GRADED_COLUMNS, Grade
 
 CARRIED_COLUMNS = ("id", *GRADED_COLUMNS)
@@ -18,6 +19,10 @@ def task_columns(row: dict[str, Any]) -> dict[str, Any]:
     """What a trace keeps of a row: enough to grade and to draw it without the dataset."""
     kept = {name: row[name] for name in (*GRADED_COLUMNS, "tier", "difficulty")}
     return {"task_id": row["id"], **kept}
+
+
+def view_record(view: str) -> dict[str, str]:
+    return {} if view == TEXT else {"view": view}
 
 
 def metrics_of(result: Grade) -> dict[str, float]:

@@ -8,7 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from gridplan._adapters.records import CARRIED_COLUMNS
-from gridplan._data import DEV, DatasetName, Difficulty, Tiers, open_dataset, read_slice
+from gridplan._data import (
+    DEV,
+    IMAGES,
+    DatasetName,
+    Difficulty,
+    Tiers,
+    open_dataset,
+    read_slice,
+    with_image_column,
+)
 from gridplan._errors import TaskError
 from gridplan._grading import checked_reward, dumps, grade, loads, refuse_turns, reward_of
 
@@ -88,6 +97,8 @@ def _verl_tables(batches: Iterator[Any], name: str, origin: dict[str, str]) -> I
         refuse_turns(row["kind"], "verl's reward function", _OTHER_TRAINERS)
         task = dumps({column: row[column] for column in CARRIED_COLUMNS})
         labels = {column: row[column] for column in ("id", "tier", "difficulty")}
+        last = row["prompt"][-1]
+        last["content"] = "<image>" * len(row.get(IMAGES, ())) + last["content"]
         return {
             "data_source": name,
             "prompt": row["prompt"],
@@ -97,7 +108,11 @@ def _verl_tables(batches: Iterator[Any], name: str, origin: dict[str, str]) -> I
 
     done = 0
     for batch in batches:
-        yield pa.Table.from_pylist(
+        table = pa.Table.from_pylist(
             [converted(*each) for each in enumerate(batch.to_pylist(), done)]
         )
+        if IMAGES in batch.column_names:
+            columns = with_image_column(table.schema)
+            table = table.append_column(IMAGES, batch[IMAGES]).cast(columns)
+        yield table
         done += batch.num_rows

@@ -17,10 +17,28 @@ from gridplan._data.selection import Selection, chosen_subsets, seconds_for, sel
 from gridplan._data.slices import MAX_DIFFICULTY, WHOLE, Difficulty, Slice, Tiers, read_slice
 from gridplan._data.splits import DEV, SPLITS, TEST, TRAIN
 from gridplan._data.tasks import MAX_ROWS_IN_MEMORY, load_tasks
+from gridplan._data.views import (
+    ADJACENCY,
+    COORDINATES,
+    IMAGE,
+    IMAGES,
+    TEXT,
+    VIEWS,
+    image_url,
+    pictured,
+    sent_prompt,
+    stored_image,
+    with_image_column,
+    without_pictures,
+)
 
 __all__ = [
+    "ADJACENCY",
+    "COORDINATES",
     "DEV",
     "FORMAT_VERSION",
+    "IMAGE",
+    "IMAGES",
     "MANIFEST",
     "MAX_DIFFICULTY",
     "MAX_MANIFEST_BYTES",
@@ -28,7 +46,9 @@ __all__ = [
     "RELEASE",
     "SPLITS",
     "TEST",
+    "TEXT",
     "TRAIN",
+    "VIEWS",
     "WHOLE",
     "DatasetName",
     "Difficulty",
@@ -39,12 +59,18 @@ __all__ = [
     "chosen_subsets",
     "fewer_collections",
     "file_hash",
+    "image_url",
     "load_tasks",
     "open_dataset",
+    "pictured",
     "read_manifest",
     "read_shard",
     "read_slice",
     "seconds_for",
     "select",
+    "sent_prompt",
+    "stored_image",
     "whole_argument",
+    "with_image_column",
+    "without_pictures",
 ]

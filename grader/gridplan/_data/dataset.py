@@ -12,6 +12,7 @@ from random import Random
 from typing import Any
 
 from gridplan._data.slices import WHOLE, Slice
+from gridplan._data.views import TEXT
 from gridplan._errors import DatasetError, GridplanError
 from gridplan._grading import loads
 from gridplan_schema._validation import brief, first_fault, unknown
@@ -42,6 +43,11 @@ class Source:
     @property
     def label(self) -> str:
         return self.name or "the packaged release"
+
+    @property
+    def view(self) -> str:
+        """The view that the prompts are in."""
+        return str(self.manifest.get("view", TEXT))
 
     def splits(self) -> list[tuple[str, str]]:
         subsets = self.manifest["subsets"]

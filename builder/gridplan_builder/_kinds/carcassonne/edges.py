@@ -1,11 +1,12 @@
 """`carcassonne-edges-v1`: its solver, prompt, picture, baselines and sampler."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from random import Random
 from typing import Any, NamedTuple
 
+from gridplan._data import IMAGE, TEXT
 from gridplan._grading import Cell, Task, loads
 from gridplan._kinds.carcassonne.edges import (
     KIND,
@@ -23,7 +24,6 @@ from gridplan._kinds.carcassonne.shared import (
     STEPS,
     Layout,
     Placement,
-    cell_text,
     fitting,
     turned,
 )
@@ -35,20 +35,20 @@ from gridplan_builder._kinds.carcassonne.shared import (
     Shown,
     anywhere,
     board_scene,
+    board_text,
     chance,
     edges_face,
     favourites,
     least_image,
     moved_edges,
     neighbours,
-    open_cells,
     shown_reply,
     spellings,
     split_baselines,
     submission,
 )
 from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution, Working, cell_name
+from gridplan_builder._tasks import Attempt, Maker, Solution, Views, Working, cell_name
 
 MAX_TILES_BY_DIFFICULTY = (4, 5, 8, 16)
 
@@ -71,18 +71,17 @@ def difficulty(puzzle: Puzzle, _solution: Solution) -> int:
     return 1 + bisect_left(MAX_TILES_BY_DIFFICULTY, len(puzzle.layout.edges))
 
 
-def prompt(puzzle: Puzzle) -> str:
+def prompt(puzzle: Puzzle, view: str = TEXT) -> str:
     layout, hand = puzzle
-    tiles = (
-        f"{cell_text(cell)} {edges} {NAMES[edges]}" for cell, edges in sorted(layout.edges.items())
-    )
+    tiles = {cell: f"{edges} {NAMES[edges]}" for cell, edges in layout.edges.items()}
+    held = 'the one captioned "hand"' if view == IMAGE else f"{hand} {NAMES[hand]}"
     return "\n\n".join(
         (
             "Place one tile in a simplified game of Carcassonne, for the highest score.",
             PLACING,
             _EDGE_SCORING,
-            "\n".join(("The board, each tile as it lies:", *tiles, open_cells(layout))),
-            f"Your tile at rotation 0: {hand} {NAMES[hand]}",
+            board_text(layout, tiles, view),
+            f"Your tile at rotation 0: {held}",
             f"{EXPLAIN}\n"
             '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "score": POINTS}</answer>\n'
             '"score", the points that you expect, is optional. Any of several equally good moves '
@@ -97,17 +96,21 @@ def canonical(puzzle: Puzzle) -> str:
     return repr((board, min(turned(puzzle.hand, rotation) for rotation in ROTATIONS)))
 
 
+def _scene(puzzle: Puzzle, moves: Sequence[Shown] = (), notes: Sequence[str] = ()) -> Scene:
+    board = {cell: edges_face(edges) for cell, edges in puzzle.layout.edges.items()}
+    tray = [Shown("hand", edges_face(puzzle.hand)), *moves]
+    return board_scene(puzzle.layout, board, tray, list(notes))
+
+
 def picture(task: Task[Puzzle], attempt: Attempt | None) -> Scene:
-    layout, hand = task.problem
+    hand = task.problem.hand
     row, column, rotation, best = max(task.optimum["moves"], key=lambda move: move[3])
-    tray = [
-        Shown("hand", edges_face(hand)),
+    moves = [
         Shown("best", edges_face(turned(hand, rotation)), (row, column), OPTIMAL),
         *shown_reply(attempt, lambda turn, _: edges_face(turned(hand, turn))),
     ]
-    board = {cell: edges_face(edges) for cell, edges in layout.edges.items()}
     notes = [f"Best: row {row}, column {column}, rotation {rotation}, for a score of {best}."]
-    return board_scene(layout, board, tray, notes)
+    return _scene(task.problem, moves, notes)
 
 
 # Filters and baselines.
@@ -188,6 +191,7 @@ MAKER = Maker(
     baselines={name: partial(following, choose) for name, choose in FILTERS.items()},
     guess=guess,
     picture=picture,
+    views=Views(prompt, lambda puzzle: [_scene(puzzle)], lambda puzzle: len(puzzle.layout.edges)),
     split_baselines=split_baselines(successes),
     essay=ESSAY,
 )

@@ -1,4 +1,4 @@
-"""`fog-route-v1`: its reference walk, prompt, baselines and pictures."""
+"""`fog-route-v1`: its reference walk, baselines and pictures."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -19,11 +19,11 @@ from gridplan_builder._drawing import (
     blend,
 )
 from gridplan_builder._kinds.fog import explorer
+from gridplan_builder._kinds.fog.views import MIST, VIEWS, figure, prompt, retold
 from gridplan_builder._kinds.fog.walkers import WALKERS, best_walk
 from gridplan_builder._kinds.route import MAKER as IN_VIEW
 from gridplan_builder._tasks import Attempt, Maker, Solution, Turns
 
-MIST = "#aab4be"
 MOVES_BY_DIFFICULTY = (8, 24, 64, 160)
 
 
@@ -47,26 +47,6 @@ def solve(fog: Fog) -> Solution:
             "whole board; raise it"
         )
     return Solution(len(walk.trail) - 1, script_of(moves for moves, _ in turns))
-
-
-def prompt(fog: Fog) -> str:
-    view, side = (walk := Walk(fog)).view, 2 * fog.sight + 1
-    return "\n\n".join([
-        f"Walk through fog to the goal at ({view.goal[0]},{view.goal[1]}), on a board of "
-        f"{view.height} rows and {view.width} columns. Cells are (row,column), from (0,0) at the "
-        f"top left. You have {view.moves_left} moves in all, and there is a way.",
-        f"From every cell that you enter, you see the square of {side}x{side} cells around you, "
-        "even behind walls. Each message lists only those that you see for the first time. A line "
-        "names a cell, and then gives that cell and those to its right: # is a wall, . a free cell "
-        "and G the goal.",
-        "A move is one letter and goes one cell: U up, D down, L left, R right. You succeed as "
-        "soon as you enter the goal. A move into a wall or off the board is a fault: you stay, it "
-        "uses up a move, and the rest of that turn is dropped. A reply with no answer in the right "
-        "form also uses up a move.",
-        "Each turn, give one or more moves as one string of capital letters, with no spaces or "
-        "commas, between <answer> and </answer>.",
-        walk.opening,
-    ])  # fmt: skip
 
 
 def remarks(fog: Fog) -> Iterator[str]:
@@ -108,5 +88,6 @@ MAKER = Maker[Fog](
     baselines={name: partial(best_walk, walkers) for name, walkers in WALKERS.items()},
     guess=guess,
     picture=picture,
-    turns=Turns(_scene, remarks),
+    turns=Turns(_scene, remarks, figure, retold),
+    views=VIEWS,
 )

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan import TaskError
+from gridplan._data import TEXT
 from gridplan._grading import Cell, Task, read_object
 from gridplan._kinds.geo.drone import KIND, MOVES, Drone, Position, Zone, energy, read_positions
 from gridplan._kinds.geo.shared import FREE, Grid
 from gridplan_builder._drawing import FAILURE, Label, Line, Scene, Shape
 from gridplan_builder._kinds.geo.shared import (
-    CELLS,
     ESSAY,
     ROUNDING,
     Costs,
@@ -25,6 +25,7 @@ from gridplan_builder._kinds.geo.shared import (
     ahead,
     between,
     cell_text,
+    cells_text,
     closing_text,
     counting_moves,
     difficulty_by_moves,
@@ -97,7 +98,7 @@ def prompt(problem: Drone) -> str:
     parts = (
         f"Find the drone flight of least energy from the start {cell_text(problem.start)} to "
         f"the goal {cell_text(problem.goal)} over a grid of {height} rows and {width} columns. "
-        f"{CELLS} The drone's position is [row, column, layer].",
+        f"{cells_text(TEXT)} The drone's position is [row, column, layer].",
         f"Height of the ground in metres:\n{matrix_text(problem.ground)}",
         "\n".join(["The layers, with altitudes on the same scale as the ground:", *layers]),
         "A level move changes the row or the column by 1, never both, and stays in its layer. "

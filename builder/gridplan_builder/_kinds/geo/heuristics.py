@@ -10,6 +10,7 @@ from itertools import product
 from random import Random
 from typing import Any
 
+from gridplan._data import TEXT
 from gridplan._grading import Cell, Illegal, Malformed, Task, dumps, read_object, whole
 from gridplan._kinds.geo.heuristics import (
     KIND,
@@ -30,6 +31,7 @@ from gridplan_builder._kinds.geo.shared import (
     ground_form,
     ground_scene,
     ground_text,
+    ground_views,
     head_for_goal,
     links,
     obstacles,
@@ -73,11 +75,11 @@ def _listed(problem: HeuristicSet) -> list[str]:
     ]
 
 
-def prompt(problem: HeuristicSet) -> str:
+def prompt(problem: HeuristicSet, view: str = TEXT) -> str:
     return "\n\n".join([
         "Decide which of the heuristics below are admissible on this map for the goal "
         f"{cell_text(problem.goal)}, and give a counterexample to each of the others.",
-        *ground_text(problem.ground),
+        *ground_text(problem.ground, view),
         "\n".join([
             "With dr and dc the numbers of rows and of columns by which a cell differs from the "
             "goal, the heuristics are:",
@@ -180,6 +182,7 @@ MAKER = Maker(
     baselines={**FILTERS},
     guess=guess,
     picture=picture,
+    views=ground_views(prompt, lambda problem: [Marker(problem.goal, GOAL, "G")]),
     essay=ESSAY,
 )
 

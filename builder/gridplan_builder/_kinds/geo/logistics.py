@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from gridplan import TaskError
+from gridplan._data import TEXT
 from gridplan._grading import Task, dumps, whole
 from gridplan._kinds.geo.logistics import KIND, Logistics, Stop
 from gridplan_builder._drawing import GOAL, INK, START, Marker, Scene
@@ -20,6 +21,7 @@ from gridplan_builder._kinds.geo.shared import (
     ground_form,
     ground_scene,
     ground_text,
+    ground_views,
     open_distance,
     path_through,
     travel_cost,
@@ -100,12 +102,12 @@ def _listed(problem: Logistics) -> list[str]:
     ]
 
 
-def prompt(problem: Logistics) -> str:
+def prompt(problem: Logistics, view: str = TEXT) -> str:
     return "\n\n".join([
         f"Plan a delivery round. A vehicle leaves the depot at {cell_text(problem.depot)}, "
         "empty, at time 0. It must pick up and deliver every order, and be back at the depot as "
         "early as possible.",
-        *ground_text(problem.ground),
+        *ground_text(problem.ground, view),
         "\n".join(_listed(problem)),
         "A move takes as much time as it costs, and a stop takes none. An order is picked up "
         "whole, at any time before its delivery, and the load on board may never exceed the "
@@ -171,17 +173,22 @@ def ignore_capacity(problem: Logistics) -> str | None:
     )
 
 
-def picture(task: Task[Logistics], attempt: Attempt | None) -> Scene:
-    problem = task.problem
-    markers = [
+def _markers(problem: Logistics) -> list[Marker]:
+    return [
         *(
             Marker(at, INK if load > 0 else GOAL, name)
             for name, (at, load, *_) in problem.stops.items()
         ),
         Marker(problem.depot, START, "S"),
     ]
+
+
+def picture(task: Task[Logistics], attempt: Attempt | None) -> Scene:
+    problem = task.problem
     scene = ground_scene(
-        problem.ground, markers, [f"S: depot; capacity {problem.capacity}", *_listed(problem)]
+        problem.ground,
+        _markers(problem),
+        [f"S: depot; capacity {problem.capacity}", *_listed(problem)],
     )
     return with_paths(scene, problem.ground.grid, task.answer, attempt)
 
@@ -203,6 +210,7 @@ MAKER = Maker(
     baselines={**FILTERS},
     guess=lambda problem, rng: _greedy(problem, lambda *_: rng.random()),
     picture=picture,
+    views=ground_views(prompt, _markers),
     essay=ESSAY,
 )
 

@@ -13,6 +13,7 @@ from random import Random
 from typing import Any
 
 from gridplan import TaskError
+from gridplan._data import TEXT
 from gridplan._grading import Cell, Task, dumps
 from gridplan._kinds.geo.navigation import (
     COMPASS,
@@ -38,6 +39,7 @@ from gridplan_builder._kinds.geo.shared import (
     ground_form,
     ground_scene,
     ground_text,
+    ground_views,
     head_for_goal,
     links,
     open_distance,
@@ -142,7 +144,7 @@ def _cells(cells: Sequence[Cell]) -> str:
     return ", ".join(map(cell_text, cells))
 
 
-def prompt(problem: Navigation) -> str:
+def prompt(problem: Navigation, view: str = TEXT) -> str:
     battery, neighbours = problem.battery, problem.ground.grid.neighbours
     compass = ", ".join(_NAMES[step] for step in HEADINGS[neighbours])
     charging = (
@@ -164,7 +166,7 @@ def prompt(problem: Navigation) -> str:
         f"Drive a robot from {cell_text(problem.start)}, where it faces "
         f"{_NAMES[_facing(problem)]} at tick 0, to the goal {cell_text(problem.goal)} in the "
         "fewest ticks. It may arrive facing any way.",
-        *ground_text(problem.ground),
+        *ground_text(problem.ground, view),
         f"Clockwise, the headings are {compass}; north is towards row 0 and west "
         "towards column 0. "
         "Every action takes one tick:\n"
@@ -229,19 +231,22 @@ def guess(problem: Navigation, rng: Random) -> str:
     return _following(problem, wander(problem.start, problem.goal, problem.ground.grid.steps, rng))
 
 
-def picture(task: Task[Navigation], attempt: Attempt | None) -> Scene:
-    problem, battery = task.problem, task.problem.battery
-    markers = [
-        *(Marker(at, CHARGER, "+") for at in sorted(battery.chargers)),
+def _markers(problem: Navigation) -> list[Marker]:
+    return [
+        *(Marker(at, CHARGER, "+") for at in sorted(problem.battery.chargers)),
         *(Marker(loop[0], INK, f"O{n}") for n, loop in enumerate(problem.patrols, 1)),
         *end_markers(problem.start, problem.goal),
     ]
+
+
+def picture(task: Task[Navigation], attempt: Attempt | None) -> Scene:
+    problem, battery = task.problem, task.problem.battery
     notes = [
         f"S faces {_NAMES[_facing(problem)]}; battery {battery.capacity}; a turn uses "
         f"{battery.turn}; a wait on + adds {battery.recharge}",
         *(f"O{n} loops through {_cells(loop)}" for n, loop in enumerate(problem.patrols, 1)),
     ]
-    scene = ground_scene(problem.ground, markers, notes)
+    scene = ground_scene(problem.ground, _markers(problem), notes)
     beats = (Line([*loop, loop[0]], WALL_FILL, 0.04) for loop in problem.patrols)
     return with_paths(
         replace(scene, shapes=[*scene.shapes, *beats]),
@@ -264,6 +269,7 @@ MAKER = Maker(
     },
     guess=guess,
     picture=picture,
+    views=ground_views(prompt, _markers),
     essay=ESSAY,
 )
 

@@ -8,6 +8,7 @@ from itertools import islice
 from random import Random
 
 from gridplan import TaskError
+from gridplan._data import TEXT
 from gridplan._grading import Cell, Malformed, Task, dumps, read_object
 from gridplan._kinds.geo.pareto import KIND, MAX_ROUTES, failure, read_routes
 from gridplan._kinds.geo.shared import CriteriaGrid
@@ -20,9 +21,11 @@ from gridplan_builder._kinds.geo.shared import (
     as_far_as_legal,
     closing_text,
     criteria_form,
+    criteria_parts,
     criteria_scene,
     criteria_text,
     efficient_paths,
+    grid_views,
     head_for_goal,
     is_hard_path,
     random_criteria,
@@ -61,7 +64,7 @@ def solve(problem: CriteriaGrid) -> Solution:
     raise walled_off()
 
 
-def prompt(problem: CriteriaGrid) -> str:
+def prompt(problem: CriteriaGrid, view: str = TEXT) -> str:
     aim = (
         "One path dominates another if it is no worse in both time and risk, and better in at "
         "least one; less is better. The Pareto front is the set of (time, risk) pairs of the paths "
@@ -75,7 +78,7 @@ def prompt(problem: CriteriaGrid) -> str:
         f'Each {PATH_FIELD} "time" and "risk" are its totals.',
     )
     wanted = "the whole Pareto front of time and risk for paths"
-    return "\n\n".join([*criteria_text(problem, wanted, TABLES), aim, closing])
+    return "\n\n".join([*criteria_text(problem, wanted, TABLES, view), aim, closing])
 
 
 def _submission(problem: CriteriaGrid, routes: Iterable[list[Cell]]) -> str:
@@ -143,6 +146,7 @@ MAKER = Maker(
     baselines={**FILTERS},
     guess=guess,
     picture=picture,
+    views=grid_views(prompt, lambda problem: criteria_parts(problem, TABLES)),
     essay=ESSAY,
 )
 

@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 from gridplan import TaskError
+from gridplan._data import TEXT
 from gridplan._grading import Cell, Task, dumps
 from gridplan._kinds.geo.rescue import KIND, Rescue, in_time
 from gridplan._kinds.geo.shared import FREE, Grid
@@ -21,6 +22,7 @@ from gridplan_builder._kinds.geo.shared import (
     ground_form,
     ground_scene,
     ground_text,
+    ground_views,
     jacksboro_share,
     jacksboro_window,
     open_distance,
@@ -86,12 +88,12 @@ def _listed(problem: Rescue) -> list[str]:
     ]
 
 
-def prompt(problem: Rescue) -> str:
+def prompt(problem: Rescue, view: str = TEXT) -> str:
     return "\n\n".join([
         f"Plan a search and rescue. A team leaves its base at {cell_text(problem.base)} at "
         f"time 0 and must be back there by time {problem.time_limit}. Save the greatest total "
         "value of victims; there may not be time for all of them.",
-        *ground_text(problem.ground),
+        *ground_text(problem.ground, view),
         "\n".join(_listed(problem)),
         "A move takes as much time as it costs. A victim is saved, once and without delay, when "
         "the team enters their cell at or before their deadline, and need not be carried. Cells, "
@@ -122,13 +124,17 @@ def _greedy(problem: Rescue, rank: Callable[[Cell, float], float]) -> str:
     return dumps({"path": _path(problem, stops[1:])})
 
 
+def _markers(problem: Rescue) -> list[Marker]:
+    victims = (Marker(at, GOAL, f"V{n}") for n, at in enumerate(problem.victims, 1))
+    return [*victims, Marker(problem.base, START, "S")]
+
+
 def picture(task: Task[Rescue], attempt: Attempt | None) -> Scene:
     problem = task.problem
-    markers = [Marker(at, GOAL, f"V{n}") for n, at in enumerate(problem.victims, 1)]
     notes = [f"S: base; back by {problem.time_limit}", *_listed(problem)[:VICTIMS_IN_LEGEND]]
-    if len(markers) > VICTIMS_IN_LEGEND:
-        notes.append(f"The prompt lists all {len(markers)} victims.")
-    scene = ground_scene(problem.ground, [*markers, Marker(problem.base, START, "S")], notes)
+    if len(problem.victims) > VICTIMS_IN_LEGEND:
+        notes.append(f"The prompt lists all {len(problem.victims)} victims.")
+    scene = ground_scene(problem.ground, _markers(problem), notes)
     return with_paths(scene, problem.ground.grid, task.answer, attempt)
 
 
@@ -150,6 +156,7 @@ MAKER = Maker[Rescue](
     baselines={**FILTERS},
     guess=lambda task, rng: _greedy(task, lambda *_: rng.random()),
     picture=picture,
+    views=ground_views(prompt, _markers),
     essay=ESSAY,
 )
 

@@ -10,6 +10,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from gridplan import TaskError
+from gridplan._data import TEXT
 from gridplan._grading import Cell, Malformed, Task, dumps, loads, read_object
 from gridplan._kinds.geo.search_choice import (
     COMPLEXITY,
@@ -24,10 +25,12 @@ from gridplan._kinds.geo.shared import Grid
 from gridplan_builder._drawing import Scene
 from gridplan_builder._kinds.geo.shared import (
     ESSAY,
+    TERRAIN_COST,
     closing_text,
     end_markers,
     free_mask,
-    layer_text,
+    grid_views,
+    map_text,
     move_rules,
     obstacles,
     opening,
@@ -122,14 +125,14 @@ def solve(problem: SearchChoice) -> Solution:
     return solution(runs)
 
 
-def prompt(problem: SearchChoice) -> str:
+def prompt(problem: SearchChoice, view: str = TEXT) -> str:
     grid, straight = problem.grid, problem.grid.neighbours == 4
     order = "up, down, left, right" + (
         "" if straight else ", up-left, up-right, down-left, down-right"
     )
     return "\n\n".join([
-        opening("the best algorithm for a search", grid, problem.start, problem.goal),
-        layer_text("Terrain cost of each cell", grid, problem.cost),
+        opening("the best algorithm for a search", grid, problem.start, problem.goal, view),
+        *map_text(grid, {TERRAIN_COST: problem.cost}, view),
         f"{move_rules(grid)} {'A move' if straight else 'Any move, straight or diagonal,'} "
         "costs the terrain cost of the cell entered. A cell's heuristic is "
         f"h = {problem.weight} * {'(dr + dc)' if straight else 'max(dr, dc)'}, where dr and dc are "
@@ -212,6 +215,9 @@ MAKER = Maker(
     baselines={f"always {name}": _always(name) for name in reversed(list(COMPLEXITY))},
     guess=guess,
     picture=picture,
+    views=grid_views(
+        prompt, lambda it: (it.grid, {TERRAIN_COST: it.cost}, end_markers(it.start, it.goal))
+    ),
     essay=ESSAY,
 )
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from random import Random
 
 from gridplan import TaskError
+from gridplan._data import TEXT
 from gridplan._grading import Cell, Task
 from gridplan._kinds.geo.shared import DISTANCE, parse_criteria
 from gridplan._kinds.geo.tradeoff import KIND, Tradeoff, path_score
@@ -19,10 +20,12 @@ from gridplan_builder._kinds.geo.shared import (
     between,
     closing_text,
     criteria_form,
+    criteria_parts,
     criteria_scene,
     criteria_text,
     difficulty_by_moves,
     efficient_paths,
+    grid_views,
     head_for_goal,
     is_hard_path,
     noisy_digits,
@@ -83,7 +86,7 @@ def _aim(problem: Tradeoff) -> str:
     return f"the least score, where score = {' + '.join(terms)}"
 
 
-def prompt(problem: Tradeoff) -> str:
+def prompt(problem: Tradeoff, view: str = TEXT) -> str:
     weighted = problem.risk_budget is None
     wanted = "the best path" if weighted else "the fastest path within a risk budget"
     aim = f"The path must have {_aim(problem)}."
@@ -94,7 +97,9 @@ def prompt(problem: Tradeoff) -> str:
         '{"path": [[row, column], [row, column], ...], "score": number}',
         f'{PATH_FIELD} "score" is its {"score" if weighted else "time"}.',
     )
-    return "\n\n".join([*criteria_text(problem.criteria, wanted, _tables(problem)), aim, closing])
+    return "\n\n".join(
+        [*criteria_text(problem.criteria, wanted, _tables(problem), view), aim, closing]
+    )
 
 
 def canonical(problem: Tradeoff) -> str:
@@ -185,6 +190,7 @@ MAKER = Maker(
     baselines={**FILTERS},
     guess=guess,
     picture=picture,
+    views=grid_views(prompt, lambda problem: criteria_parts(problem.criteria, _tables(problem))),
     essay=ESSAY,
 )
 

@@ -4,5 +4,15 @@ from gridplan_builder._kinds.route.ladder import RouteLevel, route_level, route_
 from gridplan_builder._kinds.route.large_boards import LARGE_TIERS
 from gridplan_builder._kinds.route.maker import MAKER
 from gridplan_builder._kinds.route.small_boards import SMALL_TIERS
+from gridplan_builder._kinds.route.views import cell_list, linked
 
-__all__ = ["LARGE_TIERS", "MAKER", "SMALL_TIERS", "RouteLevel", "route_level", "route_specs"]
+__all__ = [
+    "LARGE_TIERS",
+    "MAKER",
+    "SMALL_TIERS",
+    "RouteLevel",
+    "cell_list",
+    "linked",
+    "route_level",
+    "route_specs",
+]

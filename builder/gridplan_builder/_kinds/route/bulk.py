@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan._kinds.route import KIND, MOVES
-from gridplan_builder._kinds.route.maker import wording
+from gridplan_builder._kinds.route.views import wording
 from gridplan_builder._sampling import Sample, Seeds
 from gridplan_builder._tasks import fingerprints, new_row, share_of
 

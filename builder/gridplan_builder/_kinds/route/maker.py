@@ -1,19 +1,14 @@
-"""`route-v1`: its prompt, canonical form and picture, for one board at a time."""
+"""`route-v1`: its canonical form, baselines and picture, for one board at a time."""
 
 from bisect import bisect_left
+from dataclasses import replace
 from itertools import accumulate
 
 from gridplan._grading import Task
 from gridplan._kinds.route import Board, steps
 from gridplan_builder._drawing import (
-    FREE_FILL,
-    GOAL,
-    START,
-    WALL_FILL,
-    Marker,
     Point,
     Scene,
-    Square,
 )
 from gridplan_builder._kinds.route.baselines import (
     best_fixed_string,
@@ -24,6 +19,7 @@ from gridplan_builder._kinds.route.baselines import (
     reused_train_answer,
 )
 from gridplan_builder._kinds.route.solver import solve
+from gridplan_builder._kinds.route.views import VIEWS, figure, prompt
 from gridplan_builder._kinds.route.walkers import (
     backing_walker,
     best_backing_walker,
@@ -39,24 +35,6 @@ from gridplan_builder._tasks import SYMMETRIES, Attempt, Maker, open_box
 LONGEST_BY_DIFFICULTY = (4, 6, 8, 11)
 
 
-def wording(height: int, width: int, max_moves: int) -> tuple[str, str]:
-    """The prompt before and after the board."""
-    return (
-        f"Find a route from S to G on this board of {height} rows and {width} columns. "
-        "Each character is a cell: S is the start, G the goal, # a wall and . a free cell.\n\n",
-        "\n\nA move is one letter and goes one cell: U up, D down, L left, R right. "
-        "Moving into a wall or off the board fails. The route ends as soon as it reaches G; "
-        "it need not be the shortest.\n"
-        f"Give 1 to {max_moves} moves as one string of capital letters, with no spaces or commas, "
-        "between <answer> and </answer>.",
-    )
-
-
-def prompt(board: Board) -> str:
-    before, after = wording(len(board.rows), len(board.rows[0]), board.max_moves)
-    return before + "\n".join(board.rows) + after
-
-
 def canonical(board: Board) -> str:
     """S and G are written alike, as a route can be walked backwards. The move limit is left out."""
     rows, columns = open_box(board.rows)
@@ -70,7 +48,7 @@ def difficulty_of(length: int) -> int:
 
 def picture(task: Task[Board], attempt: Attempt | None) -> Scene:
     board = task.problem
-    start, goal = board.cells.index("S"), board.cells.index("G")
+    start = board.cells.index("S")
 
     def trace(moves: str) -> list[Point]:
         offsets = map(steps(board.stride).__getitem__, moves)
@@ -78,13 +56,11 @@ def picture(task: Task[Board], attempt: Attempt | None) -> Scene:
 
     executed = int(attempt.grade.metrics["executed_moves"]) if attempt else 0
     plan = trace(attempt.submission[:executed]) if attempt and executed else None
-    wall, free = Square(WALL_FILL, "#"), Square(FREE_FILL, ".")
-    return Scene(
-        squares=[[wall if cell == "#" else free for cell in row] for row in board.rows],
+    return replace(
+        figure(board),
         optimal=[trace(task.answer)],
         plan=[plan] if plan else [],
         failure=plan[-1] if plan and attempt and not attempt.grade.success else None,
-        markers=[Marker(board.locate(start), START, "S"), Marker(board.locate(goal), GOAL, "G")],
     )
 
 
@@ -108,6 +84,7 @@ MAKER = Maker(
     guess=random_walk,
     working=working,
     picture=picture,
+    views=VIEWS,
     split_baselines={
         "best fixed string": best_fixed_string,
         "reused train answer": reused_train_answer,

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gridplan._data import TEXT
 from gridplan_cli._reporting.measure.comparison import Pairs, difference, paired
 from gridplan_cli._reporting.measure.order import in_order
 from gridplan_cli._reporting.measure.summary import LADDER, Report
@@ -81,10 +82,14 @@ def tabulate(runs: Sequence[tuple[Report, Tally]]) -> Report:
 
 
 def _labels(reports: Sequence[Report]) -> list[str]:
-    """A model's name, and its run's where the name alone does not tell two apart."""
-    names = Counter(report["model"] for report in reports)
-    labels = []
-    for report in reports:
-        model, place = report["model"], Path(report.get("run") or report["replies"]).name
+    """A model's name, with its view if they differ, and its run's where that is not enough."""
+    views = [report.get("settings", {}).get("view", TEXT) for report in reports]
+    models = [
+        f"{report['model']}, {view}" if report["model"] and len(set(views)) > 1 else report["model"]
+        for report, view in zip(reports, views, strict=True)
+    ]
+    names, labels = Counter(models), []
+    for report, model in zip(reports, models, strict=True):
+        place = Path(report.get("run") or report["replies"]).name
         labels.append(place if not model else f"{model} ({place})" if names[model] > 1 else model)
     return labels

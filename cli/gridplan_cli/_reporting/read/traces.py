@@ -202,7 +202,7 @@ def _task(fields: Record, place: str) -> tuple[Record, Split]:
                 f"{place}: the task has no {name}, so it is not one of gridplan's; "
                 "name a run of the gridplan environment"
             )
-    columns = ("kind", "tier", "difficulty", "prompt", "spec", "optimum", "answer")
+    columns = ("kind", "tier", "difficulty", "prompt", "spec", "optimum", "answer", "view")
     row = {"id": fields["task_id"], **{name: fields.get(name) for name in columns}}
     dataset = str(fields["dataset"]) if fields.get("dataset") else None
     return row, Split(dataset, str(fields["subset"]), str(fields["split"]), fields["digest"])

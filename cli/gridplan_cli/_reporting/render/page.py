@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from gridplan import GridplanError, TaskError
+from gridplan._data import without_pictures
 from gridplan._grading import has_turns, read_reply
 from gridplan_builder._drawing import to_svg
 from gridplan_builder._tasks import scene_of
@@ -165,7 +166,7 @@ def _labels(example: Example) -> list[str]:
 
 def _prompt(prompt: object) -> str | None:
     messages = prompt if isinstance(prompt, list) else [{"content": prompt}]
-    parts = (message.get("content") for message in messages if isinstance(message, dict))
+    parts = (without_pictures(each)["content"] for each in messages if isinstance(each, dict))
     return "\n\n".join(part for part in parts if isinstance(part, str)) or None
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import verifiers
 
-from gridplan._adapters.records import metrics_of, task_columns
-from gridplan._data import MAX_ROWS_IN_MEMORY, TRAIN, Selection, load_tasks
+from gridplan._adapters.records import metrics_of, task_columns, view_record
+from gridplan._data import IMAGES, MAX_ROWS_IN_MEMORY, TRAIN, Selection, load_tasks, sent_prompt
 from gridplan._errors import DatasetError
 from gridplan._grading import grade, refuse_turns, score
 
@@ -90,11 +90,15 @@ def _dataset(selection: Selection) -> Any:
     """The rows with an `info` column, which is what verifiers keeps of a task in its results."""
     _log.info("gridplan: %s", selection)
     origin = selection.origin() | ({"thinking": True} if selection.thinking else {})
+    origin |= view_record(selection.source.view)
 
     def with_info(batch: Any) -> Any:
         for kind in batch["kind"].unique().to_pylist():
             refuse_turns(kind, "the classic environment", "use the v1 taskset gridplan")
         infos = [{**task_columns(row), **origin} for row in batch.to_pylist()]
+        if IMAGES in batch.column_names:
+            prompts = pa.array([sent_prompt(row) for row in batch.to_pylist()])
+            batch = batch.drop_columns(["prompt", IMAGES]).append_column("prompt", prompts)
         return batch.append_column("info", pa.array(infos))
 
     tasks = load_tasks(

@@ -15,7 +15,7 @@ from gridplan_builder._kinds.carcassonne.base.baselines import (
     successes,
 )
 from gridplan_builder._kinds.carcassonne.base.canonical import canonical
-from gridplan_builder._kinds.carcassonne.base.picture import picture
+from gridplan_builder._kinds.carcassonne.base.picture import picture, position_views
 from gridplan_builder._kinds.carcassonne.base.prompt import prompt
 from gridplan_builder._kinds.carcassonne.base.solver import solve
 from gridplan_builder._kinds.carcassonne.base.working import working
@@ -45,6 +45,7 @@ MAKER = Maker(
     },
     guess=guess,
     picture=picture,
+    views=position_views(prompt),
     split_baselines=split_baselines(successes),
     essay=ESSAY,
 )

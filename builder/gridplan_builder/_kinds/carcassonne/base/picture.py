@@ -1,6 +1,6 @@
 """A board with the best move and a reply's move on it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from gridplan._grading import Cell, Task
@@ -14,7 +14,7 @@ from gridplan_builder._kinds.carcassonne.shared import (
     shown_reply,
     tile_face,
 )
-from gridplan_builder._tasks import Attempt
+from gridplan_builder._tasks import Attempt, Views
 
 
 def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
@@ -43,6 +43,18 @@ def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
         notes.append(f"The opponent then plays {_said(*task.optimum['reply'])}.")
     notes += (f"Then {_said(*move)}." for move in task.optimum.get("line", ()))
     return board_scene(position.board.layout, board_faces(position), tray, notes)
+
+
+def figure(position: Position) -> Scene:
+    """The position alone, with the tiles to come in their order."""
+    tray = [
+        Shown(f"tile {n}", tile_face(tile_of(each, 0))) for n, each in enumerate(position.hand, 1)
+    ]
+    return board_scene(position.board.layout, board_faces(position), tray, [])
+
+
+def position_views(prompt: Callable[[Any, str], str]) -> Views[Any]:
+    return Views(prompt, lambda it: [figure(it)], lambda it: len(it.board.tiles))
 
 
 def board_faces(position: Position) -> dict[Cell, Face]:

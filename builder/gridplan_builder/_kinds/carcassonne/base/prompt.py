@@ -1,14 +1,16 @@
 """The prompt of `carcassonne-base-v1`."""
 
 from collections.abc import Sequence
+from itertools import islice
 
+from gridplan._data import IMAGE, TEXT
 from gridplan._kinds.carcassonne.shared import (
     Position,
     cell_text,
     described,
     in_hand,
 )
-from gridplan_builder._kinds.carcassonne.shared import EXPLAIN, PLACING, open_cells
+from gridplan_builder._kinds.carcassonne.shared import EXPLAIN, PLACING, board_text
 
 _SEGMENTS = (
     "After its edges, each tile lists its segments, separated by semicolons. A city or road "
@@ -18,6 +20,17 @@ _SEGMENTS = (
     "Segments on touching sides join into features: cities, roads and farms (of fields). Across "
     "tiles Nw meets Sw, Ne meets Se, En meets Wn and Es meets Ws. [P0] after a segment is a meeple "
     "of player 0 on it."
+)
+_DRAWN_SEGMENTS = (
+    "A tile is made of segments: its cloister, and each unbroken piece of city, road or field. "
+    "Cities that meet only at a corner are apart. Roads and cities divide fields. A field reaches "
+    "half sides, which are Nw Ne En Es Se Sw Ws Wn clockwise (Nw is the western half of the N "
+    "side). Segments on touching sides join into features: cities, roads and farms (of fields). A "
+    "farm borders the cities that its fields touch within a tile."
+)
+DRAWN_MARKS = (
+    "A blue triangle is a pennant, a red house a cloister, and a dark square a junction, where "
+    "roads end. A disc is a meeple, with its player's number."
 )
 _MEEPLES = (
     "After placing a tile, a player with a spare meeple may put one on a segment of that tile, if "
@@ -43,31 +56,46 @@ BASE_ANSWER = (
 )
 
 
-def prompt(position: Position) -> str:
+def prompt(position: Position, view: str = TEXT) -> str:
     titles = "Your tile", "The opponent's tile"
     opening = f"Choose the best move in a game of Carcassonne. {_goal(position)}"
-    return "\n\n".join((opening, *position_text(position, titles), f"{EXPLAIN}\n{BASE_ANSWER}"))
+    return "\n\n".join(
+        (opening, *position_text(position, titles, view), f"{EXPLAIN}\n{BASE_ANSWER}")
+    )
 
 
-def position_text(position: Position, titles: Sequence[str]) -> tuple[str, ...]:
+def position_text(position: Position, titles: Sequence[str], view: str) -> tuple[str, ...]:
     """The paragraphs on the rules and the game so far. `titles` name the tiles that are left."""
     board, mover = position.board, position.to_move
     standing = {cell: (index, player) for (cell, index), player in position.meeples.items()}
-    tiles = (
-        f"{cell_text(cell)} {described(tile, standing.get(cell))}"
-        for cell, tile in sorted(board.tiles.items())
-    )
+    tiles = {cell: described(tile, standing.get(cell)) for cell, tile in board.tiles.items()}
     players = (
         f"Player {player}{' (you)' * (player == mover)}: points so far {score}, "
         f"spare meeples {position.spare_of(player)}"
         for player, score in enumerate(position.scores)
     )
+    if view != IMAGE:
+        hand = map(in_hand, titles, position.hand)
+        return (*BASE_RULES, board_text(board.layout, tiles, view), "\n".join(players), *hand)
+    captions = (f'{title} is captioned "tile {n}".' for n, title in enumerate(titles, 1))
     return (
-        *BASE_RULES,
-        "\n".join(("The board, each tile as it lies:", *tiles, open_cells(board.layout))),
-        "\n".join(players),
-        *map(in_hand, titles, position.hand),
+        PLACING,
+        _DRAWN_SEGMENTS,
+        _MEEPLES,
+        _BASE_SCORING,
+        f"{board_text(board.layout, tiles, view)}\n{DRAWN_MARKS}",
+        "\n".join((*players, meeples_text(position))),
+        " ".join(islice(captions, len(position.hand))),
     )
+
+
+def meeples_text(position: Position) -> str:
+    """A disc covers much of a narrow field, so a picture alone could leave a doubt."""
+    placed = (
+        f"P{player} on {position.board.tiles[cell].segments[index].name} of {cell_text(cell)}"
+        for (cell, index), player in sorted(position.meeples.items())
+    )
+    return f"Meeples on the board: {', '.join(placed) or 'none'}."
 
 
 def _goal(position: Position) -> str:

@@ -18,6 +18,7 @@ from gridplan_builder._kinds.carcassonne.base import (
     one_turn,
     own_score,
     points_now,
+    position_views,
     richest_claim,
     working,
 )
@@ -113,5 +114,6 @@ MAKER = Maker[Ending](
     baselines={name: partial(following, ranking) for name, ranking in _RANKINGS.items()},
     guess=guess,
     picture=picture,
+    views=position_views(prompt),
     essay=FIRST_VERSION.essay,
 )

@@ -1,5 +1,6 @@
 """The prompt of `carcassonne-base-v2`."""
 
+from gridplan._data import TEXT
 from gridplan._kinds.carcassonne.base_v2 import Ending
 from gridplan._kinds.carcassonne.shared import Table
 from gridplan_builder._kinds.carcassonne.base import BASE_ANSWER, position_text
@@ -15,7 +16,7 @@ _SHORTLIST_ANSWER = (
 )
 
 
-def prompt(ending: Ending) -> str:
+def prompt(ending: Ending, view: str = TEXT) -> str:
     count, single = ending.shortlist, ending.shortlist == 1
     wanted = (
         "Give one move with the first tile, of the largest value."
@@ -34,7 +35,7 @@ def prompt(ending: Ending) -> str:
     )
     closing = f"{EXPLAIN}\n{BASE_ANSWER if single else _SHORTLIST_ANSWER}"
     titles = [f"Tile {number}" for number in range(1, len(ending.hand) + 1)]
-    return "\n\n".join((opening, *position_text(ending, titles), closing))
+    return "\n\n".join((opening, *position_text(ending, titles, view), closing))
 
 
 def _table(table: Table | None) -> str:

@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 from random import Random
 
 from gridplan import TaskError
+from gridplan._data import ADJACENCY
 from gridplan._grading import Task, played, script_of, submissions_in
 from gridplan._kinds.carcassonne.game import (
     OPPONENTS,
@@ -18,9 +19,9 @@ from gridplan._kinds.carcassonne.game import (
 from gridplan._kinds.carcassonne.shared import Position, tile_of
 from gridplan_builder._drawing import Scene
 from gridplan_builder._kinds.carcassonne.base import MIRROR_IMAGES, Move, board_faces, points_now
-from gridplan_builder._kinds.carcassonne.game.prompt import prompt
+from gridplan_builder._kinds.carcassonne.game.prompt import prompt, retold
 from gridplan_builder._kinds.carcassonne.shared import Shown, board_scene, tile_face
-from gridplan_builder._tasks import Attempt, Maker, Solution, Turns
+from gridplan_builder._tasks import Attempt, Maker, Solution, Turns, Views
 
 TILES_BY_DIFFICULTY = (6, 12, 24, 48)
 
@@ -86,7 +87,8 @@ def canonical(setup: Setup) -> str:
     return f"{setup.first} {min(decks)}"
 
 
-def _scene(_: Setup, contest: Contest) -> Scene:
+def _scene(contest: Contest) -> Scene:
+    """Of the tiles to come, it shows only the one in hand."""
     position, (mine, theirs) = contest.match.position, contest.scores
     tray = [Shown("hand", tile_face(tile_of(letter, 0))) for letter in position.hand[:1]]
     notes = [f"With all scored now: P0 {mine}, P1 {theirs}. Tiles left: {len(position.hand)}."]
@@ -97,7 +99,7 @@ def picture(task: Task[Setup], attempt: Attempt | None) -> Scene:
     """Without an attempt, the end of the reference player's game."""
     script = submissions_in(attempt.submission if attempt else task.answer)
     played(contest := Contest(task.problem), script)
-    return _scene(task.problem, contest)
+    return _scene(contest)
 
 
 MAKER = Maker[Setup](
@@ -111,5 +113,6 @@ MAKER = Maker[Setup](
     },
     guess=guess,
     picture=picture,
-    turns=Turns(_scene, remarks),
+    turns=Turns(lambda _, contest: _scene(contest), remarks, _scene, retold),
+    views=Views(prompt, lambda it: [_scene(Contest(it))], lambda it: len(it.deck), [ADJACENCY]),
 )

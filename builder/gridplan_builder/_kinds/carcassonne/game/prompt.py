@@ -1,10 +1,13 @@
-"""The prompt of `carcassonne-game-v1`."""
+"""The prompt and the observations of `carcassonne-game-v1` in each view."""
 
+import re
 from collections import Counter
 
+from gridplan._data import IMAGE, TEXT
 from gridplan._kinds.carcassonne.game import MAX_FAULTS, Contest, Setup
 from gridplan._kinds.carcassonne.shared import MEEPLES, START_TILE, described, tile_of
-from gridplan_builder._kinds.carcassonne.base import BASE_RULES
+from gridplan_builder._kinds.carcassonne.base import BASE_RULES, DRAWN_MARKS, meeples_text
+from gridplan_builder._kinds.carcassonne.shared import PICTURE
 
 _OPPONENTS = {
     "random": "moves at random",
@@ -12,6 +15,10 @@ _OPPONENTS = {
     "careful": "weighs points, unfinished features and spare meeples",
     "search": "weighs points, unfinished features and spare meeples, and looks at your replies",
 }
+_PLACED = re.compile(r"^(P\d places \w): (\S+) .*", re.MULTILINE)
+_DRAWN = re.compile(r", at each rotation:(\n\d.*)+")
+# `gridplan.start`, and so every trainer, gives the later observations as text in any view.
+_OR_WORDS = "A later message has a new picture, or else describes the new tiles as above."
 _ANSWER = (
     "Each turn, answer in this form:\n"
     '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT}</answer>\n'
@@ -22,7 +29,8 @@ _ANSWER = (
 )
 
 
-def prompt(setup: Setup) -> str:
+def prompt(setup: Setup, view: str = TEXT) -> str:
+    contest = Contest(setup)
     pile = (
         f"{letter} x{count}: {described(tile_of(letter, 0), None)}"
         for letter, count in sorted(Counter(setup.deck).items())
@@ -37,6 +45,15 @@ def prompt(setup: Setup) -> str:
         *BASE_RULES,
         "\n".join([f"The {len(setup.deck)} tiles to be drawn, at rotation 0:", *pile]),
         _ANSWER,
+        *[f"{PICTURE} {DRAWN_MARKS} {_OR_WORDS}"] * (view == IMAGE),
         f"The board begins with one tile: (0,0) {described(tile_of(START_TILE, 0), None)}",
-        Contest(setup).opening,
+        retold(contest, contest.opening, view),
     ])  # fmt: skip
+
+
+def retold(contest: Contest, observation: str, view: str) -> str:
+    """The text is by coordinates already. A picture takes the place of the tiles' descriptions."""
+    if view != IMAGE:
+        return observation
+    brief = _DRAWN.sub(".", _PLACED.sub(r"\1 on \2.", observation))
+    return f"{brief}\n{meeples_text(contest.match.position)}"

@@ -18,12 +18,13 @@ from gridplan_builder._kinds.carcassonne.shared.moves import (
     split_baselines,
     submission,
 )
-from gridplan_builder._kinds.carcassonne.shared.text import EXPLAIN, PLACING, open_cells
+from gridplan_builder._kinds.carcassonne.shared.text import EXPLAIN, PICTURE, PLACING, board_text
 from gridplan_builder._kinds.carcassonne.shared.tile_picture import Face, edges_face, tile_face
 
 __all__ = [
     "ESSAY",
     "EXPLAIN",
+    "PICTURE",
     "PLACING",
     "Face",
     "Frame",
@@ -31,6 +32,7 @@ __all__ = [
     "Shown",
     "anywhere",
     "board_scene",
+    "board_text",
     "chance",
     "edges_face",
     "favourites",
@@ -38,7 +40,6 @@ __all__ = [
     "moved_edges",
     "moved_ports",
     "neighbours",
-    "open_cells",
     "shown_reply",
     "spellings",
     "split_baselines",

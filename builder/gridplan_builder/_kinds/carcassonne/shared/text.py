@@ -1,6 +1,10 @@
-"""The sentences that the two kinds' prompts share."""
+"""The sentences that the kinds' prompts share."""
 
-from gridplan._kinds.carcassonne.shared import Layout, cell_text
+from collections.abc import Mapping
+
+from gridplan._data import ADJACENCY, IMAGE
+from gridplan._grading import Cell
+from gridplan._kinds.carcassonne.shared import STEPS, Layout, cell_text
 
 PLACING = (
     "Cells are (row,col); rows grow south and columns east. A tile's edges are four letters for "
@@ -12,7 +16,29 @@ EXPLAIN = (
     "Briefly explain your strategy, your rotation and how the terrain matches. Then answer in "
     "this form:"
 )
+PICTURE = (
+    "The picture shows the board, north up, with its rows and columns numbered and its open cells "
+    "in pale grey. Below it lies each tile to be played, at rotation 0. Brown is city, a white "
+    "line road and green field."
+)
 
 
-def open_cells(layout: Layout) -> str:
+def board_text(layout: Layout, tiles: Mapping[Cell, str], view: str) -> str:
+    """`tiles` describes each as it lies. The text is by coordinates already, so that view is the
+    same."""
+    if view == IMAGE:
+        return f"{PICTURE}\n{_open_cells(layout)}"
+
+    def line(row: int, column: int) -> str:
+        around = {side: (row + r, column + c) for side, (r, c) in zip("NESW", STEPS, strict=True)}
+        links = [f"{side} {cell_text(at)}" for side, at in around.items() if at in tiles]
+        own = f"{cell_text((row, column))} {tiles[row, column]}"
+        return f"{own} -> {', '.join(links) or 'none'}" if view == ADJACENCY else own
+
+    linked = ", and after the arrow the tiles that touch its sides" * (view == ADJACENCY)
+    title = f"The board, each tile as it lies{linked}:"
+    return "\n".join((title, *(line(*cell) for cell in sorted(tiles)), _open_cells(layout)))
+
+
+def _open_cells(layout: Layout) -> str:
     return "Open cells: " + " ".join(map(cell_text, sorted(layout.open)))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gridplan._data import TEXT
 from gridplan._grading import Cell, Task, dumps, loads
 from gridplan._kinds.geo.grid_path import GridPath, path_cost
 from gridplan_builder._drawing import Scene
@@ -24,12 +25,13 @@ from gridplan_builder._kinds.geo.shared import (
     end_markers,
     entry_penalties,
     free_mask,
-    grid_table,
+    ground_layers,
     ground_scene,
-    ground_tables,
+    ground_views,
     head_for_goal,
     land_cover_rules,
     links,
+    map_text,
     move_costs,
     move_rules,
     only_towards,
@@ -66,18 +68,14 @@ def solve(problem: GridPath) -> Solution:
     return NO_PATH if path is None else path_solution(path, path_cost(problem, path))
 
 
-def prompt(problem: GridPath) -> str:
+def prompt(problem: GridPath, view: str = TEXT) -> str:
     grid, terrain, elevation = problem.ground.grid, problem.ground.terrain, problem.ground.elevation
-    parts = [opening("the cheapest path", grid, problem.start, problem.goal)]
-    parts += ground_tables(problem.ground)
-    if not (terrain or elevation):
-        marks = {problem.goal: "G", problem.start: "S"}
-        legend = "The map (. is a free cell, # a wall, S the start and G the goal):\n"
-        parts.append(legend + grid_table(grid, marks))
+    parts = [opening("the cheapest path", grid, problem.start, problem.goal, view)]
+    parts += map_text(grid, ground_layers(problem.ground), view, (problem.start, problem.goal))
     parts.append(move_rules(grid))
     what = "base cost" if terrain else "cost"
     if elevation:
-        parts.append(relief_rules(elevation, grid.neighbours, what))
+        parts.append(relief_rules(elevation, grid.neighbours, what, view))
     elif grid.neighbours == 8:
         parts.append(
             f"A move's {what} is its length: 1 for a straight move and sqrt(2) = 1.41421356... "
@@ -286,5 +284,6 @@ MAKER = Maker(
     },
     guess=guess,
     picture=picture,
+    views=ground_views(prompt, lambda problem: end_markers(problem.start, problem.goal)),
     essay=ESSAY,
 )

@@ -12,7 +12,7 @@ import numpy as np
 from gridplan import TaskError
 from gridplan._grading import Cell
 from gridplan._kinds.geo.shared import DISTANCE, CriteriaGrid, Grid, Ground, Terrain
-from gridplan_builder._drawing import Scene
+from gridplan_builder._drawing import Marker, Scene
 from gridplan_builder._kinds.geo.shared.canonical import raster_form
 from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, squares
 from gridplan_builder._kinds.geo.shared.grid_search import (
@@ -28,7 +28,7 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     obstacles,
     smooth_field,
 )
-from gridplan_builder._kinds.geo.shared.text import grid_table, layer_text, move_rules, opening
+from gridplan_builder._kinds.geo.shared.text import Layers, map_text, move_rules, opening
 from gridplan_builder._tasks import too_large
 
 SHADE = "#dba39a"
@@ -59,18 +59,25 @@ def criteria_form(criteria: CriteriaGrid, names: Sequence[str], rules: object) -
     return raster_form([names, rules], free_mask(criteria.grid), tables, ends, False)
 
 
-def criteria_text(criteria: CriteriaGrid, wanted: str, names: Sequence[str]) -> list[str]:
+def criteria_parts(
+    criteria: CriteriaGrid, names: Sequence[str]
+) -> tuple[Grid, Layers, list[Marker]]:
+    """What a view shows."""
+    layers = {f"{name.title()} of each cell": criteria.tables[name] for name in names}
+    return criteria.grid, layers, end_markers(criteria.start, criteria.goal)
+
+
+def criteria_text(
+    criteria: CriteriaGrid, wanted: str, names: Sequence[str], view: str
+) -> list[str]:
     """A prompt's paragraphs on the grid, the tables called `names` and the moves."""
-    grid = criteria.grid
-    tables = [
-        layer_text(f"{name.title()} of each cell", grid, criteria.tables[name]) for name in names
-    ]
+    grid, layers, _ = criteria_parts(criteria, names)
     totals = " ".join(
         f"A path's {name} is the sum of the {name} of the cells that it enters." for name in names
     )
     return [
-        opening(wanted, grid, criteria.start, criteria.goal),
-        *(tables or [f"The map (. is a free cell and # a wall):\n{grid_table(grid)}"]),
+        opening(wanted, grid, criteria.start, criteria.goal, view),
+        *map_text(grid, layers, view),
         move_rules(grid),
         *([f"{totals} The goal counts; the start does not."] if names else []),
     ]

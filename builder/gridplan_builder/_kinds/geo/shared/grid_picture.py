@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gridplan._grading import Cell, Malformed, read_object
+from gridplan._grading import Cell, Malformed, P, read_object
 from gridplan._kinds.geo.shared import FREE, WALL, Grid, Ground, Matrix, path_of
 from gridplan_builder._drawing import (
     FREE_FILL,
@@ -17,8 +17,8 @@ from gridplan_builder._drawing import (
     Square,
     blend,
 )
-from gridplan_builder._kinds.geo.shared.text import slope_limits
-from gridplan_builder._tasks import Attempt
+from gridplan_builder._kinds.geo.shared.text import Layers, ground_layers, slope_limits
+from gridplan_builder._tasks import Attempt, Views
 
 Reader = Callable[[Mapping[str, Any]], Sequence[Cell]]
 """An answer's object to the cells that it visits, one a move. It may raise `Malformed`."""
@@ -28,7 +28,9 @@ SHADE = "#b8a46a"
 MAX_LABELLED_CELLS = 1024
 
 
-def squares(grid: Grid, values: Matrix | None = None, shade: str = SHADE) -> list[list[Square]]:
+def squares(
+    grid: Grid, values: Matrix | None = None, shade: str = SHADE, form: str = ".4g"
+) -> list[list[Square]]:
     """Walls and free cells, the latter labelled with `values` and darker where those are high."""
     wall, free = Square(WALL_FILL, WALL), Square(FREE_FILL, FREE)
     if values is None:
@@ -37,7 +39,7 @@ def squares(grid: Grid, values: Matrix | None = None, shade: str = SHADE) -> lis
     low, high = min(shown), max(shown)
 
     def square(value: float) -> Square:
-        share, text = (value - low) / (high - low or 1), f"{value:.4g}"
+        share, text = (value - low) / (high - low or 1), format(value, form)
         # A terminal has room for three characters; a longer number is shown as a shade.
         glyph = text if len(text) <= 3 else ".:-=+*%@"[round(share * 7)]
         return Square(blend(FREE_FILL, shade, share), glyph, text)
@@ -47,6 +49,30 @@ def squares(grid: Grid, values: Matrix | None = None, shade: str = SHADE) -> lis
         [wall if letter == WALL else known[value] for letter, value in zip(*row, strict=True)]
         for row in zip(grid.rows, values, strict=True)
     ]
+
+
+def grid_views(
+    prompt: Callable[[P, str], str], parts: Callable[[P], tuple[Grid, Layers, Sequence[Marker]]]
+) -> Views[P]:
+    """A picture for each layer, as the text has a table for each, with all of its digits."""
+
+    def figures(problem: P) -> list[Scene]:
+        grid, layers, markers = parts(problem)
+        tables: list[Matrix | None] = [*layers.values()]
+        return [Scene(squares(grid, each, form=""), markers=markers) for each in tables or [None]]
+
+    return Views(prompt, figures, lambda problem: (grid := parts(problem)[0]).height * grid.width)
+
+
+def ground_views(
+    prompt: Callable[[P, str], str], markers: Callable[[P], Sequence[Marker]]
+) -> Views[P]:
+    """For a kind whose problems have a `ground`."""
+
+    def parts(problem: Any) -> tuple[Grid, Layers, Sequence[Marker]]:
+        return problem.ground.grid, ground_layers(problem.ground), markers(problem)
+
+    return grid_views(prompt, parts)
 
 
 def end_markers(start: Cell, goal: Cell) -> list[Marker]:

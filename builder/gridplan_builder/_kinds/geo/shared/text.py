@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import product
 
+from gridplan._data import ADJACENCY, COORDINATES, IMAGE, TEXT
 from gridplan._grading import Cell
 from gridplan._kinds.geo.shared import (
     ASCENT_PACE,
@@ -20,10 +22,22 @@ from gridplan._kinds.geo.shared import (
 # Past this width a map is written without spaces, which would double or treble its length.
 WIDEST_SPACED = 40
 
-CELLS = (
+Layers = Mapping[str, Matrix]
+"""A value for each cell, under titles such as `Time of each cell`."""
+
+_CELLS = (
     "A cell is written [row, column], counted from 0: row 0 is the top row and column 0 the left "
-    "column. Each table has column numbers along its top and row numbers down its left."
+    "column."
 )
+_NUMBERING = {
+    TEXT: " Each table has column numbers along its top and row numbers down its left.",
+    IMAGE: " Each picture has column numbers above and below it, and row numbers at its sides.",
+}
+_MARKED = (
+    "In a coloured cell, the upper line marks a place that this text names, and the lower line is "
+    "the cell's number."
+)
+TERRAIN_COST = "Terrain cost of each cell"
 ROUNDING = "A total within 0.000001 of the best counts as the best."
 PATH_FIELD = '"path" lists every cell in order, from the start to the goal, both included.'
 
@@ -68,10 +82,56 @@ def layer_text(title: str, grid: Grid, values: Matrix) -> str:
     return f"{title} (# is a wall):\n{matrix_text(rows)}"
 
 
-def opening(wanted: str, grid: Grid, start: Cell, goal: Cell) -> str:
+def map_text(
+    grid: Grid, layers: Layers, view: str, ends: tuple[Cell, Cell] | None = None
+) -> list[str]:
+    """The paragraphs that give the walls and the layers. A bare table shows a path's `ends`."""
+    if view == TEXT and layers:
+        return [layer_text(title, grid, values) for title, values in layers.items()]
+    if view == TEXT and ends:
+        legend = "The map (. is a free cell, # a wall, S the start and G the goal):\n"
+        return [legend + grid_table(grid, {ends[1]: "G", ends[0]: "S"})]
+    if view == TEXT:
+        return [f"The map (. is a free cell and # a wall):\n{grid_table(grid)}"]
+    names = [title.replace(" of each cell", "").lower() for title in layers]
+    return [_picture_legend(names) if view == IMAGE else _cell_lines(grid, layers, names, view)]
+
+
+def _picture_legend(names: Sequence[str]) -> str:
+    if not names:
+        return (
+            "The picture is the map: a dark cell is a wall, and any other is free. A coloured cell "
+            "marks a place that this text names."
+        )
+    each = [f"Picture {n} gives each cell's {name}." for n, name in enumerate(names, 1)]
+    return " ".join([*each, "A dark cell without a number is a wall.", _MARKED])
+
+
+def _cell_lines(grid: Grid, layers: Layers, names: Sequence[str], view: str) -> str:
+    if view == COORDINATES and not layers:
+        cells = product(range(grid.height), range(grid.width))
+        walls = " ".join(cell_text(at) for at in cells if not grid.is_free(at))
+        return f"Walls: {walls or 'none'}\nAll other cells are free."
+    told = [f"its {name}" for name in names]
+    if view == ADJACENCY:
+        told.append("after the arrow the neighbours to which no wall bars the way")
+    lines = [f"Each free cell, with {', and '.join(told)}. All other cells are walls."]
+    for at in grid.free_cells():
+        values = ", ".join(str(layer[at[0]][at[1]]) for layer in layers.values())
+        lines.append(cell_text(at) + f": {values}" * bool(layers))
+        if view == ADJACENCY:
+            lines[-1] += f" -> {' '.join(map(cell_text, grid.steps(at))) or 'none'}"
+    return "\n".join(lines)
+
+
+def cells_text(view: str) -> str:
+    return _CELLS + _NUMBERING.get(view, "")
+
+
+def opening(wanted: str, grid: Grid, start: Cell, goal: Cell, view: str) -> str:
     return (
         f"Find {wanted} from the start {cell_text(start)} to the goal {cell_text(goal)} on a grid "
-        f"of {grid.height} rows and {grid.width} columns. {CELLS}"
+        f"of {grid.height} rows and {grid.width} columns. {cells_text(view)}"
     )
 
 
@@ -102,9 +162,10 @@ def slope_limits(elevation: Elevation) -> list[str]:
     return [f"slope at most {limit} {way}" for way, limit in limits if limit < math.inf]
 
 
-def relief_rules(elevation: Elevation, neighbours: int, what: str) -> str:
+def relief_rules(elevation: Elevation, neighbours: int, what: str, view: str) -> str:
     east, south = elevation.east_west, elevation.north_south
-    lengths = f"{east} m left or right and {south} m up or down the table"
+    sheet = "table" if view == TEXT else "grid"
+    lengths = f"{east} m left or right and {south} m up or down the {sheet}"
     if neighbours == 8:
         diagonal = f"sqrt({east}^2 + {south}^2) m (about {elevation.run(1, 1):.9g}) diagonally"
         lengths = f"{lengths.replace(' and ', ', ')}, and {diagonal}"
@@ -159,27 +220,24 @@ def land_cover_rules(terrain: Terrain) -> str:
     return " ".join(lines)
 
 
-def ground_tables(ground: Ground) -> list[str]:
+def ground_layers(ground: Ground) -> Layers:
     """The heights and the terrain costs, where there are any."""
-    tables = []
+    layers = {}
     if ground.elevation:
-        title = "Height of each cell in metres"
-        tables.append(layer_text(title, ground.grid, ground.elevation.metres))
+        layers["Height of each cell in metres"] = ground.elevation.metres
     if ground.terrain:
-        tables.append(layer_text("Terrain cost of each cell", ground.grid, ground.terrain.cost))
-    return tables
+        layers[TERRAIN_COST] = ground.terrain.cost
+    return layers
 
 
-def ground_text(ground: Ground) -> list[str]:
+def ground_text(ground: Ground, view: str) -> list[str]:
     """A prompt's paragraphs on the map, the legal moves and what each costs."""
     grid, terrain, elevation = ground.grid, ground.terrain, ground.elevation
-    parts = [f"The grid has {grid.height} rows and {grid.width} columns. {CELLS}"]
-    parts += ground_tables(ground)
-    if not (terrain or elevation):
-        parts.append(f"The map (. is a free cell and # a wall):\n{grid_table(grid)}")
+    parts = [f"The grid has {grid.height} rows and {grid.width} columns. {cells_text(view)}"]
+    parts += map_text(grid, ground_layers(ground), view)
     what = "base cost" if terrain else "cost"
     if elevation:
-        base = relief_rules(elevation, grid.neighbours, what)
+        base = relief_rules(elevation, grid.neighbours, what, view)
     else:
         diagonal = " if it is straight and sqrt(2) = 1.41421356... if it is diagonal"
         base = f"A move's {what} is 1{diagonal if grid.neighbours == 8 else ''}."

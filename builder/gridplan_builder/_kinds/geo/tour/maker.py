@@ -8,6 +8,7 @@ from random import Random
 import numpy as np
 
 from gridplan import TaskError
+from gridplan._data import TEXT
 from gridplan._grading import Task, dumps
 from gridplan._kinds.geo.tour import Tour, path_cost
 from gridplan_builder._drawing import GOAL, START, Marker, Scene
@@ -20,6 +21,7 @@ from gridplan_builder._kinds.geo.shared import (
     ground_form,
     ground_scene,
     ground_text,
+    ground_views,
     path_solution,
     stops_of,
     with_paths,
@@ -53,11 +55,11 @@ def solve(problem: Tour) -> Solution:
     return path_solution(path, path_cost(problem, path))
 
 
-def prompt(problem: Tour) -> str:
+def prompt(problem: Tour, view: str = TEXT) -> str:
     return "\n\n".join([
         f"Plan the cheapest tour. It leaves the base at {cell_text(problem.base)}, enters every "
         "site in any order, and returns to the base.",
-        *ground_text(problem.ground),
+        *ground_text(problem.ground, view),
         f"The sites: {', '.join(map(cell_text, problem.sites))}",
         "Any cell, a site or the base included, may be entered more than once, and every move is "
         "paid for, the last one into the base too. A tour's cost is the sum of its moves' costs. "
@@ -103,11 +105,15 @@ def guess(problem: Tour, rng: Random) -> str:
     return _submission(problem, [0, *rng.sample(range(1, count + 1), count)])
 
 
+def _markers(problem: Tour) -> list[Marker]:
+    """A site has no number, which could be taken for its cell's cost."""
+    return [*(Marker(at, GOAL, "X") for at in problem.sites), Marker(problem.base, START, "S")]
+
+
 def picture(task: Task[Tour], attempt: Attempt | None) -> Scene:
     problem = task.problem
-    markers = [Marker(at, GOAL, str(n)) for n, at in enumerate(problem.sites, 1)]
-    notes = [f"S: base; {len(problem.sites)} sites; the cheapest tour costs {task.optimum}"]
-    scene = ground_scene(problem.ground, [*markers, Marker(problem.base, START, "S")], notes)
+    notes = [f"S: base; X: {len(problem.sites)} sites; the cheapest tour costs {task.optimum}"]
+    scene = ground_scene(problem.ground, _markers(problem), notes)
     return with_paths(scene, problem.ground.grid, task.answer, attempt)
 
 
@@ -134,5 +140,6 @@ MAKER = Maker[Tour](
     },
     guess=guess,
     picture=picture,
+    views=ground_views(prompt, _markers),
     essay=ESSAY,
 )

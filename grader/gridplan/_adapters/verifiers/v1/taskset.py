@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import verifiers.v1 as vf
 from pydantic import Field, PrivateAttr, model_validator
+from verifiers.v1.task import task_key
 
-from gridplan._adapters.records import info_of, metrics_of, task_columns
-from gridplan._data import DEV, Selection, select
+from gridplan._adapters.records import info_of, metrics_of, task_columns, view_record
+from gridplan._data import DEV, IMAGE, Selection, select, sent_prompt, without_pictures
 from gridplan._errors import DatasetError
 from gridplan._grading import (
     GRADED_COLUMNS,
@@ -39,6 +40,7 @@ class GridplanData(vf.TaskData):
     split: str
     dataset: str | None = None
     digest: str
+    view: str | None = None
 
     def row(self) -> dict[str, Any]:
         return {"id": self.task_id, **{name: getattr(self, name) for name in GRADED_COLUMNS}}
@@ -54,6 +56,14 @@ class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
     @property
     def key(self) -> str:
         return self.data.task_id
+
+    @property
+    def hash(self) -> str:
+        """What `--resume` goes by. PNG bytes vary by system, and the digest covers the pixels."""
+        data = self.data.model_dump(mode="json", exclude_none=True)
+        if self.data.view == IMAGE:
+            data["prompt"] = list(map(without_pictures, data["prompt"]))
+        return str(task_key(data))
 
     @vf.reward
     async def graded(self, trace: vf.Trace[Any, Any, Any]) -> dict[str, float]:
@@ -94,7 +104,7 @@ def task_of(
     seconds: float,
     config: GridplanTaskConfig,
 ) -> GridplanTask:
-    names = {"idx": position, "id": row["id"], "name": row["id"], "prompt": row["prompt"]}
+    names = {"idx": position, "id": row["id"], "name": row["id"], "prompt": sent_prompt(row)}
     fields = {**names, **task_columns(row), **origin, "timeout": vf.TaskTimeout(agent=seconds)}
     return GridplanTask(GridplanData.model_validate(fields), config)
 
@@ -153,6 +163,6 @@ class GridplanTaskset(vf.Taskset[GridplanTask, GridplanTasksetConfig]):
                 "start a new run with the taskset's digest set to None, or restore the dataset"
             )
         _log.info("gridplan: %s", selection)
-        origin = selection.origin()
+        origin = selection.origin() | view_record(selection.source.view)
         for position, row in enumerate(selection.rows()):
             yield task_of(row, position, origin, selection.seconds, self.config.task)

@@ -1,0 +1,80 @@
+"""`route-v1` as text, as coordinates, as an adjacency list and as a picture."""
+
+from collections.abc import Container, Iterable
+
+from gridplan._data import COORDINATES, IMAGE, TEXT
+from gridplan._grading import Cell
+from gridplan._kinds.route import MOVES, Board
+from gridplan_builder._drawing import FREE_FILL, GOAL, START, WALL_FILL, Marker, Scene, Square
+from gridplan_builder._tasks import Views, cell_name
+
+CELLS = "Cells are (row,column), from (0,0) at the top left."
+PICTURE = (
+    "The picture shows the board, with its rows and columns numbered: S is the start, G the goal, "
+    "a dark cell a wall and a light cell free."
+)
+
+
+def wording(height: int, width: int, max_moves: int) -> tuple[str, str]:
+    """The prompt before and after the board."""
+    return (
+        f"{_opening(height, width)} Each character is a cell: S is the start, G the goal, # a wall "
+        "and . a free cell.\n\n",
+        "\n\nA move is one letter and goes one cell: U up, D down, L left, R right. "
+        "Moving into a wall or off the board fails. The route ends as soon as it reaches G; "
+        "it need not be the shortest.\n"
+        f"Give 1 to {max_moves} moves as one string of capital letters, with no spaces or commas, "
+        "between <answer> and </answer>.",
+    )
+
+
+def _opening(height: int, width: int) -> str:
+    return f"Find a route from S to G on this board of {height} rows and {width} columns."
+
+
+def prompt(board: Board, view: str = TEXT) -> str:
+    size = len(board.rows), len(board.rows[0])
+    before, after = wording(*size, board.max_moves)
+    if view == TEXT:
+        return before + "\n".join(board.rows) + after
+    if view == IMAGE:
+        return f"{_opening(*size)} {PICTURE}{after}"
+    start, goal = map(cell_name, _ends(board))
+    marks = {(r, c): mark for r, row in enumerate(board.rows) for c, mark in enumerate(row)}
+    free = dict.fromkeys(cell for cell, mark in marks.items() if mark != "#")
+    if view == COORDINATES:
+        walls = cell_list(cell for cell in marks if cell not in free)
+        lines = [f"Walls: {walls}", "All other cells are free."]
+    else:
+        title = "Each free cell, with its free neighbours. All other cells are walls."
+        lines = [title, *(linked(cell, free) for cell in free)]
+    ends = f"S is {start} and G is {goal}."
+    return f"{_opening(*size)} {CELLS} {ends}\n\n" + "\n".join(lines) + after
+
+
+def cell_list(cells: Iterable[Cell]) -> str:
+    return " ".join(map(cell_name, cells)) or "none"
+
+
+def linked(cell: Cell, free: Container[Cell]) -> str:
+    around = ((cell[0] + down, cell[1] + right) for down, right in MOVES.values())
+    return f"{cell_name(cell)} -> {cell_list(each for each in around if each in free)}"
+
+
+def _ends(board: Board) -> list[Cell]:
+    return [board.locate(board.cells.index(end)) for end in "SG"]
+
+
+def figure(board: Board) -> Scene:
+    wall, free, (start, goal) = Square(WALL_FILL, "#"), Square(FREE_FILL, "."), _ends(board)
+    return Scene(
+        squares=[[wall if cell == "#" else free for cell in row] for row in board.rows],
+        markers=[Marker(start, START, "S"), Marker(goal, GOAL, "G")],
+    )
+
+
+def cells(board: Board) -> int:
+    return len(board.rows) * len(board.rows[0])
+
+
+VIEWS = Views(prompt, lambda board: [figure(board)], cells)

@@ -1,0 +1,40 @@
+"""A solved chat as a record for supervised training."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+
+from gridplan._data import IMAGE, IMAGES, pictured, stored_image
+from gridplan_cli._records import Columns, Record
+
+Chat = list[dict[str, Any]]
+
+
+def chat_form(suffix: str, view: str) -> tuple[Columns, Callable[[Chat], Record]]:
+    """A file's columns, and how a chat fills them. JSON has no place for pictures but a URL."""
+    apart = view == IMAGE and suffix == ".parquet"
+    part = pa.struct([("type", pa.string()), ("text", pa.string())])
+    content = pa.list_(part) if apart else pa.string()
+    message = pa.struct([("role", pa.string()), ("content", content)])
+    columns = {"id": "string", "messages": pa.list_(message)}
+    return (columns | {IMAGES: "null"}, _apart) if apart else (columns, _inline)
+
+
+def _inline(chat: Chat) -> Record:
+    """As OpenAI's API takes it."""
+    texts = ({"role": each["role"], "content": each["content"]} for each in chat)
+    return {"messages": list(map(pictured, texts, (each.get(IMAGES, ()) for each in chat)))}
+
+
+def _apart(chat: Chat) -> Record:
+    """As TRL takes it: each message says where its pictures go, and they come in that order."""
+
+    def parts(message: dict[str, Any]) -> list[dict[str, str]]:
+        places = [{"type": "image"}] * len(message.get(IMAGES, ()))
+        return [*places, {"type": "text", "text": message["content"]}]
+
+    return {
+        "messages": [{"role": each["role"], "content": parts(each)} for each in chat],
+        IMAGES: [stored_image(image) for each in chat for image in each.get(IMAGES, ())],
+    }
