@@ -33,6 +33,8 @@ SMALLEST_PLAIN_UNIT = 17
 """Room for a column's number of two digits."""
 LETTER_WIDTH = 0.6
 """Of a digit, as a share of the font's size."""
+TEXT_SHARE = 0.8
+"""Of a cell's width, so that numbers side by side do not run together."""
 LINE_HEIGHT = 1.25
 PAPER = "#ffffff"
 
@@ -91,7 +93,8 @@ def _stamp(lines: tuple[str, ...], fill: str, size: tuple[int, int], letters: in
     if lines:
         pitch = height / len(lines)
         share = 0.6 if len(lines) == 1 else 1 / LINE_HEIGHT
-        largest = min(max(pitch * share, SMALLEST_FONT), (width - 2) / (LETTER_WIDTH * letters))
+        room = width * TEXT_SHARE / (LETTER_WIDTH * letters)
+        largest = min(max(min(pitch * share, room), SMALLEST_FONT), room / TEXT_SHARE)
         font, pen = _font(max(1, int(largest))), ImageDraw.Draw(stamp)
         for index, line in enumerate(lines):
             pen.text((width / 2, pitch * (index + 0.5)), line, ink_on(fill), font, "mm")
@@ -145,7 +148,11 @@ class _Canvas:
         match shape:
             case Line(points, colour, width):
                 pixels = max(1, round(width * self.unit))
-                self.pen.line(list(map(self.pixel, points)), colour, pixels, "curve")
+                self.pen.line(corners := list(map(self.pixel, points)), colour, pixels, "curve")
+                # A line reaches past its ends, as in the SVG, so that roads meet across tiles.
+                for x, y in corners[0], corners[-1]:
+                    reach = (pixels - 1) // 2
+                    self.pen.rectangle((x - reach, y - reach, x + reach, y + reach), colour)
             case Area(points, fill):
                 self.pen.polygon(list(map(self.pixel, points)), fill)
             case Label(at, text, size, colour):

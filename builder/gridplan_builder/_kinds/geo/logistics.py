@@ -10,7 +10,7 @@ from gridplan import TaskError
 from gridplan._data import TEXT
 from gridplan._grading import Task, dumps, whole
 from gridplan._kinds.geo.logistics import KIND, Logistics, Stop
-from gridplan_builder._drawing import GOAL, INK, START, Marker, Scene
+from gridplan_builder._drawing import GOAL, PLACE, START, Marker, Scene
 from gridplan_builder._kinds.geo.shared import (
     ESSAY,
     PACE,
@@ -176,7 +176,7 @@ def ignore_capacity(problem: Logistics) -> str | None:
 def _markers(problem: Logistics) -> list[Marker]:
     return [
         *(
-            Marker(at, INK if load > 0 else GOAL, name)
+            Marker(at, PLACE if load > 0 else GOAL, name)
             for name, (at, load, *_) in problem.stops.items()
         ),
         Marker(problem.depot, START, "S"),

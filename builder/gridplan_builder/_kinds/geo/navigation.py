@@ -26,7 +26,7 @@ from gridplan._kinds.geo.navigation import (
     is_flat,
 )
 from gridplan._kinds.geo.shared import STRAIGHT, TOLERANCE, Grid, Ground
-from gridplan_builder._drawing import INK, WALL_FILL, Line, Marker, Scene
+from gridplan_builder._drawing import PLACE, WALL_FILL, Line, Marker, Scene
 from gridplan_builder._kinds.geo.shared import (
     ESSAY,
     PACE,
@@ -234,7 +234,7 @@ def guess(problem: Navigation, rng: Random) -> str:
 def _markers(problem: Navigation) -> list[Marker]:
     return [
         *(Marker(at, CHARGER, "+") for at in sorted(problem.battery.chargers)),
-        *(Marker(loop[0], INK, f"O{n}") for n, loop in enumerate(problem.patrols, 1)),
+        *(Marker(loop[0], PLACE, f"O{n}") for n, loop in enumerate(problem.patrols, 1)),
         *end_markers(problem.start, problem.goal),
     ]
 
