@@ -4,13 +4,22 @@ from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessage, ChatMessageUser, ContentImage, ContentText
+from inspect_ai.model import ChatMessage, ChatMessageUser, ContentImage, ContentText, ModelOutput
 from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from gridplan._adapters.records import task_columns, view_record
 from gridplan._data import DEV, IMAGES, Difficulty, Tiers, image_url, select
-from gridplan._grading import REWARDS, Episode, grade, has_turns, overflowed, read_reply, reward_of
+from gridplan._grading import (
+    REWARDS,
+    Episode,
+    grade,
+    has_turns,
+    overflowed,
+    read_reply,
+    reward_of,
+    tells_of_overflow,
+)
 
 # With these Inspect puts the server's complaint where the reply would be.
 NO_REPLY = ("model_length", "content_filter")
@@ -61,11 +70,24 @@ def _plain(message: ChatMessage) -> dict[str, Any]:
     return dict(message.model_dump(include={"role", "content"}))
 
 
+async def _turn(state: TaskState, generate: Generate) -> TaskState:
+    """Inspect knows only OpenAI's own code for an overflow, and would end the run on another."""
+    try:
+        return await generate(state)
+    except RuntimeError as error:
+        said = getattr(error, "provider_message", None) or ""
+        if not tells_of_overflow(getattr(error, "status_code", None), said):
+            raise
+        state.output = ModelOutput.from_content(str(state.model), said, "model_length")
+        state.messages.append(state.output.message)
+        return state
+
+
 @solver
 def play(thinking: bool = False) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         episode = Episode(_row(state), thinking=thinking)
-        while _has_reply(state := await generate(state)) and (
+        while _has_reply(state := await _turn(state, generate)) and (
             seen := episode.step(_plain(state.output.message))
         ):
             state.messages.append(ChatMessageUser(content=seen))

@@ -16,6 +16,7 @@ from gridplan_cli import main
 from tests.support.building import built, route_recipe, run
 from tests.support.chat_server import Reply, chat_server
 from tests.support.rollouts import CLASSIC, bare_rubric, first_rows, script
+from tests.support.viewing import built_in, seeing
 
 pytestmark = pytest.mark.skipif(not CLASSIC, reason="this verifiers has no classic API")
 ROWS = first_rows(5)
@@ -78,7 +79,7 @@ def test_raw_replies_are_graded_and_failures_stay_out_of_the_metrics(independent
     assert metadata["avg_metrics"]["success"] == pytest.approx(2 / 3)
 
 
-@pytest.mark.parametrize("subset", open_dataset().manifest["subsets"])
+@pytest.mark.parametrize("subset", sorted(open_dataset().manifest["subsets"].keys() - {"play"}))
 def test_each_subset_gives_the_chosen_reward(subset):
     env, rows = gridplan.load_environment(subset, reward="rubric"), first_rows(4, subset)
     with chat_server(script(rows, "no idea")) as server:
@@ -122,3 +123,10 @@ def test_gridplan_eval_runs_and_resumes(capsys):
 def test_episodes_are_refused():
     with pytest.raises(gridplan.TaskError, match=r"plays one turn.*use the v1 taskset"):
         gridplan.load_environment(subset="play")
+
+
+def test_a_dataset_carries_its_pictures(tmp_path):
+    rows = built_in("image", tmp_path / "data")
+    with chat_server(seeing(rows)) as server:
+        outputs, _ = evaluate(gridplan.load_environment("ladder", dataset="data"), server.url, 4)
+    assert [each["reward"] for each in outputs] == [1] * 4

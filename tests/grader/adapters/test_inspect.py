@@ -9,6 +9,7 @@ from tests.support.building import run
 from tests.support.chat_server import Reply, chat_server
 from tests.support.playing import expected_verdicts, fated_server, play_rows
 from tests.support.rollouts import first_rows, script, solved
+from tests.support.viewing import built_in, seeing
 
 
 @pytest.fixture
@@ -67,3 +68,9 @@ def test_episodes_are_played_and_an_overflow_is_scored(inspect_eval):
     verdicts = {each.id: each.scores["replay"].metadata["verdict"] for each in log.samples}
     assert [verdicts[row["id"]] for row in rows] == expected_verdicts(rows)
     assert not scores["success"].unscored_samples
+
+
+def test_a_dataset_carries_its_pictures(inspect_eval, tmp_path):
+    rows = built_in("image", tmp_path / "data")
+    _, scores = inspect_eval(seeing(rows), "-T", "subset=ladder", "-T", "dataset=data")
+    assert scores["success"].metrics["mean"].value == 1
