@@ -17,6 +17,7 @@ PARTS = (
     "scaling",
     "ladder",
     "episodes",
+    "drawing",
     "streaming",
 )
 

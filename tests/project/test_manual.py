@@ -27,6 +27,7 @@ def links_in(text):
         ("building.md#a-first-build", "All 5,128 rows"),
         ("python.md", "An optimal answer"),
         ("ladder.md", "tier tour, difficulty 4"),
+        ("views.md", "random baseline, coordinates"),
     ],
 )
 def test_commands(page, words, tmp_path):
@@ -34,7 +35,7 @@ def test_commands(page, words, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", ["python.md", "training.md#the-stream", "training.md#the-curriculum"]
+    "page", ["python.md", "views.md", "training.md#the-stream", "training.md#the-curriculum"]
 )
 def test_python(page):
     for example in blocks(page, "python"):

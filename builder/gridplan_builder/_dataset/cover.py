@@ -1,43 +1,41 @@
-"""The picture that opens the README and the card: one task of each family."""
+"""The picture that opens the README and the card: the ladder's tiers at their two ends."""
 
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from gridplan._data import DEV, Source
+from gridplan._data import DEV, Slice, Source
 from gridplan._grading import Row
 from gridplan_builder._drawing import INK, to_svg
+from gridplan_builder._generate import SUBSETS
 from gridplan_builder._tasks import scene_of
 
-HEIGHT, TITLE_HEIGHT = 400, 30
-# The title, the subset, and the kind, tier and difficulty of the task.
-PANELS = (
-    ("Grid routes", "route-large", ("route-v1", "21x21", 5)),
-    ("Geospatial planning", "geo", ("grid-path-v1", "elevation", 4)),
-    ("Carcassonne", "carcassonne", ("carcassonne-base-v1", "endgame", 4)),
-)
+# Each level, and the height of its panels.
+LEVELS = {1: 120, 10: 220}
+WIDTH, TITLE_HEIGHT, TITLE_WIDTH = 220, 30, 80
 
 
 def cover_svg(source: Source) -> str:
-    parts, left = [], 0
-    for title, subset, wanted in PANELS:
-        rows = source.rows(subset, DEV)
-        panel, width = _panel(
-            next(r for r in rows if (r["kind"], r["tier"], r["difficulty"]) == wanted)
-        )
-        parts.append(f'<g transform="translate({left} {TITLE_HEIGHT})">{panel}</g>')
-        parts.append(f'<text x="{left + width // 2}" y="24">{title}</text>')
-        left += width
-    down = HEIGHT + TITLE_HEIGHT
+    tiers, top = list(SUBSETS["ladder"]), TITLE_HEIGHT
+    middles = [TITLE_WIDTH + WIDTH * index + WIDTH // 2 for index in range(len(tiers))]
+    parts = [f'<text x="{x}" y="22">{tier}</text>' for x, tier in zip(middles, tiers, strict=True)]
+    for level, height in LEVELS.items():
+        parts.append(f'<text x="{TITLE_WIDTH // 2}" y="{top + height // 2}">level {level}</text>')
+        for x, tier in zip(middles, tiers, strict=True):
+            row = next(source.rows("ladder", DEV, part=Slice((tier,), (level, level))))
+            parts.append(_panel(row, x, top, height))
+        top += height
+    across = TITLE_WIDTH + WIDTH * len(tiers)
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left}" height="{down}" '
-        f'viewBox="0 0 {left} {down}" font-family="system-ui,sans-serif" font-size="18" '
-        f'text-anchor="middle" fill="{INK}"><rect width="{left}" height="{down}" fill="#fff"/>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}" height="{top}" '
+        f'viewBox="0 0 {across} {top}" font-family="system-ui,sans-serif" font-size="18" '
+        f'text-anchor="middle" fill="{INK}"><rect width="{across}" height="{top}" fill="#fff"/>'
         f"{''.join(parts)}</svg>\n"
     )
 
 
-def _panel(row: Row) -> tuple[str, int]:
+def _panel(row: Row, middle: int, top: int, height: int) -> str:
     svg = to_svg(replace(scene_of(row, None), notes=()))
-    root = ElementTree.fromstring(svg)
-    scale = HEIGHT / int(root.attrib["height"])
-    return f'<g transform="scale({scale:.4f})">{svg}</g>', round(int(root.attrib["width"]) * scale)
+    across, down = (int(ElementTree.fromstring(svg).attrib[name]) for name in ("width", "height"))
+    scale = min(WIDTH / across, height / down)
+    place = f"translate({middle - across * scale / 2:.1f} {top}) scale({scale:.4f})"
+    return f'<g transform="{place}">{svg}</g>'

@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from gridplan import start
+from gridplan._data import TEXT
 from gridplan._grading import has_turns, read_reply, tagged
 from gridplan_cli._one_task import add_task, chosen_task
 from gridplan_cli._terminal import printable, say
@@ -15,9 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._drawing import to_terminal
-    from gridplan_builder._tasks import frames, scene_of
+    from gridplan_builder._tasks import frames, present, scene_of
 
-    episode, answers = start(row := chosen_task(args)), list[str]()
+    # A terminal cannot show a dataset's pictures.
+    episode, answers = start(row := present(chosen_task(args), TEXT)), list[str]()
     # It reads each answer as the list grows.
     boards = frames(row, answers)
     print(*(printable(message["content"]) for message in episode.messages), sep="\n")
