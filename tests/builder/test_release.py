@@ -43,6 +43,7 @@ def test_it_has_the_promised_splits_in_under_three_megabytes():
         ("geo", "train"): 1024, ("geo", "dev"): 256, ("geo", "core"): 40,
         ("carcassonne", "train"): 1024, ("carcassonne", "dev"): 256,
         ("ladder", "train"): 2048, ("ladder", "dev"): 400,
+        ("play", "train"): 1024, ("play", "dev"): 160,
     }  # fmt: skip
     assert sum(path.stat().st_size for path in RELEASE.rglob("*")) < 3_000_000
 

@@ -239,8 +239,8 @@ def test_baselines_are_those_of_the_tasks_of_the_run(tmp_path, capsys):
     assert "best fixed string" not in figures(capsys, "report", RUN)["baselines"]
 
 
-@pytest.mark.parametrize("subset", open_dataset().manifest["subsets"])
-def test_every_tier_of_every_subset_is_reported_and_drawn(subset, tmp_path, capsys):
+@pytest.mark.parametrize("subset", sorted(open_dataset().manifest["subsets"].keys() - {"play"}))
+def test_every_tier_of_one_turn_is_reported_and_drawn(subset, tmp_path, capsys):
     rows = list({row["tier"]: row for row in dev_rows(subset)}.values())
     pairs = [(row, reply) for row in rows for reply in (right(row), "I give up.")]
     page = tmp_path / "page.html"

@@ -93,6 +93,8 @@ def test_the_map_names_every_subpackage():
 def test_the_map_leads_to_a_kinds_rule_prompt_and_picture(kind):
     (line,) = re.findall(rf"^\| `{kind}` \|.*", text_of("code.md"), re.MULTILINE)
     rule, *made = ((DOCS / link).resolve() for link in links_in(line))
-    assert rule == ROOT / "grader/gridplan/_kinds" / f"{KINDS[kind].replace('.', '/')}.py"
+    module = ROOT / "grader/gridplan/_kinds" / KINDS[kind].replace(".", "/")
+    assert rule in (module.with_suffix(".py"), module / "rules.py")
+    made = [path for path in made if path.parent != module]
     maker = maker_of(kind)
     assert set(map(str, made)) == {inspect.getfile(maker.prompt), inspect.getfile(maker.picture)}

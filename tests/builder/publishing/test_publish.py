@@ -7,7 +7,6 @@ from unittest.mock import patch
 import pyarrow.parquet as pq
 import pytest
 
-from gridplan_builder._generate.tables import COLUMNS
 from tests.support.building import contents, manifest_of, rows_of
 from tests.support.hub_server import NAME, READER, WRITER, WRITES, Repo
 
@@ -81,9 +80,7 @@ def test_publishing_twice_changes_nothing_but_may_add_a_tag(hub, user, folders):
 
 def test_the_same_rows_in_other_bytes_change_nothing(hub, user, folders, tmp_path):
     with (
-        patch(
-            "gridplan_builder._dataset.shards._writer", lambda path: pq.ParquetWriter(path, COLUMNS)
-        ),
+        patch("gridplan_builder._dataset.shards._writer", pq.ParquetWriter),
         patch("gridplan_builder._dataset.writing.version", lambda name: "9.9"),
     ):
         again = folders.build(tmp_path / "again")

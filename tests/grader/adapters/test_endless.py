@@ -1,5 +1,6 @@
 """The taskset `gridplan-endless`."""
 
+import asyncio
 import tomllib
 from itertools import islice
 
@@ -9,15 +10,21 @@ from gridplan_builder import stream
 from tests.support.chat_server import chat_server
 from tests.support.docs import ROOT
 from tests.support.reporting import figures
-from tests.support.rollouts import command, eval_words, needs_current, rewards_of, script, traces_in
+from tests.support.rollouts import (
+    command,
+    eval_words,
+    needs_current,
+    rewards_of,
+    script,
+    through_a_pool,
+    traces_in,
+)
+from tests.support.viewing import seeing
 
 pytestmark = needs_current
 
 
-@pytest.mark.parametrize(
-    "served", [[], ["--serve.pool.type", "static", "--serve.pool.num-workers", 1]]
-)
-def test_vf_eval_runs_the_stream_and_the_run_reports_and_replays(served, tmp_path, capsys):
+def test_vf_eval_runs_the_stream_and_the_run_reports_and_replays(tmp_path, capsys):
     rows = list(islice(stream(difficulty=(1, 2), seed=4, start=10**9), 4))
     chosen = [
         "--env.taskset.difficulty",
@@ -29,12 +36,22 @@ def test_vf_eval_runs_the_stream_and_the_run_reports_and_replays(served, tmp_pat
     ]
     with chat_server(script(rows, "no idea")) as server:
         words = eval_words(server.url, out := tmp_path / "run")[1:]
-        command("vf-eval", "gridplan-endless", *words, "--no-rich", "-n", 4, *chosen, *served)
+        command("vf-eval", "gridplan-endless", *words, "--no-rich", "-n", 4, *chosen)
     assert [trace["task"]["key"] for trace in traces_in(out)] == [row["id"] for row in rows]
     command("vf-replay", out, "--no-rich", "-o", tmp_path / "again")
     assert rewards_of(traces_in(out)) == rewards_of(traces_in(tmp_path / "again")) == [0, 1, 1, 1]
     capsys.readouterr()
     assert figures(capsys, "report", out)["success"] == 0.75
+
+
+def test_the_env_server_serves_the_stream_in_a_view():
+    import verifiers.v1 as vf
+
+    taskset = {"id": "gridplan-endless", "difficulty": [1, 2], "view": "image"}
+    env = vf.load_environment(vf.resolve_env_config({"taskset": taskset}))
+    with chat_server(seeing(list(islice(stream(difficulty=(1, 2)), 3)))) as server:
+        episodes = asyncio.run(through_a_pool(env, list(islice(env.taskset, 4)), server.url))
+    assert [each.traces[0].reward for each in episodes] == [1, 1, 1, 0]
 
 
 def test_the_prime_rl_config_trains_on_an_infinite_local_taskset():

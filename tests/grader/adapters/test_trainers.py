@@ -24,7 +24,8 @@ from tests.support.building import built, manifest_of, rows_of, run
 from tests.support.samples import tagged
 
 EXAMPLES = docs.ROOT / "examples"
-SUBSETS = list(open_dataset().manifest["subsets"])
+# Episodes, which verl refuses, have tests of their own.
+SUBSETS = [name for name in open_dataset().manifest["subsets"] if name != "play"]
 
 
 def as_trl_calls(function, rows, completions):

@@ -52,7 +52,8 @@ def solve(fog: Fog) -> Solution:
 def remarks(fog: Fog) -> Iterator[str]:
     for moves, planned in explore(fog)[1]:
         part = "all of it" if len(moves) == planned else f"its first {len(moves)}"
-        yield f"If unseen cells are free, a shortest route has {planned} moves. I have seen {part}."
+        length = f"{planned} moves" if planned > 1 else "a single move"
+        yield f"If unseen cells are free, a shortest route has {length}. I have seen {part}."
 
 
 def guess(fog: Fog, rng: Random) -> str:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
+from gridplan._grading import has_turns
 from gridplan_cli._reporting.measure.baselines import BaselineCache
 from gridplan_cli._reporting.measure.estimates import pass_at_k, success_interval, totals, useful_ks
 from gridplan_cli._reporting.measure.levels import half_level
@@ -30,6 +31,11 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
     sampled = tally.tasks.items()
     baselines, strata = known.on(sampled), in_order(tally.outcomes)
 
+    def possible(*endings: str) -> list[str]:
+        """Only a task of several turns can overflow, so other reports do not list that."""
+        episodes = any(has_turns(each.kind) for each in strata)
+        return [name for name in endings if episodes or name != "overflow"]
+
     def figures(chosen: Collection[Stratum]) -> Report:
         outcomes = sum((tally.outcomes[each] for each in chosen), Counter[str]())
         own = sum((scores[each] for each in chosen), Counter[tuple[int, int]]())
@@ -42,7 +48,7 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
             "errors": errors,
             "tasks": own.total(),
             "quality": sum(tally.quality[each] for each in chosen) / graded if graded else None,
-            "outcomes": {name: outcomes[name] for name in (*GRADED_OUTCOMES, *FAILURES)},
+            "outcomes": {name: outcomes[name] for name in possible(*GRADED_OUTCOMES, *FAILURES)},
             "baselines": baselines.on(chosen),
         }
 
@@ -72,7 +78,7 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
         **whole,
         "baseline_tasks": len(sampled),
         "reward": tally.reward / whole["graded"] if whole["graded"] else None,
-        "verdicts": {name: tally.verdicts[name] for name in VERDICTS},
+        "verdicts": {name: tally.verdicts[name] for name in possible(*VERDICTS)},
         "pass_at_k": {str(k): value for k, (value, _) in passes.items()},
         "pass_at_k_tasks": {str(k): tasks for k, (_, tasks) in passes.items()},
         "groups": groups,
