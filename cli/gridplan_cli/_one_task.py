@@ -7,6 +7,7 @@ from typing import Any
 from gridplan import GridplanError
 from gridplan._data import DEV, open_dataset, read_slice
 from gridplan_cli._options import DATASET_HELP, add_slice
+from gridplan_cli._own_answer import check_own_answer
 from gridplan_cli._terminal import printable
 
 
@@ -30,6 +31,7 @@ def chosen_task(args: argparse.Namespace) -> dict[str, Any]:
             begins = pc.starts_with(batch["id"], printable(prefix))
             if found := batch.filter(pc.and_(begins, part.mask(batch))):
                 row: dict[str, Any] = found.slice(0, 1).to_pylist()[0]
+                check_own_answer(row)
                 return row
     wanted = (
         repr(prefix) * bool(prefix),

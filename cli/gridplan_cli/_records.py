@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gridplan._data import IMAGES, with_image_column
+from gridplan._data import IMAGES, real_path, with_image_column
 
 BATCH_CHARACTERS = 2**22
 # A spreadsheet takes a cell for a formula if it begins with one of these, even after white space.
@@ -23,7 +23,7 @@ Columns = Mapping[str, Any]
 @contextmanager
 def record_writer(path: Path, columns: Columns) -> Iterator[Sink]:
     """Replaces `path` only with a whole file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    real_path(path.parent).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".draft.", dir=path.parent) as scratch:
         draft = Path(scratch, path.name)
         with SINKS[path.suffix.lower()](draft, columns) as sink:

@@ -9,6 +9,7 @@ import pytest
 
 import gridplan
 from gridplan._data.dataset import open_dataset
+from gridplan._grading.grading import has_turns
 from gridplan._grading.kinds import KINDS
 from gridplan_builder._tasks.worked import LEFT_OUT, solved_chat
 from tests.support.oracles.carcassonne import edge_scores, margins
@@ -52,7 +53,8 @@ def cells(text):
 def test_every_kind_s_working_is_bounded_and_solves(kind):
     top = max(row["difficulty"] for row in dev() if row["kind"] == kind)
     for _, _, text in (*worked(kind, count=4), *worked(kind, [top], count=4)):
-        assert 80 < len(text) <= LONGEST and "nan" not in text.split()
+        # Of an episode, this is the remark on its last turn alone.
+        assert (70 if has_turns(kind) else 80) < len(text) <= LONGEST and "nan" not in text.split()
 
 
 def test_a_wrong_answer_is_never_written():

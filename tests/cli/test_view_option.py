@@ -2,7 +2,7 @@
 
 import json
 from functools import partialmethod
-from io import BytesIO
+from io import BytesIO, StringIO
 
 import datasets
 import pyarrow as pa
@@ -136,6 +136,12 @@ def test_verify_finds_an_edit_in_a_view(tmp_path, capsys, edit, named):
     shard["sha256"] = file_hash(path)
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     assert main(["verify", str(tmp_path)]) == 1 and named in "".join(capsys.readouterr())
+
+
+def test_play_gives_the_text_of_a_task_in_pictures(pictured, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", StringIO(pictured[1][0]["answer"]))
+    assert main(["play", "--dataset", str(pictured[0])]) == 0
+    assert "Terrain cost of each cell" in capsys.readouterr().out
 
 
 def test_a_built_dataset_keeps_its_view(evaluate, pictured):

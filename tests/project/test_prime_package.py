@@ -87,3 +87,9 @@ def test_the_verifiers_requirement_marks_the_package_as_v1(wheel):
     [verifiers] = [need for need in needs if need.name == "verifiers"]
     [floor] = [each.version for each in verifiers.specifier if each.operator == ">="]
     assert Version(floor) >= Version("0.2.0") and not verifiers.url
+
+
+def test_it_admits_what_prime_rl_asks_for_and_invites_no_pre_release():
+    needs = {need.name: need.specifier for need in map(Requirement, PROJECT["dependencies"])}
+    assert needs["verifiers"].contains("0.3.1.dev59", prereleases=True)
+    assert not needs["verifiers"].prereleases and "0.3.0" not in needs["verifiers"]

@@ -43,13 +43,16 @@ class ChatServer:
     """The headers and the body of each call."""
 
     async def models(self, request):
-        return self._refusal(request) or web.json_response({"object": "list", "data": []})
+        # An older aiohttp's response is an empty mapping, and so false.
+        if (refusal := self._refusal(request)) is not None:
+            return refusal
+        return web.json_response({"object": "list", "data": []})
 
     async def complete(self, request):
         body = json.loads(await request.read())
         if self.record:
             self.requests.append((request.headers.copy(), body))
-        if refusal := self._refusal(request):
+        if (refusal := self._refusal(request)) is not None:
             return refusal
         if self.handler and (response := await self.handler(request, body)) is not None:
             return response

@@ -11,10 +11,16 @@ from gridplan_cli import main
 from tests.support.docs import ROOT
 
 EXAMPLES = ROOT / "examples" / "tasks"
+FILES = ROOT / "tests" / "builder" / "importing" / "files"
 
 
 def example(name):
     return (EXAMPLES / name).read_text(encoding="utf-8")
+
+
+def real(*names):
+    """Sample files in the shapes that people have, for `Importer`."""
+    return {name: (FILES / name).read_bytes() for name in names}
 
 
 class Importer:

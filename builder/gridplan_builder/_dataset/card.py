@@ -9,11 +9,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gridplan._data import DEV, IMAGES, TEST, Source
 from gridplan._grading import Row
+from gridplan_builder._dataset.imported import imported_header, is_imported
 from gridplan_builder._tasks import by_tier, scored_rows
 
 ASSETS = Path(__file__).parents[1] / "assets"
 CARD = "README.md"
 PICTURE = "families.svg"
+OUR_FILES = ("LICENSE", "NOTICE", PICTURE)
+"""They speak of generated tasks, so an imported dataset has none of them."""
 BASELINE_ROWS = 256
 MAX_COLUMN_CHARACTERS = 300
 MAX_PROMPT_CHARACTERS = 2000
@@ -43,13 +46,17 @@ def configs(manifest: dict[str, Any]) -> list[dict[str, Any]]:
     return listed
 
 
-def card(source: Source, picture: str = PICTURE) -> str:
-    """`picture` is the cover's path from where the card will lie."""
+def card(source: Source, picture: str = PICTURE, licence: str | None = None) -> str:
+    """`picture` is the cover's path from where the card will lie. `licence` is an importer's."""
     # `train` comes first if there is one, which keeps evaluation tasks off a page that is crawled.
     subset, split = source.splits()[0]
     private = source.manifest["private"]
-    return _TEMPLATES.get_template("card.md.jinja").render(
-        header=yaml.safe_dump(_header(source), sort_keys=False),
+    template, header = "card.md.jinja", _header(source)
+    if is_imported(source.manifest):
+        template, header = "imported_card.md.jinja", imported_header(header, licence)
+    return _TEMPLATES.get_template(template).render(
+        header=yaml.safe_dump(header, sort_keys=False),
+        licence=licence,
         picture=picture,
         manifest=source.manifest,
         subset=subset,

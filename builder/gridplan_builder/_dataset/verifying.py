@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 from itertools import chain, islice, zip_longest
+from textwrap import shorten
 from typing import Any
 
 import pyarrow as pa
 import yaml
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data import IMAGE, MANIFEST, TEST, TEXT, Source, file_hash, read_shard
+from gridplan._data import IMAGE, MANIFEST, TEST, TEXT, Source, check_layout, file_hash, read_shard
 from gridplan_builder._dataset.card import CARD, configs
 from gridplan_builder._dataset.digests import canonical_row, dataset_digest
 from gridplan_builder._dataset.row_checks import check_rows, without_images
@@ -47,13 +48,16 @@ def _manifest_faults(source: Source) -> Iterator[str]:
         yield f"{MANIFEST}: the dataset's digest does not follow from those of its splits"
     if not manifest["private"] and any(split == TEST for _, split in source.splits()):
         yield f"{MANIFEST}: the dataset has a test split but is not marked private"
+    plans = (manifest["recipe"] or {}).get("subsets", {})
+    if not (isinstance(plans, dict) and all(isinstance(plan, dict) for plan in plans.values())):
+        yield f"{MANIFEST}: recipe.subsets is {brief(plans)}; it must hold an object a subset"
     for name, mark in manifest["files"].items():
         try:
             path = source.fetch(name)
             # The card's prose is the owner's to edit; its list of files is what gets loaded.
-            if name == CARD and _card_configs(path.read_bytes()) != configs(manifest):
-                yield f"{CARD}: its configs do not list the shards that the manifest lists"
-            elif name != CARD and file_hash(path) != mark:
+            if name == CARD:
+                yield from _card_faults(path.read_bytes(), manifest)
+            elif file_hash(path) != mark:
                 yield f"{name} does not match its hash in the manifest"
         except _UNREADABLE as error:
             yield _unreadable(name, error)
@@ -64,11 +68,16 @@ def _unreadable(name: str, error: Exception) -> str:
     return f"{name} cannot be read: {cause}"
 
 
-def _card_configs(card: bytes) -> object:
+def _card_faults(card: bytes, manifest: dict[str, Any]) -> Iterator[str]:
     try:
-        return yaml.safe_load(card.split(b"---", 2)[1])["configs"]
-    except (yaml.YAMLError, LookupError, TypeError):
-        return None
+        header = yaml.safe_load(card.split(b"---", 2)[1])
+    except IndexError:
+        yield f"{CARD}: it has lost its YAML header, which lists the shards between lines of ---"
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        yield f"{CARD}: its YAML header is damaged ({shorten(str(error), 200)})"
+    else:
+        if not isinstance(header, dict) or header.get("configs") != configs(manifest):
+            yield f"{CARD}: its configs do not list the shards that the manifest lists"
 
 
 class _Subset:
@@ -136,6 +145,7 @@ class _Subset:
                 path = self.source.fetch(record["path"])
                 if file_hash(path) != record["sha256"]:
                     damage.append(f"{where} does not match its hash in the manifest")
+                check_layout(path)
                 for batch in read_shard(path):
                     if batch.column_names != columns.names:
                         raise DatasetError(f"its columns are {brief(batch.column_names)}")

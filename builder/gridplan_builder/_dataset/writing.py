@@ -18,8 +18,9 @@ from gridplan._data import (
     fewer_collections,
     file_hash,
 )
-from gridplan_builder._dataset.card import ASSETS, CARD, PICTURE, card
+from gridplan_builder._dataset.card import ASSETS, CARD, OUR_FILES, card
 from gridplan_builder._dataset.digests import dataset_digest
+from gridplan_builder._dataset.imported import is_imported
 from gridplan_builder._dataset.shards import write_split
 from gridplan_builder._dataset.staging import staged
 from gridplan_builder._generate import (
@@ -73,6 +74,7 @@ def write_dataset(
     private: bool = False,
     exhausted: Sequence[str] = (),
     view: str = TEXT,
+    licence: str | None = None,
 ) -> dict[str, Any]:
     """Replaces `out` whole or not at all, and returns the manifest.
 
@@ -92,7 +94,7 @@ def write_dataset(
                 "exhausted": list(exhausted),
             }
             manifest["files"] = _write_other_files(
-                folder, Source(str(out), manifest, folder.joinpath)
+                folder, Source(str(out), manifest, folder.joinpath), licence
             )
             (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
     except OSError as error:
@@ -118,11 +120,12 @@ def _write_splits(folder: Path, splits: Iterable[SplitRows]) -> dict[str, dict[s
     }
 
 
-def _write_other_files(folder: Path, source: Source) -> dict[str, str]:
+def _write_other_files(folder: Path, source: Source, licence: str | None) -> dict[str, str]:
     copied = {f"schema/{path.name}": path for path in sorted(FOLDER.glob("*" + SUFFIX))}
-    copied |= {name: ASSETS / name for name in ("LICENSE", "NOTICE", PICTURE)}
+    if not is_imported(source.manifest):
+        copied |= {name: ASSETS / name for name in OUR_FILES}
     (folder / "schema").mkdir()
     for name, path in copied.items():
         shutil.copyfile(path, folder / name)
-    (folder / CARD).write_bytes(card(source).encode())
+    (folder / CARD).write_bytes(card(source, licence=licence).encode())
     return {name: file_hash(folder / name) for name in (CARD, *copied)}

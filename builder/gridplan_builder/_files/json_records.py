@@ -43,7 +43,7 @@ class JsonRecord(NamedTuple):
 
 
 def read_json_records(
-    path: Path, max_bytes: int, max_characters: int, *, strict: bool
+    path: Path, max_bytes: int, max_characters: int, *, strict: bool, encoding: str | None = None
 ) -> Iterator[JsonRecord]:
     """Each record or its fault. Comments and code fences may stand between records.
 
@@ -52,7 +52,7 @@ def read_json_records(
     are, and the last of a repeated field wins.
     """
     decoder = json.JSONDecoder(strict=strict, object_pairs_hook=_no_repeats if strict else None)
-    with open_text(path, max_bytes, newline=None if strict else "") as stream:
+    with open_text(path, max_bytes, newline=None if strict else "", encoding=encoding) as stream:
         cursor, closing, count, line = _Cursor(stream), "", 0, 1
         while _skip_gap(cursor):
             line = cursor.line

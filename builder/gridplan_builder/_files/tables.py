@@ -26,18 +26,36 @@ class TableRow(NamedTuple):
     fault: str | None
 
 
+class NoHeader(GridplanError):
+    """No line near the top names every column that is required."""
+
+
 def read_table(
-    path: Path, columns: Columns, optional: Collection[str] = (), max_bytes: int = MAX_BYTES
+    path: Path,
+    columns: Columns,
+    optional: Collection[str] = (),
+    max_bytes: int = MAX_BYTES,
+    *,
+    encoding: str | None = None,
+    others: int = 0,
 ) -> Generator[TableRow, None, None]:
-    """The rows under the header, each with the wanted columns that the table has, unaltered."""
-    with open_text(path, max_bytes, newline="") as stream:
+    """The rows under the header, each with the wanted columns that the table has, unaltered.
+
+    Of the first `others` columns, those that are not wanted come too, under their own headers.
+    """
+    with open_text(path, max_bytes, newline="", encoding=encoding) as stream:
         top = list(islice(stream, MAX_LINES_ABOVE_HEADER + 1))
         line, delimiter, header, places = _header(path, top, columns, optional)
         # Spaces after a delimiter are layout only in a table whose header has them too.
         padded = delimiter + " " in top[line - 1]
-        keys = list(map(_key, header))
+        keys = list(map(header_key, header))
+        for place, name in enumerate(header[:others]):
+            if place not in places.values() and name not in columns:
+                places.setdefault(name, place)
         for number, cells, fault in _rows(chain(top[line:], stream), line, delimiter, padded):
-            repeats_header = all(_key(cell) == key for cell, key in zip(cells, keys, strict=False))
+            repeats_header = all(
+                header_key(cell) == key for cell, key in zip(cells, keys, strict=False)
+            )
             if not fault and (repeats_header or not "".join(cells).strip()):
                 continue
             if not fault and "".join(cells[len(header) :]).strip():
@@ -49,7 +67,7 @@ def read_table(
             yield TableRow(number, {name: cells[place] for name, place in places.items()}, fault)
 
 
-def _key(header: str) -> str:
+def header_key(header: str) -> str:
     """A header without its letter case, accents, spacing and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header[:200].casefold())))
 
@@ -65,11 +83,11 @@ def _header(
         for delimiter in declared[1] if declared else DELIMITERS:
             start = [text[:MAX_HEADER_CHARACTERS]]
             header = _next_row(csv.reader(start, delimiter=delimiter, skipinitialspace=True)) or []
-            keys = [_key(cell) for cell in header]
+            keys = [header_key(cell) for cell in header]
             places = {
                 name: keys.index(key)
                 for name, spellings in columns.items()
-                for key in map(_key, reversed(spellings))
+                for key in map(header_key, reversed(spellings))
                 if key in keys
             }
             absent = [name for name in required if name not in places]
@@ -85,10 +103,11 @@ def _header(
             return line, delimiter, header, places
     wanted = " and ".join(f"{name} ({', '.join(columns[name][:4])})" for name in missing)
     if nearest:
-        raise GridplanError(
-            f"{path}, line {nearest}: the header has no column for {wanted}; add it"
-        )
-    raise GridplanError(f"{path}, line 1: there is no header; add a row that names {wanted}")
+        raise NoHeader(f"{path}, line {nearest}: the header has no column for {wanted}; add it")
+    raise NoHeader(
+        f"{path}, line 1: there is no header row; add one that names {wanted}, "
+        "in a table with commas, semicolons or tabs between its cells"
+    )
 
 
 def _rows(

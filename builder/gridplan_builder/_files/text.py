@@ -36,6 +36,10 @@ class FileTooLarge(GridplanError):
     """For a caller with a better remedy than splitting the file."""
 
 
+class WrongEncoding(GridplanError):
+    """For a caller that lets the user name the encoding."""
+
+
 @contextmanager
 def open_text(
     path: Path,
@@ -43,8 +47,12 @@ def open_text(
     newline: str | None = None,
     errors: str = "strict",
     encodings: Sequence[str] = ENCODINGS,
+    encoding: str | None = None,
 ) -> Iterator[TextIO]:
-    """The file as a stream of text. `newline` and `errors` are those of `open`."""
+    """The file as a stream of text, in `encoding` or else in the likeliest of `encodings`.
+
+    `newline` and `errors` are those of `open`.
+    """
     with ExitStack() as stack:
         try:
             raw: IO[bytes] = stack.enter_context(path.open("rb"))
@@ -56,24 +64,31 @@ def open_text(
                 raise FileTooLarge(
                     f"{path}: the file is over the limit of {max_bytes / 2**20:g} MiB; split it"
                 )
-            encoding = _encoding(_sample(raw), encodings)
-            _check_is_text(path, raw, encoding)
+            chosen = encoding or _encoding(_sample(raw), encodings)
+            _check_is_text(path, raw, chosen)
         except OSError as error:
             raise GridplanError(
                 f"{path}: {error.strerror}; name a file that you can read"
             ) from None
         raw.seek(0)
-        stream = stack.enter_context(io.TextIOWrapper(raw, encoding, errors, newline))
+        stream = stack.enter_context(io.TextIOWrapper(raw, chosen, errors, newline))
         try:
             yield stream
-        except UnicodeDecodeError:
-            stream.seek(0)
-            stream.reconfigure(errors="replace")
-            line = next((line for line, text in enumerate(stream, 1) if "\ufffd" in text), 1)
-            raise GridplanError(
-                f"{path}, line {line}: the text is damaged or in an unknown encoding; "
-                "save it as UTF-8"
+        except UnicodeError:
+            line = _first_damaged_line(stream)
+            cause = f"not in {encoding}" if encoding else "in an unknown encoding"
+            raise WrongEncoding(
+                f"{path}, line {line}: the text is damaged or {cause}; save it as UTF-8"
             ) from None
+
+
+def _first_damaged_line(stream: io.TextIOWrapper) -> int:
+    stream.seek(0)
+    stream.reconfigure(errors="replace")
+    try:
+        return next((line for line, text in enumerate(stream, 1) if "\ufffd" in text), 1)
+    except UnicodeError:  # UTF-16 and UTF-32 will not begin without their mark.
+        return 1
 
 
 def _encoding(sample: bytes, encodings: Sequence[str]) -> str:

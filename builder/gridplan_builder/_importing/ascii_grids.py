@@ -37,9 +37,12 @@ _THOUSANDS = re.compile(r"(?<![0-9])[1-9],[0-9]{3}(?![0-9])")
 Lines = Iterator[tuple[int, list[str]]]
 
 
-def write_plain_copy(path: Path, copy: Path) -> Iterator[Fault]:
+def write_plain_copy(path: Path, copy: Path, encoding: str | None) -> Iterator[Fault]:
     """Writes a copy that GDAL reads rightly, provided that no fault is found."""
-    with open_text(path, MAX_BYTES) as stream, copy.open("w", encoding="utf-8") as out:
+    with (
+        open_text(path, MAX_BYTES, encoding=encoding) as stream,
+        copy.open("w", encoding="utf-8") as out,
+    ):
         lines = dropwhile(_is_title, _lines(path, stream))
         top = list(islice(lines, 2 * len(_KEYS)))
         entries = list(takewhile(lambda each: not _HEIGHT.fullmatch(each[1][0]), top))

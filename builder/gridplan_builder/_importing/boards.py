@@ -4,21 +4,38 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
+from gridplan import GridplanError
 from gridplan._kinds.route import KIND
 from gridplan_builder._files import open_text
-from gridplan_builder._importing.results import MAX_SIDE, Candidate, Fault, Options, Origin, Results
+from gridplan_builder._importing.results import (
+    MAX_SIDE,
+    Candidate,
+    Fault,
+    FileWarning,
+    Options,
+    Origin,
+    Results,
+)
+from gridplan_schema._validation import brief
 
 TIER = "route"
 MAX_BYTES = 32 * 2**20
+MAX_LINE_LENGTH = 16 * MAX_SIDE
+MAX_NOTES_NAMED = 10
 
+_CELLS = ". (free), # (wall), S and G"
 _NOT_A_CELL = re.compile("[^.#SG]")
 _SEPARATORS = re.compile(r"[\s,;|]+")
+_FOREIGN = re.compile(r"[^.#SG\s,;|]")
+_GAP = re.compile(r"[\s,;]*|`{3,}\s*[a-z]*")
 _LIMIT = re.compile(r"[#\s]*max[\s_-]*moves\s*[:=]?\s*(.*)", re.IGNORECASE)
 _LABEL = re.compile(r"#?\s*\d{1,3}[.):]|#\s*\d{1,3}")
 _WORD = re.compile(r" [^\W\d_]{3}")
-_CLEAN = str.maketrans({"s": "S", "g": "G", "…": "...", "\u200b": None, "\ufeff": None})
+_INVISIBLE = str.maketrans({"\u200b": None, "\ufeff": None})
+_AS_CELLS = str.maketrans({"s": "S", "g": "G", "…": "..."})
 
 
 @dataclass
@@ -28,38 +45,102 @@ class _Block:
     limits: dict[int, str] = field(default_factory=dict)
 
 
+@dataclass
+class _Notes:
+    """The lines that are neither rows nor plainly titles. None may go unmentioned."""
+
+    count: int = 0
+    first: dict[int, str] = field(default_factory=dict)
+
+    def add(self, line: int, text: str) -> None:
+        self.count += 1
+        if len(self.first) < MAX_NOTES_NAMED:
+            self.first[line] = text
+
+    def warning(self, path: Path) -> FileWarning:
+        (line, text), *rest = self.first.items()
+        others = ", ".join(str(line) for line, _ in rest)
+        if unnamed := self.count - len(self.first):
+            others += f" and {unnamed:,} more"
+        also = f" (likewise line{'s' * (len(rest) > 1)} {others})" if rest else ""
+        cause = f"{brief(text)} is read as a note and left out{also}"
+        return FileWarning(Origin(path, line), f"{cause}; a board's rows hold only {_CELLS}")
+
+
 def read_boards(path: Path, options: Options) -> Results:
-    with open_text(path, MAX_BYTES) as stream:
-        for block in _blocks(stream):
+    notes = _Notes()
+    with open_text(path, MAX_BYTES, encoding=options.encoding) as stream:
+        for block in _blocks(_lines(path, stream), notes):
             yield from _board(path, block, options.max_moves)
+    if notes.count:
+        yield notes.warning(path)
 
 
-def _is_title(text: str, above: str) -> bool:
-    """Whether a line is words. A mistyped row must not pass for one, or it would vanish."""
-    if text.startswith("```"):
-        return True
-    if not _NOT_A_CELL.search(text) or (len(text) == len(above) and " " not in text):
+def _lines(path: Path, stream: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """A gap of any length, or a code fence, comes as one empty line. So does the file's end."""
+    above = ""
+    for line, raw in enumerate(stream, 1):
+        if not above and raw == "\n":
+            continue
+        if len(text := raw.strip()) > MAX_LINE_LENGTH:
+            raise GridplanError(
+                f"{path}, line {line}: the line is over the limit of {MAX_LINE_LENGTH:,} "
+                f"characters, and a board's limit is {MAX_SIDE:,} cells a side; crop it"
+            )
+        text = text.translate(_INVISIBLE).strip()
+        above = "" if _GAP.fullmatch(text) else text
+        yield line, above
+    yield 0, ""
+
+
+def _width(text: str) -> int | None:
+    """How many cells a line would have as a row, in any characters. Words have none."""
+    cells = _SEPARATORS.split(text)
+    if len(cells) == 1:
+        return len(text)
+    return sum(map(len, cells)) if all(len(cell) <= 1 for cell in cells) else None
+
+
+def _is_words(text: str, above: str, below: str) -> bool:
+    """Whether a line is no row, not even a mistyped one or one in other characters."""
+    if not _NOT_A_CELL.search(text):
+        return False
+    # Under a row, or above another line of foreign cells, a line of the same width is a row.
+    foreign = below if _FOREIGN.search(below) and not _LIMIT.fullmatch(below) else ""
+    if (width := _width(text)) and width in (_width(above), _width(foreign)):
         return False
     letters = [each for each in text[:200] if each.isalpha() and each not in "SG"]
     wordy = len(letters) > text.count(".") + text.count("#") or _WORD.search(text)
     return bool((wordy and len(set(letters)) > 1) or _LABEL.fullmatch(text))
 
 
-def _blocks(lines: Iterable[str]) -> Iterator[_Block]:
+def _may_be_a_row(title: str, row: str) -> bool:
+    if (width := _width(title)) is None:
+        return len(title) == len(row) and title[-1] in ".#"
+    return width == _width(row) or title.isupper()
+
+
+def _blocks(lines: Iterable[tuple[int, str]], notes: _Notes) -> Iterator[_Block]:
     block, above = _Block(), ""
-    for line, raw in enumerate(lines, 1):
-        if not above and raw == "\n":
-            continue
-        text = raw[: 16 * MAX_SIDE].translate(_CLEAN).strip()
+    title: tuple[int, str] | None = None
+    for (line, written), (_, below) in pairwise(lines):
+        text = written.translate(_AS_CELLS)
         if limit := _LIMIT.fullmatch(text):
             block.limits[line] = limit[1]
-        elif text.strip(",;") and not _is_title(text, above):
+            continue
+        is_row = bool(text) and not _is_words(text, above, below.translate(_AS_CELLS))
+        if title and (not is_row or _may_be_a_row(title[1], text)):
+            notes.add(*title)
+        title = (line, written) if text and not is_row else None
+        if is_row:
             above = text
             if len(block.rows) <= MAX_SIDE:
                 block.rows[line] = text
         elif block.rows:
             yield block
             block, above = _Block(), ""
+    if title:
+        notes.add(*title)
     if block.rows or block.limits:
         yield block
 
@@ -95,7 +176,7 @@ def _faults(rows: dict[int, str]) -> Iterator[tuple[int, str]]:
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
     for line, row in rows.items():
         if bad := _NOT_A_CELL.search(row):
-            yield line, f"cell {bad.end()} is {bad[0]!r}; use . (free), # (wall), S and G"
+            yield line, f"cell {bad.end()} is {bad[0]!r}; use {_CELLS}"
         elif len(row) != width:
             yield line, f"the row has {len(row)} cells and others {width}; make them one length"
     for letter, name in (("S", "start"), ("G", "goal")):

@@ -13,13 +13,25 @@ from gridplan._grading import Row, read_task
 from gridplan_builder._dataset import write_dataset
 from gridplan_builder._generate import Progress, Workers, grouped_rows, round_robin
 from gridplan_builder._importing.formats import read_files
-from gridplan_builder._importing.results import Candidate, Fault, FileWarning, Options, Origin
+from gridplan_builder._importing.results import (
+    Candidate,
+    Fault,
+    FileWarning,
+    Options,
+    Origin,
+    left_out,
+)
 from gridplan_builder._importing.solving import Solved, solve_all, unpack
 from gridplan_builder._tasks import CUSTOM, fingerprint_of, share_of
 
 MAX_TASKS = 100_000
 MAX_FAULTS = 1000
 BATCH = 8
+
+_OTHER_PROMPT = (
+    "the row's prompt is not kept: it differs from the one that is made again from the spec; "
+    "to change a task edit its spec, and to add instructions use `gridplan eval --system-prompt`"
+)
 
 
 class Kept(NamedTuple):
@@ -72,32 +84,48 @@ class Import:
             return write_dataset(
                 out,
                 ((CUSTOM, split, grouped_rows(self._rows(spool, split))) for split in (TRAIN, DEV)),
+                licence=self.options.licence,
             )
 
     def _solve(self, spool: IO[bytes], workers: Workers, progress: Progress) -> None:
         waiting = self.candidates
         jobs = ((waiting[first : first + BATCH],) for first in range(0, len(waiting), BATCH))
         results = chain.from_iterable(workers.map(solve_all, jobs))
+        unusable, sound_files = list[Fault](), set[Path]()
         for candidate, result in zip(waiting, results, strict=True):
             progress("solving", 1)
-            if not isinstance(result, Solved):
+            if isinstance(result, Solved):
+                sound_files.add(candidate.origin.path)
+                self._keep(candidate, result, spool)
+            elif candidate.dispensable:
+                unusable.append(Fault(candidate.origin, result[0]))
+            else:
                 for cause in result:
                     self._add_fault(Fault(candidate.origin, cause))
-            elif result.fingerprint in self.kept:
-                self.duplicates.append((candidate.origin, self.kept[result.fingerprint]))
+        for fault in unusable:
+            if fault.origin.path in sound_files:
+                self.warnings.append(left_out(fault))
             else:
-                # The `test` share goes to dev: in train, it could leak a held-out split's tasks.
-                train = self.options.by_hash and share_of(result.fingerprint) == TRAIN
-                self.kept[result.fingerprint] = Kept(
-                    candidate.origin,
-                    result.id,
-                    candidate.tier,
-                    candidate.kind,
-                    TRAIN if train else DEV,
-                    result.fingerprint,
-                    spool.tell(),
-                    spool.write(result.packed),
-                )
+                self._add_fault(fault)
+
+    def _keep(self, candidate: Candidate, result: Solved, spool: IO[bytes]) -> None:
+        if result.other_prompt:
+            self.warnings.append(FileWarning(candidate.origin, _OTHER_PROMPT))
+        if result.fingerprint in self.kept:
+            self.duplicates.append((candidate.origin, self.kept[result.fingerprint]))
+            return
+        # The `test` share goes to dev: in train, it could leak a held-out split's tasks.
+        train = self.options.by_hash and share_of(result.fingerprint) == TRAIN
+        self.kept[result.fingerprint] = Kept(
+            candidate.origin,
+            result.id,
+            candidate.tier,
+            candidate.kind,
+            TRAIN if train else DEV,
+            result.fingerprint,
+            spool.tell(),
+            spool.write(result.packed),
+        )
 
     def _rows(self, spool: IO[bytes], split: str) -> Iterator[Row]:
         # Files are often sorted by difficulty, so a task's hash takes the place of their order.

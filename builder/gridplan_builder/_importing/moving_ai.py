@@ -12,7 +12,16 @@ from gridplan import GridplanError
 from gridplan._kinds.geo.grid_path import KIND
 from gridplan._kinds.geo.shared import FREE, WALL
 from gridplan_builder._files import open_text
-from gridplan_builder._importing.results import MAX_SIDE, Candidate, Fault, Options, Origin, Results
+from gridplan_builder._importing.results import (
+    MAX_SIDE,
+    Candidate,
+    Fault,
+    FileWarning,
+    Options,
+    Origin,
+    Results,
+    left_out,
+)
 from gridplan_builder._kinds.geo.grid_path import grid_path_spec
 from gridplan_schema._validation import brief
 
@@ -40,14 +49,15 @@ class Scenario(NamedTuple):
     goal: tuple[int, int]
     """Like `size` and `start`, with the row first."""
     length: float
+    """0 if it was not computed."""
     tolerance: float
 
 
 class Maps:
     """The maps among the arguments, and any beside a scenario file. Each is read once."""
 
-    def __init__(self, given: Sequence[Path]) -> None:
-        self.given = given
+    def __init__(self, given: Sequence[Path], encoding: str | None) -> None:
+        self.given, self.encoding = given, encoding
         self.grids: dict[Path, list[str] | None] = {}
 
     def find(self, scenarios: Path, written: str) -> Path | None:
@@ -64,7 +74,7 @@ class Maps:
     def load(self, path: Path) -> Generator[Fault, None, list[str] | None]:
         if (key := path.resolve()) not in self.grids:
             self.grids[key] = None
-            self.grids[key] = yield from _grid(path)
+            self.grids[key] = yield from _grid(path, self.encoding)
         return self.grids[key]
 
     def read_unused(self, path: Path, options: Options) -> Results:
@@ -75,17 +85,19 @@ class Maps:
 
     def read_scenarios(self, path: Path, options: Options) -> Results:
         by_map: dict[str, list[Scenario]] = {}
-        yield from _parse(path, by_map)
-        tasks = []
+        unusable, tasks = list(_parse(path, self.encoding, by_map)), []
         for name, scenarios in by_map.items():
             if (found := self.find(path, name)) is None:
                 cause = f"the map {brief(name)} is missing; name it too, or put it beside this file"
-                yield Fault(scenarios[0].origin, cause)
+                count = f" ({len(scenarios):,} scenarios use it)" if len(scenarios) > 1 else ""
+                unusable.append(Fault(scenarios[0].origin, cause + count))
             elif grid := (yield from self.load(found)):
                 for scenario in scenarios:
-                    faults = [Fault(scenario.origin, each) for each in _faults(scenario, grid)]
-                    yield from faults
-                    tasks += [] if faults else [(scenario, grid)]
+                    if fault := next(_faults(scenario, grid), None):
+                        unusable.append(Fault(scenario.origin, fault))
+                    else:
+                        tasks.append((scenario, grid))
+        yield from map(left_out, unusable) if tasks else unusable
         if options.samples and options.samples < len(tasks):
             tasks = sorted(Random(options.seed).sample(tasks, options.samples))
         if (cells := sum(len(grid) * len(grid[0]) for _, grid in tasks)) > MAX_CELLS:
@@ -93,18 +105,24 @@ class Maps:
                 f"{path}: its tasks hold {cells:,} cells in all, and the limit is {MAX_CELLS:,}; "
                 "take fewer with --samples"
             )
+        if unchecked := [scenario.origin for scenario, _ in tasks if not scenario.length]:
+            more = f", here and on {len(unchecked) - 1:,} more" if unchecked[1:] else ""
+            cause = "a length of 0 is read as not computed, so the solver's length goes unchecked"
+            yield FileWarning(min(unchecked), cause + more)
         for scenario, grid in tasks:
             spec = grid_path_spec(grid, scenario.start, scenario.goal, 8)
-            check_optimum = partial(_check_length, scenario.length, scenario.tolerance)
-            yield Candidate(scenario.origin, TIER, KIND, spec, check_optimum=check_optimum)
+            check = partial(_check_length, scenario.length, scenario.tolerance)
+            yield Candidate(
+                scenario.origin, TIER, KIND, spec, check_optimum=check, dispensable=True
+            )
 
 
 def _filled(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     return ((line, text) for line, raw in enumerate(lines, 1) if (text := raw.strip()))
 
 
-def _parse(path: Path, by_map: dict[str, list[Scenario]]) -> Iterator[Fault]:
-    with open_text(path, MAX_BYTES) as stream:
+def _parse(path: Path, encoding: str | None, by_map: dict[str, list[Scenario]]) -> Iterator[Fault]:
+    with open_text(path, MAX_BYTES, encoding=encoding) as stream:
         for line, text in _filled(stream):
             if match := _SCENARIO.fullmatch(text):
                 width, height, x, y, to_x, to_y = map(int, match.groups()[1:7])
@@ -132,12 +150,12 @@ def _faults(scenario: Scenario, grid: list[str]) -> Iterator[str]:
         if not (0 <= y < height and 0 <= x < width):
             yield f"the {name} (x {x}, y {y}) is off the map; both count from 0 at the top left"
         elif grid[y][x] == WALL:
-            yield f"the {name} (x {x}, y {y}) is a blocked cell; x is the column and y the row"
+            cell = f"the {name} (x {x}, y {y})"
+            yield f"{cell} is a blocked cell, such as a wall or water; x is the column, y the row"
 
 
 def _check_length(length: float, tolerance: float, optimum: float | None) -> str | None:
-    # The benchmarks give a length of 0 where there is no path.
-    if abs((optimum or 0) - length) <= tolerance:
+    if not length or (optimum is not None and abs(optimum - length) <= tolerance):
         return None
     found = "there is no path" if optimum is None else f"the shortest path is {optimum} long"
     return (
@@ -146,9 +164,9 @@ def _check_length(length: float, tolerance: float, optimum: float | None) -> str
     )
 
 
-def _grid(path: Path) -> Generator[Fault, None, list[str] | None]:
+def _grid(path: Path, encoding: str | None) -> Generator[Fault, None, list[str] | None]:
     size: dict[str, int] = {}
-    with open_text(path, MAX_BYTES) as stream:
+    with open_text(path, MAX_BYTES, encoding=encoding) as stream:
         lines = _filled(stream)
         line = 1
         for line, text in islice(lines, 20):  # noqa: B007

@@ -22,7 +22,17 @@ from gridplan_builder._importing.results import Fault, Options, Origin, Results
 
 MAX_BLOCK_BYTES = 128 * 2**20
 MAX_HEIGHT = 100_000
-USUAL_NODATA = (-9999, -99999, -32768, -32767, 32767, 65535)
+USUAL_VOIDS = (
+    *(-999, -999.9, -999.99, -8888, -9998, -9999, -9999.9, -9999.99, -99999, 9999, 99999),
+    *(-32768, -32767, -32766, 32767, 32768, 55537, 65535),
+)
+"""Each is a height only in a window that has ground within `MAX_GAP` metres of it."""
+MAX_GAP = 500
+PLAUSIBLE_VOIDS = (0, -1, -99, -99.9, -128, 255, 999)
+"""Each is a height unless a cliff, in metres and in cells, parts it from all other ground."""
+MIN_CLIFF_METRES, MIN_CLIFF_CELLS = 50, 5
+
+Grid = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -31,14 +41,14 @@ class _Band:
     index: int
     place: Georeference
     unit: float
-    nodata: float | None
+    nodata: tuple[float, ...]
 
     def window(self, top: int, left: int, height: int, width: int) -> Window:
         """A window, turned so that north is as nearly up as can be."""
         bounds = (top, top + height), (left, left + width)
         stored = self.raster.read(self.index, window=bounds, masked=True).astype(float)
-        metres = self._metres(np.ma.filled(stored, np.nan), top, left)
         east, south = self.place.cell_size(top + height / 2, left + width / 2)
+        metres = self._metres(np.ma.filled(stored, np.nan), top, left, max(east, south))
         t = self.place.transform
         eastward, northward = t.a, t.e
         if abs(t.d) > abs(t.a):
@@ -47,21 +57,39 @@ class _Band:
             metres[:: -1 if northward > 0 else 1, :: 1 if eastward > 0 else -1], east, south
         )
 
-    def _metres(self, stored: NDArray[np.float64], top: int, left: int) -> NDArray[np.float64]:
+    def _metres(self, stored: Grid, top: int, left: int, cell_size: float) -> Grid:
         stored[np.isinf(stored)] = np.nan
-        if self.nodata is not None:
-            stored[np.isclose(stored, self.nodata, rtol=1e-5, atol=0)] = np.nan
+        for value in self.nodata:
+            stored[np.isclose(stored, value, rtol=1e-5, atol=0)] = np.nan
         scale, offset = self.raster.scales[self.index - 1], self.raster.offsets[self.index - 1]
-        metres: NDArray[np.float64] = (stored * scale + offset) * self.unit
-        doubtful = abs(metres) > MAX_HEIGHT
-        if self.nodata is None and self.raster.nodata is None:
-            doubtful |= np.isin(stored, USUAL_NODATA)
+        metres: Grid = (stored * scale + offset) * self.unit
+        doubtful, otherwise = abs(metres) > MAX_HEIGHT, ""
+        if not doubtful.any() and not np.isnan(self.nodata).any():
+            doubtful = _likely_voids(stored, metres, cell_size)
+            otherwise = ", and if it is a height, --nodata=nan"
         for row, column in np.argwhere(doubtful):
+            value = stored[row, column]
             raise GridplanError(
-                f"row {top + row}, column {left + column} holds {stored[row, column]:g}, which is "
-                f"no likely height; if it marks missing data, give --nodata={stored[row, column]:g}"
+                f"row {top + row}, column {left + column} holds {value:g}, which is no likely "
+                f"height there; if it marks missing data, give --nodata={value:g}{otherwise}"
             )
         return metres
+
+
+def _likely_voids(stored: Grid, metres: Grid, cell_size: float) -> NDArray[np.bool_]:
+    """The cells of one value that seems to mark missing data, whatever the file declares."""
+    single = stored.astype(np.float32)
+    usual, plausible = (
+        np.isin(single, np.array(each, np.float32)) for each in (USUAL_VOIDS, PLAUSIBLE_VOIDS)
+    )
+    ground = metres[~(usual | plausible | np.isnan(metres))]
+    cliff = max(MIN_CLIFF_METRES, MIN_CLIFF_CELLS * cell_size)
+    for suspects, most in ((usual, MAX_GAP), (plausible, cliff)):
+        for height in np.unique(metres[suspects]):
+            # A window of nothing but 0 is the sea, and one of nothing but -9999 is not.
+            if abs(ground - height).min() > most if ground.size else suspects is usual:
+                return np.asarray(metres == height)
+    return np.zeros_like(usual)
 
 
 def read_geotiff(path: Path, options: Options) -> Results:
@@ -77,7 +105,7 @@ def read_ascii_grid(path: Path, options: Options) -> Results:
     _rasterio(path)
     with TemporaryDirectory() as folder:
         copy, valid = Path(folder, "plain.asc"), True
-        for fault in write_plain_copy(path, copy):
+        for fault in write_plain_copy(path, copy, options.encoding):
             valid = False
             yield fault
         if valid:

@@ -1,7 +1,9 @@
 """What every reader is given, and what it yields: tasks, faults and warnings."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,9 +22,11 @@ class Options:
     max_moves: int | None = None
     window: int | None = None
     band: int | None = None
-    nodata: float | None = None
+    nodata: tuple[float, ...] = ()
     cell_unit: str | None = None
     height_unit: str | None = None
+    encoding: str | None = None
+    licence: str | None = None
 
 
 class Origin(NamedTuple):
@@ -47,6 +51,10 @@ class Candidate(NamedTuple):
     difficulty: int | None = None
     check_optimum: Callable[[Any], str | None] | None = None
     """Given the solver's optimum, says how it contradicts the file, if it does."""
+    dispensable: bool = False
+    """Whether a fault in it is only a warning, so long as its file has a sound task."""
+    prompt: bytes | None = None
+    """`prompt_hash` of the prompt that the file gives, if it gives one."""
 
 
 class Fault(NamedTuple):
@@ -60,6 +68,16 @@ class FileWarning(NamedTuple):
 
 
 Results = Iterator[Candidate | Fault | FileWarning]
+
+
+def left_out(fault: Fault) -> FileWarning:
+    return FileWarning(fault.origin, f"left out, as {fault.cause}")
+
+
+def prompt_hash(prompt: Any) -> bytes:
+    """Bare text counts as one message from the user."""
+    messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
+    return sha256(json.dumps(messages, sort_keys=True).encode()).digest()
 
 
 def fewer_than_asked(path: Path, count: int, options: Options) -> Iterator[FileWarning]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gridplan import TaskError
 from gridplan._grading import grade, tagged
-from gridplan_builder._importing.results import TOO_DEEP, Candidate
+from gridplan_builder._importing.results import TOO_DEEP, Candidate, prompt_hash
 from gridplan_builder._tasks import fingerprint_of, maker_of, read_spec, solved_row
 
 
@@ -16,6 +16,8 @@ class Solved(NamedTuple):
     fingerprint: bytes
     packed: bytes
     """The row, compressed: it holds its map twice, as the spec and in the prompt."""
+    other_prompt: bool
+    """Whether the file gave a prompt, and not this row's."""
 
 
 def unpack(packed: bytes) -> Any:
@@ -53,4 +55,5 @@ def _solve(candidate: Candidate) -> Solved:
             "and report this as a bug"
         )
     packed = zlib.compress(json.dumps(row).encode(), 1)
-    return Solved(row["id"], fingerprint_of(kind, problem), packed)
+    other_prompt = bool(candidate.prompt) and candidate.prompt != prompt_hash(row["prompt"])
+    return Solved(row["id"], fingerprint_of(kind, problem), packed, other_prompt)

@@ -19,6 +19,7 @@ from gridplan_builder._importing.results import (
     Options,
     Origin,
     Results,
+    prompt_hash,
 )
 from gridplan_builder._tasks import ALL
 from gridplan_schema._validation import brief, load_schema, unknown
@@ -33,7 +34,9 @@ _FORM = 'write each task as {"kind": ..., "spec": {...}}'
 
 def read_specs(path: Path, options: Options) -> Results:
     ignored: set[str] = set()
-    records = read_json_records(path, MAX_BYTES, MAX_TASK_CHARACTERS, strict=True)
+    records = read_json_records(
+        path, MAX_BYTES, MAX_TASK_CHARACTERS, strict=True, encoding=options.encoding
+    )
     for line, place, value, fault in records:
         origin = Origin(path, fault.line if fault else line, f"task {place}" if place else "")
         if fault and fault.cause == NESTED_TOO_DEEPLY:
@@ -90,4 +93,6 @@ def _task(origin: Origin, value: dict[str, Any], ignored: set[str]) -> Results:
     if known and spec is not None:
         text = spec if isinstance(spec, str) else json.dumps(spec, separators=(",", ":"))
         tier = tier or str(kind).rpartition("-v")[0]
-        yield Candidate(origin, tier, str(kind), text, difficulty and int(difficulty))
+        prompt = prompt_hash(task["prompt"]) if "prompt" in task else None
+        level = difficulty and int(difficulty)
+        yield Candidate(origin, tier, str(kind), text, level, prompt=prompt)

@@ -3,14 +3,14 @@
 import json
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from gridplan import DatasetError
 from gridplan._data import MANIFEST, Source, read_manifest
-from gridplan_builder._dataset import CARD
+from gridplan_builder._dataset import CARD, OUR_FILES, card_text, is_imported
 
 Manifest = dict[str, Any]
 
@@ -21,6 +21,7 @@ class Bundle:
     manifest: Manifest
     small_files: dict[str, bytes]
     """Every listed file but the shards, which stay on disk."""
+    notes: tuple[str, ...] = ()
 
     def content(self, path: str) -> bytes | Path:
         if path == MANIFEST:
@@ -50,7 +51,27 @@ def read_bundle(source: Source) -> Bundle:
             f"{folder} has no {CARD}, which load_dataset needs; "
             "publish a folder that `gridplan build` or `gridplan import` wrote"
         )
+    if is_imported(source.manifest) and "LICENSE" in small_files:
+        return _without_our_licence(source, folder, small_files)
     return _bundle(folder, source.manifest, small_files)
+
+
+def _without_our_licence(source: Source, folder: Path, small_files: dict[str, bytes]) -> Bundle:
+    """An import by the first release holds gridplan's licence, as if it were the data's."""
+    marks = source.manifest["files"]
+    if sha256(small_files[CARD]).hexdigest() == marks[CARD]:
+        dropped: tuple[str, ...] = OUR_FILES
+        card = card_text(source).encode()
+        remedy = (
+            "The card is written anew and states none; import again with --license to give one."
+        )
+    else:
+        dropped, card = ("LICENSE", "NOTICE"), small_files[CARD]
+        remedy = f"You edited {CARD}, which goes as it is: check the licence that it states."
+    kept = {path: content for path, content in small_files.items() if path not in dropped}
+    manifest = source.manifest | {"files": {path: marks[path] for path in kept}}
+    note = f"LICENSE and NOTICE are gridplan's, not your data's, and stay behind. {remedy}"
+    return replace(_bundle(folder, manifest, kept | {CARD: card}), notes=(note,))
 
 
 def reuse_published_shards(

@@ -35,11 +35,11 @@ class Plan:
 
 def make_plan(bundle: Bundle, remote: Remote, target: Target) -> Plan:
     private = _is_private(bundle, remote, target)
-    previous = remote.manifest()
+    previous, notes = remote.manifest(), list(bundle.notes)
     if previous:
         bundle = reuse_published_shards(bundle, previous, remote.has_file)
     before, after = listed_files(previous) if previous else {}, listed_files(bundle.manifest)
-    notes = list(_notes_on_dropped_splits(previous, bundle.manifest)) if previous else []
+    notes += _notes_on_dropped_splits(previous, bundle.manifest) if previous else []
 
     def untouched(path: str) -> bool:
         return path in before and remote.has_file(path, before[path])

@@ -9,6 +9,7 @@ from typing import Any
 from gridplan import GridplanError
 from gridplan._data import TEXT, TRAIN
 from gridplan_cli._options import add_selection, add_view, selections_of, whole_number
+from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._terminal import say
 
 SUFFIXES = (".jsonl", ".parquet")
@@ -41,7 +42,8 @@ def run(args: argparse.Namespace) -> int:
     columns, record_of = chat_form(args.file.suffix.lower(), view)
     with record_writer(args.file, columns) as write, progress_bar(total) as advance:
         for row in rows:
-            chat = solved_chat(row, reasoning=args.reasoning, view=view)
+            with blaming_own_answer(row):
+                chat = solved_chat(row, reasoning=args.reasoning, view=view)
             write({"id": row["id"], **record_of(chat)})
             advance("export", 1)
     say(f"Wrote {total:,} solved tasks to {args.file}")

@@ -1,6 +1,9 @@
 """`gridplan import`."""
 
 import argparse
+import codecs
+import io
+import re
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,7 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="JSON, JSON Lines, text boards, Moving AI .scen and .map, GeoTIFF, ESRI ASCII or CSV",
+        help="JSON, JSON Lines, text boards, Moving AI .scen and .map, GeoTIFF, ESRI ASCII, "
+        "CSV, GeoJSON, GPX or WKT",
     )
     add("--out", type=Path, required=True, metavar="DIR", help="the dataset's folder")
     add(
@@ -40,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--samples",
         type=whole_number(1, MAX_SAMPLES),
         metavar="N",
-        help="tasks from each raster or CSV (default: 100) and each .scen (default: all)",
+        help="tasks from each raster or file of places (default: 100) and .scen (default: all)",
     )
     seed = whole_number(0, 2**63 - 1)
     add("--seed", type=seed, default=0, metavar="N", help="fixes the samples (default: 0)")
@@ -50,13 +54,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="the move limit of text boards (default: one less than a board's cells)",
     )
+    add(
+        "--encoding",
+        type=_encoding,
+        metavar="NAME",
+        help="of every text file, such as cp1250 (default: Unicode, or else Windows-1252)",
+    )
+    add(
+        "--license",
+        "--licence",
+        type=_licence,
+        metavar="ID",
+        help="your data's licence, for the card, such as cc-by-4.0 (default: none is stated)",
+    )
     add_jobs(parser)
     add_json(parser)
     add = parser.add_argument_group("rasters").add_argument
     side = whole_number(3, MAX_WINDOW)
     add("--window", type=side, metavar="N", help="cells a side of a task (default: 5 to 13)")
     add("--band", type=whole_number(1, 65535), metavar="N", help="the band that holds heights")
-    add("--nodata", type=float, metavar="VALUE", help="a further value that marks missing data")
+    add(
+        "--nodata",
+        type=float,
+        action="append",
+        default=[],
+        metavar="VALUE",
+        help="a further value that marks missing data; repeatable",
+    )
     add(
         "--cell-unit",
         choices=("metres", "feet", "degrees"),
@@ -70,12 +94,32 @@ def _british(unit: str) -> str:
     return unit.lower().replace("meters", "metres")
 
 
+def _encoding(name: str) -> str:
+    try:
+        # Reading refuses the codecs that are not for files of text, such as base64 and idna.
+        io.TextIOWrapper(io.BytesIO(b"\xff\xfe\0\0"), name, "replace").read()
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(
+            f"{name!r} is not an encoding; give one such as utf-8, cp1250, cp1251 or shift_jis"
+        ) from None
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+
+
+def _licence(name: str) -> str:
+    identifier = "-".join(name.lower().split())
+    if len(identifier) > 64 or not re.fullmatch(r"[a-z0-9]+([.-][a-z0-9]+)*", identifier):
+        raise argparse.ArgumentTypeError(
+            f"{name!r} is not a licence's identifier; give one such as cc-by-4.0, odbl or mit"
+        )
+    return identifier
+
+
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._dataset import check_replaceable
     from gridplan_builder._generate import available_cores, start_workers
     from gridplan_builder._importing import Import, Options
 
-    check_replaceable(args.out.expanduser().resolve())
+    check_replaceable(args.out)
     job = Import(
         args.files,
         Options(
@@ -85,25 +129,32 @@ def run(args: argparse.Namespace) -> int:
             max_moves=args.max_moves,
             window=args.window,
             band=args.band,
-            nodata=args.nodata,
+            nodata=tuple(args.nodata),
             cell_unit=args.cell_unit,
             height_unit=args.height_unit,
+            encoding=args.encoding,
+            licence=args.license,
         ),
     )
-    with progress_bar(0) as progress:
-        job.read(progress)
-    count = len(job.candidates)
-    jobs = args.jobs or (available_cores() if count >= MIN_FOR_A_POOL else 1)
-    with start_workers(jobs) as workers, progress_bar(count) as progress:
-        manifest = job.write(args.out, workers, progress)
-    _warn(job)
+    try:
+        with progress_bar(0) as progress:
+            job.read(progress)
+        count = len(job.candidates)
+        jobs = args.jobs or (available_cores() if count >= MIN_FOR_A_POOL else 1)
+        with start_workers(jobs) as workers, progress_bar(count) as progress:
+            manifest = job.write(args.out, workers, progress)
+    finally:
+        # A warning, such as that of an encoding, may be what explains a fault.
+        _warn(job)
+    if not args.license:
+        say("The card states no licence. To state your data's, import again with --license ID.")
     if args.json:
         print_json({"out": str(args.out), **_summary(job), **manifest})
         return 0
     sizes = Counter((task.split, task.tier) for task in job.kept.values())
     lines = [(split, tier, f"{size:,}") for (split, tier), size in sorted(sizes.items())]
     print(table(("split", "tier", "rows"), lines))
-    kept = f"{len(job.kept):,} of {count:,}" if job.duplicates else f"{count:,}"
+    kept = f"{len(job.kept):,} of {count:,}" if len(job.kept) < count else f"{count:,}"
     print(
         f"\nImported {kept} task{'s' * (count > 1)} into {printable(str(args.out))} "
         f"as the subset custom. Digest: {manifest['digest']}"
@@ -112,8 +163,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _warn(job: "Import") -> None:
+    by_file: dict[Path, list[str]] = {}
     for origin, cause in job.warnings:
-        say(f"warning: {origin}: {cause}")
+        by_file.setdefault(origin.path, []).append(f"{origin}: {cause}")
     duplicates = [
         f"{origin}: dropped as a duplicate of {first.origin}, up to symmetry"
         for origin, first in job.duplicates
@@ -122,7 +174,7 @@ def _warn(job: "Import") -> None:
         f"{task.origin}: the task is also in the release's train split, as {twin}"
         for task, twin in sorted(job.in_release)
     ]
-    for lines in (duplicates, seen):
+    for lines in (*by_file.values(), duplicates, seen):
         for line in lines[:MAX_LINES]:
             say(f"warning: {line}")
         if len(lines) > MAX_LINES:

@@ -13,6 +13,7 @@ from typing import TextIO
 from filelock import FileLock, Timeout
 
 from gridplan import GridplanError
+from gridplan._data import real_path
 from gridplan_cli._evaluation.plan import Settings
 
 RUNS = Path("runs")
@@ -35,11 +36,11 @@ def fresh_folder(title: str) -> Path:
 
 def saved_settings(out: Path) -> Settings | None:
     """Those of the run in `out`, or `None` if a run may start there."""
-    if not out.exists():
+    if not real_path(out).exists():
         return None
     if not out.is_dir():
         raise GridplanError(f"{out} is a file; --out names a folder")
-    if {path.name for path in out.iterdir()} <= {LOCK, f"{SETTINGS}.new"}:
+    if {path.name for path in out.iterdir()} <= {LOCK, f"{SETTINGS}.new", "lost+found"}:
         return None
     try:
         saved = json.loads((out / SETTINGS).read_bytes())

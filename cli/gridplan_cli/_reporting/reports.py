@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gridplan._data import Source
+from gridplan._data import Source, real_path
 from gridplan_cli._reporting.measure import (
     BaselineCache,
     Report,
@@ -46,6 +46,8 @@ class Output(NamedTuple):
     rows: Path | None = None
 
     def check(self, *inputs: Path) -> None:
+        for path in filter(None, (self.html, self.rows)):
+            real_path(path)
         check_page_path(self.html)
         check_rows_path(self.rows, inputs)
 

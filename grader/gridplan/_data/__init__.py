@@ -1,5 +1,6 @@
 """Opening a dataset, in the package, a folder or on the Hub, and choosing its tasks."""
 
+from gridplan._data.damage import check_layout
 from gridplan._data.dataset import (
     FORMAT_VERSION,
     MANIFEST,
@@ -13,6 +14,7 @@ from gridplan._data.dataset import (
     read_shard,
 )
 from gridplan._data.garbage import fewer_collections
+from gridplan._data.paths import real_path
 from gridplan._data.selection import Selection, chosen_subsets, seconds_for, select, whole_argument
 from gridplan._data.slices import MAX_DIFFICULTY, WHOLE, Difficulty, Slice, Tiers, read_slice
 from gridplan._data.splits import DEV, SPLITS, TEST, TRAIN
@@ -56,6 +58,7 @@ __all__ = [
     "Slice",
     "Source",
     "Tiers",
+    "check_layout",
     "chosen_subsets",
     "fewer_collections",
     "file_hash",
@@ -66,6 +69,7 @@ __all__ = [
     "read_manifest",
     "read_shard",
     "read_slice",
+    "real_path",
     "seconds_for",
     "select",
     "sent_prompt",

@@ -11,6 +11,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from gridplan._data.damage import check_layout, filled, miscount, naming
+from gridplan._data.paths import real_path
 from gridplan._data.slices import WHOLE, Slice
 from gridplan._data.views import TEXT
 from gridplan._errors import DatasetError, GridplanError
@@ -66,11 +68,13 @@ class Source:
     def shard(self, record: dict[str, Any]) -> Path:
         """A shard's file, once it has matched its hash, so that a logged digest is true."""
         path = self.fetch(record["path"])
-        if not path.is_file() or file_hash(path) != record["sha256"]:
+        if not real_path(path).is_file() or file_hash(path) != record["sha256"]:
             raise DatasetError(
                 f"{self.label}: {record['path']} is missing or differs from the manifest; "
                 "run `gridplan verify` on it, or build it again"
             )
+        with naming(self.label, record["path"]):
+            check_layout(path, record["rows"])
         return path
 
     def positions(self, subset: str, split: str, part: Slice) -> Any:
@@ -85,8 +89,8 @@ class Source:
                 raise DatasetError(f"{where}: {unknown('tier', tier, entry['tiers'])}")
         masks, levels = [], set()
         for record in entry["shards"]:
-            with pq.ParquetFile(self.shard(record)) as file:
-                labels = file.read(["tier", "difficulty"])
+            with naming(self.label, record["path"]), pq.ParquetFile(self.shard(record)) as file:
+                labels = filled(file.read(["tier", "difficulty"]))
             masks += part.mask(labels).chunks
             own = labels["difficulty"].filter(Slice(part.tiers).mask(labels))
             levels.update(own.unique().to_pylist())
@@ -110,7 +114,7 @@ class Source:
         _log.info("%s/%s of %s, digest %s", subset, split, self.label, entry["digest"])
         if picks is not None:
             return iter([self._take(entry, [int(among[pick]) for pick in picks])])
-        batches = (batch for record in entry["shards"] for batch in read_shard(self.shard(record)))
+        batches = (batch for record in entry["shards"] for batch in self._read(record))
         if part.is_whole:
             return batches
         return filter(len, (batch.filter(part.mask(batch)) for batch in batches))
@@ -126,6 +130,10 @@ class Source:
         batches = self.batches(subset, split, n_samples, seed, part)
         return (row for batch in batches for row in batch.to_pylist())
 
+    def _read(self, record: dict[str, Any]) -> Iterator[Any]:
+        with naming(self.label, record["path"]):
+            yield from map(filled, read_shard(self.shard(record)))
+
     def _take(self, entry: dict[str, Any], picks: Sequence[int]) -> Any:
         import pyarrow as pa
         import pyarrow.parquet as pq
@@ -140,11 +148,11 @@ class Source:
             if not within(record["rows"]):
                 first += record["rows"]
                 continue
-            with pq.ParquetFile(self.shard(record)) as file:
+            with naming(self.label, record["path"]), pq.ParquetFile(self.shard(record)) as file:
                 for group in range(file.num_row_groups):
                     count = file.metadata.row_group(group).num_rows
                     if wanted := within(count):
-                        parts.append(file.read_row_group(group).take(wanted))
+                        parts.append(filled(file.read_row_group(group).take(wanted)))
                     first += count
         return pa.concat_tables(parts).take([bisect_left(ordered, index) for index in picks])
 
@@ -155,8 +163,8 @@ def open_dataset(dataset: DatasetName = None) -> Source:
         return Source(None, read_manifest(RELEASE / MANIFEST, str(RELEASE)), RELEASE.joinpath)
     name = os.fspath(dataset)
     folder = Path(os.path.expanduser(name))
-    if name and os.path.isdir(folder):
-        folder = folder.resolve()
+    if name and os.path.isdir(real_path(folder)):
+        folder = real_path(folder)
         return Source(str(folder), read_manifest(folder / MANIFEST, str(folder)), folder.joinpath)
     on_hub = _HUB_NAME.fullmatch(name) if isinstance(dataset, str) else None
     if not on_hub or os.path.exists(folder):
@@ -171,7 +179,7 @@ def open_dataset(dataset: DatasetName = None) -> Source:
 
 
 def read_manifest(path: Path, label: str) -> dict[str, Any]:
-    if not path.is_file():
+    if not real_path(path).is_file():
         raise DatasetError(
             f"{label} has no {MANIFEST}, so it is not a built dataset; "
             "name the folder that `gridplan build` wrote"
@@ -190,6 +198,8 @@ def read_manifest(path: Path, label: str) -> dict[str, Any]:
         )
     if fault := first_fault("manifest", manifest, MANIFEST):
         raise DatasetError(f"{label}: {fault}; it is not a gridplan dataset, or is damaged")
+    if fault := miscount(manifest):
+        raise DatasetError(f"{label}: {MANIFEST} is damaged ({fault}); build it again")
     return manifest
 
 

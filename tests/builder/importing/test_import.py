@@ -108,7 +108,7 @@ def test_all_faults_of_all_files_come_in_one_pass(importer):
         "b.csv": "name,lat,lon\nA,120,0\nB,1,NaN\n",
         "c.xlsx": b"PK\x03\x04",
         "d.jsonl": "\n",
-        "e.gpx": "<gpx/>",
+        "e.kml": "<kml/>",
         "gone.txt": None,
         "folder": None,
     }
@@ -120,7 +120,7 @@ def test_all_faults_of_all_files_come_in_one_pass(importer):
         ("b.csv, line 3", "longitude is 'NaN'"),
         ("c.xlsx", "save the sheet as CSV"),
         ("d.jsonl", "no task"),
-        ("e.gpx", "XML"),
+        ("e.kml", "XML"),
         ("gone.txt", "no such file"),
         ("folder", "a folder"),
     )

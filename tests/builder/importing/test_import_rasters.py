@@ -10,7 +10,7 @@ import rasterio
 from pyproj import CRS
 from rasterio import Affine
 
-from tests.support.importing import assert_faults, example
+from tests.support.importing import assert_faults, example, real
 
 pytest_plugins = ["tests.support.importing"]
 
@@ -230,3 +230,41 @@ def test_without_rasterio_the_extra_is_named(importer, monkeypatch):
     files = tiff() | esri()
     monkeypatch.setitem(sys.modules, "rasterio", None)
     assert_faults(importer.faults(files), ("a.tif", ".[raster]"), ("a.asc", ".[raster]"))
+
+
+def test_an_undeclared_void_in_a_grid_is_not_a_height(importer):
+    assert_faults(importer.faults(real("void.asc")), ("void.asc", "--nodata=-32768"))
+    (spec,) = importer.specs(real("void.asc"), "--samples", 1, "--window", 6, "--nodata=-32768")
+    assert spec["grid"][2] == "...#.." and min(map(min, spec["elevation"]["metres"])) == 0
+
+
+@pytest.mark.parametrize("void", [-32768, -32767, 32767, 65535, -9999, 9999, -999, -999.9, -99, 0])
+def test_nor_is_any_usual_one_whatever_else_is_declared(importer, void):
+    heights = (HEIGHTS + 100).astype("float32")
+    heights[3, 1] = void
+    rows = [" ".join(f"{each:g}" for each in row) for row in heights]
+    for files in (tiff(heights, nodata=-5), esri(rows=rows, nodata="nodata_value -5\n")):
+        (fault,) = importer.faults(files, *ONE, "--nodata=7")
+        assert f"row 3, column 1 holds {void}" in fault and f"--nodata={void}," in fault
+        assert (
+            importer.specs(files, *ONE, "--nodata=7", f"--nodata={void}")[0]["grid"][3] == ".#..."
+        )
+
+
+def test_a_window_of_nothing_but_voids_is_not_flat_ground(importer):
+    assert_faults(importer.faults(tiff(HEIGHTS * 0 - 9999)), ("a.tif", "--nodata=-9999"))
+
+
+@pytest.mark.parametrize(
+    ("height", "shift"), [(-9999, -10_000), (-999, -1000), (0, -40), (255, 90)]
+)
+def test_the_same_number_among_ground_like_it_is_a_height(ground, height, shift):
+    heights = HEIGHTS + shift
+    heights[3, 1] = height
+    assert ground(tiff(heights))[0] == heights.tolist()
+
+
+def test_a_pit_can_be_vouched_for(ground):
+    heights = HEIGHTS + 200
+    heights[3, 1] = 0
+    assert ground(tiff(heights), "--nodata=nan")[0] == heights.tolist()

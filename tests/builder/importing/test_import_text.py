@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from gridplan import GridplanError
-from gridplan_builder._importing.places import read_degrees
-from tests.support.importing import assert_faults, example
+from gridplan_builder._importing.place_tables import read_degrees
+from tests.support.importing import assert_faults, example, real
 
 pytest_plugins = ["tests.support.importing"]
 
@@ -132,7 +132,7 @@ def test_x_is_the_column_and_the_map_may_be_named_from_elsewhere(importer):
     assert (spec["start"], spec["goal"], spec["grid"][3]) == ([2, 4], [2, 6], ".##..#..")
 
 
-def test_bad_scenarios_and_maps(importer):
+def test_a_bad_scenario_is_a_fault_alone_and_a_warning_beside_a_sound_one(importer):
     lines = {
         "8 6 4 2 6 2 9.42": "published length is 9.42, but the shortest path is 9.4142136",
         "8 6 4 2 6 2 9": "published length is 9,",
@@ -141,15 +141,24 @@ def test_bad_scenarios_and_maps(importer):
         "6 8 0 0 1 0 1": "its map is 8 by 6",
         "8 6 0 0": "no scenario",
     }
+    Path("yard.map").write_text(example("yard.map"))
+    for line, words in lines.items():
+        assert_faults(importer.faults({"a.scen": f"0 yard.map {line}"}), ("a.scen, line 1", words))
+    text = "".join(f"0 yard.map {line}\n" for line in (*lines, "8 6 4 2 6 2 9.41"))
+    assert len(importer.rows({"a.scen": text})) == 1
+    assert_faults(
+        sorted(importer.report["warnings"]),
+        *((f"a.scen, line {line}", words) for line, words in enumerate(lines.values(), 1)),
+    )
+
+
+def test_bad_maps(importer):
     files = {
-        "a.scen": "".join(f"0 yard.map {line}\n" for line in lines),
-        "yard.map": example("yard.map"),
         "b.map": "type octile\nheight 3\nwidth 2\nmap\n.x\n...\n",
         "c.map": "type octile\nheight 99999\nwidth 2\nmap\n",
     }
     assert_faults(
         importer.faults(files),
-        *((f"a.scen, line {line}", words) for line, words in enumerate(lines.values(), 1)),
         ("b.map", "name its .scen"),
         ("b.map, line 4", "2 rows follow"),
         ("b.map, line 5", "cell 2 is 'X'"),
@@ -230,7 +239,7 @@ def test_two_places_yield_tasks(importer):
 
 def test_bad_waypoints(importer):
     files = {
-        "a.csv": "name,lat,lon\nA,48,85,2,35\n,1,2\nC,1,200\nD,1\n",
+        "a.csv": "name,lat,lon\nA,48,85,2,35\n" + "B" * 201 + ",1,2\nC,1,200\nD,1\n",
         "b.csv": "name,lat,lon\nA,1,2\nB,1,2\n",
         "c.csv": "name,latitdue,lon\nA,1,2\n",
         "d.csv": "name,lat,lon\n" + "A,1,2\n" * 100_001,
@@ -238,10 +247,134 @@ def test_bad_waypoints(importer):
     assert_faults(
         importer.faults(files),
         ("a.csv, line 2", "5 cells"),
-        ("a.csv, line 3", "the name is ''"),
+        ("a.csv, line 3", "1 to 200 characters"),
         ("a.csv, line 4", "take 360"),
         ("a.csv, line 5", "longitude is empty"),
         ("b.csv", "two different places"),
         ("c.csv, line 1", "no column for latitude"),
         ("d.csv, line 100002", "limit of 100,000 places"),
     )
+
+
+def test_a_board_in_other_characters_does_not_pass_for_titles(importer):
+    faults = importer.faults(real("board-vanishes.txt"))
+    assert [fault.split(": ")[0] for fault in faults] == [
+        f"board-vanishes.txt, line {line}" for line in range(5, 10)
+    ]
+
+
+@pytest.mark.parametrize("board", ["S F H\nH F G", "S,F,H\nH,F,G", "sfh\nhfg", "SFH\nFHx\nS.G"])
+@pytest.mark.parametrize("gap", ["\n\n", "\n\nThe lake\n", "\n```\n```text\n"])
+def test_nor_does_it_in_any_layout(importer, board, gap):
+    line = 1 + gap.count("\n")
+    assert importer.faults({"a.txt": f"S.G{gap}{board}"})[0].startswith(f"a.txt, line {line}: cell")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "note"),
+    [
+        ("S#G\n...\n\nSFFHG", 4, "SFFHG"),
+        ("SFFH\nHFG\n\nS#G\n...", 1, "SFFH"),
+        ("S#G\n...\nwalls go here", 3, "walls go here"),
+        ("fhf\nS#G\n...", 1, "fhf"),
+        ("FHFF\nS#G\n...", 1, "FHFF"),
+    ],
+)
+def test_a_line_that_is_neither_row_nor_title_is_named(importer, text, line, note):
+    assert importer.specs({"a.txt": text}) == [SPEC]
+    assert_faults(
+        importer.report["warnings"], (f"a.txt, line {line}", f"{note!r} is read as a note")
+    )
+
+
+def test_titles_pass_unremarked_and_notes_share_one_warning(importer):
+    text = "Lattice, hard\nS.G\nCrossroads2\nmax_moves:9\nS..G\n\n3.\nS...G"
+    assert len(importer.rows({"a.txt": text})) == 3
+    assert importer.report["warnings"] == []
+    importer.rows({"a.txt": "S.G\n\n" + "a remark\n\n" * 30})
+    assert_faults(importer.report["warnings"], ("a.txt, line 3", "19, 21 and 20 more"))
+
+
+def test_a_word_written_into_a_top_row_is_named(importer):
+    importer.rows({"a.txt": ".. wall ..\nS........G"})
+    assert_faults(importer.report["warnings"], ("a.txt, line 1", "'.. wall ..' is read as a note"))
+
+
+def test_no_line_of_a_board_is_cut_short(importer):
+    assert_faults(importer.faults({"a.txt": f"S.G{' ' * 20_000}#"}), ("a.txt, line 1", "limit"))
+
+
+def test_a_length_of_0_was_not_computed(importer):
+    rows = importer.rows(real("depot-zero-lengths.scen", "depot.map"))
+    assert [row["optimum"] for row in rows] == ["6", "6"]
+    assert_faults(importer.report["warnings"], ("depot-zero-lengths.scen, line 2", "not computed"))
+
+
+def test_a_scenario_without_a_path_may_have_the_length_0_and_no_other(importer):
+    scenarios = "0 a.map 3 1 0 0 2 0 0\n0 a.map 3 1 2 0 0 0 2\n0 b.map 3 1 0 0 2 0 2\n"
+    files = {"a.map": "type octile\nheight 1\nwidth 3\nmap\n.@.\n", "s.scen": scenarios}
+    assert [row["optimum"] for row in importer.rows(files)] == ["null"]
+    assert_faults(
+        sorted(importer.report["warnings"]),
+        ("s.scen, line 1", "not computed"),
+        ("s.scen, line 2", "there is no path"),
+        ("s.scen, line 3", "'b.map' is missing"),
+    )
+
+
+def test_a_scenario_on_water_is_left_out(importer):
+    (row,) = importer.rows(real("pond.map.scen", "pond.map"))
+    assert float(row["optimum"]) == pytest.approx(4.41421356)
+    assert_faults(importer.report["warnings"], ("pond.map.scen, line 3", "left out"))
+
+
+def test_the_terminal_gets_a_files_first_warnings_and_the_json_all(importer):
+    files = real("pond.map.scen", "pond.map")
+    files["pond.map.scen"] += b"0 pond.map 4 3 2 0 3 1 1\n" * 99
+    importer.rows(files)
+    assert len(importer.report["warnings"]) == 100
+    assert importer.err.count("left out") == 20 and "and 80 more" in importer.err
+
+
+def test_an_edited_prompt_is_made_again_with_a_warning(importer):
+    (row,) = importer.rows({"a.jsonl": LINE})
+    text = row["prompt"][0]["content"]
+    prompts = (row["prompt"], text, [{"role": "user", "content": f"{text}!"}], "Go.", 7)
+    lines = "\n".join(json.dumps(row | {"prompt": prompt}) for prompt in prompts)
+    assert importer.rows({"a.jsonl": lines}) == [row]
+    assert_faults(
+        importer.report["warnings"],
+        *((f"a.jsonl, line {line}", "made again from the spec") for line in (3, 4, 5)),
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "Łódź, Ťažký\nS.G"),
+        ("a.json", json.dumps(TASK | {"Źródło": 1}, ensure_ascii=False)),
+        ("a.asc", "Źródło\n" + example("ridge.asc")),
+        ("a.scen", "0 Źródło.map 8 6 4 2 6 2 9.41"),
+    ],
+    ids=lambda value: value[:6],
+)
+def test_the_encoding_reaches_every_reader(importer, name, text):
+    Path("Źródło.map").write_text(example("yard.map"))
+    rows = importer.rows({name: text}, "--samples", 1)
+    assert importer.rows({name: text.encode("cp1250")}, "--samples", 1, "--encoding=cp1250") == rows
+    assert (
+        importer.rows({name: text.encode("utf-8-sig")}, "--samples", 1, "--encoding=UTF8") == rows
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "ascii", "utf-32"])
+def test_text_that_is_not_in_the_given_encoding_is_refused(importer, encoding):
+    (fault,) = importer.faults(real("central-european.csv"), "--encoding", encoding)
+    assert f"not in {encoding}" in fault and "--encoding" in fault
+
+
+@pytest.mark.parametrize("name", ["klingon", "base64", "idna", "undefined", ""])
+def test_an_unknown_encoding_is_refused(importer, name):
+    with pytest.raises(SystemExit):
+        importer.run({"a.txt": "S.G"}, ["--encoding", name])
+    assert "is not an encoding" in importer.capsys.readouterr().err

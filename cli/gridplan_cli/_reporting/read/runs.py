@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import open_dataset
+from gridplan._data import open_dataset, real_path
 from gridplan_cli._reporting.read.rollouts import Rollout, Split
 from gridplan_cli._reporting.read.traces import read_traces
 
@@ -23,7 +23,7 @@ _UNUSABLE = (OSError, ValueError, RecursionError, LookupError, TypeError, Attrib
 def find_run(path: Path) -> Path:
     """The file of rollouts that `path` is, holds, or has one of beneath it."""
     path = Path(os.path.expanduser(path))
-    if not path.exists():
+    if not real_path(path).exists():
         raise GridplanError(f"there is no run at {path}; name the folder that the evaluation wrote")
     if not path.is_dir():
         return path

@@ -15,6 +15,7 @@ from gridplan._data import without_pictures
 from gridplan._grading import has_turns, read_reply
 from gridplan_builder._drawing import to_svg
 from gridplan_builder._tasks import scene_of
+from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._reporting.measure import Example, Report
 from gridplan_cli._reporting.read import FAILURES, VERDICTS
 from gridplan_cli._reporting.render.curves import plots
@@ -137,7 +138,8 @@ def _card(example: Example, run: str) -> Markup:
     row, reply = example.rollout.row, example.rollout.reply
     text = reply if isinstance(reply, str) else None
     try:
-        scene = scene_of(row, text and read_reply(text, example.rollout.thinking).text)
+        with blaming_own_answer(row):
+            scene = scene_of(row, text and read_reply(text, example.rollout.thinking).text)
         # The card gives the grade's detail as text, which stays legible when the picture shrinks.
         notes = [note for note in scene.notes if not note.endswith(example.detail)]
         picture, fault = Markup(to_svg(replace(scene, notes=notes))), None

@@ -1,0 +1,179 @@
+"""Places in GeoJSON, GPX and WKT.
+
+The libraries are given text and never a path, so no file can lead them to another or to a URL.
+"""
+
+import re
+import warnings
+from collections.abc import Mapping
+from itertools import chain
+from pathlib import Path
+from textwrap import shorten
+from typing import Any
+
+import gpxpy
+import shapely
+from gpxpy.gpx import GPXException
+from shapely.errors import ShapelyError
+from shapely.geometry import shape
+
+from gridplan import GridplanError
+from gridplan_builder._files import open_text, read_json_records
+from gridplan_builder._importing.place_tasks import MAX_PLACES
+from gridplan_builder._importing.places import Findings, FoundPlace
+from gridplan_builder._importing.results import Fault, FileWarning, Origin
+from gridplan_schema._validation import brief
+
+MAX_BYTES = 32 * 2**20
+# GEOS reads a collection within a collection by recursion, and would overflow its stack.
+MAX_COLLECTIONS = 100
+
+# WGS 84, and the datums of Europe and North America, which lie within two metres of it.
+_DEGREES = re.compile(r".*\b(CRS:?84h?|4326|4979|4258|4269)", re.IGNORECASE)
+_SRID = re.compile(r"SRID=(\d+);", re.IGNORECASE)
+_XML_DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*>")
+_EXPORT = "export it in longitude and latitude (WGS 84, EPSG:4326)"
+# shapely checks no GeoJSON before it uses it.
+_MALFORMED = (
+    *(ShapelyError, ValueError, TypeError, LookupError, AttributeError),
+    *(OverflowError, RecursionError),
+)
+
+
+def find_in_geojson(path: Path, encoding: str | None) -> Findings:
+    """A collection, a feature or a geometry, or several of them, as in GeoJSON Lines."""
+    count = 0
+    records = read_json_records(path, MAX_BYTES, MAX_BYTES, strict=False, encoding=encoding)
+    for line, _, value, fault in records:
+        if fault:
+            yield Fault(Origin(path, fault.line), f"{fault.cause}; {fault.remedy}")
+            return
+        if (crs := _member(value, "crs")) is not None:
+            name = _member(_member(crs, "properties"), "name")
+            if not (isinstance(name, str) and _DEGREES.fullmatch(name[-100:])):
+                cause = f"its coordinate system is {brief(name or crs)}; {_EXPORT}"
+                yield Fault(Origin(path, line), cause)
+                return
+        features = _member(value, "features")
+        for feature in features if isinstance(features, list) else [value]:
+            count += 1
+            origin = Origin(path, line if feature is value else 0, f"feature {count}")
+            yield from _feature_places(origin, feature)
+
+
+def _member(value: Any, name: str) -> Any:
+    return value.get(name) if isinstance(value, dict) else None
+
+
+def _feature_places(origin: Origin, feature: Any) -> Findings:
+    written = feature.get("geometry", feature) if isinstance(feature, dict) else feature
+    try:
+        geometry = shapely.Point() if written is None else shape(written)
+    except _MALFORMED:
+        example = '{"type": "Point", "coordinates": [LONGITUDE, LATITUDE]}'
+        yield Fault(origin, f"{brief(written)} is no GeoJSON geometry; write {example}")
+        return
+    properties = _member(feature, "properties")
+    fields = {
+        name: str(value)
+        for name, value in (properties.items() if isinstance(properties, dict) else ())
+        if type(value) in (str, int)
+    }
+    yield from _places(origin, geometry, fields)
+
+
+def find_in_wkt(path: Path, encoding: str | None) -> Findings:
+    """A geometry a line. One may run on while its brackets are open."""
+    with open_text(path, MAX_BYTES, encoding=encoding) as stream:
+        lines, depth, first = list[str](), 0, 0
+        for line, text in enumerate(stream, 1):
+            if lines or (text.strip() and not text.lstrip().startswith(("#", "```"))):
+                first = first if lines else line
+                lines.append(text)
+                if (depth := depth + text.count("(") - text.count(")")) <= 0:
+                    yield from wkt_places(Origin(path, first), "".join(lines), {})
+                    lines, depth = [], 0
+        if lines:
+            yield Fault(Origin(path, first), "a bracket opens here and is not closed; close it")
+
+
+def wkt_places(origin: Origin, written: str, fields: Mapping[str, str]) -> Findings:
+    text = " ".join(written.replace("\u2212", "-").upper().split())
+    if srid := _SRID.match(text):
+        text = text[srid.end() :]
+        if not _DEGREES.fullmatch(srid[1]):
+            yield Fault(origin, f"its coordinate system is {brief(srid[0][:-1])}; {_EXPORT}")
+            return
+    if sum(map(text.count, ("COLLECTION", "MULTI", "COMPOUND", "CURVEPOLYGON"))) > MAX_COLLECTIONS:
+        yield Fault(origin, f"it is over the limit of {MAX_COLLECTIONS} collections; list points")
+        return
+    try:
+        # GEOS would stop reading at a NUL, and numpy warns of the NaN that `_place` refuses.
+        with warnings.catch_warnings(action="ignore"):
+            geometry = shapely.from_wkt(text.replace("\0", "?") or "POINT EMPTY")
+    except (ShapelyError, NotImplementedError, UnicodeError):
+        cause = f"{brief(written.strip())} cannot be read as WKT; write POINT (LONGITUDE LATITUDE)"
+        yield Fault(origin, cause)
+    else:
+        yield from _places(origin, geometry, fields)
+
+
+def _places(origin: Origin, geometry: Any, fields: Mapping[str, str]) -> Findings:
+    if geometry.is_empty:
+        yield FileWarning(origin, "left out, as it has no position")
+    elif shapely.get_dimensions(geometry) > 0:
+        yield FileWarning(origin, f"left out, as it is a {geometry.geom_type} and not a point")
+    else:
+        for longitude, latitude in shapely.get_coordinates(geometry).tolist():
+            yield _place(origin, fields, latitude, longitude)
+
+
+def find_in_gpx(path: Path, encoding: str | None) -> Findings:
+    """Waypoints and the points of routes. A track's points serve only for want of those."""
+    gpx = _parse_gpx(path, encoding)
+    routes = [point for route in gpx.routes for point in route.points]
+    tracks = list(gpx.walk(only_points=True))
+    sorts = {"waypoint": gpx.waypoints, "route point": routes, "track point": tracks}
+    if (
+        tracks
+        and len({(each.latitude, each.longitude) for each in chain(gpx.waypoints, routes)}) > 1
+    ):
+        del sorts["track point"]
+        cause = (
+            "its tracks are left out, as it has waypoints or routes; to use them, save them apart"
+        )
+        yield FileWarning(Origin(path), cause)
+    for sort, points in sorts.items():
+        for number, point in enumerate(points, 1):
+            origin, fields = Origin(path, part=f"{sort} {number}"), {"name": point.name or ""}
+            yield _place(origin, fields, point.latitude, point.longitude)
+
+
+def _parse_gpx(path: Path, encoding: str | None) -> Any:
+    with open_text(path, MAX_BYTES, encoding=encoding) as stream:
+        # The text is decoded already, and a parser would decode it again as the declaration says.
+        text = _XML_DECLARATION.sub(r"\1", stream.read())
+    # gpxpy parses with lxml if that is installed, and lxml may open what an entity names.
+    if "<!DOCTYPE" in text:
+        raise GridplanError(f"{path}: it has a DOCTYPE, which GPX does not use; delete that")
+    if sum(map(text.count, ("<wpt", "<rtept", "<trkpt"))) > MAX_PLACES:
+        raise GridplanError(f"{path}: it is over the limit of {MAX_PLACES:,} points; split it")
+    try:
+        return gpxpy.parse(text)
+    except (GPXException, ValueError, OverflowError, RecursionError) as error:
+        cause = shorten(str(error.__cause__ or error), 160)
+        raise GridplanError(
+            f"{path}: it cannot be read as GPX ({cause}); correct that, or export it again"
+        ) from None
+
+
+def _place(
+    origin: Origin, fields: Mapping[str, str], latitude: float, longitude: float
+) -> FoundPlace | Fault:
+    if abs(latitude) <= 90 and abs(longitude) <= 180:
+        return FoundPlace(origin, fields, round(latitude, 9), round(longitude, 9))
+    return Fault(
+        origin,
+        f"longitude {longitude:.10g} and latitude {latitude:.10g} are not within 180 and 90 "
+        f"degrees; check their order, or {_EXPORT}",
+    )

@@ -1,0 +1,80 @@
+"""What editing by hand can do to a dataset and still leave its hashes and schemas satisfied."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gridplan._data.views import IMAGES, with_image_column
+from gridplan._errors import DatasetError
+
+_TEXTS = ("id", "kind", "tier", "spec", "optimum", "answer")
+
+
+class _Damage(DatasetError):
+    """Its message gives the cause, and leaves the file to be named."""
+
+
+def miscount(manifest: dict[str, Any]) -> str | None:
+    """How a manifest that fits its schema contradicts itself, if it does."""
+    for subset, splits in manifest["subsets"].items():
+        for split, entry in splits.items():
+            if entry["rows"] != (rows := sum(shard["rows"] for shard in entry["shards"])):
+                return f"{subset}/{split} has {entry['rows']:,} rows, and its shards {rows:,}"
+    return None
+
+
+@contextmanager
+def naming(label: str, name: str) -> Iterator[None]:
+    """Turns whatever goes wrong in reading a shard into an error that names it."""
+    import pyarrow as pa
+
+    try:
+        yield
+    except (_Damage, pa.ArrowException, OSError, UnicodeError) as error:
+        raise DatasetError(
+            f"{label}: {name} is damaged ({str(error).strip()}); "
+            "run `gridplan verify` on it, or build it again"
+        ) from None
+
+
+def check_layout(path: Path, rows: int | None = None) -> None:
+    """Checks a shard's columns and its count of rows, from its footer alone."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    message = pa.struct([("role", pa.string()), ("content", pa.string())])
+    due = dict.fromkeys(_TEXTS, pa.string())
+    due |= {"difficulty": pa.int64(), "seed": pa.int64(), "prompt": pa.list_(message)}
+    with pq.ParquetFile(path) as file:
+        schema, found = file.schema_arrow, file.metadata.num_rows
+    if IMAGES in schema.names:
+        due[IMAGES] = with_image_column(pa.schema([])).field(IMAGES).type
+    for name, sort in due.items():
+        if (count := schema.names.count(name)) != 1:
+            raise _Damage(f"it has {'more than one' if count else 'no'} column {name}")
+        if schema.field(name).type != sort:
+            raise _Damage(f"its column {name} holds {schema.field(name).type}, not {sort}")
+    if rows not in (None, found):
+        raise _Damage(f"it has {found:,} rows, and the manifest says {rows:,}")
+
+
+def filled(table: Any) -> Any:
+    """Some rows of a shard, if they lack no value."""
+    import pyarrow.compute as pc
+
+    table.validate(full=True)
+    for name in (*_TEXTS, "difficulty", "prompt", IMAGES):
+        if name in table.column_names and table[name].null_count:
+            raise _Damage(f"a row has no {name}")
+    if "prompt" in table.column_names:
+        messages = pc.list_flatten(table["prompt"])
+        if pc.min(pc.list_value_length(table["prompt"])).as_py() == 0 or any(
+            pc.struct_field(messages, part).null_count for part in ("role", "content")
+        ):
+            raise _Damage("a row's prompt lacks a message, or a message its role or content")
+    if IMAGES in table.column_names:
+        pictures = pc.struct_field(pc.list_flatten(table[IMAGES]), "bytes")
+        if pictures.null_count:
+            raise _Damage("a row's picture has no bytes")
+    return table

@@ -1,0 +1,208 @@
+"""Places: their names, their encodings, and GeoJSON, GPX and WKT."""
+
+import json
+
+import pytest
+
+from tests.support.importing import assert_faults, real
+
+pytest_plugins = ["tests.support.importing"]
+
+QUAYS = [("Alder Quay", 61.2, 4.9), ("Birch Haven", 59.4, 5.3), ("Cedar Roads", 43.5, -8.2)]
+PAIR = [("A", 2, 1), ("B", 4, 3)]
+NUMBERED = [("Place 1", 2, 1), ("Place 2", 4, 3)]
+
+
+@pytest.fixture
+def places(importer):
+    """Every place in the tasks, as a name, a latitude and a longitude."""
+
+    def read(files, *options):
+        specs = importer.specs(files, "--samples", 6, *options)
+        importer.warnings = [each for each in importer.report["warnings"] if "ran out" not in each]
+        return sorted({tuple(point) for spec in specs for point in spec.get("points", ())})
+
+    return read
+
+
+def feature(coordinates, sort="Point", **properties):
+    geometry = coordinates and {"type": sort, "coordinates": coordinates}
+    return {"type": "Feature", "properties": properties or None, "geometry": geometry}
+
+
+def collection(*features, **members):
+    return json.dumps({"type": "FeatureCollection", "features": features, **members})
+
+
+def crs(name):
+    return {"type": "name", "properties": {"name": name}}
+
+
+def gpx(body, head=""):
+    return f'{head}<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1">{body}</gpx>'
+
+
+def points(tag):
+    return f'<{tag} lat="2" lon="1"/><{tag} lat="4" lon="3"/>'
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("places.geojson", QUAYS),
+        ("wkt.csv", QUAYS),
+        (
+            "huts.gpx",
+            [("Lower hut", 46.512, 7.914), ("Saddle", 46.571, 8.021), ("Upper hut", 46.604, 8.077)],
+        ),
+        (
+            "thing-name.csv",
+            [
+                ("Chalk Head", 50.73, 0.24),
+                ("Grey Skerry", 58.61, -3.07),
+                ("Gull Point", 50.21, -5.48),
+                ("Long Spit", 52.94, 1.31),
+            ],
+        ),
+        (
+            "no-name-column.csv",
+            [
+                ("Place 1", 46.512, 7.914),
+                ("Place 2", 46.538, 7.962),
+                ("Place 3", 46.571, 8.021),
+                ("Place 4", 46.604, 8.077),
+            ],
+        ),
+    ],
+)
+def test_files_that_people_have(importer, places, name, expected):
+    assert places(real(name)) == expected and importer.warnings == []
+    assert places({"unnamed.txt": real(name)[name]}) == expected
+
+
+def test_a_code_page_is_assumed_aloud_and_can_be_named(importer, places):
+    files = real("central-european.csv")
+    places(files)
+    assert_faults(importer.warnings, ("central-european.csv, line 2", "read as Windows-1252"))
+    assert "'£¹ka'" in importer.err and "--encoding" in importer.err
+    names = [name for name, _, _ in places(files, "--encoding", "cp1250")]
+    assert names == ["Małe Wrzosy", "Łąka", "Żabi Staw"] and importer.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Źródło", "cp1250"), ("Šťáhlavy", "cp1250"), ("Москва", "cp1251"), ("東京", "shift_jis")],
+)
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_no_code_page_is_misread_silently(importer, places, name, encoding, end):
+    files = {"a.csv": f"name,lat,lon\nA,2,1\n{name},4,3{end}".encode(encoding)}
+    importer.run(files, ["--samples", 1])
+    assert "--encoding" in importer.err
+    assert places(files, "--encoding", encoding)[1] == (name, 4, 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        real("headerless.dat")["headerless.dat"],
+        "48.35\t11.78\n41.80\t12.25\n",
+        "48.35 11.78 Alder\n41.80 12.25 Birch\n",
+        "Alder;48,35;11,78\nBirch;41,80;12,25\n",
+        "Alder,48,11\nBirch,41,12\n",
+    ],
+    ids=["airports", "tabs", "spaces", "semicolons", "whole"],
+)
+@pytest.mark.parametrize("name", ["a.dat", "a.csv"])
+def test_a_table_without_a_header_is_asked_for_one(importer, name, text):
+    assert_faults(importer.faults({name: text}), (f"{name}, line 1", "no header row; add one"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "warning"),
+    [
+        ("id,lat,lon,NAME_EN\n7,2,1,A\n8,4,3,B", PAIR, None),
+        ("Owner Name,lat,lon,Station\nx,2,1,A\ny,4,3,B", PAIR, None),
+        ("Coast,Beacon,lat,lon\nWest,A,2,1\nWest,B,4,3", PAIR, "taken from 'Beacon'"),
+        ("lat,lon\n2,1\n4,3\n2,1\n# checked", NUMBERED, None),
+        ("No,lat,lon\n# checked\n1,2,1\n2,4,3\nTotal,6,4", NUMBERED, "a summary"),
+        ("name,lat,lon\nA,2,1\n,4,3", [PAIR[0], NUMBERED[1]], "has no name"),
+        ("name|the_geom\nA|SRID=4326;point z (1 2 9)\nB|POINT(3 4)", PAIR, None),
+        ("name,WKT,lat,lon\nA,POINT (9e5 9e5),2,1\nB,,4,3", PAIR, None),
+        ("geometry,lat,lon\nPOINT (8 8),2,1\nPOINT (9 9),4,3", NUMBERED, None),
+        ("name,geometry\nA,POINT (1 2)\nC,\nB,POINT (3 4)", PAIR, "no position"),
+    ],
+    ids=lambda value: str(value)[:14],
+)
+def test_tables_with_any_name_column_or_none(importer, places, text, expected, warning):
+    assert places({"a.csv": text}) == expected
+    assert [warning in each for each in importer.warnings] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.json", collection(feature([1, 2], Name="A"), feature([3, 4, 99], Name="B")), PAIR),
+        ("a.json", json.dumps([feature([1, 2]), feature([3, 4])], sort_keys=True), NUMBERED),
+        ("a.jsonl", f"{json.dumps(feature([1, 2]))}\n\x1e{json.dumps(feature([3, 4]))}", NUMBERED),
+        ("a.geojson", '{"type": "MultiPoint", "coordinates": [[1, 2], [3, 4]]}', NUMBERED),
+        (
+            "a.geojson",
+            collection(feature([1, 2]), feature([3, 4]), crs=crs("urn:ogc:def:crs:OGC:1.3:CRS84")),
+            NUMBERED,
+        ),
+        ("a.json", collection(feature([1, 2]) | {"type": "feature "}, feature([3, 4])), NUMBERED),
+        ("a.wkt", "# mine\nPOINT (1 2)\n\npoint(3 4)", NUMBERED),
+        ("a.txt", "MULTIPOINT (\n(1 2),\n(3 4)\n)", NUMBERED),
+        ("a.gpx", gpx(f"<rte>{points('rtept')}</rte>", '\n<?xml version="1.0"?>'), NUMBERED),
+        ("a.xml", gpx(f"<trk><trkseg>{points('trkpt')}</trkseg></trk>"), NUMBERED),
+    ],
+    ids=lambda value: str(value)[:9],
+)
+def test_forms_of_geometries(importer, places, name, text, expected):
+    assert places({name: text}) == expected and importer.warnings == []
+
+
+def test_what_is_no_point_is_left_out_aloud(importer, places):
+    line = feature([[0, 0], [1, 1]], "LineString", name="C")
+    text = collection(feature([1, 2], name="A"), line, feature(None), feature([3, 4], name="B"))
+    assert places({"a.geojson": text}) == PAIR
+    assert_faults(
+        importer.warnings,
+        ("a.geojson, feature 2", "a LineString"),
+        ("a.geojson, feature 3", "no position"),
+    )
+    track = '<trk><trkseg><trkpt lat="9" lon="9"/></trkseg></trk>'
+    assert places({"a.gpx": gpx(points("wpt") + track)}) == NUMBERED
+    assert_faults(importer.warnings, ("a.gpx", "tracks are left out"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "place", "words"),
+    [
+        ("a.geojson", collection(feature([1, 2]))[:-3], ", line 1", "cut short"),
+        ("a.geojson", collection(feature([1])), ", feature 1", "no GeoJSON geometry"),
+        ("a.geojson", collection(feature(["x", 2])), ", feature 1", "no GeoJSON geometry"),
+        ("a.geojson", collection(feature([10**400, 2])), ", feature 1", "no GeoJSON geometry"),
+        ("a.geojson", collection(7), ", feature 1", "no GeoJSON geometry"),
+        ("a.geojson", collection(feature([float("nan"), 2])), ", feature 1", "longitude nan"),
+        ("a.geojson", collection(feature([45, 120])), ", feature 1", "check their order"),
+        ("a.geojson", collection(feature([1, 2]), crs=crs("EPSG:3857")), ", line 1", "EPSG:3857"),
+        ("a.geojson", collection(crs={"type": "link", "href": "a.prj"}), ", line 1", "WGS 84"),
+        ("a.geojson", collection(), "", "two different places"),
+        ("a.wkt", "POINT (1 2)\nPOINT (3,5 4)", ", line 2", "cannot be read as WKT"),
+        ("a.wkt", "POINT (1 2) POINT (3 4)", ", line 1", "cannot be read as WKT"),
+        ("a.wkt", "POINT (1 2\nPOINT (3 4)", ", line 1", "not closed"),
+        ("a.wkt", "SRID=27700;POINT (1 2)", ", line 1", "SRID=27700"),
+        ("a.wkt", "GEOMETRYCOLLECTION (" * 50_000 + ")" * 50_000, ", line 1", "limit of 100"),
+        ("a.wkt", "MULTIPOINT (" + "1 2," * 100_000 + "3 4)", ", line 1", "limit of 100,000"),
+        ("a.gpx", gpx('<wpt lat="91" lon="1"/>'), ", waypoint 1", "latitude 91"),
+        ("a.gpx", gpx('<wpt lat="N" lon="1"/>'), "", "cannot be read as GPX"),
+        ("a.gpx", gpx(points("wpt") * 50_001), "", "limit of 100,000"),
+        ("a.gpx", gpx('<wpt lon="1"/>'), "", "cannot be read as GPX"),
+        ("a.gpx", gpx("\n\n<wpt>"), "", "line 3"),
+        ("a.gpx", gpx("&a;", '<!DOCTYPE gpx [<!ENTITY a SYSTEM "a.txt">]>'), "", "DOCTYPE"),
+    ],
+    ids=lambda value: str(value)[-16:],
+)
+def test_bad_geometries(importer, name, text, place, words):
+    assert_faults(importer.faults({name: text}), (name + place, words))
