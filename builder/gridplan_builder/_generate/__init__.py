@@ -18,7 +18,6 @@ from gridplan_builder._generate.tables import (
     COLUMNS,
     PICTURED_COLUMNS,
     Table,
-    grouped_refs,
     grouped_rows,
     rows_of,
 )
@@ -41,7 +40,6 @@ __all__ = [
     "check_counts",
     "check_recipe",
     "generate",
-    "grouped_refs",
     "grouped_rows",
     "heldout_key",
     "heldout_recipe",

@@ -49,7 +49,6 @@ from gridplan_builder._tasks.splits import fingerprint_of, fingerprints, share_o
 from gridplan_builder._tasks.symmetry import SYMMETRIES, Symmetry, open_box
 from gridplan_builder._tasks.views import (
     Gaps,
-    Observation,
     ViewedEpisode,
     checked_view,
     kind_fault,
@@ -72,7 +71,6 @@ __all__ = [
     "Gaps",
     "Maker",
     "Moves",
-    "Observation",
     "Policy",
     "Route",
     "S",

@@ -42,8 +42,8 @@ from gridplan._grading.json_text import dumps, loads, whole
 from gridplan._grading.kinds import KINDS, rules_of
 from gridplan._grading.prose import Topic, coverage, explanation, mentions
 from gridplan._grading.reply import Reply, read_reply
-from gridplan._grading.responses import NOT_RECORDED, Said, model_turns, said_in
-from gridplan._grading.rules import Game, Grade, Illegal, P, Rules, Task, Verdict
+from gridplan._grading.responses import NOT_RECORDED, model_turns, said_in
+from gridplan._grading.rules import Grade, Illegal, P, Rules, Task, Verdict
 
 __all__ = [
     "GRADED_COLUMNS",
@@ -54,7 +54,6 @@ __all__ = [
     "UNFINISHED",
     "Cell",
     "Episode",
-    "Game",
     "Grade",
     "Illegal",
     "Malformed",
@@ -62,7 +61,6 @@ __all__ = [
     "Reply",
     "Row",
     "Rules",
-    "Said",
     "Task",
     "Topic",
     "Verdict",

@@ -46,6 +46,12 @@ from gridplan_builder._kinds.geo.shared.jacksboro import (
     jacksboro_share,
     jacksboro_window,
 )
+from gridplan_builder._kinds.geo.shared.map_views import (
+    cell_text,
+    cells_text,
+    map_text,
+    matrix_text,
+)
 from gridplan_builder._kinds.geo.shared.network import (
     NETWORK_BASELINES,
     is_hard_network,
@@ -100,14 +106,10 @@ from gridplan_builder._kinds.geo.shared.text import (
     PATH_FIELD,
     ROUNDING,
     TERRAIN_COST,
-    cell_text,
-    cells_text,
     closing_text,
     ground_layers,
     ground_text,
     land_cover_rules,
-    map_text,
-    matrix_text,
     move_rules,
     opening,
     relief_rules,

@@ -22,13 +22,14 @@ from gridplan_builder._kinds.geo.shared.grid_search import (
     move_costs,
     towards,
 )
+from gridplan_builder._kinds.geo.shared.map_views import Layers, map_text
 from gridplan_builder._kinds.geo.shared.random_maps import (
     Spec,
     facing_cells,
     obstacles,
     smooth_field,
 )
-from gridplan_builder._kinds.geo.shared.text import Layers, map_text, move_rules, opening
+from gridplan_builder._kinds.geo.shared.text import move_rules, opening
 from gridplan_builder._tasks import too_large
 
 SHADE = "#dba39a"

@@ -17,7 +17,8 @@ from gridplan_builder._drawing import (
     Square,
     blend,
 )
-from gridplan_builder._kinds.geo.shared.text import Layers, ground_layers, slope_limits
+from gridplan_builder._kinds.geo.shared.map_views import Layers
+from gridplan_builder._kinds.geo.shared.text import ground_layers, slope_limits
 from gridplan_builder._tasks import Attempt, Views
 
 Reader = Callable[[Mapping[str, Any]], Sequence[Cell]]
