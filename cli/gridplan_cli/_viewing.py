@@ -6,21 +6,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from gridplan import GridplanError
-from gridplan._data import TEXT, Selection, Source
+from gridplan._data import Selection
 from gridplan._grading import Row
 from gridplan_builder._tasks import Gaps, present, view_fault
 from gridplan_cli._terminal import say
-
-
-def chosen_view(asked: str | None, source: Source) -> str:
-    """A dataset that was built in a view keeps it."""
-    if asked and source.view not in (TEXT, asked):
-        raise GridplanError(
-            f"{source.label} is built in the view {source.view}; leave out --view, "
-            "or name a dataset in text"
-        )
-    return asked or source.view
 
 
 @dataclass(frozen=True)
@@ -35,12 +24,16 @@ class Viewed:
     def is_stored(self) -> bool:
         return self.view == self.selection.source.view
 
-    @cached_property
+    @property
     def count(self) -> int:
-        """Says what has no such view, before any work is done."""
+        return self.counts[0]
+
+    @cached_property
+    def counts(self) -> tuple[int, int]:
+        """The tasks taken and those left out. It says what has no such view, before any work."""
         wanted = min(self.limit or self.selection.size, self.selection.size)
         if self.is_stored:
-            return wanted
+            return wanted, 0
         gaps, seen, count = Gaps(self.view), 0, 0
         for row in self.selection.rows():
             seen += 1
@@ -54,7 +47,7 @@ class Viewed:
             raise gaps.refusal(can_skip=count > 0)
         if gaps:
             say(f"Leaving out {seen - count:,} of the tasks. {gaps}")
-        return count
+        return count, seen - count
 
     def has(self, row: Row) -> bool:
         return self.is_stored or not view_fault(row, self.view)

@@ -80,7 +80,7 @@ def test_a_view_changes_only_the_prompt_and_never_reads_the_answer(kind, view):
     assert prompt_of(shown) == views.prompt(problem, view)
     for scene in views.figures(problem):
         assert not (scene.optimal or scene.plan or scene.failure)
-    assert present(shown, "text") == (row if view == "image" else shown)
+    assert present(shown, "text") == row
 
 
 @pytest.mark.parametrize("view", VIEWS)

@@ -69,7 +69,7 @@ def test_an_episode_that_broke_off_is_played_again_without_the_thinking(evaluate
         words = "--subset", "play", "--tier", "game", "-n", 1, "--out", "run"
         assert evaluate(*words, url=server.url)[1]["errors"] == 1
         _, report, _ = evaluate(*words, url=server.url)
-    assert (report["errors"], report["verdicts"]["illegal"]) == (0, 1)
+    assert (report["errors"], report["verdicts"]["malformed"]) == (0, 1)
     assert server.requests[1][1]["messages"][1] == {"role": "assistant", "content": "?"}
     assert [len(body["messages"]) for _, body in server.requests] == [1, 3, 1, 3, 5, 7, 9]
 

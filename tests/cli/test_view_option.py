@@ -73,7 +73,8 @@ def test_what_has_no_such_view_is_named_before_any_request(evaluate, tmp_path):
     assert status and not server.requests and not list(tmp_path.iterdir())
     assert "ladder/route, difficulty 10: the map is 139" in said and "--skip-unviewable" in said
     status, report, said = evaluate(*words, "--baseline", "solver", "--skip-unviewable")
-    assert (status, report["graded"], report["notes"]) == (0, 8, [])
+    assert (status, report["graded"]) == (0, 8)
+    assert report["notes"] == ["Tasks left out for want of this view: 8."]
     assert "Leaving out 8 of the tasks" in said
     nothing = "--subset", "geo", "--tier", "coordinates", "--view", "image", "--skip-unviewable"
     status, _, said = evaluate(*nothing, "--baseline", "solver")
@@ -149,7 +150,8 @@ def test_a_built_dataset_keeps_its_view(evaluate, pictured):
     with chat_server(seeing(pictured[1])) as server:
         _, report, _ = evaluate(*words, "--few-shot", 1, url=server.url)
     assert (report["success"], report["settings"]["view"]) == (1, "image")
-    assert "is built in the view image" in evaluate(*words, "--baseline=solver", "--view=text")[2]
+    with chat_server(seeing(pictured[1], "text")) as server:
+        assert evaluate(*words, "--view", "text", url=server.url)[1]["success"] == 1
 
 
 @needs_current

@@ -172,3 +172,12 @@ def test_an_exported_episode_is_the_whole_chat_with_a_remark_at_each_turn():
         assert chat[::2] == plain[::2] and solved_chat(row, reasoning=False) == plain
         for ours, bare in zip(chat[1::2], plain[1::2], strict=True):
             assert ours["content"].endswith(f".\n{bare['content']}")
+
+
+@pytest.mark.parametrize("tier", ["fog", "game"])
+def test_a_list_of_texts_is_one_a_turn_and_junk_alone_is_malformed(tier):
+    row = play_rows(3, 3, tier)[0]
+    assert gridplan.grade(row, json.loads(row["answer"])).success
+    assert gridplan.grade(row, ["no idea"] * 99).verdict == "malformed"
+    wrong = {"fog": "U", "game": '{"row": 9, "col": 9, "rotation": 0}'}[tier]
+    assert gridplan.grade(row, [wrong, *["?"] * 99]).verdict in ("incomplete", "illegal")

@@ -50,4 +50,4 @@ def fated_server(rows):
 
 def expected_verdicts(rows):
     third = played(rows[2], four_fates(rows)[rows[2]["id"]]).grade().verdict
-    return ["solved", {"fog": "incomplete", "game": "illegal"}[rows[1]["tier"]], third, "overflow"]
+    return ["solved", "malformed", third, "overflow"]

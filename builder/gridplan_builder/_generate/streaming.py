@@ -43,7 +43,8 @@ def stream(
     draws = Draws(subset, tiers, difficulty, seed, recipe)
     if gaps := view_gaps(((subset, tier) for tier in draws.tiers), checked_view(view)):
         raise gaps.refusal(can_skip=False)
-    return (present(draws.row(index), view) for index in count(start, step))
+    rows = map(draws.row, count(start, step))
+    return rows if view == TEXT else (present(row, view) for row in rows)
 
 
 class Draws:

@@ -26,9 +26,7 @@ def present(row: Row, view: str) -> dict[str, Any]:
 
     Raises `TaskError` if the task has no legible form in that view.
     """
-    if checked_view(view) == TEXT and IMAGES not in row:
-        return dict(row)
-    if fault := view_fault(row, view):
+    if fault := view_fault(row, checked_view(view)):
         raise TaskError(f"row {brief(row.get('id'))} has no {view} view: {fault}")
     problem, maker = read_task(row).problem, maker_of(row["kind"])
     text = maker.views.prompt(problem, view) if maker.views else maker.prompt(problem)

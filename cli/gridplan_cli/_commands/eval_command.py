@@ -69,7 +69,6 @@ def run(args: argparse.Namespace) -> int:
         saved_settings,
         user_endpoint,
     )
-    from gridplan_cli._viewing import chosen_view
 
     named = {name: getattr(args, name) for name in SAMPLING_OPTIONS}
     sampling = args.sampling | {name: value for name, value in named.items() if value is not None}
@@ -85,7 +84,7 @@ def run(args: argparse.Namespace) -> int:
     selections = selections_of(args, dataset, args.reward, args.thinking)
     plan = Plan(
         selections=selections,
-        view=chosen_view(args.view, selections[0].source),
+        view=args.view or selections[0].source.view,
         skip_unviewable=args.skip_unviewable,
         named=args.dataset,
         player=player,

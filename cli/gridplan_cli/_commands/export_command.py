@@ -53,12 +53,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _stored(args: argparse.Namespace) -> Tasks:
-    from gridplan_cli._viewing import Viewed, chosen_view
+    from gridplan_cli._viewing import Viewed
 
     if args.seed is not None or args.recipe:
         raise GridplanError("--seed and --recipe are for --stream; add it, or leave them out")
     selections = selections_of(args, args.dataset)
-    view = chosen_view(args.view, selections[0].source)
+    view = args.view or selections[0].source.view
     parts = [Viewed(each, view, args.n, args.skip_unviewable) for each in selections]
     rows = (part.shown(row) for part in parts for row in part.rows())
     return view, sum(part.count for part in parts), rows

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from gridplan import GridplanError
-from gridplan._data import IMAGE, IMAGES
+from gridplan._data import IMAGE, IMAGES, TEXT
 from gridplan._grading import has_turns
 from gridplan_cli._one_task import add_task, chosen_task
 from gridplan_cli._options import add_view
@@ -40,7 +40,9 @@ def run(args: argparse.Namespace) -> int:
             f"--out writes SVG, so name the file {args.out.stem}.svg; --view image writes PNG"
         )
     row = chosen_task(args)
-    scene, row = scene_of(row, args.reply), present(row, args.view) if args.view else row
+    # A terminal cannot show a dataset's pictures.
+    view = args.view or (TEXT if IMAGES in row else None)
+    scene, row = scene_of(row, args.reply), present(row, view) if view else row
     print(printable(f"{row['id']}: tier {row['tier']}, difficulty {row['difficulty']}"))
     if args.prompt or args.view:
         print(*(printable(message["content"]) for message in row["prompt"]), "", sep="\n")

@@ -72,6 +72,7 @@ class Plan:
 
         prompting = {"system_prompt": self.system_prompt, "few_shot": self.few_shot}
         prompting["view"] = self.view != TEXT and self.view
+        prompting["unviewable"] = sum(it.counts[1] for it in self.viewed.values())
         if self.few_shot:
             prompting["few_shot_digest"] = each([it.digest for it in self.prefaces.values()])
         tiers = [tier for it in self.selections for tier in it.part.tiers or ()]

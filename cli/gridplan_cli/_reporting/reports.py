@@ -34,6 +34,7 @@ from gridplan_cli._reporting.render import (
     write_page,
 )
 from gridplan_cli._terminal import print_json, say
+from gridplan_schema._validation import brief
 
 SHOWN_SETTINGS = ("view", "sampling", "system_prompt", "few_shot", "thinking")
 _PRINTERS = {"text": to_text, "markdown": to_markdown, "latex": to_latex}
@@ -70,6 +71,8 @@ def report_runs(runs: Sequence[Path], output: Output) -> Report:
                     "Quick replies come first, so its score may change; resume it."
                 )
             saved = run_settings(file) | {"view": view and str(view)}
+            if left_out := saved.get("unviewable"):
+                notes.append(f"Tasks left out for want of this view: {brief(left_out)}.")
             settings = {key: saved[key] for key in SHOWN_SETTINGS if saved.get(key)}
             measured.append(
                 ({"run": name, "settings": settings, **summarise(tally, notes, known)}, tally)

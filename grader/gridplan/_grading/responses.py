@@ -44,8 +44,10 @@ def said_in(reply: object) -> Said:
 
 
 def model_turns(chat: object) -> list[object]:
-    """The model's messages in a chat. Anything else is one turn."""
-    if isinstance(chat, list | tuple) and (not chat or any(_get(each, "role") for each in chat)):
+    """The model's messages in a chat, or a list of texts. Anything else is one turn."""
+    if isinstance(chat, list | tuple) and all(isinstance(each, str) for each in chat):
+        return list(chat)
+    if isinstance(chat, list | tuple) and any(_get(each, "role") for each in chat):
         return [each for each in chat if _is_the_model_s(each)]
     return [chat]
 

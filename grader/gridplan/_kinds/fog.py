@@ -40,6 +40,7 @@ class Walk:
         start, goal = (board.locate(board.cells.index(end)) for end in "SG")
         self.view = View(len(board.rows), len(board.rows[0]), start, goal, board.max_moves)
         self.trail, self.turns, self.faults, self._budget = [start], 0, 0, board.max_moves
+        self._unread = 0
         self.opening = self._report(list(self._look()))
 
     @property
@@ -51,6 +52,7 @@ class Walk:
         self.turns += 1
         view, new = self.view, list[Cell]()
         fault = form_fault(submission, len(submission)) if submission else "there is no answer"
+        self._unread += bool(fault)
         for number, move in enumerate("" if fault else submission, 1):
             there = view.at[0] + MOVES[move][0], view.at[1] + MOVES[move][1]
             if not view.holds(there):
@@ -74,6 +76,8 @@ class Walk:
         verdict: Verdict = "solved" if success else "incomplete"
         if success:
             detail = f"the walk reaches the goal with {used} of {self._budget} moves"
+        elif self.done and self._unread == self.turns:
+            verdict, detail = "malformed", "no turn has an answer in the right form"
         else:
             detail = f"the moves run out at {_named(view.at)}" if self.done else UNFINISHED
         counts = {"turns": self.turns, "illegal_moves": self.faults, "moves_used": used}

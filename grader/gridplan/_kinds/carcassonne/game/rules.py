@@ -41,7 +41,7 @@ def parse(spec: Any) -> Setup:
 class Contest:
     def __init__(self, setup: Setup) -> None:
         self.match, self._opponent = Match(setup.deck, first=setup.first), OPPONENTS[setup.opponent]
-        self.turns = self.faults = 0
+        self.turns = self.faults = self._unread = 0
         self.opening = self._until_the_model_moves()
 
     @property
@@ -65,6 +65,7 @@ class Contest:
             self.match.play(change, position.meeple_on(change, name))
         except (Malformed, Illegal) as fault:
             self.faults += 1
+            self._unread += isinstance(fault, Malformed)
             cost = f"That is fault {self.faults} of {MAX_FAULTS}, and costs a point"
             return f"Fault: {fault}. {cost}. Play the same tile."
         return self._until_the_model_moves()
@@ -74,7 +75,8 @@ class Contest:
         verdict: Verdict = "incomplete"
         detail = UNFINISHED
         if self.faults >= MAX_FAULTS:
-            verdict, detail = "illegal", f"the game is forfeited by {MAX_FAULTS} faults"
+            verdict = "malformed" if self._unread == self.faults else "illegal"
+            detail = f"the game is forfeited by {MAX_FAULTS} faults"
         elif self.done and mine > theirs:
             verdict, detail, quality = "solved", f"the game is won, {mine} to {theirs}", 1.0
         elif self.done:
