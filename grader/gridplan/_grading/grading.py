@@ -8,7 +8,7 @@ from gridplan._errors import GridplanError, TaskError
 from gridplan._grading.games import transcript_script
 from gridplan._grading.json_text import loads
 from gridplan._grading.kinds import KINDS, rules_of
-from gridplan._grading.reply import read_reply, reply_parts
+from gridplan._grading.reply import read_reply, submission_in
 from gridplan._grading.rules import Grade, Task
 from gridplan_schema._validation import brief, first_fault, unknown
 
@@ -43,7 +43,7 @@ def score(row: Row, reply: object, reward: str = "success", *, thinking: bool = 
     except (KeyError, TypeError, TaskError):
         quick = None
     if quick and type(spec) is type(optimum) is str:
-        value = quick(spec, optimum, reply_parts(reply, thinking)[0])
+        value = quick(spec, optimum, submission_in(reply, thinking))
         if value is not None:
             return value
     return reward_of(grade(row, reply, thinking=thinking), reward)

@@ -44,6 +44,16 @@ def read_reply(reply: object, thinking: bool = False) -> Reply:
     return Reply(*reply_parts(reply, thinking))
 
 
+def submission_in(reply: object, thinking: bool = False) -> str:
+    """The first of `reply_parts`, found sooner in a text whose only marks are one pair of tags."""
+    if type(reply) is str and not thinking and reply.isascii() and "[" not in reply:
+        parts = reply.split("<", 3)
+        paired = len(parts) == 3 and parts[1][:7] == "answer>" and parts[2][:8] == "/answer>"
+        if paired and reply[:8] != "analysis":
+            return parts[1][7:].strip()
+    return reply_parts(reply, thinking)[0]
+
+
 def reply_parts(reply: object, thinking: bool = False) -> tuple[str, bool, str]:
     """Drops the thinking and takes the last tagged answer.
 
