@@ -76,15 +76,16 @@ def greedy_walk(
 
 def backing_walk(start: S, goal: S, ranked: Callable[[S], Iterable[S]]) -> list[S] | None:
     """Always to the first unvisited option, backing out of dead ends, which leave no trace."""
-    states, visited = [start], {start}
+    states, visited, untried = [start], {start}, [iter(ranked(start))]
     while states and states[-1] != goal and len(visited) < MAX_STATES:
-        for each in ranked(states[-1]):
+        for each in untried[-1]:
             if each not in visited:
                 visited.add(each)
                 states.append(each)
+                untried.append(iter(ranked(each)))
                 break
         else:
-            states.pop()
+            del states[-1], untried[-1]
     return states if states and states[-1] == goal else None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 from random import Random
 from typing import Any
@@ -70,25 +70,36 @@ def scattered(rng: Random, level: RouteLevel) -> list[str]:
     return ["".join(WALL if rng.random() < level.walls else FREE for _ in cells) for _ in cells]
 
 
+@lru_cache(maxsize=4)
+def _rooms_beside(size: int) -> dict[int, list[int]]:
+    """For each cell of an even row and column, those two steps away, all counted row by row."""
+    evens = range(0, size, 2)
+    return {
+        row * size + column: [
+            (row + 2 * down) * size + column + 2 * right
+            for down, right in STRAIGHT
+            if row + 2 * down in evens and column + 2 * right in evens
+        ]
+        for row, column in product(evens, evens)
+    }
+
+
 def maze(rng: Random, level: RouteLevel) -> list[str]:
     """Long corridors from a depth-first walk over the even rows and columns, and then loops."""
-    size = level.size
-    cells, trail = [[WALL] * size for _ in range(size)], [(0, 0)]
-    cells[0][0] = FREE
+    size, beside = level.size, _rooms_beside(level.size)
+    cells, trail = [FREE] + [WALL] * (size * size - 1), [0]
     while trail:
-        row, column = trail[-1]
-        near = ((row + 2 * down, column + 2 * right) for down, right in STRAIGHT)
-        if not (
-            fresh := [(r, c) for r, c in near if 0 <= r < size > c >= 0 and cells[r][c] == WALL]
-        ):
+        if fresh := [each for each in beside[trail[-1]] if cells[each] == WALL]:
+            there = rng.choice(fresh)
+            cells[there] = cells[(trail[-1] + there) // 2] = FREE
+            trail.append(there)
+        else:
             trail.pop()
-            continue
-        trail.append(there := rng.choice(fresh))
-        cells[there[0]][there[1]] = cells[(row + there[0]) // 2][(column + there[1]) // 2] = FREE
-    for row, column in product(range(size), repeat=2):
-        if (row + column) % 2 and rng.random() < level.loops:
-            cells[row][column] = FREE
-    return list(map("".join, cells))
+    # As the size is odd, every second cell lies between two rooms.
+    for between in range(1, len(cells), 2):
+        if rng.random() < level.loops:
+            cells[between] = FREE
+    return ["".join(cells[first : first + size]) for first in range(0, len(cells), size)]
 
 
 def decoy_cells(graph: GridGraph, out: NDArray[np.float64], goals: Sequence[Cell]) -> Any:

@@ -3,7 +3,7 @@
 A cell is an index into the board's `cells`.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise, permutations, product
 
@@ -59,21 +59,19 @@ _corridors = lru_cache(maxsize=1)(_Corridors)
 
 
 def _through_forks(
-    start: int, goal: int, ranked: Callable[[int], list[list[int]]]
+    start: int, goal: int, ranked: Callable[[int], Iterable[list[int]]]
 ) -> list[int] | None:
     """A walk that backs out. `ranked` gives the corridors from a fork, the favourite first."""
-    onward: dict[int, dict[int, list[int]]] = {}
+    last_tried: dict[int, list[int]] = {}
 
-    def options(fork: int) -> dict[int, list[int]]:
-        if fork not in onward:
-            runs = onward.setdefault(fork, {})
-            for run in ranked(fork):
-                runs.setdefault(run[-1], run)
-        return onward[fork]
+    def options(fork: int) -> Iterator[int]:
+        for run in ranked(fork):
+            last_tried[fork] = run
+            yield run[-1]
 
     if (forks := backing_walk(start, goal, options)) is None:
         return None
-    return [start, *chain.from_iterable(onward[here][there] for here, there in pairwise(forks))]
+    return [start, *chain.from_iterable(last_tried[fork] for fork in forks[:-1])]
 
 
 def _manhattan(board: Board, here: int, there: int) -> int:
@@ -90,7 +88,7 @@ def _from_either_end(board: Board, walks: Iterable[Walk]) -> str | None:
         cells = walk(*(start, goal)[::way])
         if cells and len(cells) <= board.max_moves + 1:
             return _moves(board, cells[::way])
-    return _moves(board, _backing(board, "UDLR")(start, goal))[: board.max_moves]
+    return backing_walker(board)
 
 
 def reversed_greedy_walk(board: Board) -> str:
@@ -122,17 +120,17 @@ def _backing(board: Board, order: Sequence[str]) -> Walk:
     def walk(start: int, goal: int) -> list[int] | None:
         far_row, far_column = divmod(goal, stride)
 
-        def options(here: int) -> list[list[int]]:
+        def options(here: int) -> Iterable[list[int]]:
             row, column = divmod(here, stride)
             way = (far_row > row) - (far_row < row), (far_column > column) - (far_column < column)
-            runs = corridors[here]
-            return [runs[offset] for offset in ranked[way] if offset in runs]
+            return filter(None, map(corridors[here].get, ranked[way]))
 
         return _through_forks(start, goal, options)
 
     return walk
 
 
+@lru_cache(maxsize=1)
 def backing_walker(board: Board) -> str:
     cells = _backing(board, "UDLR")(board.cells.index("S"), board.cells.index("G"))
     return _moves(board, cells)[: board.max_moves]
@@ -171,7 +169,7 @@ def best_wall_follower(board: Board) -> str | None:
 
 def greedy_best_first(board: Board) -> str | None:
     """From either end. At a dead end it takes up the nearest lead that it has seen anywhere."""
-    cells, stride, offsets = board.cells, board.stride, steps(board.stride).values()
+    cells, stride, offsets = board.cells, board.stride, tuple(steps(board.stride).values())
 
     def walk(start: int, goal: int) -> list[int] | None:
         far_row, far_column = divmod(goal, stride)
