@@ -12,7 +12,7 @@ def progress_bar(total: int) -> Iterator[Callable[[str, int], None]]:
     with tqdm(total=total, unit=" rows", leave=False, delay=0.5, mininterval=0.5) as bar:
 
         def advance(name: str, rows: int) -> None:
-            bar.set_description(name, refresh=False)
+            bar.set_description_str(name, refresh=False)
             bar.update(rows)
 
         yield advance
