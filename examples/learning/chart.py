@@ -23,7 +23,9 @@ def draw_curves(
     axes.axvspan(0, switch, color="#f0f0f0")
     for at, stage in ((switch / 2, "supervised"), ((switch + steps[-1]) / 2, "reward alone")):
         axes.text(at, 1.03, stage, ha="center")
-    for name in sorted(baselines, key=baselines.__getitem__)[-BASELINES_SHOWN:]:
+    # The walkers that search solve every board, and their labels would lie on one another.
+    fallible = [name for name, success in baselines.items() if success < 1]
+    for name in sorted(fallible, key=baselines.__getitem__)[-BASELINES_SHOWN:]:
         axes.axhline(baselines[name], color="#616e7c", linestyle=":", linewidth=1)
         axes.text(steps[-1], baselines[name] - 0.045, f"{name} (test)", ha="right", size=9)
     for curve in curves:
