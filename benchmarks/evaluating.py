@@ -66,14 +66,12 @@ def _runners(url: str, folder: Path) -> dict[str, Callable[[int], list[object]]]
     """Each takes a number of `route` tasks, and gives a command that runs 32 at once."""
     ours = ["eval", "--model", "m", "--base-url", url, "--split", "train", "--out", "out", "-n"]
     first = first_release(folder)
-    inspect = ["env", f"LOCAL_BASE_URL={url}", "LOCAL_API_KEY=none", _inspect(folder), "eval"]
-    inspect += ["gridplan/tasks", "--model", "openai-api/local/m", "--max-connections", 32]
-    inspect += ["--display", "none", "--log-dir", "out", "-T", "split=train"]
+    inspect = inspect_program(folder)
     return {
         "ours": lambda count: [program("gridplan"), *ours, count],
         FIRST_RELEASE: lambda count: [*first, *ours, count],
         "`vf-eval`": partial(vf_eval, url),
-        "Inspect": lambda count: [*inspect, "--limit", count],
+        "Inspect": partial(inspect_eval, inspect, url),
     }
 
 
@@ -92,7 +90,15 @@ def vf_eval(url: str, count: int, split: str = "train") -> list[object]:
     ]
 
 
-def _inspect(folder: Path) -> object:
+def inspect_eval(inspect: Path, url: str, count: int, split: str = "train") -> list[object]:
+    server = "env", f"LOCAL_BASE_URL={url}", "LOCAL_API_KEY=none"
+    model = "--model", "openai-api/local/m", "--max-connections", 32
+    local = "--display", "none", "--log-dir", "out"
+    tasks = "gridplan/tasks", "-T", f"split={split}", "--limit", count
+    return [*server, inspect, "eval", *tasks, *model, *local]
+
+
+def inspect_program(folder: Path) -> Path:
     """Inspect needs an environment of its own, which `GRIDPLAN_INSPECT` may name."""
     if not (home := os.environ.get("GRIDPLAN_INSPECT")):
         run([sys.executable, "-m", "venv", home := str(folder / "inspect")], folder)
