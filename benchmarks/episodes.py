@@ -14,7 +14,7 @@ from typing import Any
 from minigrid.envs import FourRoomsEnv
 
 import gridplan
-from benchmarks.evaluating import inspect_eval, inspect_program, vf_eval
+from benchmarks.evaluating import inspect_eval, vf_eval
 from benchmarks.measuring import Figure, cpu_seconds, interleaved, program, ratios, rounded, run
 from gridplan._data import open_dataset
 from gridplan._grading import read_task, tagged
@@ -40,7 +40,7 @@ def figures(rounds: int, folder: Path) -> Iterator[Figure]:
         "`TRLEnvironment`": lambda: _turns(_trl(fogs[0])),
         "`gridplan eval`": partial(_served, _eval, folder),
         "`vf-eval`": partial(_served, _vf_eval, folder),
-        "Inspect": partial(_served, partial(_inspect, inspect_program(folder)), folder),
+        "Inspect": partial(_served, _inspect, folder),
     }
     for name, player in players.items():
         found = [player() for _ in range(rounds)]
@@ -118,6 +118,6 @@ def _vf_eval(url: str) -> list[object]:
     return [*vf_eval(url, 1, "dev"), *words]
 
 
-def _inspect(inspect: Path, url: str) -> list[object]:
+def _inspect(url: str) -> list[object]:
     chosen = "-T", "subset=play", "-T", "tiers=fog", "-T", "difficulty=10"
-    return [*inspect_eval(inspect, url, 1, "dev"), *chosen]
+    return [*inspect_eval(url, 1, "dev"), *chosen]

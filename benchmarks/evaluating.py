@@ -1,10 +1,12 @@
 """`gridplan eval` against an instant loopback model, beside the first release and other runners."""
 
+import atexit
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 
@@ -66,12 +68,11 @@ def _runners(url: str, folder: Path) -> dict[str, Callable[[int], list[object]]]
     """Each takes a number of `route` tasks, and gives a command that runs 32 at once."""
     ours = ["eval", "--model", "m", "--base-url", url, "--split", "train", "--out", "out", "-n"]
     first = first_release(folder)
-    inspect = inspect_program(folder)
     return {
         "ours": lambda count: [program("gridplan"), *ours, count],
         FIRST_RELEASE: lambda count: [*first, *ours, count],
         "`vf-eval`": partial(vf_eval, url),
-        "Inspect": partial(inspect_eval, inspect, url),
+        "Inspect": partial(inspect_eval, url),
     }
 
 
@@ -90,17 +91,19 @@ def vf_eval(url: str, count: int, split: str = "train") -> list[object]:
     ]
 
 
-def inspect_eval(inspect: Path, url: str, count: int, split: str = "train") -> list[object]:
+def inspect_eval(url: str, count: int, split: str = "train") -> list[object]:
     server = "env", f"LOCAL_BASE_URL={url}", "LOCAL_API_KEY=none"
     model = "--model", "openai-api/local/m", "--max-connections", 32
     local = "--display", "none", "--log-dir", "out"
     tasks = "gridplan/tasks", "-T", f"split={split}", "--limit", count
-    return [*server, inspect, "eval", *tasks, *model, *local]
+    return [*server, _inspect(), "eval", *tasks, *model, *local]
 
 
-def inspect_program(folder: Path) -> Path:
+@cache
+def _inspect() -> Path:
     """Inspect needs an environment of its own, which `GRIDPLAN_INSPECT` may name."""
     if not (home := os.environ.get("GRIDPLAN_INSPECT")):
+        atexit.register(shutil.rmtree, folder := Path(tempfile.mkdtemp()))
         run([sys.executable, "-m", "venv", home := str(folder / "inspect")], folder)
         run([Path(home, "bin/pip"), "install", f"{ROOT}[inspect]"], folder)
     return Path(home, "bin/inspect")
