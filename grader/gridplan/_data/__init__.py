@@ -14,7 +14,7 @@ from gridplan._data.dataset import (
     read_shard,
 )
 from gridplan._data.garbage import fewer_collections
-from gridplan._data.paths import real_path
+from gridplan._data.paths import NO_SPACE, real_path, replacing
 from gridplan._data.selection import Selection, chosen_subsets, seconds_for, select, whole_argument
 from gridplan._data.slices import MAX_DIFFICULTY, WHOLE, Difficulty, Slice, Tiers, read_slice
 from gridplan._data.splits import DEV, SPLITS, TEST, TRAIN
@@ -45,6 +45,7 @@ __all__ = [
     "MAX_DIFFICULTY",
     "MAX_MANIFEST_BYTES",
     "MAX_ROWS_IN_MEMORY",
+    "NO_SPACE",
     "RELEASE",
     "SPLITS",
     "TEST",
@@ -70,6 +71,7 @@ __all__ = [
     "read_shard",
     "read_slice",
     "real_path",
+    "replacing",
     "seconds_for",
     "select",
     "sent_prompt",
