@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from gridplan.trainers import write_verl_parquet
+from gridplan.trainers import opens_thinking, write_verl_parquet
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="Qwen/Qwen3-1.7B")
@@ -17,9 +17,34 @@ parser.add_argument("--subset", default="route")
 parser.add_argument("--dataset", help="a folder or OWNER/NAME (default: the packaged release)")
 parser.add_argument("--reward", default="success", choices=["success", "quality", "rubric"])
 parser.add_argument("--out", type=Path, default="outputs/verl")
+parser.add_argument(
+    "--thinking",
+    action=argparse.BooleanOptionalAction,
+    help="whether the chat template opens the thinking (default: read off the template)",
+)
 parser.add_argument("--dry-run", action="store_true", help="write the data and print the command")
 parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
 args = parser.parse_intermixed_args()
+
+
+def template_opens_thinking(model: str) -> bool:
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    chat = [{"role": "user", "content": "Hi"}]
+    prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
+    # verl strips special tokens, and the reward must not wait for a mark that it cannot see.
+    return opens_thinking(tokenizer.decode(tokenizer.encode(prompt), skip_special_tokens=True))
+
+
+thinking = args.thinking
+if thinking is None:
+    try:
+        thinking = template_opens_thinking(args.model)
+    except ImportError:
+        if not args.dry_run:
+            raise
+        print("Without transformers the template is unread; see --thinking.", file=sys.stderr)
 
 out = args.out.resolve()
 for split in ("train", "dev"):
@@ -31,6 +56,7 @@ settings = {
     "reward.custom_reward_function.path": "pkg://gridplan.trainers",
     "reward.custom_reward_function.name": "compute_score",
     "+reward.custom_reward_function.reward_kwargs.reward": args.reward,
+    "+reward.custom_reward_function.reward_kwargs.thinking": bool(thinking),
     "algorithm.adv_estimator": "grpo",
     "data.train_batch_size": 32,
     # verl's default of 512 would cut most prompts. The ladder's top levels need more than this.

@@ -95,6 +95,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="also write a row a rollout: CSV, JSONL or Parquet",
     )
+    add("--show-held-out", action="store_true", help="put a test split's tasks on the page")
     printed.add_argument("--table", choices=("markdown", "latex"), help="print only the table")
     add_json(printed)
 
@@ -102,7 +103,9 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 def output_of(args: argparse.Namespace) -> "Output":
     from gridplan_cli._reporting import Output
 
-    return Output("json" if args.json else args.table or "text", args.html, args.rows)
+    return Output(
+        "json" if args.json else args.table or "text", args.html, args.rows, args.show_held_out
+    )
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:

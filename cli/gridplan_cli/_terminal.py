@@ -8,7 +8,7 @@ from typing import Any
 
 from gridplan_schema._validation import printable as printable_line
 
-_FIGURE = re.compile(r"([-+*<>]?[\d,.]+%?|-?)( \[.*\]!?)?")
+_FIGURE = re.compile(r"([-+*<>]?[\d,.]+%?( to \S+)?|[-?]?)( \[.*\])?")
 
 
 def printable(text: str) -> str:
@@ -28,7 +28,7 @@ def table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
     """Aligned columns, with figures to the right."""
     rows = [[printable_line(str(cell)) for cell in line] for line in lines]
     columns = []
-    for name, *cells in zip(header, *rows, strict=True):
+    for name, *cells in zip(map(printable_line, header), *rows, strict=True):
         width = max(map(len, (name, *cells)))
         align = str.rjust if all(map(_FIGURE.fullmatch, cells)) else str.ljust
         columns.append([align(cell, width) for cell in (name, *cells)])

@@ -7,10 +7,11 @@ doc_to_text: "{{prompt[0].content}}"
 doc_to_target: "<answer>{{answer}}</answer>"
 process_results: !function hooks.measure
 generation_kwargs:
-  until: ["</answer>"]
+  # A stop string would also cut a model off at a draft in its thinking.
+  until: []
   max_gen_toks: 4096
 metric_list:
   - { metric: success, aggregation: mean, higher_is_better: true }
   - { metric: quality, aggregation: mean, higher_is_better: true }
 metadata:
-  version: 1
+  version: 2

@@ -7,5 +7,13 @@ from gridplan._adapters import (
     trl_curriculum,
     write_verl_parquet,
 )
+from gridplan._grading import opens_thinking
 
-__all__ = ["TRLEnvironment", "TRLReward", "compute_score", "trl_curriculum", "write_verl_parquet"]
+__all__ = [
+    "TRLEnvironment",
+    "TRLReward",
+    "compute_score",
+    "opens_thinking",
+    "trl_curriculum",
+    "write_verl_parquet",
+]

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="RUN",
-        help="a run's folder, one above it, or its traces file; each is compared with the first",
+        help="a run's folder, one above it, or its traces file; several are compared",
     )
     add_output(parser)
 

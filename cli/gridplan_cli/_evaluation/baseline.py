@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any
 
-from gridplan._grading import Row, has_turns, submissions_in, tagged
+from gridplan._grading import ModelTurn, Row, has_turns, submissions_in, tagged
 from gridplan_builder._tasks import POLICIES
-from gridplan_cli._reporting.read import Completion
 
 
 class Baseline:
@@ -17,11 +16,11 @@ class Baseline:
         self._script: Iterator[str] = iter(())
         """What is left of the episode in progress. A baseline plays one at a time."""
 
-    async def reply(self, row: Row, number: int, messages: Sequence[Any]) -> Completion:
+    async def reply(self, row: Row, number: int, messages: Sequence[Any]) -> ModelTurn:
         # A policy never waits, so this is the loop's only chance to notice Ctrl-C.
         await asyncio.sleep(0)
         turns = has_turns(row["kind"])
         if not (turns and len(messages) > 1 and messages[-2]["role"] == "assistant"):
             answer = self._policy(row, Random(f"{row['id']} {self._attempt} {number}"))
             self._script = iter(submissions_in(answer) if turns else [answer])
-        return Completion(tagged(next(self._script, "")))
+        return ModelTurn(tagged(next(self._script, "")))

@@ -1,8 +1,8 @@
 """One request to a chat server, through the `openai` SDK."""
 
-import asyncio
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -13,46 +13,14 @@ from urllib.parse import parse_qsl
 import openai
 
 from gridplan import GridplanError
-from gridplan._grading import said_in
+from gridplan._grading import ModelTurn, ServerError, read_completion, server_error
 from gridplan_cli._evaluation.endpoint import REFUSED, UNPAID, Endpoint
-from gridplan_cli._reporting.read import (
-    Completion,
-    ServerFault,
-    choices_of,
-    fault_in,
-    read_choice,
-    reasoning_in,
-)
+from gridplan_cli._evaluation.streams import EventStream, StreamProgress, read_stream
 
-CHECK_SECONDS, CONNECT_SECONDS = 5.0, 30.0
-MAX_REPLY_CHARACTERS = 2**24
-
-USAGE_SECONDS = 5.0
-"""How long a stream may go on after its reply has finished."""
-
-
-class Pulse:
-    """How far a streamed request has come."""
-
-    def __init__(self) -> None:
-        self.response: Any = None
-        self.characters = 0
-
-    def reading(self) -> tuple[int, int] | None:
-        """It changes with each sign of life. Once text has come, keep-alives no longer count."""
-        if self.response is None:
-            return None
-        return self.characters, 0 if self.characters else self.response.num_bytes_downloaded
-
-
-class EmptyStream(ServerFault):
-    """A stream with no event that the SDK can read."""
-
-
-class Refusal(ServerFault):
-    """An HTTP status other than success."""
-
-    retry_after: float | None = None
+CHECK_SECONDS = 5.0
+CONNECT_SECONDS = 30.0
+KEY_HEADER = "api-key"
+"""Azure's deployments, which alone take a version, read the key from this header."""
 
 
 class Client:
@@ -67,17 +35,24 @@ class Client:
                 base_url=base,
                 api_key=endpoint.key or "EMPTY",
                 default_query=dict(parse_qsl(query, keep_blank_values=True)),
-                # Azure's deployments, which alone take a version, read the key from this header.
-                default_headers={"api-key": endpoint.key} if "api-version=" in query else None,
+                default_headers={KEY_HEADER: endpoint.key} if "api-version=" in query else None,
                 timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
                 max_retries=0,
-                http_client=openai.DefaultAsyncHttpxClient(limits=limits),
+                http_client=openai.DefaultAsyncHttpxClient(
+                    limits=limits, event_hooks={"request": [self._keep_key_home]}
+                ),
             )
         except (ImportError, ValueError) as error:
             raise GridplanError(f"the environment's proxy cannot be used: {error}") from None
 
     async def aclose(self) -> None:
         await self._sdk.close()
+
+    async def _keep_key_home(self, request: Any) -> None:
+        """On a redirect to another origin, the HTTP library drops only `Authorization`."""
+        home, url = self._sdk.base_url, request.url
+        if (url.scheme, url.host, url.port) != (home.scheme, home.host, home.port):
+            request.headers.pop(KEY_HEADER, None)
 
     async def check(self) -> None:
         """Raises if the server is out of reach or refuses the key. Other faults show in the run."""
@@ -90,9 +65,9 @@ class Client:
                 # A key may be good for chat and yet barred from the list of models.
                 await sdk.post("/chat/completions", body=hello | {"max_tokens": 1}, cast_to=bytes)
         except openai.APIStatusError as error:
-            if error.status_code in REFUSED:
-                said = endpoint.quote(str(_refusal(error)))
-                raise GridplanError(f"{endpoint.advice(error.status_code)} ({said})") from None
+            if (rejection := _rejection(error)).status in REFUSED:
+                said = endpoint.quote(str(rejection))
+                raise GridplanError(f"{endpoint.advice(rejection.status)} ({said})") from None
         except openai.APIConnectionError as error:
             # A server that is merely busy, or drops this call, has still been reached.
             if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
@@ -102,33 +77,47 @@ class Client:
                     "start the server, or correct --base-url"
                 ) from None
 
-    async def complete(self, body: Mapping[str, Any], pulse: Pulse) -> Completion:
-        """Raises `ServerFault`. The SDK's types are passed over, since few servers keep to them."""
+    async def complete(self, body: Mapping[str, Any], progress: StreamProgress) -> ModelTurn:
+        """Raises `ServerError`. The SDK's types are passed over, since few servers keep to them."""
         try:
             stream = await self._sdk.post(
                 "/chat/completions",
                 body=body,
                 cast_to=object,
                 stream=True,
-                stream_cls=openai.AsyncStream[object],
+                stream_cls=EventStream,
             )
             async with stream:
                 kind = stream.response.headers.get("content-type", "")
                 if "event-stream" in kind or (body.get("stream") and not _is_whole(kind)):
-                    return await _joined(stream, pulse)
-                answer = _json(await stream.response.aread())
-            return read_choice(choices_of(answer)[0], answer.get("usage"))
-        except ServerFault:
+                    turn = await read_stream(stream, progress, bool(body.get("stream")))
+                else:
+                    turn = read_completion(_json(await stream.response.aread()))[0]
+        except ServerError:
             raise
         except openai.APIStatusError as error:
-            raise _refusal(error) from None
+            raise _rejection(error) from None
         except openai.APIConnectionError as error:
-            raise ServerFault(f"the connection failed: {error.__cause__!r}") from None
+            raise ServerError(f"the connection failed: {error.__cause__!r}") from None
         except openai.APIError as error:
-            raise fault_in(error.body or error.message) from None
+            raise server_error(error.body or error.message) from None
         except Exception as error:
             # In mid-stream the SDK passes on the errors of whichever HTTP library it uses.
-            raise ServerFault(f"the stream broke: {error!r}") from None
+            raise ServerError(f"the stream broke: {error!r}") from None
+        turn.text = self._storable(turn.text)
+        turn.reasoning = self._storable(turn.reasoning)
+        turn.finish_reason = self._storable(turn.finish_reason)
+        for call in turn.tool_calls:
+            call.update({name: self._storable(text) for name, text in call.items()})
+        if turn.finish == "error":
+            raise ServerError(f"the server ended the reply with {turn.finish_reason}")
+        return turn
+
+    def _storable(self, text: str) -> str:
+        """Without the key, and with the halves of a surrogate pair joined or replaced."""
+        if not text.isascii():
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return self._endpoint.without_key(text)
 
 
 def _is_whole(content_type: str) -> bool:
@@ -139,54 +128,19 @@ def _json(content: bytes) -> Any:
     try:
         return json.loads(content)
     except ValueError:
-        raise ServerFault(f"the server's answer is not JSON: {content[:200]!r}") from None
+        raise ServerError(f"the server's answer is not JSON: {content[:200]!r}") from None
 
 
-async def _joined(stream: openai.AsyncStream[Any], pulse: Pulse) -> Completion:
-    parts: dict[str, list[str]] = {"content": [], "reasoning_content": [], "refusal": []}
-    usage, reason, event, pulse.response = dict[str, Any](), None, None, stream.response
-    try:
-        async with asyncio.timeout(None) as clock:
-            async for event in stream:
-                usage |= {k: v for k, v in (event.get("usage") or {}).items() if v is not None}
-                if (ending := _take(event, parts, pulse)) and not reason:
-                    reason = ending
-                    clock.reschedule(asyncio.get_running_loop().time() + USAGE_SECONDS)
-    except Exception as error:
-        # Once the reply is whole, a broken connection loses only the count of its tokens.
-        if reason is None or isinstance(error, ServerFault):
-            raise
-    if reason is None:
-        raise (ServerFault if event else EmptyStream)("the stream ended before the reply did")
-    message = {name: "".join(each) for name, each in parts.items()}
-    return read_choice({"message": message, "finish_reason": reason}, usage)
-
-
-def _take(event: Mapping[str, Any], parts: Mapping[str, list[str]], pulse: Pulse) -> object:
-    """Adds an event's text to the parts, and gives its reason for finishing, if any."""
-    choice = (event.get("choices") or [{}])[0]
-    if event.get("object") == "error" or choice.get("error"):
-        raise fault_in(choice.get("error") or event)
-    delta = choice.get("delta") or choice.get("message") or {}
-    text, reasoned = said_in(delta)
-    thought = reasoning_in(delta) or ("." if reasoned else "")
-    for kept, part in zip(parts.values(), (text, thought, delta.get("refusal")), strict=True):
-        if part:
-            kept.append(part)
-            pulse.characters += len(part)
-    if pulse.characters > MAX_REPLY_CHARACTERS:
-        limit = f"{MAX_REPLY_CHARACTERS:,} characters"
-        raise ServerFault(f"the reply passed {limit}; set --max-tokens", lasting=True)
-    return choice.get("finish_reason")
-
-
-def _refusal(error: openai.APIStatusError) -> Refusal:
-    said = str(fault_in(error.body or error.response.text or "no reason given"))
-    # OpenAI reports an empty account with the status of a rate limit.
-    status = UNPAID if "insufficient_quota" in said else error.status_code
-    refusal = Refusal(f"HTTP {error.status_code}: {said}", status)
-    refusal.retry_after = _seconds_to_wait(error.response.headers)
-    return refusal
+def _rejection(error: openai.APIStatusError) -> ServerError:
+    words = str(server_error(error.body or error.response.text or "no reason given"))
+    status = error.status_code
+    if "insufficient_quota" in words:  # OpenAI gives an empty account the status of a rate limit.
+        status = UNPAID
+    elif re.search("API.key.(not valid|invalid|expired)|valid API key", words):  # Gemini says 400.
+        status = REFUSED[0]
+    rejection = ServerError(f"HTTP {error.status_code}: {words}", status)
+    rejection.retry_after = _seconds_to_wait(error.response.headers)
+    return rejection
 
 
 def _seconds_to_wait(headers: Mapping[str, str]) -> float | None:

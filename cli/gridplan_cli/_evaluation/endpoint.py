@@ -3,7 +3,9 @@
 import os
 import re
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from ipaddress import ip_address
+from urllib.parse import SplitResult, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from gridplan import GridplanError
 from gridplan._adapters import without_key
@@ -25,16 +27,25 @@ class Endpoint:
     model: str
     url: str
     key_variable: str
+    sends_key: bool = True
 
     @property
     def key(self) -> str:
-        return os.environ.get(self.key_variable, "")
+        return os.environ.get(self.key_variable, "") if self.sends_key else ""
+
+    def without_key(self, text: str) -> str:
+        return without_key(text, os.environ.get(self.key_variable, ""))
 
     def advice(self, status: int | None) -> str:
         """What to look at when the server answers with `status`."""
         if status in REFUSED:
             if self.key:
                 return f"the server refused the key in {self.key_variable}; set a valid one"
+            if not self.sends_key:
+                return (
+                    "the server wants a key, and none goes over plain HTTP to another machine "
+                    f"unasked; use https, or add --api-key-var {self.key_variable}"
+                )
             return f"the server wants a key; set {self.key_variable}"
         if status == UNPAID:
             return "the account is out of credit or quota"
@@ -47,7 +58,7 @@ class Endpoint:
         return f"check the server at {self.url}"
 
     def quote(self, fault: str) -> str:
-        return " ".join(without_key(fault, self.key).split())[:MAX_FAULT_CHARACTERS]
+        return " ".join(self.without_key(fault).split())[:MAX_FAULT_CHARACTERS]
 
 
 def user_endpoint(model: str, url: str, key_variable: str | None) -> Endpoint:
@@ -65,7 +76,8 @@ def user_endpoint(model: str, url: str, key_variable: str | None) -> Endpoint:
             f"put the key in {KEY_VARIABLE}"
         )
     base = parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")).geturl()
-    endpoint = Endpoint(model, base, key_variable or KEY_VARIABLE)
+    sends_key = bool(key_variable) or parts.scheme == "https" or _stays_on_loopback(parts)
+    endpoint = Endpoint(model, base, key_variable or KEY_VARIABLE, sends_key)
     if key_variable and not endpoint.key:
         raise GridplanError(
             "the variable that --api-key-var names is not set; "
@@ -77,3 +89,17 @@ def user_endpoint(model: str, url: str, key_variable: str | None) -> Endpoint:
             "set it to the key alone"
         )
     return endpoint
+
+
+def _stays_on_loopback(url: SplitResult) -> bool:
+    proxies = {} if proxy_bypass(url.netloc) else getproxies()
+    proxy = proxies.get("http") or proxies.get("all")
+    hops = [url, urlsplit(proxy if "//" in proxy else f"//{proxy}")] if proxy else [url]
+    return all(_is_loopback(hop.hostname or "") for hop in hops)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -5,10 +5,13 @@ import shlex
 import signal
 from pathlib import Path
 
+from gridplan import GridplanError
+from gridplan._data import NO_SPACE
 from gridplan_cli._evaluation.folder import check_same, claim, fresh_folder, saved_settings
 from gridplan_cli._evaluation.plan import Plan
 from gridplan_cli._evaluation.progress import Progress
 from gridplan_cli._evaluation.rollouts import check_server, run_rollouts
+from gridplan_cli._evaluation.traces import TRACES
 from gridplan_cli._reporting import Output, report_runs
 from gridplan_cli._terminal import say
 
@@ -34,6 +37,13 @@ def evaluate(plan: Plan, given: Path | None, output: Output) -> int:
     except KeyboardInterrupt:
         say(f"gridplan: interrupted; finished rollouts are kept. To resume, run {again}.")
         return 128 + signal.SIGINT
+    except OSError as error:
+        if error.errno not in NO_SPACE:
+            raise
+        raise GridplanError(
+            f"{error.filename or out / TRACES} cannot be written ({error.strerror}); "
+            f"finished rollouts are kept. Free some space, and run {again}."
+        ) from None
     failures = _failures(plan, progress)
     try:
         report_runs([out], output)

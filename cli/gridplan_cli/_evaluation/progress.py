@@ -3,13 +3,13 @@
 import asyncio
 from dataclasses import dataclass, field
 
+from gridplan._grading import ServerError
 from gridplan_cli._evaluation.endpoint import REQUEST_FAULTS
-from gridplan_cli._reporting.read import ServerFault
 
 MAX_STREAK = 16
 
 
-class Halt(ServerFault):
+class Halt(ServerError):
     """No other request would fare better."""
 
 
@@ -22,7 +22,7 @@ class Progress:
     streak: int = 0
     """How many of the latest rollouts the server failed in a row."""
     halted: bool = False
-    fault: ServerFault | None = None
+    fault: ServerError | None = None
     _running: int = 0
     _ended: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -36,7 +36,7 @@ class Progress:
     def started(self) -> None:
         self._running += 1
 
-    def ended(self, fault: ServerFault | TimeoutError | None) -> None:
+    def ended(self, fault: ServerError | TimeoutError | None) -> None:
         self.done, self._running = self.done + 1, self._running - 1
         self._ended.set()
         if fault is None:

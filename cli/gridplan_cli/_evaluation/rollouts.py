@@ -10,25 +10,37 @@ from typing import Any, Protocol
 
 from tqdm import tqdm
 
-from gridplan import Grade
-from gridplan._adapters import without_key
 from gridplan._data import fewer_collections, pictured, sent_prompt
-from gridplan._grading import Row, overflowed, tells_of_overflow
+from gridplan._grading import (
+    GRADED_OUTCOMES,
+    Failure,
+    ModelTurn,
+    Row,
+    ServerError,
+    early_end,
+    failure_of,
+)
 from gridplan_builder._tasks import ViewedEpisode
 from gridplan_cli._evaluation.baseline import Baseline
 from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._evaluation.folder import new_log
 from gridplan_cli._evaluation.plan import Plan
-from gridplan_cli._evaluation.progress import Progress
-from gridplan_cli._evaluation.traces import TRACES, Key, Trace, keep_replies, write_config
-from gridplan_cli._reporting.read import Completion, ServerFault
+from gridplan_cli._evaluation.progress import Halt, Progress
+from gridplan_cli._evaluation.traces import (
+    TRACES,
+    Key,
+    Trace,
+    keep_replies,
+    write_config,
+    write_tasks,
+)
 from gridplan_cli._terminal import printable
 
 MAX_RECORDED_CHARACTERS = 2000
 
 
 class Player(Protocol):
-    async def reply(self, row: Row, number: int, messages: Sequence[Any]) -> Completion:
+    async def reply(self, row: Row, number: int, messages: Sequence[Any]) -> ModelTurn:
         """The next turn of a task's rollout with this number."""
 
 
@@ -42,24 +54,24 @@ async def check_server(endpoint: Endpoint) -> None:
 async def run_rollouts(plan: Plan, out: Path) -> Progress:
     """Gives up early on a server that fails every call."""
     write_config(plan, out)
+    write_tasks(plan, out)
     replies, failed = keep_replies(out / TRACES)
     progress, lacking = Progress(done=replies.total()), _lacking(plan, replies, failed)
-    key = plan.server.key if plan.server else ""
-
-    def told(fault: object) -> str:
-        return without_key(str(fault), key)[:MAX_RECORDED_CHARACTERS]
 
     async def work(player: Player) -> None:
         while await progress.may_start() and (job := next(lacking, None)):
             progress.started()
-            fault: ServerFault | TimeoutError | None = None
+            fault: ServerError | TimeoutError | None = None
             try:
                 async with asyncio.timeout(plan.timeout if plan.server else None):
                     line = job[0].graded(plan, await _play(plan, player, *job))
             except TimeoutError as error:
                 fault, line = error, job[0].failed(plan, "TimeoutError", "no reply in time")
-            except ServerFault as error:
-                fault, line = error, job[0].failed(plan, "ProviderError", told(error), error.status)
+            except ServerError as error:
+                fault, line = (
+                    error,
+                    job[0].failed(plan, "ProviderError", _recorded(plan, error), error.status),
+                )
             file.write(line)
             file.flush()
             progress.ended(fault)
@@ -79,7 +91,7 @@ async def run_rollouts(plan: Plan, out: Path) -> Progress:
     ):
 
         def note(fault: str) -> None:
-            print(time.strftime("%Y-%m-%d %H:%M:%S"), printable(told(fault)), file=log)
+            print(time.strftime("%Y-%m-%d %H:%M:%S"), printable(_recorded(plan, fault)), file=log)
 
         async with _player(plan, attempt, note) as player:
             count = plan.concurrency if plan.server else 1
@@ -93,29 +105,37 @@ async def run_rollouts(plan: Plan, out: Path) -> Progress:
     return progress
 
 
-async def _play(plan: Plan, player: Player, trace: Trace, number: int) -> Grade:
+def _recorded(plan: Plan, error: object) -> str:
+    text = plan.server.without_key(str(error)) if plan.server else str(error)
+    return text[:MAX_RECORDED_CHARACTERS]
+
+
+async def _play(plan: Plan, player: Player, trace: Trace, number: int) -> Failure | None:
+    """Gives what ended the rollout early, if the model must answer for it. Else it raises."""
     episode = ViewedEpisode(trace.row, plan.view, thinking=trace.selection.thinking)
     messages = [*plan.prefaces[trace.selection.subset].messages(trace.row), *sent_prompt(trace.row)]
     while not episode.done:
         trace.heard(messages[len(trace.nodes) :])
         try:
-            completion = await player.reply(trace.row, number, messages)
-        except ServerFault as fault:
-            if trace.calls and tells_of_overflow(fault.status, str(fault)):
-                return overflowed(episode.grade())
+            turn = await player.reply(trace.row, number, messages)
+        except ServerError as error:
+            failure = failure_of(error.status, _recorded(plan, error))
+            if failure.outcome in GRADED_OUTCOMES and not isinstance(error, Halt):
+                return failure
             raise
-        trace.said(completion)
-        seen = episode.observe(completion.message())
-        # Thinking that came apart is not sent back: some servers refuse it.
-        messages.append({"role": "assistant", "content": completion.text})
-        if seen:
+        trace.said(turn)
+        if ending := early_end(trace.row, trace.turns):
+            return ending
+        if seen := episode.observe(turn):
+            # Thinking in a field of its own is not sent back: some servers refuse it.
+            messages.append({"role": "assistant", "content": episode.messages[-2]["content"]})
             messages.append(pictured({"role": "user", "content": seen.text}, seen.images))
-    return episode.grade()
+    return None
 
 
 def _lacking(plan: Plan, replies: Counter[Key], failed: set[Key]) -> Iterator[tuple[Trace, int]]:
     """Tasks that failed before come last, so that they cannot end every attempt early."""
-    for again in (False, True)[: 1 + bool(failed)]:
+    for again in (False, True) if failed else (False,):
         for selection in plan.selections:
             viewed = plan.viewed[selection.subset]
             for position, row in enumerate(viewed.rows()):

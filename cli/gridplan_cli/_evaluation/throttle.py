@@ -14,11 +14,15 @@ class Throttle:
         self.objections = 0
         """How often the run has been slowed since a request last succeeded."""
 
+    @property
+    def limit(self) -> int:
+        return int(self._limit)
+
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[float]:
         """Waits in order of arrival, and gives the time at which the request may start."""
         async with self._turn:
-            while (pause := self._resume - monotonic()) > 0 or self._active >= int(self._limit):
+            while (pause := self._resume - monotonic()) > 0 or self._active >= self.limit:
                 self._freed.clear()
                 await (asyncio.sleep(pause) if pause > 0 else self._freed.wait())
             self._active += 1

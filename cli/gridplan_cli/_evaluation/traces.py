@@ -10,12 +10,11 @@ from time import time
 from typing import Any
 from uuid import uuid4
 
-from gridplan import Grade
-from gridplan._adapters import info_of, metrics_of, task_columns, view_record
-from gridplan._data import Selection, without_pictures
-from gridplan._grading import OVERFLOW_STOP, reward_of
+from gridplan._adapters import info_of, metrics_of, stop_condition_of, task_columns, view_record
+from gridplan._data import Selection, replacing, without_pictures
+from gridplan._grading import GRADED_OUTCOMES, Failure, ModelTurn, outcome_of, reward_of
 from gridplan_cli._evaluation.plan import Plan
-from gridplan_cli._reporting.read import Completion, Failure, rollouts_by_line
+from gridplan_cli._reporting.read import TASKS_FILE, rollouts_by_line
 
 TRACES = "traces.jsonl"
 
@@ -33,6 +32,7 @@ class Trace:
     row: Record
     nodes: list[Record] = field(default_factory=list)
     calls: list[Record] = field(default_factory=list)
+    turns: list[ModelTurn] = field(default_factory=list)
     began: float = field(default_factory=time)
 
     def heard(self, messages: Sequence[Record], sampled: bool = False) -> None:
@@ -41,24 +41,31 @@ class Trace:
             parent = {"parent": len(self.nodes) - 1} if self.nodes else {}
             self.nodes.append({**parent, "message": message, "sampled": sampled})
 
-    def said(self, completion: Completion) -> None:
-        self.heard([completion.message()], sampled=True)
-        usage = {f"{k}_tokens": v for k, v in completion.tokens._asdict().items() if v is not None}
-        reason = "length" if completion.truncated else "stop"
-        call = {"node": len(self.nodes) - 1, "finish_reason": reason}
+    def said(self, turn: ModelTurn) -> None:
+        self.turns.append(turn)
+        self.heard([turn.message()], sampled=True)
+        usage = {f"{k}_tokens": v for k, v in turn.tokens._asdict().items() if v is not None}
+        # verifiers takes only three finish reasons, so any other goes beside one of them.
+        reason = {"truncated": "length", "tool_call": "tool_calls"}.get(turn.finish, "stop")
+        call: Record = {"node": len(self.nodes) - 1, "finish_reason": reason}
+        if turn.finish_reason not in ("", reason):
+            call["server_finish_reason"] = turn.finish_reason
         # verifiers takes only a usage with both counts, so a partial one goes beside it.
         whole = {"prompt_tokens", "completion_tokens"} <= usage.keys()
         self.calls.append(call | {"usage" if whole else "partial_usage": usage})
 
-    def graded(self, plan: Plan, result: Grade) -> bytes:
-        reward = self.selection.reward
+    def graded(self, plan: Plan, failure: Failure | None) -> bytes:
+        reward, thinking = self.selection.reward, self.selection.thinking
+        outcome, result, _ = outcome_of(self.row, self.turns, failure, thinking=thinking)
+        assert result is not None
+        ending = {"failure": failure._asdict()} if failure else {}
         return self._line(
             plan,
             ok=True,
-            stop_condition=OVERFLOW_STOP if result.verdict == "overflow" else "agent_completed",
+            stop_condition=stop_condition_of(failure) if failure else "agent_completed",
             rewards={reward: {"score": reward_of(result, reward), "weight": 1.0}},
             metrics=metrics_of(result),
-            info=info_of(result, self.selection.thinking),
+            info=info_of(outcome, result, thinking) | ending,
         )
 
     def failed(self, plan: Plan, name: str, message: str, status: int | None = None) -> bytes:
@@ -104,25 +111,33 @@ def write_config(plan: Plan, out: Path) -> None:
         "max_concurrent": plan.concurrency,
         "push": False,
     }
-    (folder := out / "configs" / "resolved").mkdir(parents=True, exist_ok=True)
-    (folder / "eval.json").write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+    with replacing(out / "configs" / "resolved" / "eval.json") as draft:
+        draft.write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+
+
+def write_tasks(plan: Plan, out: Path) -> None:
+    """From this list a report knows which rollouts an unfinished run lacks."""
+    with replacing(out / TASKS_FILE) as draft, draft.open("w", encoding="utf-8") as file:
+        for selection in plan.selections:
+            for row in plan.viewed[selection.subset].rows():
+                labels = {name: row[name] for name in ("id", "kind", "tier", "difficulty")}
+                print(json.dumps({"subset": selection.subset, **labels}), file=file)
 
 
 def keep_replies(file: Path) -> tuple[Counter[Key], set[Key]]:
     """Drops failed and torn lines. Gives each task's count of replies, and which tasks failed."""
-    replies, failed, draft = Counter[Key](), set[Key](), file.with_suffix(".new")
+    replies, failed = Counter[Key](), set[Key]()
     if not file.exists():
         return replies, failed
-    with draft.open("wb") as kept:
+    with replacing(file) as draft, draft.open("wb") as kept:
         for line, rollouts in rollouts_by_line(file):
             for rollout in rollouts[:1]:
                 key = rollout.data.subset, rollout.row["id"]
-                if isinstance(rollout.reply, Failure):
+                if rollout.failure and rollout.failure.outcome not in GRADED_OUTCOMES:
                     failed.add(key)
                 else:
                     replies[key] += 1
                     kept.write(line.rstrip() + b"\n")
         kept.flush()
         os.fsync(kept.fileno())
-    os.replace(draft, file)
     return replies, failed

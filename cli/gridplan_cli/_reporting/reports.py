@@ -10,13 +10,15 @@ from gridplan_cli._reporting.measure import (
     BaselineCache,
     Report,
     Tally,
-    compare,
+    comparisons,
+    models_of,
     summarise,
     tabulate,
 )
 from gridplan_cli._reporting.read import (
     RUN_FILES,
     Rollout,
+    Run,
     find_run,
     open_replies,
     planned_rollouts,
@@ -45,6 +47,8 @@ class Output(NamedTuple):
     """What to print: `text`, `json`, `markdown` or `latex`."""
     html: Path | None = None
     rows: Path | None = None
+    held_out: bool = False
+    """Whether the page may show the tasks of a `test` split."""
 
     def check(self, *inputs: Path) -> None:
         for path in filter(None, (self.html, self.rows)):
@@ -62,14 +66,10 @@ def report_runs(runs: Sequence[Path], output: Output) -> Report:
             name, tally = str(file.parent if file.name in RUN_FILES else file), Tally()
             notes, view = list[str](), None
             for rollout in read_run(file, notes):
-                view = rollout.row["view"]
+                view = rollout.row.get("view", view)
                 _count(rollout, tally, name, write)
             done = sum(outcomes.total() for outcomes in tally.outcomes.values())
-            if (planned := planned_rollouts(file, list(tally.data))) > done:
-                notes.append(
-                    f"The run is unfinished, with {done:,} of {planned:,} rollouts. "
-                    "Quick replies come first, so its score may change; resume it."
-                )
+            tally.unplaced = max(planned_rollouts(file, list(tally.data)) - done, 0)
             saved = run_settings(file) | {"view": view and str(view)}
             if left_out := saved.get("unviewable"):
                 notes.append(f"Tasks left out for want of this view: {brief(left_out)}.")
@@ -83,14 +83,14 @@ def report_runs(runs: Sequence[Path], output: Output) -> Report:
 def report_replies(path: Path, source: Source, thinking: bool, output: Output) -> Report:
     """Each model that the file names is a run of its own."""
     output.check(path)
-    tallies, known, measured = defaultdict[str | None, Tally](Tally), BaselineCache(), []
+    tallies, known, measured = defaultdict[Run, Tally](Tally), BaselineCache(), []
     with open_replies(path) as matching, row_writer(output.rows) as write:
-        for rollout in matching.rollouts(source, thinking):
-            _count(rollout, tallies[rollout.model], str(path), write)
-        for model in (each for each in matching.models if each in tallies):
-            ids, notes = matching.findings(model)
-            report = {"replies": str(path), **summarise(tallies[model], notes, known), **ids}
-            measured.append((report, tallies[model]))
+        for run, rollout in matching.rollouts(source, thinking):
+            _count(rollout, tallies[run], run.name or str(path), write)
+        for run in (each for each in matching.runs if each in tallies):
+            ids, notes = matching.findings(run)
+            origin = {"replies": str(path)} | ({"run": run.name} if run.name else {})
+            measured.append((origin | summarise(tallies[run], notes, known) | ids, tallies[run]))
     return _show(measured, output)
 
 
@@ -102,15 +102,15 @@ def _count(rollout: Rollout, tally: Tally, run: str, write: RowWriter) -> None:
 def _show(measured: Sequence[tuple[Report, Tally]], output: Output) -> Report:
     """The first run's keys stand at the top, so that one run and several are read alike."""
     reports, tallies = zip(*measured, strict=True)
-    report: Report = reports[0] | {"table": tabulate(measured)}
+    models = models_of(measured)
+    report: Report = reports[0] | {"table": tabulate(models)}
     if len(reports) > 1:
-        report["runs"] = list(reports)
-    if len(reports) == 2:
-        comparison = compare(tallies[0].results, tallies[1].results)
-        report |= {"other": reports[1], "comparison": comparison}
+        report |= {"runs": list(reports), "comparisons": list(comparisons(models))}
     # The page comes first, since a reader such as `head` may close standard output early.
     if output.html:
-        write_page(output.html, report, [tally.examples.items() for tally in tallies])
+        write_page(
+            output.html, report, [tally.examples.items() for tally in tallies], output.held_out
+        )
     if output.form == "json":
         print_json(report)
     else:

@@ -1,12 +1,18 @@
 """Figures and counts as a report spells them."""
 
 from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 from typing import Any
 
 
 def counted(count: int, noun: str) -> str:
     plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
     return f"{count:,} {noun if count == 1 else plural}"
+
+
+def letter(index: int) -> str:
+    """As a spreadsheet names its columns."""
+    return (letter(index // 26 - 1) if index >= 26 else "") + ascii_uppercase[index % 26]
 
 
 def percent(share: float | None) -> str:
@@ -30,15 +36,55 @@ def points_span(interval: Sequence[float]) -> str:
     return " to ".join(map(points, interval))
 
 
+def is_open(figures: Mapping[str, Any]) -> bool:
+    """Whether rollouts that are missing or ungraded could move the figure."""
+    return bool(figures["range"][0] != figures["range"][1])
+
+
+def success_text(figures: Mapping[str, Any]) -> str:
+    """A point, or the range that open rollouts leave."""
+    ends = figures["range"] if is_open(figures) else [figures["success"]]
+    return " to ".join(map(percent, ends))
+
+
+def success_bounds(figures: Mapping[str, Any]) -> tuple[float, float]:
+    """The 95% interval, widened to cover any result of the open rollouts."""
+    (low, high), (least, most) = figures["interval"] or (0, 1), figures["range"]
+    graded = 1 - (most - least)
+    return min(least, low * graded), max(most, 1 - (1 - high) * graded)
+
+
+def difference_text(figures: Mapping[str, Any]) -> str:
+    return points_span(figures["range"]) if is_open(figures) else points(figures["difference"])
+
+
 def level_parts(found: Mapping[str, Any]) -> tuple[str, str, str]:
-    """A half level and the ends of its interval. What lies beyond the levels tried says so."""
-    below, above = f"<{found['tried'][0]}", f">{found['tried'][1]}"
+    """A 50% level, or its range, and the ends of its interval."""
+    beyond = {"below": f"<{found['tried'][0]}", "above": f">{found['tried'][1]}"}
+    ends = (beyond.get(end) or f"{end:.1f}" for end in found["range"])
     low, high = found["interval"]
     return (
-        {"below": below, "above": above}.get(found["beyond"]) or f"{found['level']:.1f}",
-        below if low is None else f"{low:.1f}",
-        above if high is None else f"{high:.1f}",
+        " to ".join(dict.fromkeys(ends)),
+        beyond["below"] if low is None else f"{low:.1f}",
+        beyond["above"] if high is None else f"{high:.1f}",
     )
+
+
+def level_gap_parts(found: Mapping[str, Any]) -> tuple[str, str, str]:
+    """A difference of two levels and the ends of its interval, with `?` for what is not known."""
+    figures = found["level_difference"], *found["level_interval"]
+    gap, low, high = ("?" if each is None else f"{each:+.1f}" for each in figures)
+    return gap, low, high
+
+
+def selection_text(selection: Mapping[str, Any]) -> str:
+    split, size = f"{selection['subset']}/{selection['split']}", selection["of"]
+    if selection["tasks"] == size:
+        return f"all {counted(size, 'task')} of {split}"
+    tasks = counted(selection["tasks"], "task")
+    tasks = f"{selection['tasks']:,} of the {counted(size, 'task')}" if size else tasks
+    levels = " to ".join(map(str, dict.fromkeys(selection["difficulty"])))
+    return f"{tasks} of {split} (tier {', '.join(selection['tiers'])}; difficulty {levels})"
 
 
 def spaced(name: str) -> str:

@@ -1,7 +1,17 @@
 """gridplan in the forms that other frameworks call. None of them is imported here."""
 
 from gridplan._adapters.curriculum import trl_curriculum
-from gridplan._adapters.records import info_of, metrics_of, task_columns, view_record, without_key
+from gridplan._adapters.records import (
+    error_failure,
+    info_of,
+    metrics_of,
+    stop_condition_of,
+    stored_failure,
+    stored_turns,
+    task_columns,
+    view_record,
+    without_key,
+)
 from gridplan._adapters.trl import TRLReward
 from gridplan._adapters.trl_environment import TRLEnvironment
 from gridplan._adapters.verl import compute_score, write_verl_parquet
@@ -10,8 +20,12 @@ __all__ = [
     "TRLEnvironment",
     "TRLReward",
     "compute_score",
+    "error_failure",
     "info_of",
     "metrics_of",
+    "stop_condition_of",
+    "stored_failure",
+    "stored_turns",
     "task_columns",
     "trl_curriculum",
     "view_record",

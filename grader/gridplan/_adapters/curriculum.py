@@ -26,7 +26,7 @@ class Curriculum(Protocol):
 
 
 def trl_curriculum(
-    curriculum: Curriculum, reward: str = "success", *, thinking: bool = False
+    curriculum: Curriculum, reward: str = "success", *, thinking: bool | None = None
 ) -> dict[str, Any]:
     """`train_dataset`, `reward_funcs` and `callbacks`, for `GRPOTrainer(..., **these)`."""
     from accelerate.utils import gather_object
@@ -49,15 +49,20 @@ class ObservedReward(TRLReward):
     """Tells the curriculum of successes, whatever the reward, since a lazy plan earns `quality`."""
 
     def __init__(
-        self, curriculum: Curriculum, reward: str, thinking: bool, gather: Callable[[Any], Any]
+        self,
+        curriculum: Curriculum,
+        reward: str,
+        thinking: bool | None,
+        gather: Callable[[Any], Any],
     ) -> None:
         super().__init__(reward, thinking=thinking)
         self._curriculum, self._gather = curriculum, gather
-        self._success = TRLReward(thinking=thinking)
 
     def __call__(self, completions: Sequence[object], **columns: Any) -> list[float | None]:
         rewards = super().__call__(completions, **columns)
-        successes = rewards if self.reward == "success" else self._success(completions, **columns)
+        successes = rewards
+        if self.reward != "success":
+            successes = self._rewards("success", completions, columns)
         prompts = zip(*(columns[name] for name in _OBSERVED), strict=True)
         groups: dict[tuple[Any, ...], list[float]] = {}
         # Every rank hears every result, so that all of them go on drawing the same rows.

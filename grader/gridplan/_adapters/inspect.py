@@ -1,28 +1,43 @@
 """The task `gridplan/tasks` for Inspect, which loads this module through its entry point."""
 
+from dataclasses import asdict
 from typing import Any
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.model import ChatMessage, ChatMessageUser, ContentImage, ContentText, ModelOutput
+from inspect_ai.log import transcript
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageUser,
+    ContentImage,
+    ContentText,
+    ModelOutput,
+)
 from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from gridplan._adapters.records import task_columns, view_record
 from gridplan._data import DEV, IMAGES, Difficulty, Tiers, image_url, select
 from gridplan._grading import (
+    GRADED_OUTCOMES,
+    NO_ANSWER,
     REWARDS,
     Episode,
-    grade,
-    has_turns,
-    overflowed,
+    Failure,
+    ModelTurn,
+    Tokens,
+    early_end,
+    failure_of,
+    outcome_of,
     read_reply,
+    read_turn,
     reward_of,
-    tells_of_overflow,
 )
 
-# With these Inspect puts the server's complaint where the reply would be.
-NO_REPLY = ("model_length", "content_filter")
+ROLLOUT = "gridplan:rollout"
+RETRIES = 3
+"""For a finish reason that names an error. Inspect retries the server's other errors itself."""
 
 
 @task
@@ -58,42 +73,88 @@ def _sample(row: dict[str, Any]) -> Sample:
 
 
 def _row(state: TaskState) -> dict[str, Any]:
-    return {**state.metadata, "id": state.sample_id}
+    return {**state.metadata, "id": state.sample_id, "prompt": [{"content": state.input_text}]}
 
 
-def _has_reply(state: TaskState) -> bool:
-    return bool(state.output.choices) and state.output.stop_reason not in NO_REPLY
-
-
-def _plain(message: ChatMessage) -> dict[str, Any]:
+def _message_turn(message: ChatMessage) -> ModelTurn:
     """Inspect has already taken out the thinking that it recognises."""
-    return dict(message.model_dump(include={"role", "content"}))
+    turn = read_turn(message.model_dump(include={"role", "content", "tool_calls"}))
+    if any(getattr(part, "refusal", None) for part in message.content_list):
+        turn.finish_reason = "refusal"
+    return turn
 
 
-async def _turn(state: TaskState, generate: Generate) -> TaskState:
-    """Inspect knows only OpenAI's own code for an overflow, and would end the run on another."""
-    try:
-        return await generate(state)
-    except RuntimeError as error:
-        said = getattr(error, "provider_message", None) or ""
-        if not tells_of_overflow(getattr(error, "status_code", None), said):
-            raise
-        state.output = ModelOutput.from_content(str(state.model), said, "model_length")
-        state.messages.append(state.output.message)
-        return state
+def _output_turn(output: ModelOutput) -> ModelTurn | Failure:
+    """Inspect puts a server's complaint where the reply would be, and then counts no tokens."""
+    if not output.choices:
+        return Failure("provider_error", output.error or "the server's answer holds no reply")
+    usage = output.usage
+    if output.stop_reason == "model_length" and not (usage and usage.output_tokens):
+        return Failure("overflow", output.completion)
+    turn = _message_turn(output.message)
+    stated = _server_finish_reason() if output.stop_reason == "unknown" else output.stop_reason
+    turn.finish_reason = turn.finish_reason or stated
+    if usage:
+        cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+        turn.tokens = Tokens(usage.input_tokens + cached, usage.output_tokens)
+    return turn
+
+
+def _server_finish_reason() -> str:
+    """Inspect keeps a reason that it does not know only in its record of the call."""
+    calls = (event.call for event in reversed(transcript().events) if event.event == "model")
+    call = next(calls, None)
+    return read_turn(call.response).finish_reason if call else ""
+
+
+async def _ask(state: TaskState, generate: Generate) -> ModelTurn | Failure:
+    for retries_left in range(RETRIES, -1, -1):
+        try:
+            await generate(state, tool_calls="loop" if state.tools else "none")
+        except RuntimeError as error:
+            # Inspect knows few wordings of an overflow or a filter, and would end the run.
+            words = getattr(error, "provider_message", None) or ""
+            failure = failure_of(getattr(error, "status_code", None), words)
+            if failure.outcome not in GRADED_OUTCOMES:
+                raise
+            return failure
+        turn = _output_turn(state.output)
+        if isinstance(turn, Failure) or turn.finish != "error" or not retries_left:
+            break
+        state.messages.pop()
+    return turn
 
 
 @solver
 def play(thinking: bool = False) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        episode = Episode(_row(state), thinking=thinking)
-        while _has_reply(state := await _turn(state, generate)) and (
-            seen := episode.step(_plain(state.output.message))
-        ):
-            state.messages.append(ChatMessageUser(content=seen))
+        row, turns, failure = _row(state), list[ModelTurn](), None
+        episode = Episode(row, thinking=thinking)
+        while not episode.done:
+            if isinstance(turn := await _ask(state, generate), Failure):
+                failure = turn
+                break
+            turns.append(turn)
+            if failure := early_end(row, turns):
+                break
+            if seen := episode.step(turn):
+                if episode.messages[-2]["content"] == NO_ANSWER:
+                    state.messages[-1] = ChatMessageAssistant(content=NO_ANSWER)
+                state.messages.append(ChatMessageUser(content=seen))
+        state.store.set(ROLLOUT, {"turns": list(map(asdict, turns)), "failure": failure})
         return state
 
     return solve
+
+
+def _rollout(state: TaskState) -> tuple[list[ModelTurn], Failure | None]:
+    """As `play` stored it. Another solver leaves only its messages and its last output."""
+    if stored := state.store.get(ROLLOUT):
+        turns = [ModelTurn(**it | {"tokens": Tokens(*it["tokens"])}) for it in stored["turns"]]
+        return turns, stored["failure"] and Failure(*stored["failure"])
+    earlier = [_message_turn(it) for it in state.messages if it.role == "assistant"][:-1]
+    last = _output_turn(state.output)
+    return (earlier, last) if isinstance(last, Failure) else ([*earlier, last], None)
 
 
 @scorer(
@@ -105,19 +166,15 @@ def play(thinking: bool = False) -> Solver:
 )
 def replay(thinking: bool = False) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        row, said = _row(state), [_plain(it) for it in state.messages if it.role == "assistant"]
-        if _has_reply(state):
-            reply = _plain(state.output.message)
-            result = grade(row, said if has_turns(row["kind"]) else reply, thinking=thinking)
-        elif has_turns(row["kind"]) and said[1:] and state.output.stop_reason == "model_length":
-            reply, result = said[-2], overflowed(grade(row, said[:-1], thinking=thinking))
-        else:
-            return Score.unscored(explanation=f"no reply: {state.output.completion}")
+        turns, failure = _rollout(state)
+        outcome, result, cause = outcome_of(_row(state), turns, failure, thinking=thinking)
+        if result is None:
+            return Score.unscored(explanation=f"no reply: {cause}")
         return Score(
             value={name: reward_of(result, name) for name in REWARDS},
-            answer=read_reply(reply, thinking).submission,
+            answer=read_reply(turns[-1:], thinking).submission,
             explanation=result.detail,
-            metadata={"verdict": result.verdict, **result.metrics},
+            metadata={"outcome": outcome, "verdict": result.verdict, **result.metrics},
         )
 
     return score

@@ -1,11 +1,26 @@
 """What a run writes down about a rollout, and the API key that it must not."""
 
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from gridplan._data import TEXT
-from gridplan._grading import GRADED_COLUMNS, Grade
+from gridplan._grading import (
+    GRADED_COLUMNS,
+    GRADED_OUTCOMES,
+    Failure,
+    Grade,
+    ModelTurn,
+    failure_of,
+    read_turn,
+    read_usage,
+)
 
 CARRIED_COLUMNS = ("id", *GRADED_COLUMNS)
+OVERFLOW_STOP = "context_length"
+"""The stop condition in the trace of a prompt that does not fit the model."""
+_PROVIDER_ERRORS = ("Provider", "Model")
+_QUOTED_STATUS = re.compile(r"(?:Error code:|upstream|HTTP) (\d{3})\b")
 
 # Anything shorter is a placeholder for a server that takes any key, and may be an ordinary word.
 MIN_KEY_LENGTH = 8
@@ -29,7 +44,45 @@ def metrics_of(result: Grade) -> dict[str, float]:
     return {"success": float(result.success), "quality": result.quality, **result.metrics}
 
 
-def info_of(result: Grade, thinking: bool) -> dict[str, Any]:
+def info_of(outcome: str, result: Grade, thinking: bool) -> dict[str, Any]:
     """A report grades each reply again, and must know how it was read."""
-    info: dict[str, Any] = {"verdict": result.verdict, "detail": result.detail}
+    info: dict[str, Any] = {"outcome": outcome, "verdict": result.verdict, "detail": result.detail}
     return info | {"thinking": True} if thinking else info
+
+
+def stop_condition_of(failure: Failure) -> str:
+    return OVERFLOW_STOP if failure.outcome == "overflow" else failure.outcome
+
+
+def stored_turns(messages: Iterable[object], calls: Iterable[Mapping[str, Any]]) -> list[ModelTurn]:
+    """From a trace's sampled messages and its model calls."""
+    turns = list(map(read_turn, messages))
+    answered = [call for call in calls if not call.get("error")]
+    for turn, call in zip(reversed(turns), reversed(answered), strict=False):
+        turn.finish_reason = call.get("server_finish_reason") or call.get("finish_reason") or ""
+        turn.tokens = read_usage(call.get("usage") or call.get("partial_usage"))
+    return turns
+
+
+def stored_failure(stop_condition: str | None, info: Mapping[str, Any]) -> Failure | None:
+    """What ended a trace early, and yet left it in the mean."""
+    if (failure := info.get("failure")) and failure["outcome"] in GRADED_OUTCOMES:
+        return Failure(failure["outcome"], str(failure["message"]))
+    return Failure("overflow") if stop_condition == OVERFLOW_STOP else None
+
+
+def error_failure(name: str, message: str, status: int | None = None) -> Failure:
+    """From an error that verifiers raised or saved, by the name of its class."""
+    words = f"{name}: {message}"
+    # verifiers 0.3 records an agent's timeout as the harness's error.
+    if name == "TimeoutError" or message.startswith("agent timeout"):
+        return Failure("timeout", words)
+    if "OverlongPrompt" in name:
+        return Failure("overflow", words)
+    # The classic API raises where the model's reply is empty.
+    if "EmptyModelResponse" in name and re.search("no (content|output)|but no", message):
+        return Failure("format_failure", "the reply is empty")
+    if any(word in name for word in _PROVIDER_ERRORS):
+        quoted = _QUOTED_STATUS.search(message)
+        return failure_of(status or (int(quoted[1]) if quoted else None), words)
+    return Failure("other_error", words)

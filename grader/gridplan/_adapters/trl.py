@@ -1,9 +1,10 @@
 """gridplan's rewards as TRL calls them. TRL itself is not imported."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gridplan._adapters.records import CARRIED_COLUMNS
+from gridplan._adapters.thinking import ThinkingWatch
 from gridplan._adapters.trl_environment import TRLEnvironment
 from gridplan._errors import TaskError
 from gridplan._grading import (
@@ -20,13 +21,30 @@ from gridplan._grading import (
 class TRLReward:
     """A reward function for TRL's `GRPOTrainer`: `reward_funcs=TRLReward("quality")`."""
 
-    def __init__(self, reward: str = "success", *, thinking: bool = False) -> None:
-        self.reward, self.thinking = checked_reward(reward), thinking
+    def __init__(self, reward: str = "success", *, thinking: bool | None = None) -> None:
+        """`thinking` says whether the chat template opens the thinking.
+
+        Left out, it becomes true with the first batch in which a completion closes thinking that
+        it did not open.
+        """
+        self.reward = checked_reward(reward)
+        self._watch = None if thinking is False else ThinkingWatch(bool(thinking))
         # TRL logs each reward function under its name.
         self.__name__ = f"gridplan_{reward}"
 
+    @property
+    def thinking(self) -> bool:
+        return self._watch is not None and self._watch.opened
+
     def __call__(self, completions: Sequence[object], **columns: Any) -> list[float | None]:
         """`None`, which TRL leaves out, for the rows of another dataset in a mixed batch."""
+        if self._watch and not columns.get("environments"):
+            self._watch.observe(completions)
+        return self._rewards(self.reward, completions, columns)
+
+    def _rewards(
+        self, reward: str, completions: Sequence[object], columns: Mapping[str, Any]
+    ) -> list[float | None]:
         if missing := [name for name in GRADED_COLUMNS if name not in columns]:
             raise TaskError(
                 f"the trainer did not pass {', '.join(missing)}; keep the columns that "
@@ -39,15 +57,15 @@ class TRLReward:
         )
         played = columns.get("environments") or [None] * len(completions)
         return [
-            self._reward(row, completion, environment) if _is_ours(row) else None
+            self._reward(reward, row, completion, environment) if _is_ours(row) else None
             for row, completion, environment in zip(rows, completions, played, strict=True)
         ]
 
-    def _reward(self, row: Row, completion: object, environment: object) -> float:
+    def _reward(self, reward: str, row: Row, completion: object, environment: object) -> float:
         if isinstance(environment, TRLEnvironment):
-            return reward_of(environment.episode.grade(), self.reward)
+            return reward_of(environment.episode.grade(), reward)
         refuse_turns(row["kind"], "TRL", "pass environment_factory=TRLEnvironment too")
-        return score(row, completion, self.reward, thinking=self.thinking)
+        return score(row, completion, reward, thinking=self.thinking)
 
 
 def _is_ours(row: Row) -> bool:

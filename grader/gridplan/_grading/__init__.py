@@ -12,17 +12,16 @@ from gridplan._grading.answers import (
     number,
     read_object,
 )
-from gridplan._grading.episodes import Episode, start
+from gridplan._grading.completions import ServerError, read_completion, server_error
+from gridplan._grading.episodes import NO_ANSWER, Episode, start
+from gridplan._grading.finishes import rejection_family
 from gridplan._grading.games import (
-    OVERFLOW_STOP,
     UNFINISHED,
     game_rules,
     is_unfinished,
-    overflowed,
     played,
     script_of,
     submissions_in,
-    tells_of_overflow,
     transcript_script,
 )
 from gridplan._grading.grading import (
@@ -40,36 +39,58 @@ from gridplan._grading.grading import (
 )
 from gridplan._grading.json_text import dumps, loads, whole
 from gridplan._grading.kinds import KINDS, rules_of
+from gridplan._grading.outcomes import (
+    GRADED_OUTCOMES,
+    UNGRADED_OUTCOMES,
+    Failure,
+    Result,
+    early_end,
+    failure_of,
+    outcome_of,
+)
 from gridplan._grading.prose import Topic, coverage, explanation, mentions
 from gridplan._grading.reply import Reply, read_reply
-from gridplan._grading.responses import NOT_RECORDED, model_turns, said_in
+from gridplan._grading.responses import NOT_RECORDED, ModelTurn, read_turn, read_turns
 from gridplan._grading.rules import Grade, Illegal, P, Rules, Task, Verdict
+from gridplan._grading.thinking import began_in_thinking, closes_thinking, opens_thinking
+from gridplan._grading.tokens import Tokens, read_usage, total_tokens
 
 __all__ = [
     "GRADED_COLUMNS",
+    "GRADED_OUTCOMES",
     "KINDS",
     "NOT_RECORDED",
-    "OVERFLOW_STOP",
+    "NO_ANSWER",
     "REWARDS",
     "UNFINISHED",
+    "UNGRADED_OUTCOMES",
     "Cell",
     "Episode",
+    "Failure",
     "Grade",
     "Illegal",
     "Malformed",
+    "ModelTurn",
     "P",
     "Reply",
+    "Result",
     "Row",
     "Rules",
+    "ServerError",
     "Task",
+    "Tokens",
     "Topic",
     "Verdict",
+    "began_in_thinking",
     "cell",
     "checked_reward",
     "claimed",
+    "closes_thinking",
     "coverage",
     "dumps",
+    "early_end",
     "explanation",
+    "failure_of",
     "field",
     "fits_schema",
     "game_rules",
@@ -80,23 +101,28 @@ __all__ = [
     "items",
     "loads",
     "mentions",
-    "model_turns",
     "number",
-    "overflowed",
+    "opens_thinking",
+    "outcome_of",
     "played",
+    "read_completion",
     "read_object",
     "read_reply",
     "read_task",
+    "read_turn",
+    "read_turns",
+    "read_usage",
     "refuse_turns",
+    "rejection_family",
     "reward_of",
     "rules_of",
-    "said_in",
     "score",
     "script_of",
+    "server_error",
     "start",
     "submissions_in",
     "tagged",
-    "tells_of_overflow",
+    "total_tokens",
     "transcript_script",
     "whole",
 ]

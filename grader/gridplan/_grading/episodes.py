@@ -5,8 +5,11 @@ from typing import Any
 from gridplan._grading.grading import Row, grade, read_task
 from gridplan._grading.kinds import rules_of
 from gridplan._grading.reply import read_reply
-from gridplan._grading.responses import NOT_RECORDED, said_in
+from gridplan._grading.responses import NOT_RECORDED, read_turn
 from gridplan._grading.rules import Grade
+
+NO_ANSWER = "<answer></answer>"
+"""Stands in the chat for a turn that was blank, which servers refuse, or only a draft."""
 
 
 class Episode:
@@ -23,10 +26,15 @@ class Episode:
         """The next observation, or `None` once the episode is over. Later replies are ignored."""
         if self.done:
             return None
-        text, reasoned = said_in(reply)
-        # A replay must know that the thinking was closed, though it is not in the text.
-        apart = {"reasoning_content": NOT_RECORDED} if reasoned and self._thinking else {}
-        self.messages.append(message := {"role": "assistant", "content": text, **apart})
+        turn = read_turn(reply)
+        text = turn.text if turn.is_final else ""
+        if self._game and not text.strip():
+            text = NO_ANSWER
+        message = {"role": "assistant", "content": text}
+        if turn.reasoning and self._thinking:
+            # A replay must know that the thinking was closed, though it is not in the text.
+            message["reasoning_content"] = NOT_RECORDED
+        self.messages.append(message)
         game = self._game
         seen = game.step(read_reply(message, self._thinking).submission) if game else None
         self.done = game is None or game.done

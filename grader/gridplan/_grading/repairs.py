@@ -2,10 +2,11 @@
 
 import json
 import re
+from unicodedata import normalize
 
 from gridplan._grading.json_text import loads
 
-STARTS = "{", "//", "/*", "#"
+STARTS = "{", "\uff5b", "//", "/*", "#"
 """How a text that is worth repairing begins."""
 
 # A closing quote is optional, so that an unclosed string is scanned once and not from every quote.
@@ -20,6 +21,7 @@ _BARE_VALUES = re.compile(
 _ESCAPES = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')
 _TRAILING_COMMA = re.compile(r",\s*+(?=[\]}])")
 _FENCE_LANGUAGE = re.compile(r"[A-Za-z][A-Za-z0-9]*")
+_CURLY_QUOTES = str.maketrans("\u201c\u201d\u201e\u2018\u2019", '"""\'\'')
 _PYTHON = {"(": "[", ")": "]", "None": "null", "True": "true", "False": "false"}
 
 
@@ -33,11 +35,13 @@ def unfenced(submission: str) -> str:
 
 
 def repaired(text: str) -> str:
-    """Forgives comments, Python's syntax, a last comma and LaTeX's backslashes.
+    """Forgives comments, Python's syntax, typeset punctuation, a last comma and backslashes.
 
     A formula, or any other value that JSON lacks, becomes text. It is never evaluated.
     """
     text = _COMMENTS.sub(lambda found: found[1] or " ", text)
+    if not text.isascii():
+        text = _plain_punctuation(text)
     parts = _STRINGS.split(_BARE_VALUES.sub(_quoted, text))
     for index, part in enumerate(parts):
         if index % 2 == 0:
@@ -46,6 +50,13 @@ def repaired(text: str) -> str:
             parts[index] = json.dumps(part[1:-1].replace("\\'", "'"))
         else:
             parts[index] = _ESCAPES.sub(lambda found: found[1] or "\\\\", part)
+    return "".join(parts)
+
+
+def _plain_punctuation(text: str) -> str:
+    """Curly quotes and full-width characters, outside strings."""
+    parts = _STRINGS.split(text)
+    parts[::2] = [normalize("NFKC", part).translate(_CURLY_QUOTES) for part in parts[::2]]
     return "".join(parts)
 
 

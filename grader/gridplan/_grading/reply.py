@@ -3,24 +3,10 @@
 import re
 from typing import NamedTuple
 
-from gridplan._grading.responses import said_in
+from gridplan._grading.responses import read_turn
+from gridplan._grading.thinking import visible_text
 
 OPEN, CLOSE = "<answer>", "</answer>"
-
-# Each family's marks round its thinking. Those that end it are the second group.
-_MARKS = re.compile(
-    r"[<\[\u25c1](?i:("
-    r"(?:[a-z]{2,12}[:_])?(?:think|thinking|thought)[>\u25b7]|(?<=\[)think\]"
-    r"|\|(?:begin_of_thought|start_thinking|inner_prefix)\|>"
-    r"|\|channel\|>\s?(?:analysis|commentary)|\|channel>thought"
-    r")|("
-    r"/(?:[a-z]{2,12}[:_])?(?:think|thinking|thought)[>\]\u25b7]"
-    r"|\|(?:end_of_thought|end_thinking|inner_suffix)\|>"
-    r"|\|channel\|>\s?final[^<]{0,20}(?:<\|constrain\|>[^<]{0,20})?<\|message\|>|channel\|>"
-    r"))"
-)
-# Trainers decode without special tokens, which leaves these words of harmony's channels.
-_BARE_ANALYSIS, _BARE_FINAL = re.compile(r"analysis[^\s:,.]"), "assistantfinal"
 
 # The tags spoken of, as the prompt speaks of them, or round a copy of its blank form.
 _MENTION = re.compile(
@@ -59,32 +45,18 @@ def reply_parts(reply: object, thinking: bool = False) -> tuple[str, bool, str]:
 
     With `thinking`, the chat template opened the thinking before the reply began.
     """
-    if isinstance(reply, str):
-        text = reply
-    else:
-        text, reasoned = said_in(reply)
-        thinking = thinking and not reasoned
-    if thinking or text.startswith("analysis") or _MARKS.search(text):
-        text = _after_thinking(text, thinking)
+    if not isinstance(reply, str):
+        turn = read_turn(reply)
+        reply = turn.text if turn.is_final else ""
+        thinking = thinking and not turn.reasoning
+    text = visible_text(reply, thinking)
     before, opened, after = text.rpartition(OPEN)
     if OPEN in before or (opened and CLOSE not in after):
         before, opened, after = _MENTION.sub("", text).rpartition(OPEN)
     if not opened:
-        return text, False, text
+        # The prompt may have ended with the opening tag.
+        inside, closed, _ = text.partition(CLOSE)
+        return inside.strip() if closed and OPEN not in text else text, False, text
     # A server leaves the closing tag out if it was the stop string.
     inside, closed, _ = after.partition(CLOSE)
     return inside.strip(), True, f"{before}{OPEN}{after}" + ("" if closed else CLOSE)
-
-
-def _after_thinking(text: str, thinking: bool) -> str:
-    """What follows the last end of thinking, up to any thinking that never ends."""
-    if _BARE_ANALYSIS.match(text) or (thinking and _BARE_FINAL in text):
-        _, final, text = text.rpartition(_BARE_FINAL)
-        text, thinking = text.lstrip(), not final
-    start, stop = 0, 0 if thinking else None
-    for mark in _MARKS.finditer(text):
-        if mark[2]:
-            start, stop = mark.end(), None
-        elif stop is None:
-            stop = mark.start()
-    return text[start:stop].lstrip() if start else text[:stop]

@@ -1,78 +1,166 @@
-"""The model's own text, out of a chat, a message or an SDK's response."""
+"""A model's turn, out of a chat, a message or an SDK's response."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from gridplan._grading.finishes import Finish, finish_family
+from gridplan._grading.tokens import Tokens
+
+NOT_RECORDED = "(not recorded)"
+"""Stands for thinking that was returned in a separate field, and whose text is not at hand."""
 
 # The fields that lead from a response to its message. Of several choices, the first counts.
-_WRAPPERS = ("choices", "candidates", "outputs", "message", "output", "content", "parts")
+_CHOICES = ("choices", "candidates", "outputs")
+_WRAPPERS = (*_CHOICES, "messages", "message", "output", "content", "parts")
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
+_FINISH_FIELDS = ("finish_reason", "finishReason", "stop_reason", "done_reason")
 _TEXT_PARTS = (None, "text", "output_text")
 _MODEL_ROLES = (None, "assistant", "model")
+_OTHER_SPEAKERS = ("human", "user", "system", "developer", "tool", "function")
 _MAX_DEPTH = 8
 
 
-NOT_RECORDED = "(not recorded)"
-"""Stands for thinking that came apart from the text."""
+@dataclass(slots=True)
+class ModelTurn:
+    text: str = ""
+    reasoning: str = ""
+    """Thinking that was returned in a separate field, and so was closed."""
+    finish_reason: str = ""
+    """In the server's words. A refusal that came in a field of its own gives `refusal`."""
+    tool_calls: list[dict[str, str]] = field(default_factory=list)
+    """Each has an `id`, a `name` and its `arguments` as text."""
+    tokens: Tokens = field(default_factory=Tokens)
+
+    @property
+    def finish(self) -> Finish:
+        family = finish_family(self.finish_reason)
+        return "tool_call" if self.tool_calls and family in ("stop", "unknown") else family
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the model ended the turn itself. If not, its text is only a draft."""
+        return self.finish in ("stop", "unknown")
+
+    def message(self) -> dict[str, Any]:
+        """As a trace stores it."""
+        extra = {"reasoning_content": self.reasoning, "tool_calls": self.tool_calls}
+        return {"role": "assistant", "content": self.text, **{k: v for k, v in extra.items() if v}}
 
 
-class Said(NamedTuple):
-    text: str
-    reasoned: bool = False
-    """Whether the thinking came apart from the text, and so was closed."""
-
-
-def said_in(reply: object) -> Said:
+def read_turn(reply: object) -> ModelTurn:
     """Of a chat, the last assistant message. What holds no text gives an empty one."""
-    reasoned = False
+    turn = ModelTurn()
     for _ in range(_MAX_DEPTH):
-        if isinstance(reply, str):
-            return Said(reply, reasoned)
+        if isinstance(reply, ModelTurn):
+            return reply
+        if reply is None or isinstance(reply, str):
+            turn.text = reply or turn.text
+            break
         if isinstance(reply, list | tuple):
-            reasoned |= any(map(_is_thought, reply))
-            if not (messages := [each for each in reply if _get(each, "role")]):
-                messages = [each for each in reply if _is_message(each)]
-            if not messages:
-                return Said("".join(map(_text_of_part, reply)), reasoned)
-            reply = next(filter(_is_the_model_s, reversed(messages)), None)
-        elif _is_the_model_s(reply) and not _is_thought(reply):
-            reasoned |= any(_is_text(_get(reply, name)) for name in _REASONING_FIELDS)
-            name = next((each for each in _WRAPPERS if _get(reply, each) is not None), None)
-            reply = _get(reply, name) if name else _get(reply, "text") or _get(reply, "response")
-            if name in _WRAPPERS[:3] and isinstance(reply, list):
-                reply = next(iter(reply), None)
-    return Said("", reasoned)
+            reply = _within_list(reply, turn)
+        else:
+            reply = _within_object(reply, turn) if _is_model_message(reply) else None
+    return turn
 
 
-def model_turns(chat: object) -> list[object]:
-    """The model's messages in a chat, or a list of texts. Anything else is one turn."""
-    if isinstance(chat, list | tuple) and all(isinstance(each, str) for each in chat):
-        return list(chat)
-    if isinstance(chat, list | tuple) and any(_get(each, "role") for each in chat):
-        return [each for each in chat if _is_the_model_s(each)]
-    return [chat]
+def read_turns(chat: object) -> list[ModelTurn]:
+    """The model's messages in a chat, or a list of texts or responses. Anything else is one."""
+    chat = _get(chat, "messages") or chat
+    if isinstance(chat, list | tuple) and (not chat or any(map(_is_whole_turn, chat))):
+        return [read_turn(each) for each in chat if _is_model_message(each)]
+    return [read_turn(chat)]
+
+
+def _within_object(holder: object, turn: ModelTurn) -> object:
+    """Notes on `turn` what the holder says about it, and gives the field that leads to its text."""
+    turn.reasoning = turn.reasoning or _first_text(_get(holder, name) for name in _REASONING_FIELDS)
+    turn.finish_reason = turn.finish_reason or _finish_reason(holder)
+    calls = _get(holder, "tool_calls") or [_get(holder, "function_call")]
+    if isinstance(calls, list | tuple):
+        turn.tool_calls += map(_tool_call, filter(None, calls))
+    _note_refusal(holder, turn)
+    for name in _WRAPPERS:
+        if (inner := _get(holder, name)) is not None:
+            is_choice = name in _CHOICES and isinstance(inner, list)
+            return next(iter(inner), None) if is_choice else inner
+    return _get(holder, "text") or _get(holder, "response")
+
+
+def _within_list(items: list[Any] | tuple[Any, ...], turn: ModelTurn) -> object:
+    """Of messages, the model's last. Of content parts, their text. Of texts, the first."""
+    if items and isinstance(items[0], str | ModelTurn):
+        return items[0]
+    for part in items:
+        if _is_thought(part):
+            turn.reasoning = turn.reasoning or NOT_RECORDED
+        call = _get(part, "functionCall") or _get(part, "function_call")
+        if _get(part, "role") is None and (call or _type(part) in ("tool_use", "function_call")):
+            turn.tool_calls.append(_tool_call(call or part))
+        if _type(part) == "refusal":
+            _note_refusal(part, turn)
+    messages = [each for each in items if _get(each, "role")] or list(filter(_has_message, items))
+    if messages:
+        return next(filter(_is_model_message, reversed(messages)), None)
+    return "".join(map(_part_text, items))
+
+
+def _finish_reason(holder: object) -> str:
+    feedback = _get(holder, "promptFeedback") or _get(holder, "prompt_feedback")
+    if blocked := _get(feedback, "blockReason") or _get(feedback, "block_reason"):
+        return f"blocked: {blocked}"
+    places = holder, _get(holder, "response_metadata")
+    stated = [_get(place, name) for place in places if place is not None for name in _FINISH_FIELDS]
+    return _first_text([*stated, _get(_get(holder, "incomplete_details"), "reason")])
+
+
+def _note_refusal(holder: object, turn: ModelTurn) -> None:
+    if words := _first_text([_get(holder, "refusal")]):
+        turn.text, turn.finish_reason = words, "refusal"
+
+
+def _tool_call(call: object) -> dict[str, str]:
+    inner = _get(call, "function") or call
+    # Inspect has the tool's name where OpenAI has the function.
+    name, inner = (inner, call) if isinstance(inner, str) else (_get(inner, "name"), inner)
+    arguments = _get(inner, "arguments") or _get(inner, "input") or _get(inner, "args") or ""
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, default=str)
+    return {"id": str(_get(call, "id") or ""), "name": str(name or ""), "arguments": text}
 
 
 def _get(holder: object, name: str) -> Any:
     return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
 
 
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) and bool(value)
+def _first_text(values: Iterable[object]) -> str:
+    return next((each for each in values if isinstance(each, str) and each), "")
 
 
-def _is_the_model_s(message: object) -> bool:
-    return _get(message, "role") in _MODEL_ROLES and _get(message, "type") != "human"
+def _type(item: object) -> str:
+    return _first_text([_get(item, "type")]).lower()
 
 
-def _is_message(item: object) -> bool:
-    return _get(item, "content") is not None and not _is_thought(item)
+def _is_model_message(item: object) -> bool:
+    """LangChain and the Responses API tell the speaker by `type`."""
+    sort = _type(item)
+    other = sort.startswith(_OTHER_SPEAKERS) or sort.endswith(("_output", "_result"))
+    return _get(item, "role") in _MODEL_ROLES and not other and not _is_thought(item)
+
+
+def _has_message(item: object) -> bool:
+    holds = any(_get(item, name) is not None for name in (*_CHOICES, "message", "content"))
+    return holds and not _is_thought(item) and not _type(item).endswith("_result")
+
+
+def _is_whole_turn(item: object) -> bool:
+    return isinstance(item, str | ModelTurn) or bool(_get(item, "role")) or _has_message(item)
 
 
 def _is_thought(part: object) -> bool:
-    return _get(part, "thought") is True or _get(part, "type") in ("thinking", "reasoning")
+    return _get(part, "thought") is True or _type(part) in ("thinking", "reasoning")
 
 
-def _text_of_part(part: object) -> str:
-    text = _get(part, "text")
+def _part_text(part: object) -> str:
     shown = _get(part, "type") in _TEXT_PARTS and not _is_thought(part)
-    return text if shown and isinstance(text, str) else ""
+    return _first_text([_get(part, "text")]) if shown else ""

@@ -21,15 +21,34 @@ class Baselines:
         self._sizes = Counter(strata.values())
 
     def on(self, strata: Collection[Stratum]) -> dict[str, float]:
-        """Each baseline's share of those tasks solved, best first."""
-        solved: dict[str, int] = defaultdict(int)
+        """Each baseline's share solved of the tiers in which it applies, best first."""
+        solved, tasks = Counter[str](), Counter[str]()
+        for size, counts in self._by_tier(strata):
+            solved.update(counts)
+            tasks.update(dict.fromkeys(counts, size))
+        shares = {name: solved[name] / tasks[name] for name in tasks}
+        return dict(sorted(shares.items(), key=lambda item: (-item[1], item[0])))
+
+    def best(self, strata: Collection[Stratum]) -> float | None:
+        """The share of those tasks that the best baseline of each one's tier solves."""
+        tiers = self._by_tier(strata)
+        tasks = sum(size for size, _ in tiers)
+        solved = sum(max(counts.values(), default=0) for _, counts in tiers)
+        return solved / tasks if tasks else None
+
+    def _by_tier(self, strata: Collection[Stratum]) -> list[tuple[int, Counter[str]]]:
+        """For each tier, its tasks and how many of them each baseline solves."""
+        sizes, solved = (
+            Counter[tuple[str, str]](),
+            defaultdict[tuple[str, str], Counter[str]](Counter),
+        )
         for stratum in strata:
+            tier, size = (stratum.subset, stratum.tier), self._sizes[stratum]
+            sizes[tier] += size
             for name, share in self._scores.get(stratum, {}).items():
                 if name not in self._left_out:
-                    solved[name] += round(share * self._sizes[stratum])
-        tasks = sum(self._sizes[stratum] for stratum in strata)
-        ranked = sorted(solved, key=lambda name: (-solved[name], name))
-        return {name: solved[name] / tasks for name in ranked}
+                    solved[tier][name] += round(share * size)
+        return [(size, solved[tier]) for tier, size in sizes.items()]
 
 
 class BaselineCache:

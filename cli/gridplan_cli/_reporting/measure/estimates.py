@@ -21,11 +21,15 @@ def totals(scores: Scores) -> tuple[int, int]:
     )
 
 
-def success_interval(scores: Scores) -> Interval:
-    """Clopper and Pearson's interval, on the number of independent replies that these are worth."""
+def success_interval(scores: Scores, mean: float | None = None) -> Interval:
+    """Clopper and Pearson's interval, on the number of independent replies that these are worth.
+
+    It lies round the mean over replies, unless another `mean` is given.
+    """
     replies, solved = totals(scores)
     size = effective_size(scores)
-    wins, losses = size * solved / replies, size * (replies - solved) / replies
+    share = solved / replies if mean is None else mean
+    wins, losses = size * share, size * (1 - share)
     return (
         float(special.betaincinv(wins, losses + 1, TAIL)) if wins else 0.0,
         float(special.betaincinv(wins + 1, losses, 1 - TAIL)) if losses else 1.0,

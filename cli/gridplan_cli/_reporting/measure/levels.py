@@ -1,50 +1,47 @@
-"""The level at which success falls to a half, from a logistic curve through all the levels."""
+"""A run's 50% level, and the gap between two, whatever their open rollouts turn out to be."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
+from gridplan_cli._reporting.measure.crossing import Counts, half_level, level_difference
 from gridplan_cli._reporting.measure.tally import TaskResult
 
-STEP = 0.02
-REACH = 30
-"""How far beyond the levels that were tried a curve's middle may lie."""
-# The fall in log-odds from one level to the next, from nearly flat to a cliff.
-SLOPES = np.geomspace(0.05, 8, 48)
-# Half the 95th percentile of chi-squared with one degree of freedom.
-LIKELIHOOD_DROP = 1.9207
+LADDER = "ladder"
+LEVELLED = (LADDER, "play")
 
 
-def half_level(tasks: Iterable[TaskResult]) -> dict[str, Any]:
-    """By maximum likelihood, with the profile likelihood's 95% interval.
-
-    A task counts once, with its share of successes. What lies beyond the levels tried is `None`.
-    """
-    tried, solved = dict[int, float](), dict[int, float]()
-    for task in tasks:
-        level = task.stratum.difficulty
-        tried[level] = tried.get(level, 0) + 1
-        solved[level] = solved.get(level, 0) + task.success
-    low, high = min(tried), max(tried)
-    outside = np.geomspace(STEP, REACH, 60)
-    middles = np.r_[
-        low - outside[::-1], np.arange(low / STEP, high / STEP + 1) * STEP, high + outside
-    ]
-    fits = np.zeros((len(SLOPES), len(middles)))
-    for level in sorted(tried):
-        odds = np.outer(SLOPES, middles - level)
-        fits += solved[level] * odds - tried[level] * np.logaddexp(0, odds)
-    profile = fits.max(axis=0).round(9)
-    best = round(float(middles[profile == profile.max()].mean()), 2)
-    likely = middles[profile >= profile.max() - LIKELIHOOD_DROP].round(2).tolist()
-    beyond = "below" if best < low else "above" if best > high else None
+def level_of(tasks: Sequence[TaskResult]) -> dict[str, Any]:
+    """`range` has the level with every open rollout failed, and with every one solved."""
+    worst, best = _bounds(tasks)
+    low = half_level(worst)
+    high = low if best == worst else half_level(best)
+    agree = (low["level"], low["beyond"]) == (high["level"], high["beyond"])
     return {
-        "level": None if beyond else best,
-        "interval": [
-            None if likely[0] < low else min(likely[0], high),
-            None if likely[-1] > high else max(likely[-1], low),
-        ],
-        "beyond": beyond,
-        "tried": [low, high],
+        "level": low["level"] if agree else None,
+        "interval": [low["interval"][0], high["interval"][1]],
+        "range": [low["beyond"] or low["level"], high["beyond"] or high["level"]],
+        "beyond": low["beyond"] if agree else None,
+        "tried": low["tried"],
     }
+
+
+def level_gap(first: Sequence[TaskResult], second: Sequence[TaskResult]) -> dict[str, Any]:
+    """The second's level less the first's, on the same tasks."""
+    (first_worst, first_best), (second_worst, second_best) = _bounds(first), _bounds(second)
+    difference, interval = level_difference(first_best, second_worst)
+    if (first_worst, second_worst) != (first_best, second_best):
+        difference, interval = None, [interval[0], level_difference(first_worst, second_best)[1][1]]
+    return {"level_difference": difference, "level_interval": interval}
+
+
+def _bounds(tasks: Iterable[TaskResult]) -> tuple[Counts, Counts]:
+    worst, best = (
+        dict[tuple[str, int], tuple[int, float]](),
+        dict[tuple[str, int], tuple[int, float]](),
+    )
+    for task in tasks:
+        cell = task.stratum.tier, task.stratum.difficulty
+        for counts, share in zip((worst, best), task.range, strict=True):
+            tried, solved = counts.get(cell, (0, 0.0))
+            counts[cell] = tried + 1, solved + share
+    return worst, best

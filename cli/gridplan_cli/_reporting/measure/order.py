@@ -1,5 +1,6 @@
 """The order of subsets and tiers in a report: the release's, and then the alphabet's."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
@@ -27,3 +28,10 @@ def in_order(strata: Iterable[Stratum]) -> list[Stratum]:
             it,
         ),
     )
+
+
+def tier_names(strata: Iterable[Stratum]) -> dict[Stratum, str]:
+    """In order, each stratum's tier. A name that two subsets have gets its subset in front."""
+    ordered = in_order(strata)
+    uses = Counter(tier for _, tier in {(it.subset, it.tier) for it in ordered})
+    return {it: f"{it.subset}/{it.tier}" if uses[it.tier] > 1 else it.tier for it in ordered}

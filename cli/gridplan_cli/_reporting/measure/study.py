@@ -1,84 +1,160 @@
-"""Any number of runs as one table: models by subsets and tiers."""
+"""Any number of runs as one table of models by subsets and tiers, and as pairs of models."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
+from statistics import fmean
 
 from gridplan._data import TEXT
-from gridplan_cli._reporting.measure.comparison import Pairs, difference, paired
-from gridplan_cli._reporting.measure.order import in_order
-from gridplan_cli._reporting.measure.summary import LADDER, Report
-from gridplan_cli._reporting.measure.tally import Stratum, Tally, TaskResult
+from gridplan_cli._reporting.measure.comparison import difference
+from gridplan_cli._reporting.measure.estimates import success_interval
+from gridplan_cli._reporting.measure.levels import LADDER, level_gap, level_of
+from gridplan_cli._reporting.measure.order import in_order, tier_names
+from gridplan_cli._reporting.measure.summary import Report
+from gridplan_cli._reporting.measure.tally import Tally, TaskResult
+from gridplan_cli._reporting.wording import letter
 
-_FIGURES = ("success", "interval", "range", "tasks", "errors")
+Place = tuple[str, str | None]
+"""A subset, and one of its tiers or all of them."""
 
 
 @dataclass
-class _Column:
+class Model:
     """A model's runs with the same settings, each on subsets of its own."""
 
-    first: Report
-    reports: dict[str, Report] = field(default_factory=dict)
-    """By subset."""
+    letter: str
+    reports: list[Report] = field(default_factory=list)
     results: dict[bytes, TaskResult] = field(default_factory=dict)
+    places: dict[Place, set[bytes]] = field(default_factory=lambda: defaultdict(set))
+    unplaced: int = 0
 
     def takes(self, report: Report) -> bool:
-        alike = all(report.get(key) == self.first.get(key) for key in ("model", "settings"))
-        return (
-            bool(report["model"]) and alike and not self.reports.keys() & report["subsets"].keys()
-        )
+        alike = all(report.get(key) == self.reports[0].get(key) for key in ("model", "settings"))
+        apart = not any((subset, None) in self.places for subset in report["subsets"])
+        return bool(report["model"]) and alike and apart
 
-    def figures(self, subset: str, tier: str | None) -> Report | None:
-        found = self.reports[subset]["subsets"][subset] if subset in self.reports else None
-        found = found and (found if tier is None else found["tiers"].get(tier))
-        return found and {name: found[name] for name in _FIGURES}
+    def add(self, report: Report, tally: Tally) -> None:
+        self.reports.append(report)
+        self.results |= tally.results
+        self.unplaced += tally.unplaced
+        for key, task in tally.results.items():
+            for tier in (None, task.stratum.tier):
+                self.places[task.stratum.subset, tier].add(key)
 
-    def level(self, tier: str | None) -> Report | None:
-        report = self.reports.get(LADDER)
-        return report and (report["level"] if tier is None else report["levels"].get(tier))
-
-    def tokens(self, subset: str) -> float | None:
-        report = self.reports.get(subset)
-        return report["subsets"][subset]["tokens"]["mean"]["completion"] if report else None
+    def on(self, keys: set[bytes]) -> list[TaskResult]:
+        # Sums of floats depend on their order, and that of the rollouts is down to chance.
+        return [self.results[key] for key in sorted(keys)]
 
 
-def tabulate(runs: Sequence[tuple[Report, Tally]]) -> Report:
-    """Each model is compared with the first, on the tasks that the two share."""
-    columns: list[_Column] = []
+def models_of(runs: Sequence[tuple[Report, Tally]]) -> list[Model]:
+    """Also gives each report the `letter` of its model."""
+    models: list[Model] = []
     for report, tally in runs:
-        if not (column := next((each for each in columns if each.takes(report)), None)):
-            columns.append(column := _Column(report))
-        column.reports |= dict.fromkeys(report["subsets"], report)
-        column.results |= tally.results
-    first, *others = columns
-    pairings = [paired(first.results, other.results) for other in others]
-    shared = [it.stratum for k, it in first.results.items() if all(k in c.results for c in others)]
-    counts = Counter((it.subset, tier) for it in shared for tier in (None, it.tier))
-    strata = in_order({stratum for _, tally in runs for stratum in tally.outcomes})
+        if not (model := next((each for each in models if each.takes(report)), None)):
+            models.append(model := Model(letter(len(models))))
+        model.add(report, tally)
+        report["letter"] = model.letter
+    return models
 
-    def row(subset: str, tier: str | None) -> Report:
-        def within(pairing: Mapping[Stratum, Pairs]) -> Report | None:
-            return difference(
-                [v for k, v in pairing.items() if k.subset == subset and tier in (None, k.tier)]
-            )
 
-        return {
-            "subset": subset,
-            "tier": tier,
-            "shared": counts[subset, tier],
-            "figures": [column.figures(subset, tier) for column in columns],
-            "differences": list(map(within, pairings)),
-            **({"levels": [column.level(tier) for column in columns]} if subset == LADDER else {}),
-            **({"tokens": [column.tokens(subset) for column in columns]} if tier is None else {}),
-        }
-
+def tabulate(models: Sequence[Model]) -> Report:
+    strata = in_order({task.stratum for model in models for task in model.results.values()})
     places = dict.fromkeys((it.subset, tier) for it in strata for tier in (None, it.tier))
     return {
-        "models": _labels([column.first for column in columns]),
-        "shared": len(shared),
-        "rows": [row(*place) for place in places],
+        "models": _labels([model.reports[0] for model in models]),
+        "shared": len(set.intersection(*(set(model.results) for model in models))),
+        "rows": [_row(models, place) for place in places],
     }
+
+
+def comparisons(models: Sequence[Model]) -> Iterator[Report]:
+    """One for every pair of models that have a task in common."""
+    for first, second in combinations(models, 2):
+        shared, unplaced = (
+            first.results.keys() & second.results.keys(),
+            first.unplaced + second.unplaced,
+        )
+        if not (whole := difference(first.on(shared), second.on(shared), unplaced)):
+            continue
+        tiers = defaultdict(set)
+        names = tier_names({first.results[key].stratum for key in shared})
+        for key in shared:
+            tiers[names[first.results[key].stratum]].add(key)
+        ladder = shared & first.places.get((LADDER, None), set())
+        yield {
+            "first": first.letter,
+            "second": second.letter,
+            **whole,
+            **_level_gap(first, second, ladder),
+            "unpaired": len(first.results.keys() ^ second.results.keys()),
+            "tiers": {
+                name: difference(first.on(tiers[name]), second.on(tiers[name]), unplaced)
+                for name in dict.fromkeys(names.values())
+            },
+        }
+
+
+def _row(models: Sequence[Model], place: Place) -> Report:
+    """Every cell rests on the same tasks: those of all the models that have any in this place."""
+    shared = set.intersection(*(model.places[place] for model in models if place in model.places))
+    tasks = [model.on(shared) if place in model.places else [] for model in models]
+    first, *others = cells = list(zip(models, tasks, strict=True))
+    row: Report = {
+        "subset": place[0],
+        "tier": place[1],
+        "shared": len(shared),
+        "figures": [_figures(own, model.unplaced, len(models) > 1) for model, own in cells],
+        "differences": [
+            difference(first[1], own, first[0].unplaced + model.unplaced)
+            if first[1] and own
+            else None
+            for model, own in others
+        ],
+    }
+    if place[0] == LADDER:
+        row["levels"] = [
+            level_of(own) if own and not model.unplaced else None for model, own in cells
+        ]
+        row["level_differences"] = [
+            _level_gap(first[0], model, shared if first[1] and own else set())
+            for model, own in others
+        ]
+    if place[1] is None:
+        row["tokens"] = list(map(_mean_tokens, tasks))
+    return row
+
+
+def _figures(tasks: Sequence[TaskResult], unplaced: int, by_task: bool) -> Report | None:
+    """With `by_task` each task has one weight, as in a paired difference, and else each reply."""
+    if not tasks:
+        return None
+    graded = [task for task in tasks if task.replies]
+    weights = [1 if by_task else task.replies + task.open for task in tasks] + [unplaced]
+    success = None
+    if graded:
+        shares = [task.success for task in graded]
+        success = fmean(shares, [1 if by_task else task.replies for task in graded])
+    scores = Counter((task.replies, task.solved) for task in graded)
+    return {
+        "success": success,
+        "interval": list(success_interval(scores, success)) if graded else None,
+        "range": [fmean([*(task.range[end] for task in tasks), end], weights) for end in (0, 1)],
+        "tasks": len(graded),
+        "errors": sum(task.open for task in tasks),
+    }
+
+
+def _level_gap(first: Model, second: Model, keys: set[bytes]) -> Report:
+    if not keys or first.unplaced or second.unplaced:
+        return {"level_difference": None, "level_interval": None}
+    return level_gap(first.on(keys), second.on(keys))
+
+
+def _mean_tokens(tasks: Sequence[TaskResult]) -> float | None:
+    replies = sum(task.counted for task in tasks)
+    return sum(task.tokens for task in tasks) / replies if replies else None
 
 
 def _labels(reports: Sequence[Report]) -> list[str]:

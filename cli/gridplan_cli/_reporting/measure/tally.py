@@ -4,17 +4,18 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gridplan import Grade, GridplanError, TaskError, grade
-from gridplan._grading import overflowed
+from gridplan import Grade, GridplanError, TaskError
+from gridplan._grading import Result, closes_thinking, outcome_of
 from gridplan_builder._tasks import MAX_CHARACTERS
 from gridplan_cli._reporting.measure.sample import Sample, fingerprint
 from gridplan_cli._reporting.measure.tokens import TokenCounts
-from gridplan_cli._reporting.read import Failure, Rollout, Split
+from gridplan_cli._reporting.read import PENDING, Rollout, Split
 from gridplan_cli._reporting.wording import shortened
 
 BASELINE_TASKS = 2048
 GALLERY_CARDS = 120
 MAX_MESSAGES = 100
+MAX_MESSAGE_CHARACTERS = 300
 
 
 class Stratum(NamedTuple):
@@ -27,27 +28,34 @@ class Stratum(NamedTuple):
 @dataclass(slots=True)
 class TaskResult:
     stratum: Stratum
-    first_reward: float
     replies: int = 0
     solved: int = 0
+    open: int = 0
+    """Rollouts that are ungraded or still to be made."""
+    first_reward: float | None = None
     mixed: bool = False
     """Whether the replies' rewards differ."""
+    tokens: int = 0
+    counted: int = 0
+    """The replies whose completion tokens are in `tokens`."""
 
     @property
     def success(self) -> float:
         return self.solved / self.replies
 
+    @property
+    def range(self) -> tuple[float, float]:
+        """Its share of successes if every open rollout fails, and if every one succeeds."""
+        rollouts = self.replies + self.open
+        return self.solved / rollouts, (self.solved + self.open) / rollouts
+
 
 class Example(NamedTuple):
     rollout: Rollout
-    verdict: str
-    """The grade's, or the outcome of a rollout that gave no reply."""
-    detail: str
-
-
-class Result(NamedTuple):
     outcome: str
-    grade: Grade | None
+    verdict: str
+    """The grade's, or the outcome of a rollout that has none."""
+    detail: str
 
 
 class Tally:
@@ -60,10 +68,15 @@ class Tally:
         """By subset."""
         self.verdicts = Counter[str]()
         self.failures = Counter[tuple[str, str]]()
-        """By outcome and message."""
+        """By outcome and message, what kept rollouts from an answer."""
+        self.unknown_finishes = Counter[str]()
+        self.unplaced = 0
+        """Rollouts still to be made, on tasks that the run does not name."""
+        self.thinking = self.closed_thinking = False
         self.results: dict[bytes, TaskResult] = {}
-        """By the fingerprint of its id, each task that has a graded reply."""
-        self.data: dict[Split, None] = {}
+        """By the fingerprint of its id, each task that the run was to try."""
+        self.data: dict[Split, dict[Stratum, int]] = defaultdict(Counter)
+        """How many tasks of each stratum come from each split."""
         self.models: dict[str, None] = {}
         self.reward = 0.0
         self.repeated = self.regraded = 0
@@ -74,67 +87,84 @@ class Tally:
 
     def add(self, rollout: Rollout) -> Result | None:
         """`None` for a second record of a rollout."""
-        key, row, reply = fingerprint(rollout.key), rollout.row, rollout.reply
+        key, row = fingerprint(rollout.key), rollout.row
         if key in self._seen:
             self.repeated += 1
             return None
         self._seen.add(key)
+        try:
+            result = outcome_of(row, rollout.turns, rollout.failure, thinking=rollout.thinking)
+        except TaskError as error:
+            raise GridplanError(f"{rollout.place}: {error}") from None
+        task = self._task(rollout)
+        self.outcomes[task.stratum][result.outcome] += 1
+        if rollout.model:
+            self.models[rollout.model] = None
+        if result.grade:
+            self._count_reply(rollout, task, result.grade)
+        else:
+            task.open += 1
+        if result.outcome != PENDING:
+            self._keep_text(rollout, task.stratum, result)
+        return result
+
+    def _task(self, rollout: Rollout) -> TaskResult:
+        row = rollout.row
         stratum = Stratum(rollout.data.subset, row["tier"], row["difficulty"], row["kind"])
         # The tasks of a stratum share one copy of its name.
         stratum = self._strata.setdefault(stratum, stratum)
-        self.data[rollout.data] = None
-        if rollout.model:
-            self.models[rollout.model] = None
-        if isinstance(reply, Failure):
-            outcome, text, result = reply.outcome, "", None
-            example = Example(rollout, outcome, shortened(reply.message, 300))
-            failure = outcome, example.detail
-            if failure in self.failures or len(self.failures) < MAX_MESSAGES:
-                self.failures[failure] += 1
-        else:
-            result = self._grade(rollout, stratum)
-            outcome, text = _outcome_of(rollout, result), reply
-            example = Example(rollout, result.verdict, result.detail)
-        self.outcomes[stratum][outcome] += 1
-        # A prompt restates its spec, so it is taken to be as long.
-        size = len(text) + sum(map(len, rollout.turns)) + 2 * len(str(row["spec"]))
-        group = stratum.tier, example.verdict, outcome
-        self.examples.add(f"{row['id']} {outcome} {text}", example, size, group)
-        return Result(outcome, result)
+        key = fingerprint(row["id"])
+        if key in self.results and self.results[key].stratum != stratum:
+            key = fingerprint(f"{row['id']} {stratum}")  # Two subsets may share a task.
+        if key not in self.results:
+            self.results[key] = TaskResult(stratum)
+            self.data[rollout.data][stratum] += 1
+        return self.results[key]
 
-    def _grade(self, rollout: Rollout, stratum: Stratum) -> Grade:
-        row = rollout.row
-        try:
-            result = grade(row, rollout.reply, thinking=rollout.thinking)
-        except TaskError as error:
-            raise GridplanError(f"{rollout.place}: {error}") from None
-        result = overflowed(result) if rollout.overflowed else result
-        reward = float(result.success) if rollout.reward is None else rollout.reward
+    def _count_reply(self, rollout: Rollout, task: TaskResult, result: Grade) -> None:
+        row, stratum, tokens = rollout.row, task.stratum, rollout.tokens
+        reward = rollout.reward_for(result)
         self.verdicts[result.verdict] += 1
         self.quality[stratum] += result.quality
         self.reward += reward
-        self.regraded += rollout.recorded_success not in (None, float(result.success))
+        self.regraded += rollout.is_regraded(result)
         for name, value in result.metrics.items():
             self.metrics[stratum.kind][name] += value
-        self.tokens[stratum.subset].add(rollout.tokens, result.success)
+        self.tokens[stratum.subset].add(tokens, result.success)
         size = len(row["spec"]) + len(row["optimum"])
         self.tasks.add(row["id"], (stratum, row | {"prompt": None}), size)
-        task = self.results.setdefault(fingerprint(row["id"]), TaskResult(stratum, reward))
-        if task.stratum != stratum:  # Two subsets may share a task.
-            again = fingerprint(f"{row['id']} {stratum}")
-            task = self.results.setdefault(again, TaskResult(stratum, reward))
+        if task.first_reward is None:
+            task.first_reward = reward
         task.replies += 1
         task.solved += result.success
         task.mixed |= reward != task.first_reward
-        return result
+        if tokens.completion is not None:
+            task.tokens += tokens.completion
+            task.counted += 1
 
-
-def _outcome_of(rollout: Rollout, result: Grade) -> str:
-    """A reply that was cut off says nothing about planning, whatever its remains replay as."""
-    if result.success:
-        return "solved"
-    if result.verdict == "overflow":
-        return "overflow"
-    if rollout.truncated:
-        return "truncated"
-    return "format_failure" if result.verdict in ("malformed", "no_answer") else "wrong_plan"
+    def _keep_text(self, rollout: Rollout, stratum: Stratum, result: Result) -> None:
+        outcome, turns = result.outcome, rollout.turns
+        message = shortened(result.message, MAX_MESSAGE_CHARACTERS)
+        if (message or not result.grade) and (
+            (outcome, message) in self.failures or len(self.failures) < MAX_MESSAGES
+        ):
+            self.failures[outcome, message] += 1
+        for turn in turns:
+            if turn.finish == "unknown" and len(self.unknown_finishes) < MAX_MESSAGES:
+                self.unknown_finishes[shortened(turn.finish_reason, 40)] += 1
+        if rollout.thinking and turns and not self.closed_thinking:
+            self.thinking = True
+            self.closed_thinking = any(it.reasoning or closes_thinking(it.text) for it in turns)
+        grade = result.grade
+        example = Example(
+            rollout,
+            outcome,
+            grade.verdict if grade else outcome,
+            grade.detail if grade else message,
+        )
+        text = "".join(turn.text for turn in turns)
+        # A prompt restates its spec, so it is taken to be as long.
+        size = len(text) + sum(len(turn.reasoning) for turn in turns)
+        size += 2 * len(str(rollout.row["spec"]))
+        group = stratum.subset, stratum.tier, example.verdict, outcome
+        self.examples.add(f"{rollout.row['id']} {outcome} {text}", example, size, group)

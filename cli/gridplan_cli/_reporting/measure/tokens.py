@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from gridplan_cli._reporting.read import Tokens
+from gridplan._grading import Tokens
 
 
 class TokenCounts:

@@ -1,51 +1,31 @@
 """Rollouts, from a run of verifiers or from a file of replies."""
 
-from gridplan_cli._reporting.read.completions import (
-    Completion,
-    ServerFault,
-    Tokens,
-    choices_of,
-    fault_in,
-    read_choice,
-    reasoning_in,
-)
-from gridplan_cli._reporting.read.matching import open_replies
-from gridplan_cli._reporting.read.rollouts import (
-    FAILURES,
-    GRADED_OUTCOMES,
-    VERDICTS,
-    Failure,
-    Rollout,
-    Split,
-)
+from gridplan_cli._reporting.read.matching import Run, open_replies
+from gridplan_cli._reporting.read.rollouts import PENDING, VERDICTS, Rollout, Split
 from gridplan_cli._reporting.read.runs import (
     RUN_FILES,
+    TASKS_FILE,
     find_run,
     planned_rollouts,
     read_run,
     run_settings,
+    split_size,
 )
 from gridplan_cli._reporting.read.traces import rollouts_by_line
 
 __all__ = [
-    "FAILURES",
-    "GRADED_OUTCOMES",
+    "PENDING",
     "RUN_FILES",
+    "TASKS_FILE",
     "VERDICTS",
-    "Completion",
-    "Failure",
     "Rollout",
-    "ServerFault",
+    "Run",
     "Split",
-    "Tokens",
-    "choices_of",
-    "fault_in",
     "find_run",
     "open_replies",
     "planned_rollouts",
-    "read_choice",
     "read_run",
-    "reasoning_in",
     "rollouts_by_line",
     "run_settings",
+    "split_size",
 ]

@@ -1,6 +1,5 @@
 """A file of ids and replies, as JSON Lines, a JSON array or a table."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -8,29 +7,35 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from gridplan import GridplanError
-from gridplan._grading import NOT_RECORDED, model_turns, said_in
+from gridplan._data import read_shard
 from gridplan_builder._files import open_text, read_json_records, read_table
-from gridplan_cli._reporting.read.batches import batch_fields, is_response, replies_in
-from gridplan_cli._reporting.read.completions import Completion
-from gridplan_cli._reporting.read.rollouts import Failure
+from gridplan_cli._reporting.read.batches import batch_record, response_model
 from gridplan_schema._validation import brief
 
 MAX_BYTES = 4 * 2**30
 MAX_RECORD_CHARACTERS = 128 * 2**20
 ID_NAMES = ("task id", "id", "problem id", "question id", "row id", "custom id", "task")
+_TEXTS = ("reply", "response", "completion", "output", "generation", "prediction")
+_MAKERS = ("model", "llm", "assistant", "generated", "predicted", "raw")
 REPLY_NAMES = (
-    *("reply", "response", "completion", "output", "generation", "prediction", "model reply"),
-    *("model response", "model output", "model answer", "replies", "responses", "completions"),
+    *_TEXTS,
+    *(f"{maker} {text}" for maker in _MAKERS for text in (*_TEXTS, "answer", "text")),
+    *("replies", "responses", "completions", "outputs", "generations", "messages"),
 )
-# A dataset's own `answer` holds the solution, so it is read last, and never silently.
+# What `--rows` writes beside a reply. They count only in a file that has the first three.
+ROW_FIELDS = (
+    *("outcome", "verdict", "detail", "run", "subset", "thinking", "ended_by", "reward"),
+    *("prompt_tokens", "completion_tokens", "reasoning_tokens"),
+)
 COLUMNS = {
     "id": ID_NAMES,
+    # A dataset's own `answer` holds the solution, so it is read last, and then checked.
     "reply": (*REPLY_NAMES, "answer"),
     "certain": REPLY_NAMES,
     "model": ("model", "model name", "model id"),
+    **{name: (name,) for name in ROW_FIELDS},
 }
 
-_MESSAGE_FIELDS = {"role", "message", "content", "parts", "text", "type", "reasoning_content"}
 _HEAD = 2**16
 _JSON_START = re.compile(r'(?:[\s\ufeff]|(?://|#|```).*\n)*+(\[\s*)?(\{\s*["}]|\])')
 
@@ -38,14 +43,24 @@ _JSON_START = re.compile(r'(?:[\s\ufeff]|(?://|#|```).*\n)*+(\[\s*)?(\{\s*["}]|\
 class Reply(NamedTuple):
     line: int
     id: str
-    said: Completion | Failure
+    value: Any
+    """Text, a list, a chat, a response or an answer's own JSON, exactly as the file has it."""
     model: str | None
+    from_answer: bool
+    """Whether it was read from a column called `answer`."""
+    request: str | None
+    """In a batch's output, the request's own name."""
+    recorded: Mapping[str, Any]
+    """In a file that `--rows` wrote, the other fields."""
 
 
-def read_replies(path: Path, notes: list[str]) -> Iterator[Reply]:
-    """The replies in the file's order, each exactly as it stands there."""
-    guessed = False
-    for line, fields in _json_records(path) if _is_json(path) else _table_records(path):
+def read_replies(path: Path) -> Iterator[Reply]:
+    """The replies in the file's order."""
+    if path.suffix.lower() == ".parquet":
+        records = _named(_parquet_records(path))
+    else:
+        records = _named(_objects(path)) if _is_json(path) else _table_records(path)
+    for line, fields in records:
         name = fields.get("id")
         if isinstance(name, bool) or not isinstance(name, str | int) or not str(name).strip():
             found = "missing" if name in (None, "") else brief(name)
@@ -54,14 +69,16 @@ def read_replies(path: Path, notes: list[str]) -> Iterator[Reply]:
             raise GridplanError(
                 f'{path}, line {line}: the record has no "reply"; add one, or null if there is none'
             )
-        guessed |= "certain" not in fields
-        model = " ".join(normalize("NFC", str(fields.get("model") or "")).split()) or None
-        for said in _replies(fields["reply"]):
-            yield Reply(line, str(name).strip(), said, model)
-    if guessed:
-        notes.append(
-            "The replies were read from the column 'answer'. "
-            "If that holds the dataset's own answers, call the model's column 'reply'."
+        model = fields.get("model") or response_model(fields["reply"]) or ""
+        is_row = all(each in fields for each in ROW_FIELDS[:3])
+        yield Reply(
+            line=line,
+            id=str(name).strip(),
+            value=fields["reply"],
+            model=" ".join(normalize("NFC", str(model)).split()) or None,
+            from_answer="certain" not in fields,
+            request=fields.get("request"),
+            recorded={each: fields.get(each) for each in ROW_FIELDS} if is_row else {},
         )
 
 
@@ -76,16 +93,21 @@ def _is_json(path: Path) -> bool:
 
 
 def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
-    for line, cells, fault in read_table(path, COLUMNS, ["certain", "model"], MAX_BYTES):
+    for line, cells, fault in read_table(
+        path, COLUMNS, ["certain", "model", *ROW_FIELDS], MAX_BYTES
+    ):
         if fault:
             raise GridplanError(f"{path}, line {line}: {fault}")
         if cells["id"].strip() != "```":  # The end of a table pasted from a chat.
             yield line, cells
 
 
-def _json_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
+def _named(
+    records: Iterator[tuple[int, dict[str, Any]]],
+) -> Iterator[tuple[int, Mapping[str, Any]]]:
+    """The fields of each record under the names of `COLUMNS`."""
     spellings = {column: [_plain(name) for name in names] for column, names in COLUMNS.items()}
-    for line, record in _objects(path):
+    for line, record in records:
         keys = {_plain(key): key for key in record}
         fields = {
             column: record[keys[name]]
@@ -93,8 +115,9 @@ def _json_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
             for name in reversed(names)
             if name in keys
         }
-        if batch := batch_fields(record):
-            fields |= {**batch, "certain": True}
+        if batch := batch_record(record):
+            fields |= {"id": batch.task_id, "reply": batch.body, "request": batch.request}
+            fields["certain"] = True
         if record:
             yield line, fields
 
@@ -116,21 +139,10 @@ def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         yield line, value
 
 
-def _replies(value: Any) -> list[Completion | Failure]:
-    """Those that a field holds: one, several, a chat, a response, or an answer's own JSON."""
-    items: list[Any] = value if isinstance(value, list) else [value]
-    if all(item is None or isinstance(item, str) for item in items):
-        missing = Failure("other_error", "the reply is null")
-        return [missing if item is None else Completion(item) for item in items or [None]]
-    if is_response(value):
-        return replies_in(value)
-    if all(isinstance(item, dict) and item.keys() & _MESSAGE_FIELDS for item in items):
-        earlier = tuple(_completion(each).message() for each in model_turns(value)[:-1])
-        return [_completion(value)._replace(earlier=earlier)]
-    # Tags in one of the object's strings are no answer.
-    return [Completion(json.dumps(value, ensure_ascii=False).replace("<", "\\u003c"))]
+def _parquet_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    import pyarrow as pa
 
-
-def _completion(message: object) -> Completion:
-    text, reasoned = said_in(message)
-    return Completion(text, NOT_RECORDED if reasoned else "")
+    try:
+        yield from enumerate((row for batch in read_shard(path) for row in batch.to_pylist()), 1)
+    except pa.ArrowException as error:
+        raise GridplanError(f"{path} cannot be read as Parquet ({error}); save it again") from None

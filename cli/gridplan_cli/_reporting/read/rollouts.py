@@ -1,15 +1,23 @@
-"""One attempt at one task, wherever it was read from, and the ways in which it can end."""
+"""One attempt at one task, wherever it was read from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
 
-from gridplan._grading import Verdict, has_turns, said_in, transcript_script
-from gridplan_cli._reporting.read.completions import UNCOUNTED, Tokens
+from gridplan._grading import (
+    Failure,
+    Grade,
+    ModelTurn,
+    Tokens,
+    Verdict,
+    has_turns,
+    total_tokens,
+    transcript_script,
+)
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)
-GRADED_OUTCOMES = ("solved", "wrong_plan", "format_failure", "truncated", "overflow")
-FAILURES = ("timeout", "provider_error", "other_error")
+PENDING = "pending"
+"""In place of an outcome, for a rollout that an unfinished run has yet to make."""
 
 
 class Split(NamedTuple):
@@ -21,12 +29,6 @@ class Split(NamedTuple):
     digest: str
 
 
-class Failure(NamedTuple):
-    outcome: str
-    """One of `FAILURES`."""
-    message: str
-
-
 @dataclass(frozen=True, slots=True)
 class Rollout:
     key: str
@@ -35,22 +37,36 @@ class Rollout:
     """Where it was read, for messages."""
     row: dict[str, Any]
     data: Split
-    reply: str | Failure
-    truncated: bool = False
+    turns: Sequence[ModelTurn] = ()
+    failure: Failure | None = None
     model: str | None = None
     reward: float | None = None
     """As the run recorded it, which is what a trainer would have seen."""
     recorded_success: float | None = None
     thinking: bool = False
-    """Whether the reply's text begins inside the thinking."""
-    tokens: Tokens = UNCOUNTED
-    turns: tuple[str, ...] = ()
-    """The replies in a task of several turns. Then `reply` is the script of their submissions."""
-    overflowed: bool = False
+    """Whether the chat template opened the thinking."""
+    recorded_tokens: Tokens | None = None
 
-    def with_turns(self, said: Sequence[object], thinking: bool) -> "Rollout":
-        """Takes in all of the model's messages, if its task has several turns."""
-        if isinstance(self.reply, Failure) or not has_turns(self.row["kind"]):
-            return self
-        script, turns = transcript_script(said, thinking), tuple(said_in(it).text for it in said)
-        return replace(self, reply=script, turns=turns, thinking=False)
+    @property
+    def tokens(self) -> Tokens:
+        return self.recorded_tokens or total_tokens([turn.tokens for turn in self.turns])
+
+    @property
+    def reply(self) -> str:
+        """The last message's text, or the script of an episode."""
+        if has_turns(self.row["kind"]):
+            return transcript_script(self.turns, self.thinking)
+        return self.turns[-1].text if self.turns else ""
+
+    @property
+    def reply_starts_in_thinking(self) -> bool:
+        closed = has_turns(self.row["kind"]) or any(turn.reasoning for turn in self.turns[-1:])
+        return self.thinking and not closed
+
+    def is_regraded(self, result: Grade) -> bool:
+        return self.recorded_success not in (None, float(result.success))
+
+    def reward_for(self, result: Grade) -> float:
+        """The run's own, unless it has none, or read the reply otherwise than `result` does."""
+        stale = self.reward is None or self.is_regraded(result)
+        return float(result.success) if stale else self.reward or 0.0

@@ -2,17 +2,21 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
 from gridplan._data import open_dataset, real_path
-from gridplan_cli._reporting.read.rollouts import Rollout, Split
+from gridplan._grading import Failure
+from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, Split
 from gridplan_cli._reporting.read.traces import read_traces
 
 RUN_FILES = ("traces.jsonl", "results.jsonl")
+TASKS_FILE = "tasks.jsonl"
 MAX_FOLDERS = 10_000
 MAX_NAMED = 5
 
@@ -49,7 +53,30 @@ def _runs_under(top: Path) -> Iterator[Path]:
 
 
 def read_run(file: Path, notes: list[str]) -> Iterator[Rollout]:
-    return read_traces(file, _classic_model(file), notes)
+    """The rollouts in the file, and then those that the run's list of tasks still lacks."""
+    made, seen, model = Counter[tuple[str, str]](), set[int](), None
+    settings = run_settings(file)
+    for rollout in read_traces(file, _classic_model(file), notes):
+        if settings and hash(rollout.key) not in seen:
+            seen.add(hash(rollout.key))
+            made[rollout.data.subset, rollout.row["id"]] += 1
+        model = rollout.model or model
+        yield rollout
+    with suppress(*_UNUSABLE), file.with_name(TASKS_FILE).open("rb") as tasks:
+        digests = dict(zip(_listed(settings["subset"]), _listed(settings["digest"]), strict=True))
+        for task in map(json.loads, tasks):
+            subset = task["subset"]
+            data = Split(settings["dataset"], subset, settings["split"], digests[subset])
+            row = {name: str(task[name]) for name in ("id", "kind", "tier")}
+            labelled = {**row, "difficulty": int(task["difficulty"])}
+            for number in range(made[subset, row["id"]], settings["rollouts"]):
+                key = f"{PENDING} {subset} {row['id']} {number}"
+                yield Rollout(key, str(file), labelled, data, (), Failure(PENDING), model)
+
+
+def _listed(value: Any) -> list[Any]:
+    """A run of one subset stores a value where a run of several has a list."""
+    return value if isinstance(value, list) else [value]
 
 
 def _classic_model(file: Path) -> str | None:
@@ -76,8 +103,7 @@ def planned_rollouts(file: Path, data: Sequence[Split]) -> int:
     """How many rollouts the run set out to make, or 0 if that cannot be told."""
     try:
         if own := run_settings(file):
-            tasks = own["tasks"] if isinstance(own["tasks"], list) else [own["tasks"]]
-            return int(sum(tasks) * own["rollouts"])
+            return int(sum(_listed(own["tasks"])) * own["rollouts"])
         [split] = data
         if file.name != "traces.jsonl":
             settings = _classic_settings(file)
@@ -86,7 +112,7 @@ def planned_rollouts(file: Path, data: Sequence[Split]) -> int:
         select = settings.get("select") or {"limit": settings["num_tasks"]}
         if any(any(select.get(side, {}).values()) for side in ("include", "exclude")):
             return 0
-        rows = _rows_in(split)
+        rows = split_size(split)
         offered = min(rows, settings["env"]["taskset"]["n_samples"] or rows) - select.get("skip", 0)
         return int(min(offered, select["limit"] or offered) * settings["num_rollouts"])
     except _UNUSABLE:
@@ -98,8 +124,11 @@ def _classic_settings(file: Path) -> Any:
     return json.loads(file.with_name("metadata.json").read_bytes()) if own else {}
 
 
-def _rows_in(split: Split) -> int:
+def split_size(split: Split) -> int:
     """0 unless the very same rows are on this machine: a report never goes to the Hub."""
-    folder = None if split.dataset is None else Path(split.dataset)
-    entry = open_dataset(folder).entry(split.subset, split.split)
+    try:
+        folder = None if split.dataset is None else Path(split.dataset)
+        entry = open_dataset(folder).entry(split.subset, split.split)
+    except _UNUSABLE:
+        return 0
     return int(entry["rows"]) if entry["digest"] == split.digest else 0

@@ -2,14 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._grading import OVERFLOW_STOP, said_in
-from gridplan_cli._reporting.read.completions import Tokens, read_usage
-from gridplan_cli._reporting.read.rollouts import Failure, Rollout, Split
+from gridplan._adapters import error_failure, stored_failure, stored_turns
+from gridplan._grading import Failure, read_turn, read_usage
+from gridplan_cli._reporting.read.rollouts import Rollout, Split
 from gridplan_cli._reporting.wording import counted
 
 Record = dict[str, Any]
@@ -17,7 +17,6 @@ Record = dict[str, Any]
 MAX_LINE_BYTES = 256 * 2**20
 
 _TASK_FIELDS = {"task_id": str, "kind": str, "tier": str, "difficulty": int, "digest": str}
-_PROVIDER_ERRORS = ("Provider", "Model", "OverlongPrompt")
 _TOKEN_LIMITS = ("max_input_tokens", "max_output_tokens", "max_total_tokens")
 # These deadlines fall after the model has replied, so there is still a reply to grade.
 _LATE_TIMEOUTS = ("finalize_timeout", "scoring_timeout")
@@ -98,17 +97,22 @@ def _rollouts_in(record: Record, place: str, model: str | None) -> list[Rollout]
 def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout]:
     if not episode["traces"]:
         row, data = _task(episode["task"]["data"], place)
-        yield Rollout(str(episode.get("id", place)), place, row, data, _failure(episode, episode))
+        key = str(episode.get("id", place))
+        yield Rollout(key, place, row, data, failure=_failure(episode, episode))
     for index, trace in enumerate(episode["traces"]):
         row, data = _task(trace["task"]["data"], place)
-        calls = [call for call in trace.get("calls", ()) if not call.get("error")]
         said = [node["message"] for node in trace.get("nodes", ()) if node.get("sampled")]
-        stop = trace.get("stop_condition") or ""
+        turns = stored_turns(said, trace.get("calls", ()))
+        stop, info = trace.get("stop_condition") or "", trace.get("info", {})
+        success = _number(trace.get("metrics", {}).get("success"))
         late = stop.endswith("_timeout") and stop not in _LATE_TIMEOUTS
+        failure = stored_failure(stop, info)
+        if not failure and (late or not (turns and trace["ok"])):
+            failure = _failure(trace, episode)
+        elif not failure and stop in _TOKEN_LIMITS and not success:
+            failure = Failure("truncated")
         rewards = [each for each in trace.get("rewards", {}).values() if each]
         reward = sum(each["score"] * each.get("weight", 1) for each in rewards if "score" in each)
-        text, reasoned = said_in(said)
-        thinking = bool(trace.get("info", {}).get("thinking"))
         named = trace.get("agent", {}).get("config", {}).get("model") or model
         yield Rollout(
             # A replay gives each copy of a trace a new episode, so only the trace's id will do.
@@ -116,82 +120,53 @@ def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout
             place=place,
             row=row,
             data=data,
-            reply=text if said and trace["ok"] and not late else _failure(trace, episode),
-            truncated=stop in _TOKEN_LIMITS
-            or (bool(calls) and calls[-1].get("finish_reason") == "length"),
+            turns=turns,
+            failure=failure,
             model=named and str(named),
             reward=_number(reward) if rewards else None,
-            recorded_success=_number(trace.get("metrics", {}).get("success")),
-            thinking=thinking and not reasoned,
-            tokens=_tokens(call.get("usage") or call.get("partial_usage") for call in calls),
-            overflowed=stop == OVERFLOW_STOP,
-        ).with_turns(said, thinking)
-
-
-def _tokens(usages: Iterable[Record | None]) -> Tokens:
-    """The sums over a rollout's calls. verifiers counts a cached prompt apart."""
-    sums: list[int | None] = [None] * len(Tokens._fields)
-    for usage in filter(None, usages):
-        counts = [*read_usage(usage)]
-        counts[0] = (
-            None if counts[0] is None else counts[0] + (usage.get("cached_input_tokens") or 0)
+            recorded_success=success,
+            thinking=bool(info.get("thinking")),
         )
-        sums = [
-            old if new is None else new + (old or 0) for old, new in zip(sums, counts, strict=True)
-        ]
-    return Tokens(*sums)
 
 
 def _failure(trace: Record, episode: Record) -> Failure:
     stop = trace.get("stop_condition") or ""
     if errors := trace.get("errors") or episode.get("errors"):
         last = errors[-1]
-        return _error(last["type"], last["message"])
+        return error_failure(last["type"], last["message"], last.get("status_code"))
     if stop.endswith("_timeout") or episode.get("is_timeout"):
         return Failure("timeout", f"the rollout ran out of time ({stop or 'episode_timeout'})")
     return Failure("other_error", f"the rollout ended without a reply ({stop or 'no cause given'})")
 
 
-def _error(name: str, message: str) -> Failure:
-    # verifiers 0.3 records an agent's timeout as the harness's error.
-    if name == "TimeoutError" or message.startswith("agent timeout"):
-        outcome = "timeout"
-    elif any(word in name for word in _PROVIDER_ERRORS):
-        outcome = "provider_error"
-    else:
-        outcome = "other_error"
-    return Failure(outcome, f"{name}: {message}")
-
-
 def _classic(result: Record, place: str, model: str | None) -> Rollout:
     columns = {name: result.get(name) for name in ("prompt", "answer")}
     row, data = _task(columns | result.get("info", {}), place)
-    stop = result.get("stop_condition")
-    reply: str | Failure
-    text, reasoned = said_in(result.get("completion"))
+    stop, failure = result.get("stop_condition"), None
     if stop == "timeout_reached":
-        reply = Failure("timeout", f"the rollout ran out of time ({stop})")
+        failure = Failure("timeout", f"the rollout ran out of time ({stop})")
     elif error := result.get("error"):
         # The outermost error is often bare, with the server's own words further down the chain.
-        reply = _error(error["error"], error["error_chain_repr"])
+        failure = error_failure(error["error"], error["error_chain_repr"])
     elif stop == "prompt_too_long":
-        reply = Failure("provider_error", "the prompt is longer than the model takes")
+        failure = Failure("overflow")
     elif not result.get("completion"):
-        reply = _failure(result, {})
-    else:
-        reply = text
+        failure = _failure(result, {})
+    turn = read_turn(result.get("completion"))
+    turn.finish_reason = "length" if result.get("is_truncated") else ""
+    usage = result.get("token_usage") or {}
+    turn.tokens = read_usage({name: round(count) for name, count in usage.items() if count})
     return Rollout(
         key=place,
         place=place,
         row=row,
         data=data,
-        reply=reply,
-        truncated=bool(result.get("is_truncated")),
+        turns=[turn],
+        failure=failure,
         model=model,
         reward=_number(result.get("reward")),
         recorded_success=_number(result.get("metrics", {}).get("success")),
-        thinking=bool(result["info"].get("thinking")) and not reasoned,
-        tokens=read_usage({k: round(v) for k, v in (result.get("token_usage") or {}).items() if v}),
+        thinking=bool(result["info"].get("thinking")),
     )
 
 

@@ -1,9 +1,10 @@
 """Success against levels: a plot for each tier, and a curve for each run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from gridplan_cli._reporting.measure import Report, levels_of
+from gridplan_cli._reporting.measure import Report
+from gridplan_cli._reporting.wording import letter
 
 COLOURS = 6
 
@@ -11,8 +12,8 @@ COLOURS = 6
 class Curve(NamedTuple):
     name: str
     colour: int
-    points: list[tuple[float, float]]
-    """From 0 to 1 across the levels, and the success there."""
+    points: list[tuple[float, float, float]]
+    """From 0 to 1 across the levels, and the least and the most that success can be there."""
     half: float | None
 
 
@@ -22,9 +23,11 @@ class Plot(NamedTuple):
     curves: list[Curve]
 
 
-def plots(runs: Mapping[str, Report]) -> Iterator[Plot]:
-    climbed = {mark: run for mark, run in runs.items() if run["levels"]}
-    ends = [end for run in climbed.values() for it in run["levels"].values() for end in it["tried"]]
+def plots(report: Report) -> Iterator[Plot]:
+    climbed = [run for run in report.get("runs", [report]) if run["levels"]]
+    models = report["table"]["models"]
+    letters = list(map(letter, range(len(models))))
+    ends = [end for run in climbed for it in run["levels"].values() for end in it["tried"]]
     if not ends:
         return
     low, high = min(ends), max(ends)
@@ -33,12 +36,12 @@ def plots(runs: Mapping[str, Report]) -> Iterator[Plot]:
         return (level - low) / (high - low) if high > low else 0.5
 
     ticks = [(across(level), level) for level in range(low, high + 1, 1 + (high - low) // 12)]
-    for tier in dict.fromkeys(tier for run in climbed.values() for tier in run["levels"]):
+    for tier in dict.fromkeys(tier for run in climbed for tier in run["levels"]):
         curves = []
-        for index, (mark, run) in enumerate(climbed.items()):
-            if tier in run["levels"]:
-                levels = levels_of(run, tier).items()
-                points = [(across(int(n)), it["success"]) for n, it in levels if it["graded"]]
-                half, name = run["levels"][tier]["level"], run["model"] or mark or "these replies"
-                curves.append(Curve(name, index % COLOURS, points, half and across(half)))
+        for run in (each for each in climbed if tier in each["levels"]):
+            levels = run["tiers"][tier]["difficulties"].items()
+            points = [(across(int(n)), it["range"][0], it["range"][1]) for n, it in levels]
+            half, index = run["levels"][tier]["level"], letters.index(run["letter"])
+            name = f"{run['letter']}: {models[index]}" if len(models) > 1 else models[index]
+            curves.append(Curve(name, index % COLOURS, points, half and across(half)))
         yield Plot(tier, ticks, curves)

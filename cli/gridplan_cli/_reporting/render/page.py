@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,25 +13,33 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from gridplan import GridplanError, TaskError
-from gridplan._data import without_pictures
-from gridplan._grading import has_turns, read_reply
+from gridplan._data import TEST, replacing, without_pictures
+from gridplan._grading import UNGRADED_OUTCOMES, has_turns, read_reply
 from gridplan_builder._drawing import to_svg
 from gridplan_builder._tasks import scene_of
 from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._reporting.measure import Example, Report
-from gridplan_cli._reporting.read import FAILURES, VERDICTS
+from gridplan_cli._reporting.read import VERDICTS
 from gridplan_cli._reporting.render.curves import plots
+from gridplan_cli._reporting.render.pairs import conclusion, pair_sections
 from gridplan_cli._reporting.render.sections import (
-    best_baseline,
-    comparison_headline,
-    comparison_section,
+    best_baseline_name,
     headline,
     origin,
     sections,
 )
-from gridplan_cli._reporting.render.study import letter, study_of
+from gridplan_cli._reporting.render.study import study_of
 from gridplan_cli._reporting.render.transcripts import MAX_SVG_CHARACTERS, turns_of
-from gridplan_cli._reporting.wording import counted, level_parts, percent, spaced, span
+from gridplan_cli._reporting.wording import (
+    counted,
+    letter,
+    level_parts,
+    percent,
+    spaced,
+    span,
+    success_bounds,
+    success_text,
+)
 from gridplan_cli._terminal import printable
 
 if TYPE_CHECKING:
@@ -38,7 +48,8 @@ if TYPE_CHECKING:
 TEMPLATES = Path(__file__).with_name("templates")
 MAX_CHARACTERS_PER_RUN, MAX_CHARACTERS = 6 * 2**20, 12 * 2**20
 MAX_QUOTED = 4000
-LABELS = (*VERDICTS, "truncated", *FAILURES)
+_NO_PLAN = ("no_answer", "overflow")
+LABELS = (*VERDICTS, "truncated", "refused", *UNGRADED_OUTCOMES)
 
 
 def check_page_path(path: Path | None) -> None:
@@ -53,41 +64,49 @@ def check_page_path(path: Path | None) -> None:
         raise GridplanError(f"--html would overwrite {path}; give it a name that ends in .html")
 
 
-def write_page(path: Path, report: Report, examples: Sequence[Sequence[Example]]) -> None:
-    page = _page(report, examples).encode()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(page)
-
-
-def _page(report: Report, examples: Sequence[Sequence[Example]]) -> str:
-    several = report.get("runs", ())
-    runs = {letter(n): run for n, run in enumerate(several)} or {"": report}
-    return _render(
+def write_page(
+    path: Path, report: Report, examples: Sequence[Sequence[Example]], held_out: bool
+) -> None:
+    """`examples` has those of each run. Only with `held_out` does it show a `test` split's."""
+    runs, models = report.get("runs", [report]), report["table"]["models"]
+    by_letter, withheld = defaultdict[str, list[Example]](list), False
+    for run, own in zip(runs, examples, strict=True):
+        shown = [each for each in own if held_out or each.rollout.data.split != TEST]
+        by_letter[run["letter"] if len(models) > 1 else ""] += shown
+        withheld |= len(shown) < len(own)
+    page = _render(
         "report.html",
         style=Markup((TEMPLATES / "page.css").read_text(encoding="utf-8")),
         script=Markup((TEMPLATES / "page.js").read_text(encoding="utf-8")),
-        study=study_of(report["table"]) if several else None,
-        plots=list(plots(runs)),
-        comparison=_comparison(report["comparison"], runs) if report.get("comparison") else None,
-        runs=[_run(mark, run) for mark, run in runs.items()],
-        rollouts=sum(run["rollouts"] for run in runs.values()),
-        gallery=_gallery(dict(zip(runs, examples, strict=True))),
+        study=study_of(report) if len(runs) > 1 else None,
+        plots=list(plots(report)),
+        comparison=_comparison(report["comparisons"], models) if len(models) > 1 else None,
+        runs=[_run(_without_server_words(run) if withheld else run) for run in runs],
+        rollouts=sum(run["rollouts"] for run in runs),
+        gallery=_gallery(by_letter) | {"withheld": withheld},
     )
+    with replacing(path) as draft:
+        draft.write_bytes(page.encode())
 
 
-def _comparison(comparison: Report, runs: dict[str, Report]) -> dict[str, Any]:
+def _without_server_words(run: Report) -> Report:
+    """A server's error, or a model's refusal, may quote the prompt."""
+    quoting = [each["message"] for each in run["failure_messages"]]
+    notes = [note for note in run["notes"] if not any(map(note.endswith, quoting))]
+    return run | {"error_messages": [], "notes": notes}
+
+
+def _comparison(pairs: Sequence[Report], models: Sequence[str]) -> dict[str, Any]:
     return {
-        "headline": comparison_headline(comparison),
-        "origin": [
-            (mark, run["model"] or run.get("run") or run["replies"]) for mark, run in runs.items()
-        ],
-        "section": comparison_section(comparison),
+        "conclusion": conclusion(pairs),
+        "models": [(letter(index), name) for index, name in enumerate(models)],
+        "sections": pair_sections(pairs),
     }
 
 
-def _run(mark: str, report: Report) -> dict[str, Any]:
+def _run(report: Report) -> dict[str, Any]:
     return {
-        "letter": mark,
+        "letter": report["letter"],
         "name": report["model"] or Path(report.get("run") or report["replies"]).name,
         "headline": headline(report),
         "origin": origin(report),
@@ -99,23 +118,30 @@ def _run(mark: str, report: Report) -> dict[str, Any]:
 
 def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     if report["graded"]:
-        name, baseline = best_baseline(report)
+        name = best_baseline_name(report) if len(report["tiers"]) == 1 else "each tier's best"
         if report["level"]:
             level, low, high = level_parts(report["level"])
-            yield "Half level", level, f"{low} to {high}"
-        yield "Success", percent(report["success"]), span(report["interval"])
-        yield "Best baseline", percent(baseline), name or "none solves a task"
+            yield "50% level", level, f"{low} to {high}"
+        yield "Success", success_text(report), span(success_bounds(report))
+        yield "Best baseline", percent(report["best_baseline"]), name or "none solves a task"
         yield "Mean quality", f"{report['quality']:.3f}", f"mean reward {report['reward']:.3f}"
-    yield "Not graded", f"{report['errors']:,}", f"of {counted(report['rollouts'], 'rollout')}"
+    planned = counted(report["rollouts"] + report["pending"], "rollout")
+    yield "Not graded", f"{report['errors'] + report['pending']:,}", f"of {planned}"
 
 
-def _gallery(runs: dict[str, Sequence[Example]]) -> dict[str, Any]:
+def _gallery(runs: Mapping[str, Sequence[Example]]) -> dict[str, Any]:
     room = min(MAX_CHARACTERS_PER_RUN, MAX_CHARACTERS // len(runs))
-    shown = [pair for mark, examples in runs.items() for pair in _cards(examples, mark, room)]
-    shown.sort(key=lambda pair: (pair[0].rollout.row["tier"], pair[0].rollout.row["id"]))
+    subsets = {each.rollout.data.subset for examples in runs.values() for each in examples}
+
+    def tier_of(example: Example) -> str:
+        tier = str(example.rollout.row["tier"])
+        return f"{example.rollout.data.subset}/{tier}" if len(subsets) > 1 else tier
+
+    shown = [pair for mark, own in runs.items() for pair in _cards(own, mark, room, tier_of)]
+    shown.sort(key=lambda pair: (tier_of(pair[0]), pair[0].rollout.row["id"]))
     labels = {label for example, _ in shown for label in _labels(example)}
     menus = {
-        "Tier": sorted({example.rollout.row["tier"] for example, _ in shown}),
+        "Tier": sorted({tier_of(example) for example, _ in shown}),
         "Verdict": [label for label in LABELS if label in labels],
     }
     if len(runs) > 1:
@@ -123,33 +149,42 @@ def _gallery(runs: dict[str, Sequence[Example]]) -> dict[str, Any]:
     return {"menus": menus, "cards": [card for _, card in shown]}
 
 
-def _cards(examples: Iterable[Example], run: str, room: int) -> Iterator[tuple[Example, Markup]]:
+def _cards(
+    examples: Iterable[Example], run: str, room: int, tier_of: Callable[[Example], str]
+) -> Iterator[tuple[Example, Markup]]:
     """Each card is rendered apart, since its size decides whether the page has room for it."""
     for example in examples:
         if room < MAX_SVG_CHARACTERS and has_turns(example.rollout.row["kind"]):
             continue
-        card = _card(example, run)
+        card = _card(example, run, tier_of(example))
         if len(card) <= room:
             room -= len(card)
             yield example, card
 
 
-def _card(example: Example, run: str) -> Markup:
-    row, reply = example.rollout.row, example.rollout.reply
-    text = reply if isinstance(reply, str) else None
+def _card(example: Example, run: str, tier: str) -> Markup:
+    rollout, row = example.rollout, example.rollout.row
+    text = None if example.outcome in UNGRADED_OUTCOMES else rollout.reply
+    calls = [call for turn in rollout.turns for call in turn.tool_calls]
+    # A draft in a reply that was cut off or refused is no plan, and is not drawn.
+    drawn = text if has_turns(row["kind"]) or example.verdict not in _NO_PLAN else None
     try:
         with blaming_own_answer(row):
-            scene = scene_of(row, text and read_reply(text, example.rollout.thinking).text)
+            scene = scene_of(
+                row, drawn and read_reply(drawn, rollout.reply_starts_in_thinking).text
+            )
         # The card gives the grade's detail as text, which stays legible when the picture shrinks.
         notes = [note for note in scene.notes if not note.endswith(example.detail)]
         picture, fault = Markup(to_svg(replace(scene, notes=notes))), None
-        turns = [] if text is None else turns_of(example.rollout, text)
+        turns = [] if text is None else turns_of(rollout)
     except TaskError as error:  # Only the rows of graded replies have been checked.
         picture, fault, turns = None, str(error), []
     return _render(
         "card.html",
         row=row,
         run=run,
+        tier=tier,
+        calls=json.dumps(calls, indent=2, ensure_ascii=False) if calls else None,
         labels=_labels(example),
         picture=picture,
         fault=fault,
@@ -163,7 +198,8 @@ def _card(example: Example, run: str) -> Markup:
 
 
 def _labels(example: Example) -> list[str]:
-    return [example.verdict, "truncated"] if example.rollout.truncated else [example.verdict]
+    ended = example.outcome in ("truncated", "refused")
+    return [example.verdict, example.outcome] if ended else [example.verdict]
 
 
 def _prompt(prompt: object) -> str | None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from gridplan_cli._reporting.measure import Report
-from gridplan_cli._reporting.render.study import Cell, study_of
+from gridplan_cli._reporting.render.study import Cell, remarks, study_of
 from gridplan_schema._validation import printable
 
 HEADING_WIDTH = 12
@@ -26,17 +26,18 @@ def to_markdown(report: Report) -> str:
     def text(words: str) -> str:
         return _MARKDOWN_MARKS.sub(r"\\\g<0>", printable(words))
 
-    study = study_of(report["table"])
+    study = study_of(report)
     lines = [list(map(text, study.header)), ["---", *["---:"] * (len(study.header) - 1)]]
     for label, cells, heads in study.lines:
         lines.append([f"**{text(label)}**" if heads else text(label), *map(str, cells)])
-    return "\n".join([*(f"| {' | '.join(line)} |" for line in lines), "", text(study.caption)])
+    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return "\n\n".join([table, *map(text, [study.caption, *remarks(report)])])
 
 
 def to_latex(report: Report) -> str:
     """It needs no package, and an interval stands beside its value as two small figures."""
     # With the tokens too, a table of every subset is taller than a page.
-    study = study_of(report["table"], tokens=False)
+    study = study_of(report, tokens=False)
     lines = [" & ".join(map(_heading, study.header)) + r" \\"]
     for label, cells, heads in study.lines:
         name = rf"\hline \textbf{{{_latex(label)}}}" if heads else rf"\quad {_latex(label)}"
@@ -53,6 +54,8 @@ def to_latex(report: Report) -> str:
         *lines,
         r"\hline",
         r"\end{tabular}}",
+        r"\par\smallskip\raggedright",
+        *(rf"\noindent {_latex(remark)}\par" for remark in remarks(report)),
         r"\end{table}",
     ])  # fmt: skip
 
@@ -82,5 +85,7 @@ def _heading(name: str) -> str:
 def _figure(cell: Cell) -> str:
     if not cell.low:
         return _latex(cell.value)
-    value = r"\mbox{-}" if cell.value == "-" else f"{{{cell.value[0]}}}{cell.value[1:]}"
-    return f"${value}\\,_{{{cell.low}}}^{{{cell.high}}}${'!' * cell.failed}"
+    # In braces a sign is not spaced as an operator, and a question mark not as punctuation.
+    ends = (f"{{{end[0]}}}{end[1:]}" for end in cell.value.split(" to "))
+    value = r"\mbox{ to }".join(ends)
+    return f"${value}\\,_{{{cell.low}}}^{{{cell.high}}}$"

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gridplan import GridplanError
+from gridplan._grading import Result
 from gridplan_cli._records import SINKS, Record, record_writer
-from gridplan_cli._reporting.measure import Result
-from gridplan_cli._reporting.read import RUN_FILES, Failure, Rollout
+from gridplan_cli._reporting.read import RUN_FILES, Rollout
 
 COLUMNS = {
     **dict.fromkeys(("run", "model", "subset", "split", "tier", "kind"), "string"),
@@ -18,6 +18,9 @@ COLUMNS = {
     "detail": "string",
     **dict.fromkeys(("prompt_tokens", "completion_tokens", "reasoning_tokens"), "int64"),
     "reply": "string",
+    "reward": "float64",
+    "thinking": "bool",
+    "ended_by": "string",
 }
 
 RowWriter = Callable[[str, Rollout, Result], object]
@@ -44,7 +47,7 @@ def row_writer(path: Path | None) -> Iterator[RowWriter]:
 
 
 def _flat(run: str, rollout: Rollout, result: Result) -> Record:
-    row, reply, grade = rollout.row, rollout.reply, result.grade
+    row, grade = rollout.row, result.grade
     found = {
         "run": run,
         "model": rollout.model,
@@ -55,12 +58,12 @@ def _flat(run: str, rollout: Rollout, result: Result) -> Record:
             name: getattr(grade, name, None) for name in ("verdict", "success", "quality", "detail")
         },
         **{f"{name}_tokens": count for name, count in rollout.tokens._asdict().items()},
-        **(
-            {"reply": None, "detail": reply.message}
-            if isinstance(reply, Failure)
-            else {"reply": reply}
-        ),
+        "reply": rollout.reply if grade else None,
+        "reward": rollout.reward_for(grade) if grade else None,
+        "thinking": rollout.reply_starts_in_thinking,
+        "ended_by": (result.message or None) if grade else None,
     }
+    found["detail"] = grade.detail if grade else result.message
     # Half of a surrogate pair has no UTF-8.
     return {
         name: value.encode(errors="replace").decode()

@@ -5,26 +5,28 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from gridplan_cli._reporting.measure import Report, levels_of
+from gridplan_cli._reporting.measure import Report
 from gridplan_cli._reporting.wording import (
     counted,
+    is_open,
     level_parts,
     percent,
-    points,
-    points_span,
+    selection_text,
     shortened,
     spaced,
     span,
+    success_bounds,
+    success_text,
 )
 
 MAX_BASELINES = 8
-MAX_TIER_COLUMNS = 5
 MEANINGS = {
     "solved": "the answer succeeds",
     "wrong_plan": "a readable answer that fails",
     "format_failure": "no answer that the grader can read",
-    "truncated": "failed, and hit the token limit",
-    "overflow": "failed: the transcript outgrew the context",
+    "truncated": "failed: hit the token limit",
+    "refused": "failed: refused, or stopped by a content filter",
+    "overflow": "failed: the prompt does not fit the model",
     "timeout": "not graded: ran out of time",
     "provider_error": "not graded: the model's server failed",
     "other_error": "not graded: no reply for another cause",
@@ -56,28 +58,26 @@ def origin(report: Report) -> Iterator[tuple[str, str]]:
         yield "Model", report["model"]
     for name, value in report.get("settings", {}).items():
         yield "Setting", f"{spaced(name)} {shortened(json.dumps(value, ensure_ascii=False), 200)}"
-    for data in report["data"]:
+    for data, selection in zip(report["data"], report["selection"], strict=True):
         split = f"{data['subset']}/{data['split']} of {data['dataset'] or 'the packaged release'}"
         yield "Data", f"{split}, digest {data['digest'][:16]}"
+        yield "Tasks", selection_text(selection)
 
 
 def headline(report: Report) -> str:
-    failed = counted(report["errors"], "rollout")
+    lacking = counted(report["errors"] + report["pending"], "rollout")
     if not report["graded"]:
-        return f"There is no score: {failed} gave no reply to grade."
+        return f"There is no score: {lacking} gave no reply to grade."
     clustered = ", clustered by task" if report["groups"] else ""
-    sentences = [
-        f"Success {percent(report['success'])} (95% interval {span(report['interval'])}"
-        f"{clustered}) on {counted(report['graded'], 'reply')} "
-        f"to {counted(report['tasks'], 'task')}."
-    ]
-    if report["errors"]:
-        sentences.append(
-            f"With the {failed} that gave no reply, it is anywhere from {span(report['range'])}."
+    interval = f"95% interval {span(success_bounds(report))}{clustered}"
+    replies = f"{counted(report['graded'], 'reply')} to {counted(report['tasks'], 'task')}"
+    sentence = f"Success {success_text(report)} ({interval}) on {replies}."
+    if is_open(report):
+        sentence = (
+            f"Success is anywhere from {success_text(report)} ({interval}), "
+            f"with {replies} and {lacking} missing or ungraded."
         )
-    if report["level"]:
-        sentences.insert(0, _level_headline(report["level"]))
-    return " ".join(sentences)
+    return f"{_level_headline(report['level'])} {sentence}" if report["level"] else sentence
 
 
 def _level_headline(found: Report) -> str:
@@ -85,14 +85,24 @@ def _level_headline(found: Report) -> str:
     where = {
         "above": f"beyond level {last}, the highest tried",
         "below": f"before level {first}, the lowest tried",
-    }.get(found["beyond"], f"at level {level}")
+    }.get(
+        found["beyond"], f"anywhere from level {level}" if is_open(found) else f"at level {level}"
+    )
     return f"On the ladder, success falls to a half {where} (95% interval {low} to {high})."
 
 
-def best_baseline(figures: Report) -> tuple[str, float | None]:
-    name = next(iter(figures["baselines"]), "")
-    share = figures["baselines"].get(name)
-    return name if share else "", share
+def best_baseline_name(figures: Report) -> str:
+    """Blank where no single policy has the figure, as over several tiers."""
+    best = figures["best_baseline"]
+    return next(
+        (name for name, share in figures["baselines"].items() if best and share == best), ""
+    )
+
+
+def success_bar(label: str, figures: Report, baseline: float | None = None) -> Bar:
+    """The bar ends at what is certain."""
+    least = figures["range"][0] if is_open(figures) else figures["success"]
+    return Bar(label, least, success_text(figures), success_bounds(figures), baseline)
 
 
 def sections(report: Report) -> Iterator[Section]:
@@ -142,23 +152,26 @@ def _outcomes(report: Report) -> Section:
 def _breakdown(field: str, groups: dict[str, Report]) -> Section:
     rows, bars = [], []
     for label, figures in groups.items():
-        name, baseline = best_baseline(figures)
-        success, interval, quality = (figures[key] for key in ("success", "interval", "quality"))
+        baseline, quality = figures["best_baseline"], figures["quality"]
         counts = (f"{figures[key]:,}" for key in ("tasks", "graded", "errors"))
-        scores = percent(success), span(interval), "-" if quality is None else f"{quality:.3f}"
-        rows.append((label, *counts, *scores, percent(baseline), name))
-        bars.append(Bar(label, success, percent(success), interval, baseline))
+        success = success_text(figures), span(success_bounds(figures))
+        name = best_baseline_name(figures) if field == "tier" else ""
+        mean_quality = "-" if quality is None else f"{quality:.3f}"
+        rows.append((label, *counts, *success, mean_quality, percent(baseline), name))
+        bars.append(success_bar(label, figures, baseline))
     header = (field, "tasks", "graded", "errors", "success", "95% interval", "quality")
-    return Section(f"By {field}", (*header, "best baseline", "name"), rows, bars)
+    return Section(
+        f"By {field}", (*header, "best baseline", "name" * (field == "tier")), rows, bars
+    )
 
 
 def _levels(report: Report) -> Section:
-    tiers = {tier: levels_of(report, tier) for tier in report["levels"]}
+    tiers = {tier: report["tiers"][tier]["difficulties"] for tier in report["levels"]}
     levels = sorted({level for own in tiers.values() for level in own}, key=int)
     rows = [
         (
             tier,
-            *(percent(tiers[tier].get(n, {}).get("success")) for n in levels),
+            *(success_text(tiers[tier][n]) if n in tiers[tier] else "-" for n in levels),
             "{} ({} to {})".format(*level_parts(half)),
         )
         for tier, half in report["levels"].items()
@@ -199,19 +212,21 @@ def _tokens(tokens: Report) -> Section:
 
 
 def _baselines(report: Report) -> Section:
-    scores = dict(islice(report["baselines"].items(), MAX_BASELINES))
-    sampled = report["baseline_tasks"]
-    columns = {"success": scores}
-    if 1 < len(report["tiers"]) <= MAX_TIER_COLUMNS:
-        columns |= {f"on {tier}": it["baselines"] for tier, it in report["tiers"].items()}
-    rows = [(name, *(percent(each.get(name)) for each in columns.values())) for name in scores]
-    bars = [Bar("these replies", report["success"], percent(report["success"]), report["interval"])]
+    """A policy applies to some tiers only, so of several tiers each has its own line."""
+    tiers, sampled = report["tiers"], report["baseline_tasks"]
+    if len(tiers) == 1:
+        scores = dict(islice(report["baselines"].items(), MAX_BASELINES))
+    else:
+        scores = {"each tier's best": report["best_baseline"]} | {
+            f"{tier}: {best_baseline_name(own) or 'none solves a task'}": own["best_baseline"]
+            for tier, own in tiers.items()
+        }
+    rows = [(name, percent(share)) for name, share in scores.items()]
+    bars = [success_bar("these replies", report)]
     bars += [Bar(name, share, percent(share), tone="baseline") for name, share in scores.items()]
     tasks = "the same tasks" if sampled == report["tasks"] else f"{sampled:,} of the tasks"
-    remark = f"What simple policies score without a model, on {tasks}."
-    if len(scores) < len(report["baselines"]):
-        remark += f" These are the best of {len(report['baselines'])}; --json gives them all."
-    return Section("Baselines", ("baseline", *columns), rows, bars, remark)
+    remark = f"What simple policies score without a model, on {tasks}. --json gives them all."
+    return Section("Baselines", ("baseline", "success"), rows, bars, remark)
 
 
 def _passes(report: Report) -> Section:
@@ -223,28 +238,6 @@ def _passes(report: Report) -> Section:
         f"Mixed rewards, which are what a trainer learns from: {percent(report['mixed_groups'])} "
         f"of {counted(report['groups'], 'group')}. A group is a task with several graded replies."
     )
+    if is_open(report):
+        remark += " These figures leave out the rollouts that are missing or ungraded."
     return Section("Several replies to a task", ("k", "pass@k", "tasks"), rows, bars, remark)
-
-
-def comparison_headline(comparison: Report) -> str:
-    low, high = comparison["interval"]
-    reading = "B is better" if low > 0 else "A is better" if high < 0 else "No clear difference"
-    return (
-        f"{reading}: B - A is {points(comparison['difference'])} points "
-        f"(95% interval {points_span(comparison['interval'])}), "
-        f"paired on {counted(comparison['tasks'], 'task')}."
-    )
-
-
-def comparison_section(comparison: Report) -> Section:
-    rows, bars = [], []
-    for label, figures in (*comparison["tiers"].items(), ("all tiers", comparison)):
-        difference, interval = figures["difference"], figures["interval"]
-        scores = percent(figures["first"]), percent(figures["second"]), points(difference)
-        counts = f"{figures['better']:,}", f"{figures['worse']:,}"
-        rows.append((label, f"{figures['tasks']:,}", *scores, points_span(interval), *counts))
-        bars.append(Bar(label, difference, points(difference), interval))
-    header = ("tier", "tasks", "A", "B", "B - A", "95% interval", "B better", "A better")
-    unpaired = counted(comparison["unpaired"], "task")
-    remark = f"Left out {unpaired} graded in only one run." if comparison["unpaired"] else ""
-    return Section("Paired difference", header, rows, bars, remark, signed=True)

@@ -1,24 +1,31 @@
 """The table of models by subsets and tiers, as cells that any format can set."""
 
 from collections.abc import Iterator, Sequence
-from string import ascii_uppercase
 from typing import NamedTuple
 
 from gridplan_cli._reporting.measure import Report
-from gridplan_cli._reporting.wording import counted, level_parts, percent, points
+from gridplan_cli._reporting.render.pairs import conclusion
+from gridplan_cli._reporting.wording import (
+    counted,
+    difference_text,
+    is_open,
+    letter,
+    level_gap_parts,
+    level_parts,
+    points,
+    selection_text,
+    success_bounds,
+    success_text,
+)
 
 
 class Cell(NamedTuple):
     value: str = ""
     low: str = ""
     high: str = ""
-    failed: bool = False
-    """Whether rollouts gave no reply, so that the interval also covers what they leave open."""
 
     def __str__(self) -> str:
-        return (
-            f"{self.value} [{self.low}, {self.high}]{'!' * self.failed}" if self.low else self.value
-        )
+        return f"{self.value} [{self.low}, {self.high}]" if self.low else self.value
 
 
 class Line(NamedTuple):
@@ -34,12 +41,8 @@ class Study(NamedTuple):
     caption: str
 
 
-def letter(index: int) -> str:
-    """As a spreadsheet names its columns."""
-    return (letter(index // 26 - 1) if index >= 26 else "") + ascii_uppercase[index % 26]
-
-
-def study_of(table: Report, *, tokens: bool = True) -> Study:
+def study_of(report: Report, *, tokens: bool = True) -> Study:
+    table = report["table"]
     models, rows = table["models"], table["rows"]
     several = len(models) > 1
     names = [f"{letter(n)}: {name}" if several else name for n, name in enumerate(models)]
@@ -47,23 +50,39 @@ def study_of(table: Report, *, tokens: bool = True) -> Study:
     lines = [*_levels(rows), *map(_success, rows), *_tokens(rows if tokens else ())]
     width = 1 + len(names) + len(changes)
     lines = [it._replace(cells=[*it.cells, *[Cell()] * (width - len(it.cells))]) for it in lines]
-    return Study(("", "tasks", *names, *changes), lines, " ".join(_caption(table, lines)))
+    return Study(("", "tasks", *names, *changes), lines, " ".join(_caption(table)))
 
 
-def _caption(table: Report, lines: Sequence[Line]) -> Iterator[str]:
+def remarks(report: Report) -> Iterator[str]:
+    """What must go with the table where it stands alone: each run's tasks and notes."""
+    several = len(report["table"]["models"]) > 1
+    if several:
+        yield conclusion(report["comparisons"])
+    for run in report.get("runs", [report]):
+        tasks = "; ".join(map(selection_text, run["selection"]))
+        view = run.get("settings", {}).get("view")
+        covers = f"{run['letter'] if several else 'The run'} covers {tasks}"
+        yield " ".join([f"{covers}, in the view {view}." if view else f"{covers}.", *run["notes"]])
+
+
+def _caption(table: Report) -> Iterator[str]:
     yield "Success in percent, with 95% intervals."
     if len(table["models"]) > 1:
         yield (
-            f"All the runs share {counted(table['shared'], 'task')}, as the first column counts. "
-            "A difference is in points, paired on the tasks that the model shares with A."
+            f"All the models share {counted(table['shared'], 'task')}. "
+            "Every cell in a row rests on the same tasks, which the first column counts. "
+            "A difference is paired by task, in points or levels."
         )
     if any(any(row.get("levels", ())) for row in table["rows"]):
         yield (
             "The level is that of the ladder at which success falls to a half; "
-            "< and > mark one beyond the levels tried."
+            "< and > mark one beyond the levels tried, and ? a difference that they leave unknown."
         )
-    if any(cell.failed for line in lines for cell in line.cells):
-        yield "Where rollouts failed (!), the interval also covers any result of theirs."
+    if any(is_open(each) for row in table["rows"] for each in row["figures"] if each):
+        yield (
+            "Where rollouts are missing or ungraded, a cell has the range that they leave open, "
+            "and its interval covers any result of theirs."
+        )
 
 
 def _success(row: Report) -> Line:
@@ -76,23 +95,25 @@ def _success(row: Report) -> Line:
 def _score(figures: Report | None) -> Cell:
     if figures is None:
         return Cell("-")
-    (low, high), (least, most) = figures["interval"] or (0, 0), figures["range"]
-    failed = most - least
-    ends = f"{100 * low * (1 - failed):.1f}", f"{100 * (high * (1 - failed) + failed):.1f}"
-    return Cell(percent(figures["success"]).removesuffix("%"), *ends, failed > 0)
+    low, high = (f"{100 * end:.1f}" for end in success_bounds(figures))
+    return Cell(success_text(figures).replace("%", ""), low, high)
 
 
 def _difference(figures: Report | None) -> Cell:
     if figures is None:
         return Cell("-")
     low, high = map(points, figures["interval"])
-    return Cell(points(figures["difference"]), low, high)
+    return Cell(difference_text(figures), low, high)
 
 
 def _levels(rows: Sequence[Report]) -> Iterator[Line]:
     for row in rows:
         if any(row.get("levels", ())):
-            cells = (Cell(*level_parts(own)) if own else Cell("-") for own in row["levels"])
+            cells = [Cell(*level_parts(own)) if own else Cell("-") for own in row["levels"]]
+            cells += [
+                Cell(*level_gap_parts(gap)) if gap["level_interval"] else Cell("-")
+                for gap in row["level_differences"]
+            ]
             yield Line(
                 row["tier"] or "ladder: level",
                 [Cell(f"{row['shared']:,}"), *cells],

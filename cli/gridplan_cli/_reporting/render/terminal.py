@@ -4,10 +4,9 @@ import textwrap
 from collections.abc import Iterator
 
 from gridplan_cli._reporting.measure import Report
+from gridplan_cli._reporting.render.pairs import conclusion, pair_sections
 from gridplan_cli._reporting.render.sections import (
     Section,
-    comparison_headline,
-    comparison_section,
     headline,
     origin,
     sections,
@@ -20,13 +19,14 @@ WIDTH = 100
 
 
 def to_text(report: Report) -> str:
-    """One run in full. Of several, the table; two also get their comparison."""
+    """One run in full. Of several, the table and the comparisons."""
     if "runs" not in report:
         return "\n\n".join([_origin(report), *map(_section, sections(report)), _verdict(report)])
-    blocks = [f"{_origin(run)}\n{_verdict(run)}" for run in report["runs"]]
-    blocks.append(_study(report["table"]))
-    if comparison := report.get("comparison"):
-        blocks += [_section(comparison_section(comparison)), comparison_headline(comparison)]
+    blocks = [f"{run['letter']}\n{_origin(run)}\n{_verdict(run)}" for run in report["runs"]]
+    blocks.append(_study(report))
+    if len(report["table"]["models"]) > 1:
+        pairs = report["comparisons"]
+        blocks += [*map(_section, pair_sections(pairs)), conclusion(pairs)]
     return "\n\n".join(blocks)
 
 
@@ -38,7 +38,8 @@ def _verdict(report: Report) -> str:
     """The headline and the notes come last, where a terminal leaves them in view."""
     lines = [headline(report)]
     if report["graded"]:
-        lines.append(f"Mean quality {report['quality']:.3f}, mean reward {report['reward']:.3f}.")
+        means = f"quality {report['quality']:.3f}, mean reward {report['reward']:.3f}"
+        lines.append(f"Over graded replies, mean {means}.")
     return "\n".join([*lines, *(printable(f"Note: {note}") for note in report["notes"])])
 
 
@@ -56,7 +57,7 @@ def _wrapped(section: Section) -> Iterator[list[str]]:
             head = [""]
 
 
-def _study(figures: Report) -> str:
-    study = study_of(figures)
+def _study(report: Report) -> str:
+    study = study_of(report)
     lines = [(label if heads else f"  {label}", *cells) for label, cells, heads in study.lines]
     return f"{table(study.header, lines)}\n{textwrap.fill(study.caption, WIDTH)}"

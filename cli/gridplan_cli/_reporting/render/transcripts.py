@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from gridplan._grading import read_reply, submissions_in
+from gridplan._grading import submissions_in
 from gridplan_builder._drawing import to_svg, to_terminal
 from gridplan_builder._tasks import frames
 from gridplan_cli._reporting.read import Rollout
@@ -19,9 +19,9 @@ class Turn(NamedTuple):
     seen: str
 
 
-def turns_of(rollout: Rollout, text: str) -> list[Turn]:
+def turns_of(rollout: Rollout) -> list[Turn]:
     """Beginning with the board before the first reply. A task of one turn has none."""
-    script = submissions_in(read_reply(text, rollout.thinking).submission)
+    script = submissions_in(rollout.reply)
     steps, room = list(frames(rollout.row, script)), MAX_SVG_CHARACTERS
     pictures: list[Markup | str] = []
     for scene, _ in steps:
@@ -29,5 +29,5 @@ def turns_of(rollout: Rollout, text: str) -> list[Turn]:
         if (room := room - len(pictures[-1])) < 0:
             pictures = [to_terminal(each) for each, _ in steps]
             break
-    replies = [None, *(rollout.turns or script)]
+    replies = [None, *(turn.text for turn in rollout.turns)]
     return [Turn(a, b, seen) for a, b, (_, seen) in zip(pictures, replies, steps, strict=False)]

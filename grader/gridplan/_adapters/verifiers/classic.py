@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 import verifiers
 
-from gridplan._adapters.records import metrics_of, task_columns, view_record
+from gridplan._adapters.records import error_failure, metrics_of, task_columns, view_record
 from gridplan._data import IMAGES, MAX_ROWS_IN_MEMORY, TRAIN, Selection, load_tasks, sent_prompt
 from gridplan._errors import DatasetError
-from gridplan._grading import grade, refuse_turns, score
+from gridplan._grading import Failure, Grade, outcome_of, read_turn, refuse_turns, reward_of
 
 State = dict[str, Any]
 
@@ -25,7 +25,8 @@ class GradingRubric(vf.Rubric):  # type: ignore[misc]
 
     def __init__(self, name: str) -> None:
         def reward(state: State) -> float:
-            return score(_row(state), _reply(state), name, thinking=_thinking(state))
+            result = _grade(state)
+            return reward_of(result, name) if result else 0.0
 
         reward.__name__ = name
         super().__init__(funcs=[reward])
@@ -42,8 +43,7 @@ class GradingRubric(vf.Rubric):  # type: ignore[misc]
 
     def _measure(self, state: State) -> None:
         """A reward must be a number here, but a failed rollout can stay out of the metrics."""
-        if state.get("error") is None:
-            result = grade(_row(state), _reply(state), thinking=_thinking(state))
+        if result := _grade(state):
             state["metrics"].update(metrics_of(result))
         else:
             del state["metrics"][self.name]
@@ -112,13 +112,11 @@ def _dataset(selection: Selection) -> Any:
     return tasks.with_format("arrow").map(with_info, batched=True).with_format(None)
 
 
-def _row(state: State) -> dict[str, Any]:
-    return {**state["info"], "id": state["info"]["task_id"]}
-
-
-def _thinking(state: State) -> bool:
-    return bool(state["info"].get("thinking"))
-
-
-def _reply(state: State) -> list[dict[str, Any]]:
-    return [dict(message) for message in state.get("completion") or []]
+def _grade(state: State) -> Grade | None:
+    turn = read_turn([dict(message) for message in state.get("completion") or []])
+    turn.finish_reason = "length" if state.get("is_truncated") else ""
+    failure = Failure("overflow") if state.get("prompt_too_long") else None
+    if error := state.get("error"):
+        failure = error_failure(type(error).__name__, f"{error} {error.__cause__ or ''}")
+    row = {**state["info"], "id": state["info"]["task_id"]}
+    return outcome_of(row, [turn], failure, thinking=bool(state["info"].get("thinking"))).grade

@@ -10,8 +10,9 @@ import verifiers.v1 as vf
 from gridplan._adapters.records import without_key
 from gridplan._adapters.verifiers.v1.connections import shared_session
 from gridplan._adapters.verifiers.v1.harness import GridplanHarnessConfig
+from gridplan._adapters.verifiers.v1.taskset import turns_of
 from gridplan._data import fewer_collections
-from gridplan._grading import Episode, has_turns
+from gridplan._grading import Episode, ModelTurn, early_end, has_turns
 
 
 class GridplanEnvConfig(vf.SingleAgentEnvConfig):
@@ -39,23 +40,35 @@ class GridplanEnv(vf.SingleAgentEnv, vf.Env[GridplanEnvConfig]):
         agent, seen = agents.agent, None
         if agent.limits.max_turns == 1:
             agent.limits = replace(agent.limits, max_turns=None)
-        episode = Episode(task.data.row(), thinking=task.config._thinking)
+        row, turns = task.data.row(), list[ModelTurn]()
+        episode = Episode(row, thinking=task.config._thinking)
         async with agent.interaction(task) as talk:
-            while not episode.done and not (segment := await talk.turn(seen)).terminated:
-                seen = episode.step(segment.messages)
+            while not episode.done and not (await talk.turn(seen)).terminated:
+                turns += turns_of(talk.trace, len(turns))
+                if talk.trace.stop_condition or early_end(row, turns):
+                    break
+                seen = episode.step(turns[-1])
 
     async def finalize(
         self, task: vf.Task[Any, Any, Any], episode: vf.Episode[Any, Any, Any]
     ) -> None:
-        """Takes the API key out of the provider's errors before they are saved."""
+        """Takes the API key out of the provider's errors and replies before they are saved."""
         for trace in episode.traces:
             client = trace.agent.config.client
-            for error in (*trace.errors, *(call.error for call in trace.calls if call.error)):
-                key = os.environ.get(client.api_key_var, "").strip() if client else ""
-                error.message = without_key(error.message, key)
-                error.traceback = error.traceback and without_key(error.traceback, key)
+            key = os.environ.get(client.api_key_var, "").strip() if client else ""
+            errors = (*trace.errors, *(call.error for call in trace.calls if call.error))
+            replies = [node.message for node in trace.nodes if node.message.role == "assistant"]
+            calls = [call for reply in replies for call in reply.tool_calls or ()]
+            for holder in (*errors, *replies, *calls):
+                _blank_key(vars(holder), key)
+            _blank_key(trace.info, key)
+            _blank_key(trace.info.get("failure", {}), key)
 
     def complete(self, episode: vf.Episode[Any, Any, Any]) -> bool:
         """What `--resume` keeps. verifiers 0.4 counts a timeout as a finished rollout."""
         timed_out = any(getattr(trace, "is_timeout", False) for trace in episode.traces)
         return episode.ok and not timed_out
+
+
+def _blank_key(fields: dict[str, Any], key: str) -> None:
+    fields.update({name: without_key(v, key) for name, v in fields.items() if isinstance(v, str)})

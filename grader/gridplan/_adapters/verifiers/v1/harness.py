@@ -1,5 +1,6 @@
 """One model call, made in this process. A harness program costs a second of CPU to start."""
 
+import json
 import random
 from typing import Any
 
@@ -9,8 +10,9 @@ import verifiers.v1 as vf
 from pydantic import Field
 from verifiers.v1.dialects.chat import message_to_wire
 
+from gridplan._adapters.records import stop_condition_of
 from gridplan._adapters.verifiers.v1.connections import shared_session
-from gridplan._grading import OVERFLOW_STOP, tells_of_overflow
+from gridplan._grading import GRADED_OUTCOMES, NO_ANSWER, Failure, early_end, failure_of, read_turn
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30.0
@@ -49,21 +51,35 @@ class GridplanHarness(vf.Harness[GridplanHarnessConfig]):
             retry_error_callback=lambda _: None,  # The last fault is reported below.
         ):
             retries = attempt.retry_state.attempt_number - 1
-            status, fault = await _post(f"{endpoint}/chat/completions", secret, body, retries)
-            if trace.num_turns and tells_of_overflow(status, fault):
-                # As an error it would be left out of the mean, which would favour long games.
-                trace.stop(OVERFLOW_STOP)
-                status, fault = 200, ""
+            status, text = await _post(f"{endpoint}/chat/completions", secret, body, retries)
+            if (failure := _failure(status, text)) and failure.outcome in GRADED_OUTCOMES:
+                # As an error it would be left out of the mean, and the model would gain by it.
+                trace.info["failure"] = failure._asdict()
+                trace.stop(stop_condition_of(failure))
+                status = 200
             attempt.retry_state.set_result(status)
         # verifiers scores a rollout whose harness exits with 0, even if it holds no reply.
-        return vf.ProgramResult(exit_code=int(status != 200), stdout="", stderr=fault)
+        return vf.ProgramResult(
+            exit_code=int(status != 200), stdout="", stderr=text * (status != 200)
+        )
 
     def _messages(self, data: vf.TaskData) -> list[dict[str, Any]]:
         system, prompt = self.resolve_prompt(data)
         first = [{"role": "system", "content": system}] if system else []
         if isinstance(prompt, str):
             return [*first, {"role": "user", "content": prompt}]
-        return [*first, *map(message_to_wire, prompt or [])]
+        messages = list(map(message_to_wire, prompt or []))
+        for message in messages:
+            if message["role"] == "assistant" and not (message["content"] or "").strip():
+                message["content"] = NO_ANSWER
+        return [*first, *messages]
+
+
+def _failure(status: int, text: str) -> Failure | None:
+    """verifiers keeps neither a refusal nor a filter's finish reason on the trace."""
+    if status == 200:
+        return early_end({}, [read_turn(json.loads(text))])
+    return failure_of(status, text)
 
 
 def _is_transient(status: int) -> bool:
@@ -76,7 +92,7 @@ def _wait(state: tenacity.RetryCallState) -> float:
 
 
 async def _post(url: str, secret: str, body: dict[str, Any], retries: int) -> tuple[int, str]:
-    """The status, and the text of a fault. verifiers itself puts the reply on the trace."""
+    """The status and the body. verifiers itself puts the reply on the trace."""
     # The count lets verifiers replay a turn that it has already recorded.
     headers = {"Authorization": f"Bearer {secret}", "x-stainless-retry-count": str(retries)}
     try:
@@ -84,4 +100,4 @@ async def _post(url: str, secret: str, body: dict[str, Any], retries: int) -> tu
             text = await response.read()
     except aiohttp.ClientError as error:
         return 503, f"{type(error).__name__}: {error}"
-    return response.status, "" if response.status == 200 else text.decode(errors="replace")
+    return response.status, text.decode(errors="replace")

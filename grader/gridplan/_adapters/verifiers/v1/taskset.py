@@ -8,16 +8,23 @@ import verifiers.v1 as vf
 from pydantic import Field, PrivateAttr, model_validator
 from verifiers.v1.task import task_key
 
-from gridplan._adapters.records import info_of, metrics_of, task_columns, view_record
+from gridplan._adapters.records import (
+    info_of,
+    metrics_of,
+    stored_failure,
+    stored_turns,
+    task_columns,
+    view_record,
+)
 from gridplan._data import DEV, IMAGE, Selection, select, sent_prompt, without_pictures
-from gridplan._errors import DatasetError
+from gridplan._errors import DatasetError, GridplanError
 from gridplan._grading import (
     GRADED_COLUMNS,
-    OVERFLOW_STOP,
+    ModelTurn,
     checked_reward,
     grade,
     is_unfinished,
-    overflowed,
+    outcome_of,
     refuse_turns,
     reward_of,
 )
@@ -43,7 +50,17 @@ class GridplanData(vf.TaskData):
     view: str | None = None
 
     def row(self) -> dict[str, Any]:
-        return {"id": self.task_id, **{name: getattr(self, name) for name in GRADED_COLUMNS}}
+        prompt = [dict(each) for each in self.prompt] if isinstance(self.prompt, list) else []
+        columns = {name: getattr(self, name) for name in GRADED_COLUMNS}
+        return {"id": self.task_id, "prompt": prompt, **columns}
+
+
+def turns_of(trace: vf.Trace[Any, Any, Any], first: int = 0) -> list[ModelTurn]:
+    # `trace.last_reply` strips whitespace, which would pass a route that the rules reject.
+    messages = trace.assistant_messages[first:]
+    calls = [call for call in trace.calls if not call.error][first:]
+    fields = {"finish_reason", "usage"}
+    return stored_turns(messages, (call.model_dump(include=fields) for call in calls))
 
 
 class GridplanTaskConfig(vf.TaskConfig):
@@ -67,16 +84,18 @@ class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
 
     @vf.reward
     async def graded(self, trace: vf.Trace[Any, Any, Any]) -> dict[str, float]:
-        # `trace.last_reply` strips whitespace, which would pass a route that the rules reject.
         thinking = self.config._thinking
-        result = grade(self.data.row(), trace.assistant_messages, thinking=thinking)
-        if trace.stop_condition == OVERFLOW_STOP:
-            result = overflowed(result)
-        elif is_unfinished(result) and trace.stop_condition in (None, "agent_completed"):
+        failure = stored_failure(trace.stop_condition, trace.info)
+        outcome, result, cause = outcome_of(
+            self.data.row(), turns_of(trace), failure, thinking=thinking
+        )
+        if result is None:
+            raise GridplanError(cause)
+        if is_unfinished(result) and trace.stop_condition in (None, "agent_completed"):
             refuse_turns(self.data.kind, "this env", "leave --env.id at its default")
         trace.record_metrics(metrics_of(result))
         trace.info.pop("thinking", None)
-        trace.info.update(info_of(result, thinking))
+        trace.info.update(info_of(outcome, result, thinking))
         return {self.config._reward: reward_of(result, self.config._reward)}
 
     async def validate(self, runtime: vf.Runtime) -> bool:

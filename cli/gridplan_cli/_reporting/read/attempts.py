@@ -1,0 +1,104 @@
+"""The rollouts that one record of a file of replies holds."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from gridplan._grading import (
+    GRADED_OUTCOMES,
+    NOT_RECORDED,
+    UNGRADED_OUTCOMES,
+    Failure,
+    ModelTurn,
+    ServerError,
+    Tokens,
+    failure_of,
+    read_completion,
+    read_reply,
+    read_turns,
+    submissions_in,
+)
+from gridplan_cli._reporting.read.batches import is_response
+from gridplan_cli._reporting.read.replies import Reply
+from gridplan_cli._reporting.read.rollouts import PENDING
+
+_MESSAGE_FIELDS = {"role", "message", "messages", "content", "parts", "text", "type"}
+_MESSAGE_FIELDS |= {"reasoning_content"}
+
+
+class Attempt(NamedTuple):
+    turns: list[ModelTurn]
+    failure: Failure | None = None
+    tokens: Tokens | None = None
+    """Of all the turns, where they are not known for each."""
+
+
+def attempts_in(reply: Reply, episodic: bool, thinking: bool) -> list[Attempt]:
+    """`episodic` says whether the task has several turns."""
+    if reply.recorded:
+        return [_recorded_attempt(reply.value or "", reply.recorded, episodic)]
+    if reply.request is not None:
+        return _completions(reply.value)
+    return _attempts(reply.value, episodic, thinking)
+
+
+def recorded_number(fields: Mapping[str, Any], name: str) -> float | None:
+    with suppress(TypeError, ValueError, OverflowError):
+        if abs(number := float(fields.get(name))) < 2**40:  # type: ignore[arg-type]
+            return number
+    return None
+
+
+def _attempts(value: Any, episodic: bool, thinking: bool) -> list[Attempt]:
+    if value is None or value == []:
+        return [Attempt([], Failure("other_error", "the reply is null"))]
+    if isinstance(value, str):
+        return [Attempt(_script_turns(value, thinking) if episodic else [ModelTurn(value)])]
+    if is_response(value):
+        return _completions(value)
+    items = value if isinstance(value, list) else [value]
+    if all(isinstance(item, dict) and item.keys() & _MESSAGE_FIELDS for item in items):
+        return [Attempt(read_turns(value))]
+    if isinstance(value, list):
+        turn_like = [isinstance(item, str) or is_response(item) for item in items]
+        if episodic and all(turn_like):
+            return [Attempt(read_turns(value))]
+        if any(turn_like) or all(map(_is_rollout, items)):
+            return [each for item in items for each in _attempts(item, episodic, thinking)]
+    # Tags in one of the object's strings are no answer.
+    return [Attempt([ModelTurn(json.dumps(value, ensure_ascii=False).replace("<", "\\u003c"))])]
+
+
+def _is_rollout(item: object) -> bool:
+    """Whether an item of a list is a rollout of its own, and no part of an answer's JSON."""
+    return item is None or (
+        isinstance(item, list) and all(isinstance(it, str | dict) for it in item)
+    )
+
+
+def _script_turns(text: str, thinking: bool) -> list[ModelTurn]:
+    """One text for an episode holds its script. The thinking has been dropped from each turn."""
+    script = submissions_in(read_reply(text, thinking).submission)
+    return [ModelTurn(each, NOT_RECORDED) for each in script]
+
+
+def _completions(body: object) -> list[Attempt]:
+    try:
+        return [Attempt([turn]) for turn in read_completion(body)]
+    except ServerError as error:
+        return [Attempt([], failure_of(error.status, str(error)))]
+
+
+def _recorded_attempt(text: object, fields: Mapping[str, Any], episodic: bool) -> Attempt:
+    """A reply's text does not show how its rollout ended, so the row's own record is taken."""
+    turns = _script_turns(str(text), False) if episodic else [ModelTurn(str(text))]
+    counts = (recorded_number(fields, f"{name}_tokens") for name in Tokens._fields)
+    tokens = Tokens(*(None if count is None else int(count) for count in counts))
+    outcome = str(fields["outcome"])
+    ended = outcome in ("truncated", "refused", "overflow", PENDING, *UNGRADED_OUTCOMES)
+    cause = str(fields["ended_by"] or "")
+    if outcome in UNGRADED_OUTCOMES:
+        cause = str(fields["detail"] or "")
+    failure = Failure(outcome, cause) if ended or (cause and outcome in GRADED_OUTCOMES) else None
+    return Attempt(turns, failure, tokens)

@@ -1,0 +1,110 @@
+"""The one rule for a rollout's outcome.
+
+A model never gains by failing to answer, and never loses by a server's passing trouble.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple, get_args
+
+from gridplan._grading.finishes import finish_family, rejection_family
+from gridplan._grading.grading import Row, grade, has_turns
+from gridplan._grading.responses import ModelTurn, read_turn
+from gridplan._grading.rules import Grade
+from gridplan._grading.tokens import stopped_growing, was_cut
+from gridplan_schema._validation import brief
+
+Graded = Literal["solved", "wrong_plan", "format_failure", "truncated", "refused", "overflow"]
+Ungraded = Literal["timeout", "provider_error", "other_error"]
+GRADED_OUTCOMES: tuple[str, ...] = get_args(Graded)
+UNGRADED_OUTCOMES: tuple[str, ...] = get_args(Ungraded)
+
+MAX_NAMED_TOOLS = 3
+_DETAILS = {
+    "truncated": "the reply hit the token limit",
+    "refused": "the model refused, or a content filter stopped it",
+    "overflow": "the prompt does not fit the model",
+}
+# verifiers turns a finish reason that OpenAI does not have into an error, which quotes it.
+_QUOTED_FINISH = re.compile(r"finish_reason\b.{0,200}?input_value='([^']+)'", re.DOTALL)
+
+
+class Failure(NamedTuple):
+    """What kept a rollout from its answer."""
+
+    outcome: str
+    message: str = ""
+    """The cause, in the server's own words if it gave any."""
+
+
+class Result(NamedTuple):
+    outcome: str
+    grade: Grade | None
+    """`None` for a rollout that stays out of the mean."""
+    message: str = ""
+    """As in `Failure`."""
+
+
+def outcome_of(
+    row: Row, turns: Sequence[ModelTurn], failure: Failure | None = None, *, thinking: bool = False
+) -> Result:
+    """`turns` are the model's messages, and `failure` is what came in place of the next one."""
+    failure = failure or early_end(row, turns)
+    if failure and failure.outcome not in GRADED_OUTCOMES:
+        return Result(failure.outcome, None, failure.message)
+    counted = turns if has_turns(row["kind"]) else turns[-1:]
+    result = grade(row, counted, thinking=thinking)
+    if failure is None:
+        if result.success:
+            return Result("solved", result)
+        # An episode goes on after a turn that was cut off, and may still be won.
+        if not any(turn.finish == "truncated" for turn in counted):
+            unreadable = result.verdict in ("malformed", "no_answer")
+            return Result("format_failure" if unreadable else "wrong_plan", result)
+        failure = Failure("truncated")
+    elif result.quality or not has_turns(row["kind"]):
+        result = grade(row, counted[:-1], thinking=thinking)
+    result = replace(result, detail=_DETAILS.get(failure.outcome, failure.message))
+    if failure.outcome == "overflow":
+        result = replace(result, verdict="overflow")
+    return Result(failure.outcome, result, failure.message)
+
+
+def early_end(row: Row, turns: Sequence[ModelTurn]) -> Failure | None:
+    """Why a rollout fails with its latest turn, whatever that turn's text."""
+    if not turns:
+        return None
+    last = turns[-1]
+    if last.finish == "error":
+        return Failure("provider_error", f"the server ended the reply with {last.finish_reason}")
+    if last.finish == "refused":
+        return Failure(
+            "refused", last.text if last.finish_reason == "refusal" else last.finish_reason
+        )
+    if last.finish == "tool_call":
+        names = ", ".join(brief(call["name"]) for call in last.tool_calls[:MAX_NAMED_TOOLS])
+        return Failure("format_failure", f"the model called a tool that is not offered: {names}")
+    if _prompt_was_cut(row, turns):
+        count = last.tokens.prompt
+        return Failure("overflow", f"the server silently cut the prompt to {count:,} tokens")
+    return None
+
+
+def failure_of(status: int | None, message: str) -> Failure:
+    """From a server's error."""
+    quoted = _QUOTED_FINISH.search(message)
+    family = finish_family(quoted[1]) if quoted else rejection_family(status, message)
+    outcome = family if family in GRADED_OUTCOMES else "provider_error"
+    return Failure(str(outcome), message)
+
+
+def _prompt_was_cut(row: Row, turns: Sequence[ModelTurn]) -> bool:
+    latest = turns[-1].tokens.prompt
+    if latest is None:
+        return False
+    if len(turns) > 1:
+        return stopped_growing(turns[0].tokens.prompt, turns[-2].tokens.prompt, latest)
+    prompt: Any = row.get("prompt")
+    last = prompt[-1].get("content") if isinstance(prompt, list) and prompt else prompt
+    return was_cut(read_turn(last).text, latest)
