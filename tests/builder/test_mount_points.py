@@ -45,7 +45,10 @@ def test_a_real_mount_point_is_written_and_replaced(tmp_path):
         pytest.skip("this user cannot mount a folder")
     (tmp_path / "a.txt").write_text("S.G")
     for command in (["import", "a.txt"], ["build", "--subset=route", "--train=0", "--dev=4"]):
-        result = run([*mounted, *GRIDPLAN, *command, "--out", "out", "--jobs", 1], cwd=tmp_path)
+        result = run(
+            [*mounted, *GRIDPLAN, *command, "--out", "out", "--overwrite", "--jobs", 1],
+            cwd=tmp_path,
+        )
         assert result.returncode == 0, result.stderr
     assert len(rows_of(tmp_path / "disk")) == 4 and not list(tmp_path.rglob("*building*"))
     assert not (tmp_path / "disk/data/custom").exists()

@@ -37,7 +37,7 @@ class Importer:
         return status
 
     def rows(self, files, *options, split="dev"):
-        assert self.run(files, options) == 0, self.err
+        assert self.run(files, ("--overwrite", *options)) == 0, self.err
         self.report = json.loads(self.out)
         return list(open_dataset("out").rows("custom", split))
 

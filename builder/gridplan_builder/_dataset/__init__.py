@@ -4,7 +4,7 @@ from gridplan_builder._dataset.baselines import baseline_figures
 from gridplan_builder._dataset.card import CARD, OUR_FILES
 from gridplan_builder._dataset.card import card as card_text
 from gridplan_builder._dataset.imported import is_imported
-from gridplan_builder._dataset.staging import check_replaceable
+from gridplan_builder._dataset.overwriting import Destination
 from gridplan_builder._dataset.verifying import MAX_FAULTS, verify
 from gridplan_builder._dataset.writing import build, write_dataset
 
@@ -12,10 +12,10 @@ __all__ = [
     "CARD",
     "MAX_FAULTS",
     "OUR_FILES",
+    "Destination",
     "baseline_figures",
     "build",
     "card_text",
-    "check_replaceable",
     "is_imported",
     "verify",
     "write_dataset",

@@ -1,7 +1,7 @@
 """Building a dataset from a recipe."""
 
-import errno
 import json
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
@@ -12,6 +12,7 @@ from gridplan import GridplanError
 from gridplan._data import (
     FORMAT_VERSION,
     MANIFEST,
+    NO_SPACE,
     SPLITS,
     TEXT,
     Source,
@@ -21,6 +22,7 @@ from gridplan._data import (
 from gridplan_builder._dataset.card import ASSETS, CARD, OUR_FILES, card
 from gridplan_builder._dataset.digests import dataset_digest
 from gridplan_builder._dataset.imported import is_imported
+from gridplan_builder._dataset.overwriting import Destination
 from gridplan_builder._dataset.shards import write_split
 from gridplan_builder._dataset.staging import staged
 from gridplan_builder._generate import (
@@ -48,6 +50,7 @@ def build(
     progress: Progress = silent,
     view: str = TEXT,
     skip: bool = False,
+    overwrite: bool = False,
 ) -> dict[str, Any]:
     """Writes the dataset and returns its manifest. `key` is `heldout_key`'s, for a `test` split.
 
@@ -62,7 +65,13 @@ def build(
     )
     with fewer_collections():
         return write_dataset(
-            out, splits, recipe=recipe, private=bool(key), exhausted=exhausted, view=view
+            out,
+            splits,
+            recipe=recipe,
+            private=bool(key),
+            exhausted=exhausted,
+            view=view,
+            overwrite=overwrite,
         )
 
 
@@ -75,19 +84,23 @@ def write_dataset(
     exhausted: Sequence[str] = (),
     view: str = TEXT,
     licence: str | None = None,
+    overwrite: bool = False,
 ) -> dict[str, Any]:
     """Replaces `out` whole or not at all, and returns the manifest.
 
     Empty splits are left out. `exhausted` is read after the rows, which may add to it.
     """
+    stored_view = None if view == TEXT else view
     try:
+        destination = Destination.at(out, overwrite=overwrite)
+        destination.check_manifest(recipe=recipe, private=private, view=stored_view)
         with staged(out) as folder:
-            subsets = _write_splits(folder, splits)
+            subsets = _write_splits(folder, splits, destination)
             manifest = {
                 "format_version": FORMAT_VERSION,
                 "generator": f"gridplan {version('gridplan')}",
                 "private": private,
-                **({} if view == TEXT else {"view": view}),
+                **({"view": stored_view} if stored_view else {}),
                 "digest": dataset_digest(subsets),
                 "recipe": recipe,
                 "subsets": subsets,
@@ -97,20 +110,26 @@ def write_dataset(
                 folder, Source(str(out), manifest, folder.joinpath), licence
             )
             (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
+            # Another command may have written to the folder since this one began.
+            Destination.at(out, overwrite=overwrite).check_manifest(digest=manifest["digest"])
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        cause, remedy = str(error), "check the folder's permissions"
+        if error.errno in NO_SPACE:
+            cause, remedy = os.strerror(error.errno), "free some disk space"
         raise GridplanError(
-            f"could not write {out}: {error}. Nothing there has changed; "
-            + ("free some disk space" if full else "check the folder's permissions")
-            + " or choose another folder with --out"
+            f"could not write {out}: {cause}. Nothing there has changed; "
+            f"{remedy} or choose another folder with --out, and run the command again"
         ) from None
     return manifest
 
 
-def _write_splits(folder: Path, splits: Iterable[SplitRows]) -> dict[str, dict[str, Any]]:
+def _write_splits(
+    folder: Path, splits: Iterable[SplitRows], destination: Destination
+) -> dict[str, dict[str, Any]]:
     subsets: dict[str, dict[str, Any]] = {}
     for subset, split, groups in splits:
-        if (entry := write_split(folder, subset, split, groups))["rows"]:
+        entry = write_split(folder, subset, split, destination.checked(groups))
+        if entry["rows"]:
             subsets.setdefault(subset, {})[split] = entry
     if not subsets:
         raise GridplanError("there are no rows to write; ask for at least one")

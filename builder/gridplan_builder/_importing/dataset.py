@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 from gridplan import GridplanError
 from gridplan._data import DEV, TRAIN, open_dataset
 from gridplan._grading import Row, read_task
-from gridplan_builder._dataset import write_dataset
+from gridplan_builder._dataset import Destination, write_dataset
 from gridplan_builder._generate import Progress, Workers, grouped_rows, round_robin
 from gridplan_builder._importing.formats import read_files
 from gridplan_builder._importing.results import (
@@ -21,6 +21,7 @@ from gridplan_builder._importing.results import (
     Origin,
     left_out,
 )
+from gridplan_builder._importing.scratch import scratch_folder
 from gridplan_builder._importing.solving import Solved, solve_all, unpack
 from gridplan_builder._tasks import CUSTOM, fingerprint_of, share_of
 
@@ -52,6 +53,7 @@ class Import:
 
     paths: Sequence[Path]
     options: Options
+    destination: Destination
     candidates: list[Candidate] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     warnings: list[FileWarning] = field(default_factory=list)
@@ -61,6 +63,7 @@ class Import:
     """Each with the id of its twin in the release's train split."""
 
     def read(self, progress: Progress) -> None:
+        self.destination.check_manifest(recipe=None)
         for result in read_files(self.paths, self.options):
             if isinstance(result, FileWarning):
                 self.warnings.append(result)
@@ -74,17 +77,20 @@ class Import:
                 self._add_fault(Fault(result.origin, cause))
                 raise self._error()
 
-    def write(self, out: Path, workers: Workers, progress: Progress) -> dict[str, Any]:
+    def write(self, workers: Workers, progress: Progress) -> dict[str, Any]:
         """Returns the manifest."""
-        with tempfile.TemporaryFile() as spool:
+        with scratch_folder() as folder, tempfile.TemporaryFile(dir=folder) as spool:
             self._solve(spool, workers, progress)
             if self.faults:
                 raise self._error()
+            # If the temporary disk is full, that must not be blamed on the dataset's.
+            spool.flush()
             self.in_release = list(_in_release(self.kept))
             return write_dataset(
-                out,
+                self.destination.out,
                 ((CUSTOM, split, grouped_rows(self._rows(spool, split))) for split in (TRAIN, DEV)),
                 licence=self.options.licence,
+                overwrite=self.destination.overwrite,
             )
 
     def _solve(self, spool: IO[bytes], workers: Workers, progress: Progress) -> None:
@@ -114,6 +120,7 @@ class Import:
         if result.fingerprint in self.kept:
             self.duplicates.append((candidate.origin, self.kept[result.fingerprint]))
             return
+        self.destination.check_task(result.id)
         # The `test` share goes to dev: in train, it could leak a held-out split's tasks.
         train = self.options.by_hash and share_of(result.fingerprint) == TRAIN
         self.kept[result.fingerprint] = Kept(

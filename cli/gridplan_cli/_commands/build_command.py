@@ -25,6 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a TOML file (default: the release's)",
     )
     add("--out", type=Path, metavar="DIR", help="the dataset's folder (default: ./gridplan)")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="replace an imported or held-out dataset in that folder",
+    )
     add("--subset", action="append", default=[], metavar="NAME", help="only this one; repeatable")
     add_slice(add)
     add("--train", type=count, metavar="N", help="train rows in each subset")
@@ -43,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._dataset import build
+    from gridplan_builder._dataset import Destination, build
     from gridplan_builder._generate import (
         SECRET_VARIABLE,
         available_cores,
@@ -78,16 +83,24 @@ def run(args: argparse.Namespace) -> int:
             raise gaps.refusal(can_skip=True)
         say(f"Leaving out some tasks, so there will be fewer rows. {gaps}")
     out = args.out or Path("gridplan")
+    replaced = Destination.at(out).replaced
     total = sum(sum(plan["splits"].values()) for plan in plans.values())
     with (
         start_workers(args.jobs or available_cores(), args.scheduler) as workers,
         progress_bar(total) as progress,
     ):
-        manifest = build(recipe, out, workers, key, progress, view, args.skip_unviewable)
+        manifest = build(
+            recipe, out, workers, key, progress, view, args.skip_unviewable, args.overwrite
+        )
+    if replaced:
+        say(f"Replaced {replaced} in {out}")
     total = sum(it["rows"] for own in manifest["subsets"].values() for it in own.values())
     seconds = time.monotonic() - began
     if args.json:
-        print_json({"out": str(out), "rows": total, "seconds": seconds, **manifest})
+        old = replaced._asdict() if replaced else None
+        print_json(
+            {"out": str(out), "replaced": old, "rows": total, "seconds": seconds, **manifest}
+        )
         return 0
     print(dataset_table(manifest))
     for note in manifest["exhausted"]:

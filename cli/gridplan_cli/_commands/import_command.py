@@ -35,6 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--out", type=Path, required=True, metavar="DIR", help="the dataset's folder")
     add(
+        "--overwrite",
+        action="store_true",
+        help="replace an imported or held-out dataset in that folder",
+    )
+    add(
         "--split",
         choices=(DEV, "hash"),
         default=DEV,
@@ -115,11 +120,11 @@ def _licence(name: str) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._dataset import check_replaceable
+    from gridplan_builder._dataset import Destination
     from gridplan_builder._generate import available_cores, start_workers
     from gridplan_builder._importing import Import, Options
 
-    check_replaceable(args.out)
+    destination = Destination.at(args.out, overwrite=args.overwrite)
     job = Import(
         args.files,
         Options(
@@ -135,6 +140,7 @@ def run(args: argparse.Namespace) -> int:
             encoding=args.encoding,
             licence=args.license,
         ),
+        destination,
     )
     try:
         with progress_bar(0) as progress:
@@ -142,14 +148,17 @@ def run(args: argparse.Namespace) -> int:
         count = len(job.candidates)
         jobs = args.jobs or (available_cores() if count >= MIN_FOR_A_POOL else 1)
         with start_workers(jobs) as workers, progress_bar(count) as progress:
-            manifest = job.write(args.out, workers, progress)
+            manifest = job.write(workers, progress)
     finally:
         # A warning, such as that of an encoding, may be what explains a fault.
         _warn(job)
+    if replaced := destination.replaced:
+        say(f"Replaced {replaced} in {args.out}")
     if not args.license:
         say("The card states no licence. To state your data's, import again with --license ID.")
     if args.json:
-        print_json({"out": str(args.out), **_summary(job), **manifest})
+        old = replaced._asdict() if replaced else None
+        print_json({"out": str(args.out), "replaced": old, **_summary(job), **manifest})
         return 0
     sizes = Counter((task.split, task.tier) for task in job.kept.values())
     lines = [(split, tier, f"{size:,}") for (split, tier), size in sorted(sizes.items())]

@@ -128,7 +128,7 @@ def test_all_faults_of_all_files_come_in_one_pass(importer):
 
 def test_a_failed_import_leaves_the_last_one(importer):
     rows = importer.rows({"a.txt": "S.G"})
-    assert importer.run({"a.txt": "S..G\n\nS#G"}, ()) == 1
+    assert importer.run({"a.txt": "S..G\n\nS#G"}, ["--overwrite"]) == 1
     assert list(open_dataset("out").rows("custom", "dev")) == rows
 
 

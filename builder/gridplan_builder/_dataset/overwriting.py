@@ -1,0 +1,94 @@
+"""Which datasets a build or an import may replace without `--overwrite`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gridplan import DatasetError, GridplanError
+from gridplan._data import MANIFEST, open_dataset, read_manifest
+from gridplan_builder._dataset.imported import is_imported
+from gridplan_builder._dataset.staging import check_replaceable
+from gridplan_builder._generate import Table
+
+
+class Summary(NamedTuple):
+    """What a user is told about a dataset that is replaced."""
+
+    kind: str
+    rows: int
+    digest: str
+
+    def __str__(self) -> str:
+        rows = f"{self.rows:,} row{'s' * (self.rows != 1)}"
+        return f"the {self.kind} dataset of {rows} with digest {self.digest}"
+
+
+def _summary(manifest: dict[str, Any]) -> Summary:
+    public = "imported" if is_imported(manifest) else "generated"
+    rows = sum(each["rows"] for splits in manifest["subsets"].values() for each in splits.values())
+    return Summary("held-out" if manifest["private"] else public, rows, manifest["digest"])
+
+
+@dataclass
+class Destination:
+    """A folder that is about to be written, and the manifest of the dataset that it holds now.
+
+    A generated dataset can be built again from its recipe. An imported or held-out one needs files
+    or a secret that may be gone, so only the same rows may replace it. The checks raise at the
+    first sign of other rows, which spares the rest of the work.
+    """
+
+    out: Path
+    old: dict[str, Any] | None
+    overwrite: bool
+
+    @classmethod
+    def at(cls, out: Path, *, overwrite: bool = False) -> "Destination":
+        manifest = check_replaceable(out) / MANIFEST
+        return cls(out, read_manifest(manifest, str(out)) if manifest.exists() else None, overwrite)
+
+    @property
+    def replaced(self) -> Summary | None:
+        return _summary(self.old) if self.old else None
+
+    def check_manifest(self, **known: object) -> None:
+        """`known` holds the entries of the new manifest that are settled so far."""
+        old = self._protected
+        if old and any(old.get(key) != value for key, value in known.items()):
+            raise self._refusal()
+
+    def check_task(self, task_id: str) -> None:
+        if self._protected_ids and task_id not in self._protected_ids:
+            raise self._refusal()
+
+    def checked(self, groups: Iterator[Table]) -> Iterator[Table]:
+        for group in groups:
+            for task_id in group["id"][:1].to_pylist():
+                self.check_task(task_id)
+            yield group
+
+    @property
+    def _protected(self) -> dict[str, Any] | None:
+        if self.old and not self.overwrite and (self.old["private"] or is_imported(self.old)):
+            return self.old
+        return None
+
+    @cached_property
+    def _protected_ids(self) -> set[str]:
+        if not self._protected:
+            return set()
+        try:
+            source = open_dataset(self.out)
+            batches = (batch for split in source.splits() for batch in source.batches(*split))
+            return {task_id for batch in batches for task_id in batch["id"].to_pylist()}
+        except DatasetError:
+            # A rerun repairs a damaged shard, and the digest alone shows that it is a rerun.
+            return set()
+
+    def _refusal(self) -> GridplanError:
+        return GridplanError(
+            f"{self.out} holds {self.replaced}. No recipe can make it again, and the new rows "
+            "differ; choose another folder with --out, or give --overwrite to replace it"
+        )
