@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from gridplan_builder._importing.ascii_grids import write_plain_copy
 from gridplan_builder._importing.raster_tasks import Window, sample_walks
 from gridplan_builder._importing.raster_units import Georeference, georeference, height_unit
 from gridplan_builder._importing.results import Fault, Options, Origin, Results
+from gridplan_builder._importing.scratch import scratch_folder
 
 MAX_BLOCK_BYTES = 128 * 2**20
 MAX_HEIGHT = 100_000
@@ -31,6 +31,8 @@ MAX_GAP = 500
 PLAUSIBLE_VOIDS = (0, -1, -99, -99.9, -128, 255, 999)
 """Each is a height unless a cliff, in metres and in cells, parts it from all other ground."""
 MIN_CLIFF_METRES, MIN_CLIFF_CELLS = 50, 5
+COLOURS = {"red", "green", "blue", "palette", "hue", "cyan", "Y"}
+"""What GDAL calls a band of a picture, with at least one for each colour model."""
 
 Grid = NDArray[np.float64]
 
@@ -103,7 +105,7 @@ def read_geotiff(path: Path, options: Options) -> Results:
 
 def read_ascii_grid(path: Path, options: Options) -> Results:
     _rasterio(path)
-    with TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         copy, valid = Path(folder, "plain.asc"), True
         for fault in write_plain_copy(path, copy, options.encoding):
             valid = False
@@ -158,11 +160,21 @@ def _read(path: Path, file: Path, driver: str, options: Options) -> Results:
 
 
 def _band(raster: Any, chosen: int | None) -> int:
+    meanings = [each.name for each in raster.colorinterp]
+    # Some programs save a picture without saying which colour each band is.
+    untagged_picture = raster.count in (3, 4) and set(raster.dtypes) == {"uint8"}
+    if untagged_picture or COLOURS.intersection(meanings):
+        raise GridplanError(
+            "the raster's bands are colours, not heights; give the elevation model that it was "
+            "drawn from, or decode it (if it is Terrain-RGB or Terrarium) to one band of heights"
+        )
     if (chosen or 1) > raster.count or (chosen is None and raster.count > 1):
         raise GridplanError(
             f"the raster's bands run from 1 to {raster.count}; name the one with heights by --band"
         )
     index = chosen or 1
+    if meanings[index - 1] == "alpha":
+        raise GridplanError(f"band {index} is transparency; name the one with heights by --band")
     if (sort := raster.dtypes[index - 1]).startswith("complex"):
         raise GridplanError("the raster holds complex numbers; give one of heights")
     rows, columns = raster.block_shapes[index - 1]
@@ -179,7 +191,7 @@ def _projection(path: Path) -> CRS | None:
     import rasterio
 
     for file in filter(Path.is_file, map(path.with_suffix, (".prj", ".PRJ"))):
-        with open_text(file, 2**20) as stream, TemporaryDirectory() as folder:
+        with open_text(file, 2**20) as stream, scratch_folder() as folder:
             # Only GDAL's driver reads both WKT and the older keyword form, and only beside a grid.
             Path(folder, "one.prj").write_text(stream.read().strip(), encoding="utf-8")
             grid = Path(folder, "one.asc")

@@ -9,6 +9,7 @@ import pytest
 import rasterio
 from pyproj import CRS
 from rasterio import Affine
+from rasterio.enums import ColorInterp
 
 from tests.support.importing import assert_faults, example, real
 
@@ -25,9 +26,9 @@ def tiff(heights=HEIGHTS, transform=UTM, crs="EPSG:32632", nodata=None, **proper
     with rasterio.open(
         "a.tif", "w", "GTiff", width, height, count, crs, transform, bands.dtype, nodata
     ) as raster:
-        raster.write(bands)
         for name, value in properties.items():
             setattr(raster, name, value)
+        raster.write(bands)
     return {"a.tif": None}
 
 
@@ -185,6 +186,35 @@ def test_bad_rasters(importer, raster, words):
 
 def test_a_band_can_be_chosen(ground):
     assert ground(tiff(np.stack([HEIGHTS * 0, HEIGHTS])), "--band", 2)[0] == HEIGHTS.tolist()
+
+
+@pytest.mark.parametrize("options", [(), ("--band", 1)])
+def test_terrain_rgb_is_refused(importer, options):
+    faults = importer.faults(real("colour-heights.tif"), *options)
+    assert_faults(faults, ("colour-heights.tif", "bands are colours"))
+
+
+@pytest.mark.parametrize(
+    ("meanings", "sort", "words"),
+    [
+        ("red green blue", "uint16", "bands are colours"),
+        ("red green blue alpha", "uint16", "bands are colours"),
+        ("gray undefined undefined", "uint8", "bands are colours"),
+        ("gray alpha", "uint8", "band 2 is transparency"),
+    ],
+)
+def test_no_band_of_a_picture_passes_for_heights(importer, meanings, sort, words):
+    bands = [ColorInterp[name] for name in meanings.split()]
+    files = tiff(np.stack([HEIGHTS.astype(sort)] * len(bands)), colorinterp=bands)
+    assert_faults(importer.faults(files, "--band", len(bands)), ("a.tif", words))
+
+
+def test_bytes_are_heights_unless_they_have_a_palette(importer, ground):
+    files = tiff(HEIGHTS.astype("uint8"))
+    assert ground(files)[0] == HEIGHTS.tolist()
+    with rasterio.open("a.tif", "r+") as raster:
+        raster.write_colormap(1, {index: (index, 0, 0, 255) for index in range(256)})
+    assert_faults(importer.faults(files, "--band", 1), ("a.tif", "bands are colours"))
 
 
 def test_only_whole_local_files_of_the_two_formats_are_read(importer):
