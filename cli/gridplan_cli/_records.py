@@ -1,15 +1,17 @@
-"""Writing records as CSV, JSON Lines or Parquet, by the file's suffix."""
+"""Writing records as CSV, JSON Lines or Parquet, and which files they may replace."""
 
 import csv
 import json
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from gridplan._data import IMAGES, real_path, with_image_column
+from gridplan import DatasetError, GridplanError
+from gridplan._data import IMAGES, MANIFEST, read_manifest, real_path, replacing, with_image_column
+from gridplan_cli._terminal import say
 
+RUN_FILES = ("traces.jsonl", "results.jsonl")
 BATCH_CHARACTERS = 2**22
 # A spreadsheet takes a cell for a formula if it begins with one of these, even after white space.
 _FORMULA_STARTS = "=", "+", "-", "@"
@@ -20,15 +22,74 @@ Columns = Mapping[str, Any]
 """Each column's Arrow type, or its name. The column `images` has a type of its own."""
 
 
+def check_replaceable_file(path: Path, columns: Collection[str], overwrite: bool) -> None:
+    """Raises unless `path` is new, empty, or an earlier output with these columns."""
+    target = real_path(path)
+    if not target.exists():
+        return
+    if not target.is_file():
+        raise GridplanError(f"{path} is a folder, a pipe or a device; name a file")
+    if overwrite:
+        return
+    if dataset := _dataset_around(target):
+        raise not_replaceable(path, f"is part of the dataset in {dataset}")
+    if _has_columns(path, columns):
+        return
+    # A run that has just begun has an empty file open, and will add to it.
+    if target.name in RUN_FILES:
+        raise not_replaceable(path, "holds a run's rollouts")
+    if target.stat().st_size:
+        raise not_replaceable(path, "is not an earlier output of this command")
+
+
+def not_replaceable(path: Path, reason: str) -> GridplanError:
+    return GridplanError(
+        f"{path} {reason}, and would be lost; name another file, or give --overwrite to replace it"
+    )
+
+
+def _dataset_around(file: Path) -> Path | None:
+    for folder in file.parents:
+        with suppress(DatasetError, OSError):
+            read_manifest(folder / MANIFEST, str(folder))
+            return folder
+    return None
+
+
+def _has_columns(path: Path, columns: Collection[str]) -> bool:
+    """Whether there is a column of pictures depends on the view, so that one does not count."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    wanted, suffix = {*columns, IMAGES}, path.suffix.lower()
+    try:
+        if suffix == ".parquet":
+            return {*pq.read_schema(path).names, IMAGES} == wanted
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            if suffix == ".csv":
+                return {*next(csv.reader(file), ()), IMAGES} == wanted
+            records = map(json.loads, filter(str.strip, file))
+            matches = (isinstance(each, dict) and {*each, IMAGES} == wanted for each in records)
+            return next(matches, False) and all(matches)
+    except (ValueError, RecursionError, OSError, csv.Error, pa.ArrowException):
+        return False
+
+
+@contextmanager
+def replacing_with_notice(path: Path) -> Iterator[Path]:
+    """As `replacing`, and then says what was there before."""
+    size = path.stat().st_size if path.is_file() else 0
+    with replacing(path) as draft:
+        yield draft
+    if size:
+        say(f"Replaced the earlier {path} ({size:,} bytes)")
+
+
 @contextmanager
 def record_writer(path: Path, columns: Columns) -> Iterator[Sink]:
-    """Replaces `path` only with a whole file."""
-    real_path(path.parent).mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft.", dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        with SINKS[path.suffix.lower()](draft, columns) as sink:
-            yield sink
-        draft.replace(path)
+    """Replaces `path` only with a whole file. Call `check_replaceable_file` before the work."""
+    with replacing_with_notice(path) as draft, SINKS[path.suffix.lower()](draft, columns) as sink:
+        yield sink
 
 
 @contextmanager

@@ -1,18 +1,20 @@
 """`gridplan export`."""
 
 import argparse
+import json
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import TEXT, TRAIN
+from gridplan._data import TEXT, TRAIN, open_dataset
 from gridplan_cli._options import add_selection, add_view, selections_of, whole_number
 from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._terminal import say
 
 SUFFIXES = (".jsonl", ".parquet")
+CHATS_COMPARED = 50
 
 Tasks = tuple[str, int, Iterator[dict[str, Any]]]
 """A view, a count and the rows."""
@@ -21,6 +23,7 @@ Tasks = tuple[str, int, Iterator[dict[str, Any]]]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="ending in .jsonl or .parquet")
+    add("--overwrite", action="store_true", help="replace FILE even if it is not an export")
     add("--reasoning", action="store_true", help="work each task out before the answer")
     add_view(add)
     add_selection(parser.add_argument_group("tasks").add_argument, TRAIN)
@@ -34,12 +37,15 @@ def run(args: argparse.Namespace) -> int:
     from gridplan_builder._tasks import solved_chat
     from gridplan_cli._chats import chat_form
     from gridplan_cli._progress import progress_bar
-    from gridplan_cli._records import record_writer
+    from gridplan_cli._records import check_replaceable_file, not_replaceable, record_writer
 
     if args.file.is_dir() or args.file.suffix.lower() not in SUFFIXES:
         raise GridplanError(f"{args.file} must be a file that ends in {' or '.join(SUFFIXES)}")
     view, total, rows = _streamed(args) if args.stream else _stored(args)
     columns, record_of = chat_form(args.file.suffix.lower(), view)
+    check_replaceable_file(args.file, columns, args.overwrite)
+    if not args.overwrite and _holds_other_replies(args.file, args.dataset):
+        raise not_replaceable(args.file, "holds replies that export did not write")
     with record_writer(args.file, columns) as write, progress_bar(total) as advance:
         for row in rows:
             with blaming_own_answer(row):
@@ -74,3 +80,48 @@ def _streamed(args: argparse.Namespace) -> Tasks:
     [subset], view = args.subset or ["ladder"], args.view or TEXT
     rows = stream(subset, args.tier, args.difficulty, args.seed or 0, 0, view, recipe=args.recipe)
     return view, args.n, islice(rows, args.n)
+
+
+def _holds_other_replies(path: Path, dataset: str | None) -> bool:
+    """A model's chats can have an export's columns, so the replies to known tasks are compared."""
+    from gridplan_builder._tasks import solved_chat
+
+    if not (path.exists() and path.stat().st_size):
+        return False
+    try:
+        replies = {each["id"]: _replies(each["messages"]) for each in _first_records(path)}
+    except (TypeError, LookupError):
+        return True
+    for row in _some_rows(set(replies), dataset):
+        with blaming_own_answer(row):
+            solved = (_replies(solved_chat(row, reasoning=each)) for each in (False, True))
+            if replies[row["id"]] not in solved:
+                return True
+    return False
+
+
+def _first_records(path: Path) -> list[dict[str, Any]]:
+    import pyarrow.parquet as pq
+
+    if path.suffix.lower() == ".parquet":
+        with pq.ParquetFile(path) as file:
+            batches = file.iter_batches(CHATS_COMPARED, columns=["id", "messages"])
+            return [record for batch in islice(batches, 1) for record in batch.to_pylist()]
+    with path.open(encoding="utf-8-sig") as lines:
+        return list(map(json.loads, islice(filter(str.strip, lines), CHATS_COMPARED)))
+
+
+def _replies(chat: list[dict[str, Any]]) -> list[str]:
+    contents = (message["content"] for message in chat if message["role"] == "assistant")
+    return [each if isinstance(each, str) else each[-1]["text"] for each in contents]
+
+
+def _some_rows(ids: set[str], dataset: str | None) -> list[dict[str, Any]]:
+    """The rows with these ids in the first batch that has any, in the dataset or the release."""
+    for source in map(open_dataset, dict.fromkeys([dataset, None])):
+        for split in sorted(source.splits(), key=lambda each: each[1] == TRAIN):
+            for batch in source.batches(*split):
+                wanted = [each in ids for each in batch["id"].to_pylist()]
+                if any(wanted):
+                    return list(batch.filter(wanted).to_pylist())
+    return []

@@ -10,6 +10,7 @@ from gridplan._data import IMAGE, IMAGES, TEXT
 from gridplan._grading import has_turns
 from gridplan_cli._one_task import add_task, chosen_task
 from gridplan_cli._options import add_view
+from gridplan_cli._records import replacing_with_notice
 from gridplan_cli._terminal import printable, say
 
 
@@ -48,10 +49,13 @@ def run(args: argparse.Namespace) -> int:
         print(*(printable(message["content"]) for message in row["prompt"]), "", sep="\n")
     if args.view == IMAGE:
         for number, image in enumerate(row[IMAGES], 1):
-            image.save(path := args.out.with_stem(args.out.stem + f"-{number}" * (number > 1)))
+            path = args.out.with_stem(f"{args.out.stem}-{number}") if number > 1 else args.out
+            with replacing_with_notice(path) as draft:
+                image.save(draft, "PNG")
             say(f"Wrote {path}")
     elif args.out:
-        args.out.write_text(to_svg(scene) + "\n", encoding="utf-8")
+        with replacing_with_notice(args.out) as draft:
+            draft.write_text(to_svg(scene) + "\n", encoding="utf-8")
         say(f"Wrote {args.out}")
     else:
         print(to_terminal(scene, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
