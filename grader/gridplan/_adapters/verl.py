@@ -1,7 +1,6 @@
 """gridplan's rows and rewards as verl reads them. verl itself is not imported."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
@@ -16,12 +15,14 @@ from gridplan._data import (
     Tiers,
     open_dataset,
     read_slice,
+    replacing,
     with_image_column,
 )
-from gridplan._errors import TaskError
+from gridplan._errors import GridplanError, TaskError
 from gridplan._grading import checked_reward, dumps, grade, loads, refuse_turns, reward_of
 
 _OTHER_TRAINERS = "train on it with verifiers v1 or TRL"
+_SOURCE_PREFIX = "gridplan/"
 
 
 def compute_score(
@@ -67,27 +68,47 @@ def write_verl_parquet(
     seed: int = 42,
     tiers: Tiers = None,
     difficulty: Difficulty = None,
+    *,
+    overwrite: bool = False,
 ) -> int:
     """Writes a split, chosen as in `load_tasks`, in verl's columns. Returns the number of rows.
 
-    It holds a batch at a time, and replaces `path` only with a whole file.
+    It holds a batch at a time, and replaces `path` only with a whole file. It refuses to replace a
+    file that it did not write, unless `overwrite` is set.
     """
     import pyarrow.parquet as pq
 
     source, out = open_dataset(dataset), Path(path).expanduser()
+    if out.exists() and not (out.is_file() and (overwrite or _is_replaceable(out))):
+        raise GridplanError(
+            f"{out} was not written by write_verl_parquet, and would be lost; "
+            "name another file, or pass overwrite=True to replace it"
+        )
     batches = source.batches(subset, split, n_samples, seed, read_slice(tiers, difficulty))
     origin = {"split": split, "digest": source.entry(subset, split)["digest"]}
-    tables = _verl_tables(batches, f"gridplan/{subset}", origin)
+    tables = _verl_tables(batches, _SOURCE_PREFIX + subset, origin)
     first = next(tables)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
-        draft, count = Path(scratch) / out.name, 0
-        with pq.ParquetWriter(draft, first.schema, compression="zstd") as writer:
-            for table in chain([first], tables):
-                writer.write_table(table)
-                count += table.num_rows
-        draft.replace(out)
+    count = 0
+    with (
+        replacing(out) as draft,
+        pq.ParquetWriter(draft, first.schema, compression="zstd") as writer,
+    ):
+        for table in chain([first], tables):
+            writer.write_table(table)
+            count += table.num_rows
     return count
+
+
+def _is_replaceable(file: Path) -> bool:
+    """Whether it is empty, or all its rows are gridplan's in verl's columns. A shard's are not."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        sources = pq.read_table(file, columns=["data_source"])["data_source"].unique().to_pylist()
+    except (OSError, pa.ArrowException):
+        return not file.stat().st_size
+    return all(str(source).startswith(_SOURCE_PREFIX) for source in sources)
 
 
 def _verl_tables(batches: Iterator[Any], name: str, origin: dict[str, str]) -> Iterator[Any]:

@@ -134,9 +134,28 @@ def test_a_failed_conversion_keeps_the_old_file(tmp_path, monkeypatch):
     (folder / manifest_of(folder)["subsets"]["route"]["dev"]["shards"][1]["path"]).unlink()
     (tmp_path / "dev.parquet").write_text("old")
     with pytest.raises(DatasetError, match="is missing"):
-        write_verl_parquet(tmp_path / "dev.parquet", dataset=folder)
+        write_verl_parquet(tmp_path / "dev.parquet", dataset=folder, overwrite=True)
     assert (tmp_path / "dev.parquet").read_text() == "old"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["dataset", "dev.parquet"]
+
+
+def test_verls_file_replaces_only_an_earlier_one(tmp_path):
+    shard = next(built(tmp_path / "dataset").rglob("*.parquet"))
+    (link := tmp_path / "link.parquet").symlink_to(shard)
+    (text := tmp_path / "text.parquet").write_text("mine")
+    (own := tmp_path / "own.parquet").touch()
+    for rows in (1, 2):
+        assert write_verl_parquet(own, n_samples=rows) == rows
+    mixed = tmp_path / "mixed.parquet"
+    pq.write_table(
+        pq.read_table(own).set_column(0, "data_source", [["gridplan/a", "gsm8k"]]), mixed
+    )
+    for path in (shard, link, text, mixed):
+        before = path.read_bytes()
+        with pytest.raises(GridplanError, match="overwrite=True"):
+            write_verl_parquet(path, n_samples=1)
+        assert path.read_bytes() == before
+    assert write_verl_parquet(mixed, n_samples=1, overwrite=True) == pq.read_table(mixed).num_rows
 
 
 def test_importing_needs_only_the_standard_library():
