@@ -5,7 +5,7 @@ The libraries are given text and never a path, so no file can lead them to anoth
 
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from textwrap import shorten
@@ -33,6 +33,8 @@ _DEGREES = re.compile(r".*\b(CRS:?84h?|4326|4979|4258|4269)", re.IGNORECASE)
 _SRID = re.compile(r"SRID=(\d+);", re.IGNORECASE)
 _XML_DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*>")
 _EXPORT = "export it in longitude and latitude (WGS 84, EPSG:4326)"
+_GPX_TAGS = {"ele": "elevation", "time": "time", "cmt": "comment", "desc": "description"}
+"""The usual children of a point, and gpxpy's names for them."""
 # shapely checks no GeoJSON before it uses it.
 _MALFORMED = (
     *(ShapelyError, ValueError, TypeError, LookupError, AttributeError),
@@ -74,12 +76,10 @@ def _feature_places(origin: Origin, feature: Any) -> Findings:
         yield Fault(origin, f"{brief(written)} is no GeoJSON geometry; write {example}")
         return
     properties = _member(feature, "properties")
-    fields = {
-        name: str(value)
-        for name, value in (properties.items() if isinstance(properties, dict) else ())
-        if type(value) in (str, int)
-    }
-    yield from _places(origin, geometry, fields)
+    values = properties if isinstance(properties, dict) else {}
+    fields = {name: str(value) for name, value in values.items() if type(value) in (str, int)}
+    others = [name for name, value in values.items() if name not in fields and value is not None]
+    yield from _places(origin, geometry, fields, others)
 
 
 def find_in_wkt(path: Path, encoding: str | None) -> Findings:
@@ -97,7 +97,9 @@ def find_in_wkt(path: Path, encoding: str | None) -> Findings:
             yield Fault(Origin(path, first), "a bracket opens here and is not closed; close it")
 
 
-def wkt_places(origin: Origin, written: str, fields: Mapping[str, str]) -> Findings:
+def wkt_places(
+    origin: Origin, written: str, fields: Mapping[str, str], others: Sequence[str] = ()
+) -> Findings:
     text = " ".join(written.replace("\u2212", "-").upper().split())
     if srid := _SRID.match(text):
         text = text[srid.end() :]
@@ -115,17 +117,19 @@ def wkt_places(origin: Origin, written: str, fields: Mapping[str, str]) -> Findi
         cause = f"{brief(written.strip())} cannot be read as WKT; write POINT (LONGITUDE LATITUDE)"
         yield Fault(origin, cause)
     else:
-        yield from _places(origin, geometry, fields)
+        yield from _places(origin, geometry, fields, others)
 
 
-def _places(origin: Origin, geometry: Any, fields: Mapping[str, str]) -> Findings:
+def _places(
+    origin: Origin, geometry: Any, fields: Mapping[str, str], others: Sequence[str]
+) -> Findings:
     if geometry.is_empty:
         yield FileWarning(origin, "left out, as it has no position")
     elif shapely.get_dimensions(geometry) > 0:
         yield FileWarning(origin, f"left out, as it is a {geometry.geom_type} and not a point")
     else:
         for longitude, latitude in shapely.get_coordinates(geometry).tolist():
-            yield _place(origin, fields, latitude, longitude)
+            yield _place(origin, fields, others, latitude, longitude)
 
 
 def find_in_gpx(path: Path, encoding: str | None) -> Findings:
@@ -146,7 +150,8 @@ def find_in_gpx(path: Path, encoding: str | None) -> Findings:
     for sort, points in sorts.items():
         for number, point in enumerate(points, 1):
             origin, fields = Origin(path, part=f"{sort} {number}"), {"name": point.name or ""}
-            yield _place(origin, fields, point.latitude, point.longitude)
+            others = [tag for tag, held in _GPX_TAGS.items() if getattr(point, held) is not None]
+            yield _place(origin, fields, others, point.latitude, point.longitude)
 
 
 def _parse_gpx(path: Path, encoding: str | None) -> Any:
@@ -168,10 +173,14 @@ def _parse_gpx(path: Path, encoding: str | None) -> Any:
 
 
 def _place(
-    origin: Origin, fields: Mapping[str, str], latitude: float, longitude: float
+    origin: Origin,
+    fields: Mapping[str, str],
+    others: Sequence[str],
+    latitude: float,
+    longitude: float,
 ) -> FoundPlace | Fault:
     if abs(latitude) <= 90 and abs(longitude) <= 180:
-        return FoundPlace(origin, fields, round(latitude, 9), round(longitude, 9))
+        return FoundPlace(origin, fields, round(latitude, 9), round(longitude, 9), others)
     return Fault(
         origin,
         f"longitude {longitude:.10g} and latitude {latitude:.10g} are not within 180 and 90 "

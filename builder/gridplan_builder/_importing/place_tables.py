@@ -1,96 +1,161 @@
-"""A table of places, with latitudes and longitudes as people write them, or with WKT."""
+"""A table of places: which of its columns give the position, in degrees or as WKT."""
 
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from gridplan import GridplanError
 from gridplan_builder._files import NoHeader, TableRow, header_key, read_table
+from gridplan_builder._importing.angles import HEMISPHERES, agreed_degrees, hemisphere_of, joined
 from gridplan_builder._importing.geometries import wkt_places
-from gridplan_builder._importing.places import NAMES, Findings, FoundPlace
+from gridplan_builder._importing.place_tasks import MAX_PLACES
+from gridplan_builder._importing.places import (
+    MAX_FIELDS,
+    NAMES,
+    Findings,
+    FoundPlace,
+    field_label,
+)
 from gridplan_builder._importing.results import Fault, FileWarning, Origin
-from gridplan_schema._validation import brief
 
-MAX_COLUMNS_FOR_A_NAME = 64
+_AXIS_WORDS = {
+    "latitude": ("latitude", "lat", "latitud", "latitudine", "lattitude", "breite", "breitengrad"),
+    "longitude": (
+        *("longitude", "lon", "long", "lng", "longtitude", "longitud", "longitudine"),
+        *("länge", "laenge", "längengrad"),
+    ),
+}
+# A header is a word for the axis with one of these words before or after it.
+_WHOLE_ANGLE = ("", "dd", "dec", "decimal", "decimal degrees", "dec deg", "dms", "ddm")
+_DEGREES = ("deg", "degrees", "degree", "degs", "d", "grad")
+_MINUTES = ("min", "minutes", "minute", "mins", "m", "minuten", "decimal minutes", "dec min")
+_SECONDS = ("sec", "seconds", "second", "secs", "s", "sekunden", "sek")
+_HEMISPHERE = ("hemisphere", "hemis", "hemi", "hem")
+_DIRECTION = ("dir", "direction", "ref", "h", "cardinal", "sign")
+_LETTERS = {
+    "latitude": ("N/S", "N or S", "north/south"),
+    "longitude": ("E/W", "E or W", "east/west"),
+}
 
 
-def _spellings(*words: str) -> list[str]:
-    units = ("", "deg", "degrees", "dd", "dec", "decimal", "decimal degrees", "dms", "wgs84")
-    return [f"{word} {unit}".strip() for unit in units for word in words] + [
-        f"{lead} {word}" for lead in ("decimal", "gps", "geo") for word in words
-    ]
+def _headers(axis: str, words: Sequence[str]) -> list[str]:
+    after = [f"{name} {word}".strip() for word in words for name in _AXIS_WORDS[axis]]
+    # With one letter in front it is another word: `dlat` is a difference, and `mlat` is magnetic.
+    before = [f"{word} {name}" for word in words if len(word) > 1 for name in _AXIS_WORDS[axis]]
+    return after + before
 
 
 COLUMNS = {
     "name": NAMES,
     "latitude": [
-        *_spellings("latitude", "lat"),
-        *("latitude N", "lat N", "stop lat", "lattitude", "latitud", "latitudine"),
-        *("breite", "breitengrad", "y"),
+        *_headers("latitude", (*_WHOLE_ANGLE, *_DEGREES, "wgs84", "gps", "geo")),
+        *("latitude N", "lat N", "stop lat", "y"),
     ],
     "longitude": [
-        *_spellings("longitude", "lon", "long", "lng"),
-        *("longitude E", "lon E", "stop lon", "longtitude", "longitud", "longitudine"),
-        *("länge", "laenge", "längengrad", "x"),
+        *_headers("longitude", (*_WHOLE_ANGLE, *_DEGREES, "wgs84", "gps", "geo")),
+        *("longitude E", "lon E", "stop lon", "x"),
     ],
-    "latitude's letter": ["N/S", "lat dir", "lat ref", "lat hemisphere"],
-    "longitude's letter": ["E/W", "lon dir", "lon ref", "lon hemisphere"],
+    # Asking for it makes two columns of this name an error, where the second would be hidden.
+    "hemisphere": _HEMISPHERE,
 }
+_GEOMETRY = "the WKT"
 WKT_COLUMNS = {
     "name": NAMES,
-    "geometry": ["WKT", "geometry", "geom", "the geom", "wkt geom", "geometry wkt", "shape"],
+    _GEOMETRY: ["WKT", "geometry", "geom", "the geom", "wkt geom", "geometry wkt", "shape"],
 }
-_OPTIONAL = ("name", "latitude's letter", "longitude's letter")
+_OPTIONAL = ("name", "hemisphere")
 _UNIT = re.compile(
     r"[(\[]?(-|°|deg|degrees|decimal degrees|dd|dms)[\s_]?[NE]?[)\]]?", re.IGNORECASE
 )
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
 
-_AXES = {"latitude": (90, "NS"), "longitude": (180, "EW")}
-_SIGNS = str.maketrans(
-    {"\u2212": "-", "\u2013": "-", ",": ".", "\u200b": None, "\u200e": None}
-    | dict.fromkeys("\u00ba\u02da", "°")
-    | dict.fromkeys("\u2032\u2019", "'")
-    | dict.fromkeys("\u2033\u201d", '"')
-)
-_NUMBER = r"(?:\d++\.?+\d*+|\.\d++)"
-_ANGLE = re.compile(
-    rf"""(?P<before>[NSEW])?\s*(?P<sign>[-+])?\s*
-    (?P<degrees>{_NUMBER}(?:E[-+]\d+)?)\s*(?:°|DEG|:)?\s*
-    (?:(?P<minutes>{_NUMBER})\s*[':]?\s*(?:(?P<seconds>{_NUMBER})\s*(?:"|'')?\s*)?)?
-    (?P<after>[NSEW])?""",
-    re.VERBOSE,
-)
-# How spreadsheets keep a number as text.
-_AS_TEXT = re.compile(r"""^'|^="(.*)"$""")
+Cells = dict[str, str]
+
+
+class _Axis(NamedTuple):
+    """The headers of the columns that give a latitude, or a longitude."""
+
+    name: str
+    angles: list[str]
+    """Each holds the angle on its own."""
+    parts: list[str]
+    """Degrees, minutes and perhaps seconds, or none of them."""
+    hemispheres: list[str]
+
+    def degrees(self, cells: Cells) -> float:
+        written = [cells[header] for header in self.angles]
+        if self.parts:
+            written.append(joined(self.name, *(cells[header] for header in self.parts)))
+        return agreed_degrees(self.name, written, [cells[header] for header in self.hemispheres])
+
+
+def _matching(headers: Collection[str], spellings: Sequence[str]) -> list[str]:
+    keys = set(map(header_key, spellings))
+    return [header for header in headers if header_key(header) in keys]
+
+
+def _axis(name: str, headers: Collection[str]) -> _Axis:
+    """`read_table` gives the likeliest column under `name`, and the rest under their headers."""
+
+    def called(words: Sequence[str]) -> list[str]:
+        return _matching(headers, _headers(name, words))
+
+    angles = called((*_WHOLE_ANGLE, *_DEGREES))
+    parts = []
+    # Beside `lat_max`, `lat_min` is the edge of a box.
+    if called(_MINUTES) and not called(("max", "maximum")):
+        parts = [*(called(_DEGREES) or [name])[:1], called(_MINUTES)[0], *called(_SECONDS)[:1]]
+    marks = _headers(name, (*_HEMISPHERE, *_DIRECTION, *_LETTERS[name]))
+    marks += [f"gps {name} ref", *_LETTERS[name]]
+    if name == "latitude":
+        marks.append("hemisphere")
+    return _Axis(
+        name, [each for each in angles if each not in parts], parts, _matching(headers, marks)
+    )
 
 
 def find_in_table(path: Path, encoding: str | None) -> Findings:
-    for number, record in enumerate(_records(path, encoding)):
+    findings = list(islice(_findings(path, encoding), MAX_PLACES + 1))
+    yield from findings
+    yield from _stray_parts(path, [each for each in findings if isinstance(each, FoundPlace)])
+
+
+def _findings(path: Path, encoding: str | None) -> Findings:
+    records = _records(path, encoding)
+    if (first := next(records, None)) is None:
+        return
+    headers = first.cells.keys()
+    if len(headers) > MAX_FIELDS:
+        raise GridplanError(f"{path}: it is over the limit of {MAX_FIELDS:,} columns; delete some")
+    axes = [] if _GEOMETRY in headers else [_axis(name, headers) for name in HEMISPHERES]
+    used = {_GEOMETRY, *(each for it in axes for each in (*it.angles, *it.parts, *it.hemispheres))}
+    outlines = _matching(headers, WKT_COLUMNS[_GEOMETRY])
+    free = [header for header in headers if header not in used and header not in outlines]
+    for record in chain([first], records):
         origin, cells = Origin(path, record.line), record.cells
+        # Empty cells would fill the memory. One row keeps them, for the order of the columns.
+        fields = {header: cells[header] for header in free if cells[header] or record is first}
+        others = [header for header in outlines if cells[header].strip()]
         if record.fault:
             yield Fault(origin, record.fault)
-        elif _is_comment(cells, first=number == 0):
+        elif _is_comment(cells, first=record is first):
             continue
-        elif _is_summary(cells):
+        elif _is_summary([cells[header] for header in free[:2]]):
             yield FileWarning(origin, "the row is a summary, not a place, and is left out")
-        elif cells.keys() >= _AXES.keys():
-            yield from _place(origin, cells)
+        elif axes:
+            yield from _place(origin, axes, cells, fields, others)
         else:
-            yield from wkt_places(origin, cells["geometry"], _fields(cells))
+            yield from wkt_places(origin, cells[_GEOMETRY], fields, others)
 
 
 def _records(path: Path, encoding: str | None) -> Iterator[TableRow]:
     """Columns of degrees come first: beside them, a geometry may be an outline, or projected."""
 
-    def under(columns: dict[str, list[str]]) -> Iterator[TableRow]:
-        rows = read_table(
-            path, columns, _OPTIONAL, encoding=encoding, others=MAX_COLUMNS_FOR_A_NAME
-        )
+    def under(columns: Mapping[str, Sequence[str]]) -> Iterator[TableRow]:
+        rows = read_table(path, columns, _OPTIONAL, encoding=encoding, others=MAX_FIELDS + 1)
         return chain(list(islice(rows, 1)), rows)
 
     try:
@@ -101,64 +166,62 @@ def _records(path: Path, encoding: str | None) -> Iterator[TableRow]:
         raise
 
 
-def _fields(cells: dict[str, str]) -> dict[str, str]:
-    """The cells that may hold a name."""
-    return {header: cell for header, cell in cells.items() if not _is_position(header)}
-
-
-@lru_cache(2 * MAX_COLUMNS_FOR_A_NAME)
-def _is_position(header: str) -> bool:
-    is_geometry = header_key(header) in map(header_key, WKT_COLUMNS["geometry"])
-    return is_geometry or (header in COLUMNS and header != "name")
-
-
-def _is_comment(cells: dict[str, str], *, first: bool) -> bool:
+def _is_comment(cells: Cells, *, first: bool) -> bool:
     """A comment, a code fence, or a row of units under the header."""
-    position = [cells.get(axis, "").strip() for axis in _AXES]
+    position = [cells.get(axis, "").strip() for axis in HEMISPHERES]
     if first and not cells.get("name", "").strip(" -") and all(map(_UNIT.fullmatch, position)):
         return True
-    wanted = [cell for name, cell in cells.items() if name in COLUMNS or name in WKT_COLUMNS]
+    wanted = [cells.get(name, "") for name in ("name", *HEMISPHERES, _GEOMETRY)]
     filled = [cell for cell in wanted if cell.strip()] or list(filter(str.strip, cells.values()))
     return len(filled) == 1 and filled[0].startswith(("#", "```"))
 
 
-def _is_summary(cells: dict[str, str]) -> bool:
-    label = cells.get("name", next(iter(_fields(cells).values()), ""))
+def _is_summary(labels: Sequence[str]) -> bool:
+    """A spreadsheet labels such a row under the names, or else in its first column."""
+    label = next(filter(str.strip, labels), "")
     return label.strip(" :").lower() in _SUMMARIES
 
 
-def _place(origin: Origin, cells: dict[str, str]) -> Findings:
+def _place(
+    origin: Origin, axes: Sequence[_Axis], cells: Cells, fields: Cells, others: Sequence[str]
+) -> Findings:
     position = []
-    for axis in _AXES:
+    for axis in axes:
         try:
-            position.append(read_degrees(axis, cells[axis] + cells.get(f"{axis}'s letter", "")))
+            position.append(axis.degrees(cells))
         except GridplanError as error:
             yield Fault(origin, str(error))
     if len(position) == 2:
-        yield FoundPlace(origin, _fields(cells), *position)
+        latitude, longitude = position
+        yield FoundPlace(origin, fields, latitude, longitude, others)
 
 
-def read_degrees(axis: str, written: str) -> float:
-    """Decimal degrees, or degrees, minutes and seconds, with a sign or a hemisphere's letter."""
-    most, letters = _AXES[axis]
-    text = _AS_TEXT.sub(r"\1", written.strip()).translate(_SIGNS)
-    text = " ".join(unicodedata.normalize("NFKC", text).upper().split())
-    if not text:
-        raise GridplanError(f"the {axis} is empty; fill it in, or delete the row")
-    subject = f"the {axis} is {brief(written.strip())}"
-    match = _ANGLE.fullmatch(text) if len(text) < 64 else None
-    parts = [each for each in match.group("degrees", "minutes", "seconds") if each] if match else []
-    # "48.856.614" is a number that a spreadsheet has mangled, not degrees and minutes.
-    if not match or "." in "".join(parts[:-1]) or any(float(each) >= 60 for each in parts[1:]):
-        raise GridplanError(f"{subject}; write degrees, such as 48.857 or 48°51'25\"{letters[0]}")
-    letter = (match["before"] or "") + (match["after"] or "")
-    if letter and (letter not in tuple(letters) or match["sign"]):
-        raise GridplanError(f"{subject}; give either a sign or one of {' and '.join(letters)}")
-    degrees = sum(float(each) / 60**place for place, each in enumerate(parts))
-    if degrees > most:
-        hint = "check that the columns are not exchanged, and hold degrees"
-        if axis == "longitude" and degrees <= 360:
-            hint = "west is negative, so take 360 from a longitude past 180"
-        raise GridplanError(f"{subject}, outside -{most} to {most}; {hint}")
-    degrees = round(degrees, 9 if len(parts) == 1 else 6)
-    return -degrees if match["sign"] == "-" or letter == letters[1] else degrees
+def _stray_parts(path: Path, places: Sequence[FoundPlace]) -> Iterator[Fault]:
+    """Unused columns that seem to be part of the position. Without them the places would move."""
+    columns: dict[str, set[str]] = {}
+    for place in places:
+        for header, cell in place.fields.items():
+            if header != "name" and cell.strip():
+                columns.setdefault(header, set()).add(cell)
+    degrees = {axis: [getattr(place, axis) for place in places] for axis in HEMISPHERES}
+    if all(each.is_integer() for each in chain(*degrees.values())):
+        for header in _matching(columns, ("", *_MINUTES, *_SECONDS)):
+            yield Fault(
+                Origin(path),
+                f"all degrees are whole, and {field_label(header)} may hold their minutes or "
+                "seconds; call such columns lat_min, lat_sec, lon_min and lon_sec, or give it a "
+                "header that says what it holds",
+            )
+    vague = _matching(columns, ("", *_DIRECTION))
+    for header, cells in columns.items():
+        for axis, (positive, negative) in HEMISPHERES.items():
+            if not all(hemisphere_of(cell) in (positive, negative) for cell in cells):
+                continue
+            # A vague header may be repeated for the other axis, and only its first column is read.
+            matters = header in vague or negative in map(str.strip, cells)
+            if matters and min(degrees[axis]) >= 0:
+                yield Fault(
+                    Origin(path),
+                    f"no {axis} is negative, and {field_label(header)} seems to hold hemispheres; "
+                    "call such columns lat_hemisphere and lon_hemisphere, or delete it",
+                )

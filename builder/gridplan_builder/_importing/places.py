@@ -1,5 +1,6 @@
 """From the places that a file holds, in whichever format, to named points and their tasks."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -32,6 +33,8 @@ NAMES = [
 ]
 """The fields that hold a name, the likeliest first."""
 _LESSER_NAMES = ("code", "id", "description")
+# A terminal's colour codes, and the NULs that pad a field of fixed width.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|\x00")
 
 
 class FoundPlace(NamedTuple):
@@ -40,6 +43,8 @@ class FoundPlace(NamedTuple):
     """What else the file says of the place. One field may be its name."""
     latitude: float
     longitude: float
+    other_fields: Sequence[str] = ()
+    """The fields that have a value which cannot be a name."""
 
 
 Findings = Iterator[FoundPlace | Fault | FileWarning]
@@ -82,6 +87,7 @@ def _names(path: Path, places: Sequence[FoundPlace]) -> Generator[FileWarning, N
     if field is None and (field := _text_field(fields, places)) is not None:
         cause = f"the names are taken from {brief(field)}; to use another field, call it name"
         yield FileWarning(Origin(path), cause)
+    yield from _unused_fields(path, places, field)
     written = [_tidy("" if field is None else place.fields.get(field, "")) for place in places]
     unnamed = [place for place, name in zip(places, written, strict=True) if not name]
     if unnamed and any(written):
@@ -94,9 +100,28 @@ def _names(path: Path, places: Sequence[FoundPlace]) -> Generator[FileWarning, N
     ]
 
 
+def _unused_fields(
+    path: Path, places: Sequence[FoundPlace], name_field: str | None
+) -> Iterator[FileWarning]:
+    filled: dict[str, None] = {}
+    for place in places:
+        filled |= dict.fromkeys(field for field, text in place.fields.items() if text.strip())
+        filled |= dict.fromkeys(place.other_fields)
+    if unused := [field for field in filled if field != name_field]:
+        labels = [field_label(field) for field in unused[:MAX_FIELDS]]
+        more = f" and {len(unused) - MAX_FIELDS:,} more" if unused[MAX_FIELDS:] else ""
+        cause = "tasks take only a name and a position from each place"
+        yield FileWarning(Origin(path), f"not used: {', '.join(labels)}{more}; {cause}")
+
+
+def field_label(field: str) -> str:
+    return brief(field) if field.strip() else "a column without a header"
+
+
 def _tidy(name: str) -> str:
     """JSON can spell half of a character, which no spec may hold."""
-    return " ".join(unicodedata.normalize("NFC", name).split()).encode(errors="replace").decode()
+    words = unicodedata.normalize("NFC", _INVISIBLE.sub("", name)).split()
+    return " ".join(words).encode(errors="replace").decode()
 
 
 def _named_field(fields: Sequence[str]) -> str | None:

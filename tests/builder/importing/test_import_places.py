@@ -1,6 +1,7 @@
 """Places: their names, their encodings, and GeoJSON, GPX and WKT."""
 
 import json
+import re
 
 import pytest
 
@@ -9,6 +10,12 @@ from tests.support.importing import assert_faults, real
 pytest_plugins = ["tests.support.importing"]
 
 QUAYS = [("Alder Quay", 61.2, 4.9), ("Birch Haven", 59.4, 5.3), ("Cedar Roads", 43.5, -8.2)]
+AIRFIELDS = [
+    ("Alder Field", 39.51, -104.21),
+    ("Birch Strip", 40.62, -105.4),
+    ("Cedar Flats", 38.43, -103.55),
+]
+STOPS = [("Alder Hut", 46.53, 8.25), ("Birch Col", 46.62, 8.4), ("Depot", 46.51, 8.21)]
 PAIR = [("A", 2, 1), ("B", 4, 3)]
 NUMBERED = [("Place 1", 2, 1), ("Place 2", 4, 3)]
 
@@ -19,7 +26,9 @@ def places(importer):
 
     def read(files, *options):
         specs = importer.specs(files, "--samples", 6, *options)
-        importer.warnings = [each for each in importer.report["warnings"] if "ran out" not in each]
+        warnings = [each for each in importer.report["warnings"] if "ran out" not in each]
+        importer.warnings = [each for each in warnings if "not used: " not in each]
+        importer.unused = "".join(re.findall("not used: (.*);", "\n".join(warnings)))
         return sorted({tuple(point) for spec in specs for point in spec.get("points", ())})
 
     return read
@@ -125,6 +134,8 @@ def test_a_table_without_a_header_is_asked_for_one(importer, name, text):
         ("Coast,Beacon,lat,lon\nWest,A,2,1\nWest,B,4,3", PAIR, "taken from 'Beacon'"),
         ("lat,lon\n2,1\n4,3\n2,1\n# checked", NUMBERED, None),
         ("No,lat,lon\n# checked\n1,2,1\n2,4,3\nTotal,6,4", NUMBERED, "a summary"),
+        ("id,name,lat,lon\n7,A,2,1\n8,B,4,3\nTotal,,6,4", PAIR, "a summary"),
+        ("name,lat,lon\nA\0,2,1\n\x1b[32mB,4,3", PAIR, None),
         ("name,lat,lon\nA,2,1\n,4,3", [PAIR[0], NUMBERED[1]], "has no name"),
         ("name|the_geom\nA|SRID=4326;point z (1 2 9)\nB|POINT(3 4)", PAIR, None),
         ("name,WKT,lat,lon\nA,POINT (9e5 9e5),2,1\nB,,4,3", PAIR, None),
@@ -206,3 +217,118 @@ def test_what_is_no_point_is_left_out_aloud(importer, places):
 )
 def test_bad_geometries(importer, name, text, place, words):
     assert_faults(importer.faults({name: text}), (name + place, words))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "unused"),
+    [
+        ("split-degrees.csv", AIRFIELDS, "'ID'"),
+        ("hemisphere-column.csv", AIRFIELDS, ""),
+        ("stops.csv", STOPS, "'demand', 'ready', 'due'"),
+    ],
+)
+def test_every_column_is_used_or_named(importer, places, name, expected, unused):
+    assert places(real(name)) == expected
+    assert (importer.unused, importer.warnings) == (unused, [])
+
+
+def twice(header, row):
+    """A table of two places: A is the row, and B is the row with 20 for each 39."""
+    return {"a.csv": f"name,{header}\nA,{row}\nB,{row.replace('39', '20')}\n"}
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (
+            "lat_deg,lat_min,lat_sec,lat_dir,lon_deg,lon_min,lon_sec,lon_dir",
+            "39,30,36,S,104,12,36,W",
+        ),
+        ("latd,latm,lats,latNS,longd,longm,longs,longEW", "39,30,36,s,104,12,36,w"),
+        ("LatD,LatM,LatS,NS,LonD,LonM,LonS,EW", "39, 30, 36, S,104, 12, 36, W"),
+        (
+            "Latitude (degrees),Latitude (minutes),Longitude (degrees),Longitude (minutes)",
+            "-39,30.6,-104,12.6",
+        ),
+        ("deg lat,min lat,sec lat,deg lon,min lon,sec lon", "-39.0,30.0,36.0,W104°,12',36"),
+        ("lat,lat_min,lat_sec,lon,lon_min,lon_sec", "-39,30.6,,-104.21,,"),
+        ("lat,Lat Hemisphere,lng,Lng Hemisphere", "39.51,South,104.21,Western"),
+        ("GPSLatitude,GPSLatitudeRef,GPSLongitude,GPSLongitudeRef", "39.51,S,104.21,W"),
+        ("lat,N or S,lon,East/West", "-39.51,S,104.21 W,W"),
+        ("lat,lon,Hemisphere", "39.51,-104.21,S"),
+        ("lat,lat_deg,lat_min,lon,lon_deg,lon_min", "-39.51,39,30,-104.2,104,12.6"),
+        ("lat,lat_dms,lon,lon_dms", ",39°30'36S,-104.21,"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_position_may_be_spread_over_columns(importer, places, header, row):
+    assert places(twice(header, row)) == [("A", -39.51, -104.21), ("B", -20.51, -104.21)]
+    assert (importer.unused, importer.warnings) == ("", [])
+
+
+def test_less_than_a_degree_keeps_its_sign(places):
+    text = "name,lat,lon_deg,lon_min\nA,51,-0,30\nB,52,0,30"
+    assert places({"a.csv": text}) == [("A", 51, -0.5), ("B", 52, 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "words"),
+    [
+        ("lat,lat_deg,lat_min,lon", "39.51,39,45,1", "disagree, with '39.51' and '39 45'"),
+        ("lat,lat_ns,lon", "-39.51,N,1", "disagree, with '-39.51' and 'N'"),
+        ("lat,lat_dms,lon", "39.51,39°30'36S,1", "disagree"),
+        ("lat,lat_dd,lon", "39.51,-39.51,1", "disagree"),
+        ("lat,lat_ns,lon", "39.51,W,1", "hemisphere is 'W'; write N or S"),
+        ("lat,lat_ns,lon", "39.51,,1", "hemisphere is ''; write N or S"),
+        ("lat,lat_min,lon", "39.51,30,1", "do not make one angle"),
+        ("lat,lat_min,lat_sec,lon", "39,,36,1", "do not make one angle"),
+        ("lat,lat_min,lon", "39,-30,1", "do not make one angle"),
+        ("lat,lat_min,lon", "39,75,1", "the latitude is '39 75'"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_columns_that_contradict_each_other(importer, header, row, words):
+    faults = importer.faults({"a.csv": f"name,{header}\nA,{row}\n"})
+    assert_faults(faults, ("a.csv, line 2", words))
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "place", "words"),
+    [
+        ("lat,min,lon,min", "39,30,104,12", "", "'min' may hold their minutes"),
+        ("lat,,,lon,,", "39,30,36,104,12,36", "", "without a header may hold their minutes"),
+        ("lat,dir,lon,dir", "39.51,N,104.21,W", "", "'dir' seems to hold hemispheres"),
+        ("lat,lon,side", "39.51,104.21,W", "", "'side' seems to hold hemispheres"),
+        ("lat,hemisphere,lon,hemisphere", "39.51,N,104.21,W", ", line 1", "two columns"),
+        ("lat,lon," + ",".join(map(str, range(998))), "39,1", "", "limit of 1,000 columns"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_part_of_a_position_is_not_dropped_for_its_header(importer, header, row, place, words):
+    assert_faults(importer.faults(twice(header, row)), ("a.csv" + place, words))
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "unused"),
+    [
+        ("lat,lon,lat_min,lat_max", "39.5,8,38,40", "'lat_min', 'lat_max'"),
+        ("lat,lon,min,open,dlat,notes", "39.5,8,3,N,0.1,", "'min', 'open', 'dlat'"),
+        ("x,y,lat,lon,geometry", "4e5,5e6,39.5,8,POINT (1 2)", "'x', 'y', 'geometry'"),
+        ("lat,lon,", "39.5,8,7", "a column without a header"),
+        ("WKT,geometry,depth", "POINT (8 39.5),POINT (1 2),7", "'depth', 'geometry'"),
+        ("lat,lon," + ",".join(map(str, range(99))), "39.5,8" + "," * 99 + "7", "'98'"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_other_columns_are_named_and_move_no_place(importer, places, header, row, unused):
+    assert places(twice(header, row)) == [("A", 39.5, 8), ("B", 20.5, 8)]
+    assert importer.unused == unused
+
+
+def test_unused_properties_and_tags_are_named(importer, places):
+    first = feature([1, 2], name="A", demand=3, note=None)
+    second = feature([3, 4], name="B", depth=2.5, window=[8, 18])
+    assert places({"a.geojson": collection(first, second)}) == PAIR
+    assert importer.unused == "'demand', 'depth', 'window'"
+    high = '<wpt lat="2" lon="1"><ele>0</ele></wpt><wpt lat="4" lon="3"/>'
+    assert places({"a.gpx": gpx(high)}) == NUMBERED and importer.unused == "'ele'"

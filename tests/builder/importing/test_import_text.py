@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gridplan import GridplanError
-from gridplan_builder._importing.place_tables import read_degrees
+from gridplan_builder._importing.angles import agreed_degrees
 from tests.support.importing import assert_faults, example, real
 
 pytest_plugins = ["tests.support.importing"]
@@ -207,7 +207,7 @@ def test_the_published_benchmarks_import(importer, reference, name, samples):
     ],
 )
 def test_forms_of_degrees(text):
-    assert read_degrees("latitude", text) == -33.5
+    assert agreed_degrees("latitude", [text], []) == -33.5
 
 
 @pytest.mark.parametrize(
@@ -215,7 +215,7 @@ def test_forms_of_degrees(text):
 )
 def test_bad_degrees(text):
     with pytest.raises(GridplanError, match="the latitude is"):
-        read_degrees("latitude", text)
+        agreed_degrees("latitude", [text], [])
 
 
 def test_a_spreadsheets_table_reads_like_a_clean_one(importer):

@@ -1,0 +1,127 @@
+"""A latitude or a longitude as people write it: in one cell, or spread over several."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from gridplan import GridplanError
+from gridplan_schema._validation import brief
+
+LIMITS = {"latitude": 90, "longitude": 180}
+HEMISPHERES = {"latitude": ("N", "S"), "longitude": ("E", "W")}
+"""The positive one is first."""
+
+_SIGNS = str.maketrans(
+    {"\u2212": "-", "\u2013": "-", ",": ".", "\u200b": None, "\u200e": None}
+    | dict.fromkeys("\u00ba\u02da", "°")
+    | dict.fromkeys("\u2032\u2019", "'")
+    | dict.fromkeys("\u2033\u201d", '"')
+)
+_NUMBER = r"(?:\d++\.?+\d*+|\.\d++)"
+_ANGLE = re.compile(
+    rf"""(?P<before>[NSEW])?\s*(?P<sign>[-+])?\s*
+    (?P<degrees>{_NUMBER}(?:E[-+]\d+)?)\s*(?:°|DEG|:)?\s*
+    (?:(?P<minutes>{_NUMBER})\s*[':]?\s*(?:(?P<seconds>{_NUMBER})\s*(?:"|'')?\s*)?)?
+    (?P<after>[NSEW])?""",
+    re.VERBOSE,
+)
+_HEMISPHERE = re.compile(r"(NORTH|SOUTH|EAST|WEST)(ERN)?|[NSEW]")
+# How spreadsheets keep a number as text.
+_AS_TEXT = re.compile(r"""^'|^="(.*)"$""")
+
+
+class Angle(NamedTuple):
+    written: str
+    size: float
+    hemisphere: str | None
+    """None if it has neither a sign nor a letter."""
+    resolution: float
+    """The degrees that a unit of its last digit stands for."""
+    has_minutes: bool
+
+
+def _plain(written: str) -> str:
+    text = _AS_TEXT.sub(r"\1", written.strip()).translate(_SIGNS)
+    return " ".join(unicodedata.normalize("NFKC", text).upper().split())
+
+
+def read_angle(axis: str, written: str) -> Angle:
+    """Decimal degrees, or degrees, minutes and seconds, with a sign or a hemisphere's letter."""
+    most, letters, text = LIMITS[axis], HEMISPHERES[axis], _plain(written)
+    subject = f"the {axis} is {brief(written.strip())}"
+    match = _ANGLE.fullmatch(text) if len(text) < 64 else None
+    parts = [each for each in match.group("degrees", "minutes", "seconds") if each] if match else []
+    # "48.856.614" is a number that a spreadsheet has mangled, not degrees and minutes.
+    if not match or "." in "".join(parts[:-1]) or any(float(each) >= 60 for each in parts[1:]):
+        raise GridplanError(f"{subject}; write degrees, such as 48.857 or 48°51'25\"{letters[0]}")
+    letter = (match["before"] or "") + (match["after"] or "")
+    if letter and (letter not in letters or match["sign"]):
+        raise GridplanError(f"{subject}; give either a sign or one of {' and '.join(letters)}")
+    size = sum(float(each) / 60**place for place, each in enumerate(parts))
+    if size > most:
+        hint = "check that the columns are not exchanged, and hold degrees"
+        if axis == "longitude" and size <= 360:
+            hint = "west is negative, so take 360 from a longitude past 180"
+        raise GridplanError(f"{subject}, outside -{most} to {most}; {hint}")
+    has_minutes = len(parts) > 1
+    decimals = len(parts[-1].partition(".")[2])
+    return Angle(
+        written.strip(),
+        round(size, 6 if has_minutes else 9),
+        letter or {"+": letters[0], "-": letters[1]}.get(match["sign"]),
+        resolution=10.0**-decimals / 60 ** (len(parts) - 1),
+        has_minutes=has_minutes,
+    )
+
+
+def joined(axis: str, degrees: str, minutes: str, seconds: str = "") -> str:
+    """Three cells as one. Each but the last that is filled must be a whole number."""
+    parts = [_plain(each) for each in (degrees, minutes, seconds)]
+    if not any(parts[1:]):
+        return degrees
+    *leading, last = parts if parts[2] else parts[:2]
+    # A spreadsheet may save 39 as 39.0.
+    leading = [re.sub(r"\.0*$", "", each) for each in leading]
+    if not all(leading) or "." in "".join(leading) or not re.match(r"\.?\d", last):
+        raise GridplanError(
+            f"the {axis} has degrees {brief(degrees)}, minutes {brief(minutes)} and seconds "
+            f"{brief(seconds)}, which do not make one angle; correct them, or rename a column "
+            "that holds something else"
+        )
+    return " ".join([*leading, last])
+
+
+def hemisphere_of(written: str) -> str | None:
+    """The letter, if the cell is one such as `W` or `West`."""
+    text = _plain(written).strip("°. ")
+    return text[0] if _HEMISPHERE.fullmatch(text) else None
+
+
+def agreed_degrees(axis: str, cells: list[str], hemisphere_cells: list[str]) -> float:
+    """The most precise of the angles that a row gives for an axis. All of them must agree."""
+    positive, negative = HEMISPHERES[axis]
+    angles = [read_angle(axis, cell) for cell in cells if _plain(cell)]
+    if not angles:
+        raise GridplanError(f"the {axis} is empty; fill it in, or delete the row")
+    best = min(angles, key=lambda angle: angle.resolution)
+    letters = [cell.strip() for cell in hemisphere_cells if cell.strip()]
+    stated = {
+        *map(hemisphere_of, letters),
+        *(each.hemisphere for each in angles if each.hemisphere),
+    }
+    if not stated <= {positive, negative} or (hemisphere_cells and best.size and not stated):
+        raise GridplanError(
+            f"the {axis}'s hemisphere is {brief(' '.join(letters))}; write {positive} or "
+            f"{negative}, or rename a column that holds something else"
+        )
+    # Minutes are often written without a hemisphere, but a bare decimal is north or east.
+    if not letters and any(not (each.hemisphere or each.has_minutes) for each in angles):
+        stated.add(positive)
+    # The slack is for the rounding of `size`.
+    sizes_differ = any(abs(each.size - best.size) > each.resolution + 1e-6 for each in angles)
+    if sizes_differ or (best.size and len(stated) > 1):
+        given = " and ".join(map(brief, [*(each.written for each in angles), *letters]))
+        raise GridplanError(
+            f"the columns of the {axis} disagree, with {given}; correct one, or delete its column"
+        )
+    return -best.size if negative in stated else best.size
