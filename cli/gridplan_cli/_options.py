@@ -95,6 +95,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="also write a row a rollout: CSV, JSONL or Parquet",
     )
+    add("--overwrite", action="store_true", help="let --rows replace a file of another sort")
     add("--show-held-out", action="store_true", help="put a test split's tasks on the page")
     printed.add_argument("--table", choices=("markdown", "latex"), help="print only the table")
     add_json(printed)
@@ -104,7 +105,11 @@ def output_of(args: argparse.Namespace) -> "Output":
     from gridplan_cli._reporting import Output
 
     return Output(
-        "json" if args.json else args.table or "text", args.html, args.rows, args.show_held_out
+        "json" if args.json else args.table or "text",
+        args.html,
+        args.rows,
+        args.show_held_out,
+        args.overwrite,
     )
 
 

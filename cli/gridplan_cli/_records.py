@@ -22,8 +22,10 @@ Columns = Mapping[str, Any]
 """Each column's Arrow type, or its name. The column `images` has a type of its own."""
 
 
-def check_replaceable_file(path: Path, columns: Collection[str], overwrite: bool) -> None:
-    """Raises unless `path` is new, empty, or an earlier output with these columns."""
+def check_replaceable_file(
+    path: Path, columns: Collection[str], overwrite: bool, optional: Collection[str] = (IMAGES,)
+) -> None:
+    """Raises unless `path` is new, empty, or an earlier output, with or without `optional`."""
     target = real_path(path)
     if not target.exists():
         return
@@ -33,7 +35,7 @@ def check_replaceable_file(path: Path, columns: Collection[str], overwrite: bool
         return
     if dataset := _dataset_around(target):
         raise not_replaceable(path, f"is part of the dataset in {dataset}")
-    if _has_columns(path, columns):
+    if _has_columns(path, columns, optional):
         return
     # A run that has just begun has an empty file open, and will add to it.
     if target.name in RUN_FILES:
@@ -56,20 +58,19 @@ def _dataset_around(file: Path) -> Path | None:
     return None
 
 
-def _has_columns(path: Path, columns: Collection[str]) -> bool:
-    """Whether there is a column of pictures depends on the view, so that one does not count."""
+def _has_columns(path: Path, columns: Collection[str], optional: Collection[str]) -> bool:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    wanted, suffix = {*columns, IMAGES}, path.suffix.lower()
+    wanted, suffix = {*columns, *optional}, path.suffix.lower()
     try:
         if suffix == ".parquet":
-            return {*pq.read_schema(path).names, IMAGES} == wanted
+            return {*pq.read_schema(path).names, *optional} == wanted
         with path.open(encoding="utf-8-sig", newline="") as file:
             if suffix == ".csv":
-                return {*next(csv.reader(file), ()), IMAGES} == wanted
+                return {*next(csv.reader(file), ()), *optional} == wanted
             records = map(json.loads, filter(str.strip, file))
-            matches = (isinstance(each, dict) and {*each, IMAGES} == wanted for each in records)
+            matches = (isinstance(each, dict) and {*each, *optional} == wanted for each in records)
             return next(matches, False) and all(matches)
     except (ValueError, RecursionError, OSError, csv.Error, pa.ArrowException):
         return False

@@ -5,12 +5,15 @@ import io
 import json
 import os
 import threading
+from collections import Counter
 
 import pytest
 
 from gridplan_cli._reporting.read import matching, replies
+from gridplan_cli._reporting.read.attempts import attempts_in
 from gridplan_cli._reporting.read.replies import read_replies
 from tests.support.building import built, rows_of
+from tests.support.playing import play_rows, played, replies_of
 from tests.support.reporting import WRONG, dev_rows, figures, printed, refusal, right, run_of
 
 PAIRS = [
@@ -41,7 +44,11 @@ def saved(folder, text, name="replies.txt", encoding="utf-8"):
 
 
 def read(path):
-    return [(reply.id, getattr(reply.said, "text", None)) for reply in read_replies(path, [])]
+    return [
+        (reply.id, attempt.turns[-1].text if attempt.turns else None)
+        for reply in read_replies(path)
+        for attempt in attempts_in(reply, episodic=False, thinking=False)
+    ]
 
 
 FORMS = {
@@ -76,7 +83,7 @@ def test_json_may_be_cut_anywhere_between_reads(chunk, tmp_path, monkeypatch):
     path = saved(tmp_path, json.dumps([record] * 9, indent=1), "replies.json")
     monkeypatch.setattr("gridplan_builder._files.json_records._CHUNK", chunk)
     monkeypatch.setattr("gridplan_builder._files.json_records._LOOKAHEAD", 1)
-    found = [(reply.line, reply.said.text) for reply in read_replies(path, [])]
+    found = [(reply.line, reply.value) for reply in read_replies(path)]
     assert found == [(2 + 10 * n, record["reply"]) for n in range(9)]
 
 
@@ -93,8 +100,8 @@ def test_json_may_be_cut_anywhere_between_reads(chunk, tmp_path, monkeypatch):
         ({"role": "assistant", "reasoning_content": "U"}, [""]),
         ([{"role": "model", "parts": [{"text": "U", "thought": True}]}], [""]),
         ({"draft": "<answer>"}, ['{"draft": "\\u003canswer>"}']),
-        ({"candidates": [{"finishReason": "PROHIBITED_CONTENT"}]}, [None]),
-        ({"usage": {}, "output": [{"content": [{"type": "refusal", "refusal": "No"}]}]}, [None]),
+        ({"candidates": [{"finishReason": "PROHIBITED_CONTENT"}]}, [""]),
+        ({"usage": {}, "output": [{"content": [{"type": "refusal", "refusal": "No"}]}]}, ["No"]),
     ],
 )
 def test_a_reply_in_json_may_be_a_list_a_chat_or_an_answer(value, texts, tmp_path):
@@ -109,10 +116,53 @@ def test_replies_may_come_through_a_pipe(tmp_path):
 
 
 @pytest.mark.parametrize("write", [as_lines, as_table])
-def test_a_column_called_answer_is_read_with_a_warning(write, tmp_path, capsys):
-    row = dev_rows()[0]
-    path = saved(tmp_path, write([(row["id"], row["answer"])], ("id", "answer")))
-    assert "read from the column 'answer'" in printed(capsys, "grade", path)
+def test_a_column_called_answer_is_read_unless_it_is_the_dataset_s_own(write, tmp_path, capsys):
+    rows = dev_rows("geo")[:4]
+    path = saved(tmp_path, write([(row["id"], right(row)) for row in rows], ("id", "answer")))
+    assert figures(capsys, "grade", path)["success"] == 1
+    own = [(row["id"], json.dumps(json.loads(row["answer"])), "?") for row in rows]
+    path = saved(tmp_path, write(own, ("id", "answer", "model_generation")))
+    assert figures(capsys, "grade", path)["success"] == 0
+    path = saved(tmp_path, write(own, ("id", "answer", "what_it_said")))
+    assert "holds the dataset's own solutions" in refusal(capsys, "grade", path)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        replies_of,
+        lambda row: json.loads(row["answer"]),
+        lambda row: row["answer"],
+        lambda row: [replies_of(row)],
+        lambda row: {"messages": played(row, replies_of(row)).messages},
+        lambda row: [{"choices": [{"message": {"content": each}}]} for each in replies_of(row)],
+    ],
+)
+def test_a_list_of_replies_to_an_episode_is_one_rollout(form, tmp_path, capsys):
+    path = saved(tmp_path, as_lines([(row["id"], form(row)) for row in play_rows(3, 3)[:4]]))
+    report = figures(capsys, "grade", path)
+    assert (report["rollouts"], report["success"]) == (4, 1)
+
+
+def test_a_batch_is_split_by_model_and_survives_repeats_blocks_and_failures(tmp_path, capsys):
+    def answered(row, model, text):
+        body = {"model": model, "choices": [{"message": {"content": text}}]}
+        return {"custom_id": row["id"], "response": {"status_code": 200, "body": body}}
+
+    rows = dev_rows()[:4]
+    blocked = {"promptFeedback": {"blockReason": "OTHER"}, "modelVersion": "b"}
+    too_long = {"status_code": 400, "body": {"error": {"message": "prompt is too long"}}}
+    records = [answered(row, "a", right(row)) for row in [*rows, rows[0]]] + [
+        answered(rows[0], "b", right(rows[0])),
+        {"key": rows[1]["id"], "response": blocked},
+        {"custom_id": rows[2]["id"], "response": too_long},
+        {"key": rows[3]["id"], "status": {"code": 13, "message": "Internal error"}},
+    ]
+    report = figures(capsys, "grade", saved(tmp_path, "\n".join(map(json.dumps, records))))
+    assert {run["model"]: +Counter(run["outcomes"]) for run in report["runs"]} == {
+        "a": {"solved": 4},
+        "b": {"solved": 1, "refused": 1, "overflow": 1, "provider_error": 1},
+    }
 
 
 @pytest.mark.parametrize(

@@ -57,10 +57,10 @@ def test_a_model_plays_and_an_overflow_stays_in_the_mean(evaluate, tmp_path):
         assert Counter(line["verdict"] for line in csv.DictReader(file)) == Counter(verdicts)
 
 
-def test_a_prompt_that_never_fitted_is_an_error(evaluate):
+def test_a_prompt_that_never_fitted_is_a_failure(evaluate):
     with chat_server(Reply(TOO_LONG, status=400)) as server:
         status, report, _ = evaluate(*CHOSEN, url=server.url)
-    assert (status, report["graded"], report["outcomes"]["overflow"]) == (1, 0, 0)
+    assert (status, report["graded"], report["outcomes"]["overflow"]) == (0, 4, 4)
 
 
 def test_an_episode_that_broke_off_is_played_again_without_the_thinking(evaluate):

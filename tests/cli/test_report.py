@@ -39,7 +39,7 @@ from tests.support.reporting import (
 
 RUN = STORED / "v1-0.4.0"
 OUTCOMES = {"solved": 5, "wrong_plan": 2, "format_failure": 1, "truncated": 1}
-OUTCOMES |= {"timeout": 1, "provider_error": 2, "other_error": 0}
+OUTCOMES |= {"timeout": 1, "provider_error": 2, "other_error": 0, "refused": 0, "overflow": 0}
 VERDICTS = {"solved": 5, "incomplete": 1, "illegal": 1, "malformed": 1, "no_answer": 1}
 
 
@@ -71,8 +71,9 @@ def test_a_resumed_run_counts_each_rollout_once(capsys):
 
 def test_the_text_gives_the_figures(capsys):
     text = printed(capsys, "report", RUN)
-    assert "Success 55.6% (95% interval 19.2% to 87.9%, clustered by task) on 9 replies" in text
-    assert "With the 3 rollouts that gave no reply, it is anywhere from 41.7% to 66.7%." in text
+    assert "Success is anywhere from 41.7% to 66.7% (95% interval 14.4% to 90.9%" in text
+    assert "with 9 replies to 5 tasks and 3 rollouts missing or ungraded" in text
+    assert "55.6%" not in text.split("Baselines")[1]
     assert "50.0% of 4 groups" in text
     assert ["provider", "error", "2", "16.7%"] in [line.split()[:4] for line in text.splitlines()]
 
@@ -166,7 +167,7 @@ def test_a_run_of_errors_has_no_score(tmp_path, capsys):
     [
         ({"stop_condition": "agent_timeout", "is_timeout": True}, "timeout"),
         ({"stop_condition": "scoring_timeout", "is_timeout": True}, "solved"),
-        ({"calls": [{"finish_reason": "length"}]}, "solved"),
+        ({"calls": [{"finish_reason": "length"}]}, "truncated"),
         ({"ok": False, "errors": [{"type": "SandboxError", "message": "gone"}]}, "other_error"),
         ({"errors": [{"type": "ProviderError", "message": "retried"}]}, "solved"),
         ({"nodes": []}, "other_error"),
@@ -268,10 +269,11 @@ def test_two_runs_are_paired_on_the_tasks_that_both_graded(tmp_path, capsys):
         tmp_path / "b", [(r, right(r)) for r in rows[4:40]] + [(r, WRONG) for r in rows[:5]]
     )
     report = figures(capsys, "report", first, second)
-    assert (report["graded"], report["other"]["graded"]) == (50, 41)
-    paired = report["comparison"]
+    assert (report["graded"], report["runs"][1]["graded"]) == (50, 41)
+    [paired] = report["comparisons"]
     assert [paired[key] for key in ("tasks", "unpaired", "better", "worse")] == [40, 10, 30, 5]
-    assert (paired["first"], paired["second"]) == (10 / 40, 35.5 / 40)
+    assert (paired["first"], paired["second"]) == ("A", "B")
+    assert [each["success"] for each in report["table"]["rows"][0]["figures"]] == [0.25, 35.5 / 40]
     assert 0 < paired["interval"][0] < paired["difference"] == 25.5 / 40 < paired["interval"][1]
     assert sum(tier["tasks"] for tier in paired["tiers"].values()) == 40
     assert "B is better: B - A is +63.7 points" in printed(capsys, "report", first, second)
@@ -283,7 +285,7 @@ def test_runs_that_share_no_task_stand_side_by_side_with_no_difference(tmp_path,
     one, other = ([(row, WRONG)] for row in dev_rows()[:2])
     runs = run_of(tmp_path / "a", one), run_of(tmp_path / "b", other)
     report = figures(capsys, "report", *runs, "--html", tmp_path / "page.html")
-    assert (report["comparison"], report["table"]["shared"]) == (None, 0)
+    assert (report["comparisons"], report["table"]["shared"]) == ([], 0)
     assert "share 0 tasks" in printed(capsys, "report", *runs)
 
 
@@ -304,7 +306,7 @@ def test_the_manual_runs_and_names_every_key(tmp_path, monkeypatch, capsys):
     assert json.loads(graded)["success"] == 1
     pair = figures(capsys, "report", "runs/first", "runs/second")
     manual = (ROOT / "docs" / "evaluating.md").read_text(encoding="utf-8")
-    keys = [*json.loads(graded), *pair, *pair["comparison"]]
+    keys = [*json.loads(graded), *pair, *pair["comparisons"][0]]
     assert [key for key in keys if f"`{key}`" not in manual] == []
 
 

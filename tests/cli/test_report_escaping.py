@@ -96,7 +96,7 @@ def test_the_name_of_a_run_stays_text(text, page_of, tmp_path):
     page = page_of("report", hostile, plain)
     assert page.outline == page_of("report", plain, plain).outline
     assert page.texts["title"] == [f"gridplan report: {hostile.name} and plain"]
-    assert page.texts["dd"].count(str(hostile)) == 2
+    assert page.texts["dd"].count(str(hostile)) == 1 and hostile.name in page.texts["dd"]
 
 
 @pytest.mark.parametrize("text", SHOWN)

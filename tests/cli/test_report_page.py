@@ -137,7 +137,7 @@ def test_nothing_is_wider_than_a_phone(tab, name, request):
 
 def test_two_runs_get_a_comparison_and_bars_as_long_as_their_figures(tab, pair):
     tab.goto(pair.as_uri())
-    assert "paired on 5 tasks" in tab.inner_text("#comparison")
+    assert "paired on 6 tasks" in tab.inner_text("#comparison")
     row = tab.locator(".chart li", has_text="wrong plan").first
     bar, track = (row.locator(part).bounding_box()["width"] for part in (".bar", ".track"))
     assert bar / track == pytest.approx(2 / 12, abs=0.005)

@@ -9,8 +9,8 @@ from itertools import count
 import pytest
 from aiohttp import web
 
-from gridplan_cli._evaluation import client
 from gridplan_cli._evaluation import server as asking
+from gridplan_cli._evaluation import streams as streaming
 from tests.support.chat_server import Reply, chat_server, completion, error
 from tests.support.evaluating import KEY, figures
 from tests.support.rollouts import first_rows, script
@@ -158,8 +158,6 @@ def test_replies_outside_the_sdk_s_types_are_graded(against, streams, usage, tok
 
 
 FAULTS = {
-    "filter": ({"choices": [{"message": {"content": "U"}, "finish_reason": "content_filter"}]}, 1),
-    "refusal": ({"choices": [{"message": {"refusal": "No"}, "finish_reason": "stop"}]}, 1),
     "error": ({"error": {"message": "overloaded", "code": 502}}, 2),
     "lasting error": ({"error": {"message": "too long", "code": 400}}, 1),
     "error as text": ({"error": "model runner stopped"}, 2),
@@ -238,11 +236,11 @@ def test_a_stream_that_does_not_finish_is_tried_again_and_never_graded(
 
 
 def test_an_endless_reply_is_cut_off(against, monkeypatch):
-    monkeypatch.setattr(client, "MAX_REPLY_CHARACTERS", 50)
-    status, _, err, _ = against(
-        lambda request, _: streamed(request, *[delta("and ")] * 99), "-n", 1
+    monkeypatch.setattr(streaming, "MAX_REPLY_CHARACTERS", 50)
+    status, report, _, _ = against(
+        lambda request, body: streamed(request, *[delta(answer_to(body))] * 99), "-n", 1
     )
-    assert (status, "set --max-tokens" in err) == (1, True)
+    assert (status, report["outcomes"]["truncated"]) == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -317,7 +315,7 @@ def test_the_environment_s_proxy_is_used(evaluate, monkeypatch, closed_url):
 
 @pytest.mark.parametrize("ending", ["drops", "hangs"])
 def test_a_finished_reply_is_kept_whatever_becomes_of_its_stream(against, ending, monkeypatch):
-    monkeypatch.setattr(client, "USAGE_SECONDS", 0.1)
+    monkeypatch.setattr(streaming, "USAGE_SECONDS", 0.1)
 
     async def handler(request, body):
         pause = 600 if ending == "hangs" else 0.05
@@ -356,4 +354,4 @@ def test_an_error_that_a_stream_hides_is_asked_for_plainly(against):
         )
         return hidden if body.get("stream") else error(400, "exceeds the context")
 
-    assert "exceeds the context" in against(handler, "-n", 1)[2]
+    assert "exceeds the context" in against(handler, "-n", 1)[1]["notes"][0]

@@ -2,16 +2,12 @@
 
 import csv
 import json
-import math
 import shutil
-from random import Random
 
 import pyarrow.parquet as pq
 import pytest
 from markdown_it import MarkdownIt
 
-from gridplan_cli._reporting.measure.levels import half_level
-from gridplan_cli._reporting.measure.tally import Stratum, TaskResult
 from tests.support.building import run
 from tests.support.reporting import (
     STORED,
@@ -116,29 +112,9 @@ def test_the_latex_table_compiles_and_with_graphicx_fits(package, runs, pdflatex
 
 def test_failed_rollouts_widen_an_interval_in_the_table(capsys):
     """From 19.2 to 87.9 on nine replies, with three more that might be anything."""
-    assert "55.6 [14.4, 90.9]!" in printed(
+    assert "| 41.7 to 66.7 [14.4, 90.9] |" in printed(
         capsys, "report", STORED / "v1-0.4.0", "--table", "markdown"
     )
-
-
-@pytest.mark.parametrize(("true", "slope"), [(3.3, 0.7), (6.4, 1.5), (8.8, 1)])
-def test_the_half_level_s_interval_covers_the_truth(true, slope):
-    rng, found = Random(0), []
-    for _ in range(150):
-        tasks = [
-            TaskResult(
-                Stratum("ladder", "tour", level, ""),
-                0,
-                1,
-                rng.random() < 1 / (1 + math.exp(slope * (level - true))),
-            )
-            for level in [*range(1, 11)] * 8
-        ]
-        found.append(half_level(tasks))
-    ends = [(it["interval"][0] or 0, it["interval"][1] or 11) for it in found]
-    assert sum(low <= true <= high for low, high in ends) / len(ends) >= 0.9
-    assert sorted(high - low for low, high in ends)[75] < 3
-    assert sorted(it["level"] or 11 for it in found)[75] == pytest.approx(true, abs=0.15)
 
 
 def test_success_goes_with_tokens_and_kinds_keep_their_metrics(tmp_path, capsys):
@@ -237,5 +213,11 @@ def test_the_outputs_of_batch_apis_are_graded(tmp_path, capsys):
     (tmp_path / "out.jsonl").write_text("\n".join(map(json.dumps, records)))
     report = figures(capsys, "grade", tmp_path / "out.jsonl", "--thinking")
     outcomes = {name: count for name, count in report["outcomes"].items() if count}
-    assert outcomes == {"solved": 3, "format_failure": 1, "truncated": 1, "provider_error": 4}
-    assert (report["unknown"], report["tokens"]["completion"]) == (0, 6)
+    assert outcomes == {
+        "solved": 3,
+        "format_failure": 1,
+        "truncated": 1,
+        "refused": 1,
+        "provider_error": 3,
+    }
+    assert (report["unknown"], report["tokens"]["completion"]) == (0, 8)

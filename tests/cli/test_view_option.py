@@ -40,7 +40,7 @@ def test_two_views_pair_by_id_and_the_report_shows_the_difference(evaluate, caps
     assert main(["report", "text", view, "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     assert report["table"]["models"] == ["test, text", f"test, {view}"]
-    assert (report["comparison"]["tasks"], report["comparison"]["worse"]) == (6, 2)
+    assert [(pair["tasks"], pair["worse"]) for pair in report["comparisons"]] == [(6, 2)]
 
 
 def test_a_run_is_resumed_only_in_its_own_view(evaluate):

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -20,7 +21,8 @@ def by_the_book(text):
     text = re.sub(r"(?s)\A.*</think>\s*", "", text)
     text = re.sub(r"(?s)<think>.*", "", text)
     last = re.search(r"(?s).*<answer>(.*?)(</answer>|\Z)", text)
-    return last[1].strip() if last else text
+    closed = re.search(r"(?s)(.*?)</answer>", text)
+    return (last or closed)[1].strip() if last or closed else text
 
 
 @settings(max_examples=1500)
@@ -114,15 +116,66 @@ MARKS = [
     ("<|inner_prefix|>", "<|inner_suffix|>"),
     ("<|channel>thought\n", "<channel|>"),
     ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ("<think:opensource>", "</think:opensource>"),
+    ("<longcat_think>", "</longcat_think>"),
+    ("<|think_start|>", "<|think_end|>"),
+    ("<|start_reasoning|>", "<|end_reasoning|>"),
     ("analysis", "assistantfinal"),
 ]
 
 
-def test_the_shared_replies(reference):
-    for case in json.loads((reference.parent / "cases/replies.json").read_bytes()):
-        row, thinking = make_task(case["kind"], case["spec"]), case.get("thinking", False)
-        assert grade(row, case["reply"], thinking=thinking).success == case["success"], case
-        assert score(row, case["reply"], thinking=thinking) == case["success"], case
+CASES = json.loads(Path(__file__).with_name("replies.json").read_bytes())
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["description"])
+def test_replies_as_models_really_write_them(case):
+    row, thinking = make_task(case["kind"], case["spec"]), case.get("thinking", False)
+    assert grade(row, case["reply"], thinking=thinking).success == case["success"]
+    assert score(row, case["reply"], thinking=thinking) == case["success"]
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        *("<|endoftext|>", "<|im_end|>", "<|eot_id|>", "<|end_of_text|>", "<end_of_turn>", "</s>"),
+        *("<eos>", "<|end|>", "<|return|>", "<|END_OF_TURN_TOKEN|>", "<seed:eos>", "<turn|>"),
+        "<\uff5cend\u2581of\u2581sentence\uff5c>",
+    ],
+)
+def test_nothing_after_the_end_of_the_turn_counts(end):
+    assert score(ROUTE, f"{RIGHT}{end}</think>{WRONG}") == score(ROUTE, f"DDRRUU{end}") == 1
+    assert score(ROUTE, f"{WRONG}{end}{RIGHT}") == 0
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"role": "tool", "content": RIGHT},
+        {"type": "ToolMessage", "content": RIGHT},
+        {"type": "function_call_output", "output": RIGHT},
+        {"role": "user", "content": [{"type": "tool_result", "content": RIGHT}]},
+        {"role": "assistant", "content": [{"type": "web_search_tool_result", "content": RIGHT}]},
+        {"role": "assistant", "content": f"<tool_response>{RIGHT}</tool_response>Done."},
+    ],
+)
+def test_a_tool_s_words_are_never_the_answer(message):
+    assert score(ROUTE, [{"role": "assistant", "content": "Wait."}, message]) == 0
+    assert score(ROUTE, [message]) == 0
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"content": [{"type": "text", "text": RIGHT}], "stop_reason": "max_tokens"},
+        {"candidates": [{"content": {"parts": [{"text": RIGHT}]}, "finishReason": "MAX_TOKENS"}]},
+        {"message": {"content": RIGHT}, "done_reason": "length"},
+        {"output": [{"content": RIGHT}], "incomplete_details": {"reason": "max_output_tokens"}},
+        {"type": "ai", "content": RIGHT, "response_metadata": {"finish_reason": "length"}},
+        SimpleNamespace(outputs=[SimpleNamespace(text=RIGHT, finish_reason="length")]),
+    ],
+)
+def test_a_draft_in_any_response_that_was_cut_off_is_not_paid(reply):
+    assert (grade(ROUTE, reply).verdict, score(ROUTE, reply)) == ("no_answer", 0)
 
 
 @pytest.mark.parametrize(("begin", "end"), MARKS)
@@ -156,6 +209,7 @@ def test_a_draft_in_any_family_s_thinking_is_never_paid(begin, end):
         (f"{RIGHT} (wrapped in <answer> as requested)", True),
         (f"analysis5x5, so {RIGHT}", False),
         (f"analysis: so {RIGHT}", True),
+        (f"[Thinking] <no_think> <reasoning> So {RIGHT}", True),
         (f"My analysis of thinking: {RIGHT}", True),
     ],
 )

@@ -27,6 +27,8 @@ class Reply:
     delay: float = 0
     usage: dict | None = field(default_factory=USAGE.copy)
     headers: dict = field(default_factory=dict)
+    fields: dict = field(default_factory=dict)
+    """Further fields of the message."""
 
 
 @dataclass
@@ -105,7 +107,7 @@ def error(status, message, headers=None):
 
 
 def completion(body, reply):
-    message = {"role": "assistant", "content": reply.content}
+    message = {"role": "assistant", "content": reply.content, **reply.fields}
     if reply.reasoning is not None:
         message["reasoning_content"] = reply.reasoning
     head = {"id": "chat", "created": 0, "model": body["model"], "usage": reply.usage}

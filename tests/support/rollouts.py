@@ -14,6 +14,7 @@ from unittest.mock import patch
 import pytest
 
 from gridplan._data.dataset import open_dataset
+from tests.support.chat_server import Reply
 
 CLASSIC = version("verifiers").startswith("0.3.")
 needs_current = pytest.mark.skipif(CLASSIC, reason="verifiers 0.3 is installed")
@@ -111,3 +112,19 @@ def rewards_of(traces):
 def files_holding(text, folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return [path.name for path in files if text.encode() in path.read_bytes()]
+
+
+def hard_endings(rows):
+    """Replies for the first rows, each with a right answer in it if it can, and their outcomes."""
+    call = {"id": "1", "type": "function", "function": {"name": "python", "arguments": "{}"}}
+    endings = [
+        (Reply(solved(rows[0]), finish_reason="length"), "truncated"),
+        (Reply(solved(rows[1]), finish_reason="content_filter"), "refused"),
+        (Reply(fields={"refusal": "No."}), "refused"),
+        (Reply("The maximum prompt length is 128.", status=400), "overflow"),
+        (Reply(solved(rows[4]), fields={"tool_calls": [call]}), "format_failure"),
+        (Reply(solved(rows[5]), finish_reason="sensitive"), "refused"),
+        (Reply(""), "format_failure"),
+        (Reply(solved(rows[7])), "solved"),
+    ]
+    return script(rows, *(reply for reply, _ in endings)), [outcome for _, outcome in endings]

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data import MANIFEST, file_hash, read_manifest, real_path
+from gridplan._data import GITIGNORE, MANIFEST, file_hash, read_manifest, real_path
 
 _DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 # A disk has this at its root, where only its administrator may look.
@@ -66,7 +66,7 @@ def _work_folder(out: Path) -> Path:
 
 def _content(out: Path) -> list[Path]:
     """What a build replaces. The manifest is first."""
-    kept = {*_DESKTOP_LITTER, _LOST_AND_FOUND}
+    kept = {GITIGNORE, *_DESKTOP_LITTER, _LOST_AND_FOUND}
     found = (path for path in out.iterdir() if path.name not in kept)
     own = (path for path in found if not path.name.startswith(_INSIDE))
     return sorted(own, key=lambda path: path.name != MANIFEST)

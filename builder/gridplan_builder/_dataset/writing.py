@@ -18,6 +18,7 @@ from gridplan._data import (
     Source,
     fewer_collections,
     file_hash,
+    keep_out_of_git,
 )
 from gridplan_builder._dataset.card import ASSETS, CARD, OUR_FILES, card
 from gridplan_builder._dataset.digests import dataset_digest
@@ -112,6 +113,8 @@ def write_dataset(
             (folder / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
             # Another command may have written to the folder since this one began.
             Destination.at(out, overwrite=overwrite).check_manifest(digest=manifest["digest"])
+        if private:
+            keep_out_of_git(out.expanduser())
     except OSError as error:
         cause, remedy = str(error), "check the folder's permissions"
         if error.errno in NO_SPACE:

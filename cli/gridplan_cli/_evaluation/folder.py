@@ -13,7 +13,7 @@ from typing import TextIO
 from filelock import FileLock, Timeout
 
 from gridplan import GridplanError
-from gridplan._data import real_path
+from gridplan._data import TEST, keep_out_of_git, real_path
 from gridplan_cli._evaluation.plan import Settings
 
 RUNS = Path("runs")
@@ -81,6 +81,8 @@ def claim(out: Path, settings: Settings) -> Iterator[None]:
         draft = out / f"{SETTINGS}.new"
         draft.write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
         os.replace(draft, out / SETTINGS)
+        if settings["split"] == TEST:
+            keep_out_of_git(out)
         yield
     finally:
         lock.release()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gridplan._data import Source, real_path
+from gridplan_cli._records import RUN_FILES
 from gridplan_cli._reporting.measure import (
     BaselineCache,
     Report,
@@ -16,7 +17,6 @@ from gridplan_cli._reporting.measure import (
     tabulate,
 )
 from gridplan_cli._reporting.read import (
-    RUN_FILES,
     Rollout,
     Run,
     find_run,
@@ -49,12 +49,13 @@ class Output(NamedTuple):
     rows: Path | None = None
     held_out: bool = False
     """Whether the page may show the tasks of a `test` split."""
+    overwrite: bool = False
 
     def check(self, *inputs: Path) -> None:
         for path in filter(None, (self.html, self.rows)):
             real_path(path)
         check_page_path(self.html)
-        check_rows_path(self.rows, inputs)
+        check_rows_path(self.rows, inputs, self.overwrite)
 
 
 def report_runs(runs: Sequence[Path], output: Output) -> Report:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gridplan._adapters.records import CARRIED_COLUMNS
+from gridplan._adapters.thinking import ThinkingWatch
 from gridplan._data import (
     DEV,
     IMAGES,
@@ -23,6 +24,8 @@ from gridplan._grading import checked_reward, dumps, grade, loads, refuse_turns,
 
 _OTHER_TRAINERS = "train on it with verifiers v1 or TRL"
 _SOURCE_PREFIX = "gridplan/"
+# verl scores one completion a call, and some are cut off before they close their thinking.
+_WATCH = ThinkingWatch(opened=True, patience=64)
 
 
 def compute_score(
@@ -50,6 +53,8 @@ def compute_score(
             "make verl's files with gridplan.trainers.write_verl_parquet"
         )
     refuse_turns(row.get("kind"), "verl's reward function", _OTHER_TRAINERS)
+    if thinking:
+        _WATCH.observe([solution_str])
     result = grade(row, solution_str, thinking=thinking)
     return {
         "score": reward_of(result, checked_reward(reward)),

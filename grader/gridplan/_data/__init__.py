@@ -14,7 +14,7 @@ from gridplan._data.dataset import (
     read_shard,
 )
 from gridplan._data.garbage import fewer_collections
-from gridplan._data.paths import NO_SPACE, real_path, replacing
+from gridplan._data.paths import GITIGNORE, NO_SPACE, keep_out_of_git, real_path, replacing
 from gridplan._data.selection import Selection, chosen_subsets, seconds_for, select, whole_argument
 from gridplan._data.slices import MAX_DIFFICULTY, WHOLE, Difficulty, Slice, Tiers, read_slice
 from gridplan._data.splits import DEV, SPLITS, TEST, TRAIN
@@ -39,6 +39,7 @@ __all__ = [
     "COORDINATES",
     "DEV",
     "FORMAT_VERSION",
+    "GITIGNORE",
     "IMAGE",
     "IMAGES",
     "MANIFEST",
@@ -64,6 +65,7 @@ __all__ = [
     "fewer_collections",
     "file_hash",
     "image_url",
+    "keep_out_of_git",
     "load_tasks",
     "open_dataset",
     "pictured",

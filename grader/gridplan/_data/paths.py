@@ -4,11 +4,12 @@ import errno
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gridplan._errors import DatasetError, GridplanError
 
+GITIGNORE = ".gitignore"
 NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -43,3 +44,9 @@ def replacing(path: Path) -> Iterator[Path]:
             f"{path} cannot be written ({os.strerror(error.errno)}), and is left as it was; "
             "free some space or name a file on another disk, and run the command again"
         ) from None
+
+
+def keep_out_of_git(folder: Path) -> None:
+    """For a folder that holds held-out tasks."""
+    with suppress(FileExistsError), (folder / GITIGNORE).open("x", encoding="utf-8") as file:
+        file.write("*\n")

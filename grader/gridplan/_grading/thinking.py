@@ -3,10 +3,11 @@
 import re
 
 _NAME = r"[\w:\u2581-]{0,24}"
+_WORDS = r"think(?:ing)?|thoughts?|(?<=[|_])reasoning|inner_prefix|inner_suffix"
 # A mark is a bracketed name with a word for thinking in it. Harmony and Gemma name a channel.
 _MARKS = re.compile(
-    r"(?i:[<\u25c1][|\uff5c]?(?!no)"
-    rf"(?P<name>/?{_NAME}?(?:think|thought|(?<=[|_])reasoning|inner_(?:pre|suf)fix){_NAME})"
+    r"(?i:[<\u25c1][|\uff5c]?(?!no_)"
+    rf"(?P<name>/?{_NAME}?(?<![a-z])(?:{_WORDS})(?![a-z]){_NAME})"
     r"[|\uff5c]?[>\u25b7]"
     r"|\[(?P<square>think|/think(?:ing)?|/thought)\]"
     r"|<\|channel\|>\s?(?:analysis|commentary)|<\|channel>thought"

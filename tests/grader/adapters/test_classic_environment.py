@@ -15,7 +15,7 @@ from gridplan_builder._generate.heldout import heldout_key, heldout_recipe
 from gridplan_cli import main
 from tests.support.building import built, route_recipe, run
 from tests.support.chat_server import Reply, chat_server
-from tests.support.rollouts import CLASSIC, bare_rubric, first_rows, script
+from tests.support.rollouts import CLASSIC, bare_rubric, first_rows, hard_endings, script
 from tests.support.viewing import built_in, seeing
 
 pytestmark = pytest.mark.skipif(not CLASSIC, reason="this verifiers has no classic API")
@@ -130,3 +130,12 @@ def test_a_dataset_carries_its_pictures(tmp_path):
     with chat_server(seeing(rows)) as server:
         outputs, _ = evaluate(gridplan.load_environment("ladder", dataset="data"), server.url, 4)
     assert [each["reward"] for each in outputs] == [1] * 4
+
+
+def test_a_reply_that_is_cut_off_refused_or_empty_stays_in_the_mean():
+    answer, outcomes = hard_endings(first_rows(8))
+    with chat_server(answer) as server:
+        outputs, _ = evaluate(gridplan.load_environment(), server.url, 8)
+    # The classic client drops a filter's finish reason, so such a reply is graded as it stands.
+    seen = [index for index in range(8) if index not in (1, 5)]
+    assert all(outputs[n]["metrics"]["success"] == (outcomes[n] == "solved") for n in seen)

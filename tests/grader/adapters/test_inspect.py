@@ -8,7 +8,7 @@ import pytest
 from tests.support.building import run
 from tests.support.chat_server import Reply, chat_server
 from tests.support.playing import expected_verdicts, fated_server, play_rows
-from tests.support.rollouts import first_rows, script, solved
+from tests.support.rollouts import first_rows, hard_endings, prompt_of, script, solved
 from tests.support.viewing import built_in, seeing
 
 
@@ -30,15 +30,15 @@ def inspect_eval(tmp_path):
     return call
 
 
-def test_a_subset_is_scored_and_a_withheld_reply_is_not(inspect_eval):
+def test_a_subset_is_scored_and_a_withheld_reply_fails(inspect_eval):
     rows = first_rows(5, "geo")
     answer = script(rows, "no idea", Reply(solved(rows[1]), finish_reason="content_filter"))
     log, scores = inspect_eval(answer, "-T", "subset=geo", "--limit", "5")
     success = scores["success"]
-    assert (success.metrics["mean"].value, success.unscored_samples) == (0.75, 1)
+    assert (success.metrics["mean"].value, success.unscored_samples) == (0.6, 0)
     assert (success.metrics["grouped_basic"].value, scores["quality"].metrics["mean"].value) == (
         0,
-        0.75,
+        0.6,
     )
     [first] = (each.scores["replay"] for each in log.samples if each.id == rows[0]["id"])
     assert first.metadata["verdict"] == "malformed" and "failed_step" in first.metadata
@@ -74,3 +74,19 @@ def test_a_dataset_carries_its_pictures(inspect_eval, tmp_path):
     rows = built_in("image", tmp_path / "data")
     _, scores = inspect_eval(seeing(rows), "-T", "subset=ladder", "-T", "dataset=data")
     assert scores["success"].metrics["mean"].value == 1
+
+
+def test_every_ending_has_its_outcome_and_a_broken_reply_is_tried_again(inspect_eval):
+    rows = first_rows(9)
+    answer, outcomes = hard_endings(rows)
+    broken = Reply(solved(rows[8]), finish_reason="network_error")
+    asked = []
+
+    def reply(prompt):
+        asked.append(prompt)
+        return broken if prompt == prompt_of(rows[8]) else answer(prompt)
+
+    log, scores = inspect_eval(reply, "--limit", "9")
+    found = {each.id: (each.scores["replay"].metadata or {}).get("outcome") for each in log.samples}
+    assert [found[row["id"]] for row in rows] == [*outcomes, None]
+    assert (scores["success"].metrics["mean"].value, len(asked)) == (1 / 8, 8 + 4)

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+from collections import Counter
 from itertools import islice
 
 import pytest
@@ -22,6 +23,8 @@ from tests.support.playing import (
 )
 from tests.support.rollouts import (
     command,
+    first_rows,
+    hard_endings,
     needs_current,
     rewards_of,
     through_a_pool,
@@ -51,7 +54,8 @@ def test_vf_eval_agrees_with_the_grader_and_with_the_report(tmp_path, capsys):
     capsys.readouterr()
     assert main(["report", "run", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
-    assert (report["graded"], report["verdicts"]["overflow"], report["notes"]) == (4, 1, [])
+    assert (report["graded"], report["verdicts"]["overflow"], len(report["notes"])) == (4, 1, 1)
+    assert "maximum context length is 4096" in report["notes"][0]
 
 
 @needs_current
@@ -114,3 +118,30 @@ def test_the_stream_and_the_curriculum_serve_episodes():
     for row in islice(curriculum, 60):
         curriculum.observe(row, 1)
     assert min(curriculum.levels.values()) > 1 and list(curriculum.levels) == ["fog", "game"]
+
+
+@needs_current
+@pytest.mark.parametrize("runner", ["vf-eval", "gridplan"])
+def test_verifiers_its_replay_and_the_report_give_each_ending_its_outcome(runner, tmp_path, capsys):
+    answer, outcomes = hard_endings(first_rows(8))
+    with chat_server(answer) as server:
+        if runner == "vf-eval":
+            vf_eval(server.url, tmp_path / "run", "-n", 8)
+        else:
+            main(["eval", "--model", "test", "--base-url", server.url, "-n", "8", "--out", "run"])
+    command("vf-replay", "run", "--no-rich", "-o", tmp_path / "again")
+    for folder in ("run", "again"):
+        traces = traces_in(tmp_path / folder)
+        assert [trace["info"].get("outcome") for trace in traces] == outcomes
+        assert rewards_of(traces) == [each == "solved" for each in outcomes]
+        capsys.readouterr()
+        assert main(["report", folder, "--json"]) == 0
+        assert +Counter(json.loads(capsys.readouterr().out)["outcomes"]) == Counter(outcomes)
+
+
+@needs_current
+def test_verifiers_stores_no_key_that_a_reply_echoes(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRIDPLAN_TEST_KEY", "sk-of-the-user")
+    with chat_server("You sent sk-of-the-user") as server:
+        [trace] = vf_eval(server.url, tmp_path / "run", "-n", 1)
+    assert "You sent" in str(trace) and "sk-of-the-user" not in str(trace)

@@ -183,6 +183,7 @@ def test_the_trl_example_hands_over_tasks_that_its_reward_can_score(monkeypatch)
 
 def test_the_verl_example_names_files_and_a_function_that_fit(monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "transformers", None)  # It would ask the Hub for a template.
     run_example(monkeypatch, documented("train_verl.py"))
     settings = dict(word.split("=", 1) for word in shlex.split(capsys.readouterr().out)[3:])
     module, name = (settings[f"reward.custom_reward_function.{key}"] for key in ("path", "name"))
@@ -219,3 +220,47 @@ def test_both_trainers_pay_no_draft_when_the_template_opens_the_thinking():
     assert as_trl_calls(TRLReward(thinking=True), [row] * 2, replies) == [0, 1]
     scores = [compute_score("", each, json.dumps(row), thinking=True)["score"] for each in replies]
     assert scores == [0, 1]
+
+
+def test_a_closing_mark_with_no_opening_one_shows_that_the_template_opened_the_thinking():
+    [row] = rows_of(None)[:1]
+    draft = f"Perhaps {tagged(row['answer'])}, but"
+    closed = f"So.</think>{tagged(row['answer'])}"
+    reward, told = TRLReward(), TRLReward(thinking=False)
+    assert as_trl_calls(reward, [row] * 2, [draft, f"<think>{closed}"]) == [1, 1]
+    assert as_trl_calls(reward, [row] * 2, [draft, closed]) == [0, 1]
+    assert as_trl_calls(reward, [row], [draft]) == [0]
+    assert as_trl_calls(told, [row] * 2, [draft, closed]) == [1, 1]
+
+
+def test_thinking_that_is_never_closed_is_warned_of_once(recwarn):
+    [row] = rows_of(None)[:1]
+    reward, closing = TRLReward(thinking=True), TRLReward(thinking=True)
+    for _ in range(2):
+        assert as_trl_calls(reward, [row], [tagged(row["answer"])]) == [0]
+        assert as_trl_calls(closing, [row] * 2, ["Hm", f"</think>{row['answer']}"]) == [0, 1]
+    assert ["every reward is 0" in str(each.message) for each in recwarn] == [True]
+
+
+@pytest.mark.parametrize(
+    ("ending", "opens"),
+    [
+        ("<think>\n", True),
+        ("<think:opensource>", True),
+        ("<think>\n\n</think>\n\n", False),
+        ("", False),
+    ],
+)
+def test_the_verl_example_reads_thinking_off_the_template(
+    ending, opens, monkeypatch, tmp_path, capsys
+):
+    tokenizer = SimpleNamespace(
+        apply_chat_template=lambda *_, **__: f"Use <think> tags.\nHi\nassistant\n{ending}",
+        encode=str,
+        decode=lambda text, **_: text,
+    )
+    loader = SimpleNamespace(from_pretrained=lambda _: tokenizer)
+    monkeypatch.setitem(sys.modules, "transformers", SimpleNamespace(AutoTokenizer=loader))
+    monkeypatch.chdir(tmp_path)
+    run_example(monkeypatch, documented("train_verl.py"))
+    assert f"reward_kwargs.thinking={opens}" in capsys.readouterr().out

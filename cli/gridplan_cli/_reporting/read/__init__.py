@@ -3,7 +3,6 @@
 from gridplan_cli._reporting.read.matching import Run, open_replies
 from gridplan_cli._reporting.read.rollouts import PENDING, VERDICTS, Rollout, Split
 from gridplan_cli._reporting.read.runs import (
-    RUN_FILES,
     TASKS_FILE,
     find_run,
     planned_rollouts,
@@ -15,7 +14,6 @@ from gridplan_cli._reporting.read.traces import rollouts_by_line
 
 __all__ = [
     "PENDING",
-    "RUN_FILES",
     "TASKS_FILE",
     "VERDICTS",
     "Rollout",

@@ -12,10 +12,10 @@ from typing import Any
 from gridplan import GridplanError
 from gridplan._data import open_dataset, real_path
 from gridplan._grading import Failure
+from gridplan_cli._records import RUN_FILES
 from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, Split
 from gridplan_cli._reporting.read.traces import read_traces
 
-RUN_FILES = ("traces.jsonl", "results.jsonl")
 TASKS_FILE = "tasks.jsonl"
 MAX_FOLDERS = 10_000
 MAX_NAMED = 5

@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from gridplan import GridplanError, TaskError
-from gridplan._data import TEST, replacing, without_pictures
+from gridplan._data import TEST, without_pictures
 from gridplan._grading import UNGRADED_OUTCOMES, has_turns, read_reply
 from gridplan_builder._drawing import to_svg
 from gridplan_builder._tasks import scene_of
 from gridplan_cli._own_answer import blaming_own_answer
+from gridplan_cli._records import replacing_with_notice
 from gridplan_cli._reporting.measure import Example, Report
 from gridplan_cli._reporting.read import VERDICTS
 from gridplan_cli._reporting.render.curves import plots
@@ -85,7 +86,7 @@ def write_page(
         rollouts=sum(run["rollouts"] for run in runs),
         gallery=_gallery(by_letter) | {"withheld": withheld},
     )
-    with replacing(path) as draft:
+    with replacing_with_notice(path) as draft:
         draft.write_bytes(page.encode())
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from gridplan import GridplanError
 from gridplan._grading import Result
-from gridplan_cli._records import SINKS, Record, record_writer
-from gridplan_cli._reporting.read import RUN_FILES, Rollout
+from gridplan_cli._records import RUN_FILES, SINKS, Record, check_replaceable_file, record_writer
+from gridplan_cli._reporting.read import Rollout
 
 COLUMNS = {
     **dict.fromkeys(("run", "model", "subset", "split", "tier", "kind"), "string"),
@@ -26,7 +26,7 @@ COLUMNS = {
 RowWriter = Callable[[str, Rollout, Result], object]
 
 
-def check_rows_path(path: Path | None, inputs: Sequence[Path]) -> None:
+def check_rows_path(path: Path | None, inputs: Sequence[Path], overwrite: bool) -> None:
     if path is None:
         return
     if path.is_dir() or path.suffix.lower() not in SINKS:
@@ -35,6 +35,7 @@ def check_rows_path(path: Path | None, inputs: Sequence[Path]) -> None:
         path.exists() and any(it.exists() and path.samefile(it) for it in inputs)
     ):
         raise GridplanError(f"--rows would overwrite replies in {path}; give it another name")
+    check_replaceable_file(path, COLUMNS, overwrite, optional=("reward", "thinking", "ended_by"))
 
 
 @contextmanager

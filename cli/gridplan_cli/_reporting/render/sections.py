@@ -201,7 +201,7 @@ def _tokens(tokens: Report) -> Section:
         for name, mean in tokens["mean"].items()
         if mean
     )
-    header = ("tokens, up to", "replies", "success", "of all, solved within")
+    header = ("tokens, up to", "graded replies", "success", "of all, solved within")
     return Section(
         "By completion tokens",
         header,
