@@ -14,20 +14,21 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 Counts = Mapping[tuple[str, int], tuple[int, float]]
 """For each tier and level: how many tasks it has, and the sum of their shares solved."""
 Array = NDArray[np.float64]
 
-DRAWS = 4000
+DRAWS = 2000
 TAIL = 0.025
+DIFFERENCE_TAIL = 0.035
+"""Set by simulation. With `TAIL`, a difference's interval is wider than 95% coverage needs."""
 TASK_SD = 0.5
 """The largest standard deviation that a task's share solved can have."""
 TIER_SD = 0.3
 """How far a tier's success may lie from the others' at a level where it has no task."""
-BEND_SD = 1.5
-"""How far the curve may bend between two levels. A clean cliff's interval spans 90% of the gap."""
+BEND_SD = 0.55
+"""How far the curve may bend between two levels: up to a quarter of the gap, either way."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Crossing:
 def half_level(counts: Counts) -> dict[str, Any]:
     """The 50% level of the tiers' mean, with its 95% interval. Beyond the levels tried: `None`."""
     found = bootstrap(counts)
-    low = min(lower_end(found.draws), found.level, found.highest)
-    high = max(-lower_end(-found.draws), found.level, found.lowest)
+    low = min(lower_end(found.draws, TAIL), found.level, found.highest)
+    high = max(-lower_end(-found.draws, TAIL), found.level, found.lowest)
     return {
         "level": reported(found.level),
         "interval": [reported(low), reported(high)],
@@ -72,12 +73,12 @@ def least_gain(first: Crossing, second: Crossing) -> float:
     shifted = np.roll(first.draws, 1)
     gains = np.minimum(second.draws, second.highest) - np.maximum(shifted, first.lowest)
     estimate = min(second.level, second.highest) - max(first.level, first.lowest)
-    return min(lower_end(gains), estimate)
+    return min(lower_end(gains, DIFFERENCE_TAIL), estimate)
 
 
-def lower_end(draws: Array) -> float:
+def lower_end(draws: Array, tail: float) -> float:
     # Interpolating between infinite draws would give NaN.
-    return float(np.quantile(draws, TAIL, method="lower"))
+    return float(np.quantile(draws, tail, method="lower"))
 
 
 def reported(value: float) -> float | None:
@@ -96,11 +97,12 @@ def bootstrap(counts: Counts) -> Crossing:
 
     rng = np.random.default_rng(0)
     divisor = np.maximum(tasks, 1)
-    errors = TASK_SD / np.sqrt(divisor) * noise(rng, len(tiers), len(levels))
+    errors = TASK_SD / np.sqrt(divisor)
+    shares = solved / divisor + errors * noise(rng, len(tiers), len(levels))
     offsets = TIER_SD * noise(rng, len(tiers), 1)
     bends = BEND_SD * noise(rng)
 
-    success = mean_of_tiers(solved / divisor + errors, tasks > 0, offsets)
+    success = mean_of_tiers(shares, errors, tasks > 0, offsets)
     # Tiers count equally, so a level's precision is not its plain number of tasks.
     precision = (tasks > 0).sum(axis=0) ** 2 / (tasks / divisor**2).sum(axis=0)
     found = crossings(levels, non_increasing(success, precision), bends)
@@ -114,18 +116,21 @@ def noise(rng: np.random.Generator, *shape: int) -> Array:
     return np.concatenate([np.zeros((*shape, 1)), half, -half], axis=-1)
 
 
-def mean_of_tiers(shares: Array, tried: NDArray[np.bool_], offsets: Array) -> Array:
+def mean_of_tiers(shares: Array, errors: Array, tried: NDArray[np.bool_], offsets: Array) -> Array:
     """Success by level and draw, from shares by tier, level and draw.
 
     Leaving out an empty cell would change the mix of tiers from level to level. It takes the other
     tiers' mean, held between its own tier's shares at the nearest easier and harder levels.
+    Those bounds give way by a standard error, or one lucky task would lift every level below it.
     """
     others = shares.mean(axis=0, where=tried)
+    upper = shares + errors
+    lower = shares - errors
     filled = shares.copy()
     for tier, level, _ in np.argwhere(~tried):
         own = np.flatnonzero(tried[tier])
-        easier = shares[tier, own[own < level][-1]] if level > own[0] else np.inf
-        harder = shares[tier, own[own > level][0]] if level < own[-1] else -np.inf
+        easier = upper[tier, own[own < level][-1]] if level > own[0] else np.inf
+        harder = lower[tier, own[own > level][0]] if level < own[-1] else -np.inf
         guess = others[level] + offsets[tier, 0]
         filled[tier, level] = guess.clip(np.minimum(easier, harder), np.maximum(easier, harder))
     return np.asarray(filled.mean(axis=0))
@@ -145,11 +150,9 @@ def crossings(levels: list[int], curves: Array, bends: Array) -> Array:
     """Where each non-increasing curve crosses 50%; the middle, if it stays there for a while."""
     # Rounding keeps a mean of exactly 50% from falling to one side.
     margins = (curves - 0.5).round(9)
-    # No task shows where a steep fall lies between two levels, so each draw interpolates on a scale
-    # of its own. A bend of zero gives a straight line.
-    bent = margins * special.exprel(bends * margins)
-    above = np.maximum(bent[:-1], 0)
-    below = np.maximum(-bent[1:], 0)
+    # No task shows the curve between two levels, so each draw bends the straight line its own way.
+    above = np.maximum(margins[:-1], 0) * np.exp(bends)
+    below = np.maximum(-margins[1:], 0)
     fall = above + below
     part_above = np.divide(above, fall, out=np.full_like(fall, 0.5), where=fall > 0)
     inside = levels[0] + np.diff(levels) @ part_above
