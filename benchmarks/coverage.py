@@ -49,8 +49,8 @@ SCENARIOS: dict[str, Tiers] = {
         *[logistic(2, shift=2.5)] * 2,
     ],
     "one tier never solved": [*[logistic(1.5)] * 4, cliff(0)],
-    # The known limits: these bend between two levels more than the interval allows for.
     "slope 8, ceiling 80%": [logistic(8, 0.8)] * 5,
+    # The hardest case: success barely passes a half, and then falls steeply.
     "slope 3, ceiling 60%": [logistic(3, 0.6)] * 5,
 }
 COMPARISONS: dict[str, tuple[str, str, float]] = {

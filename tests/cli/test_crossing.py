@@ -49,8 +49,8 @@ def level_and_ends(counts):
     [
         ("slope 1", 8, 1.25),
         ("slope 1, ceiling 80%", 8, 1.6),
-        ("slope 3, ceiling 80%", 40, 0.55),
-        ("cliff, ceiling 80%", 8, 0.6),
+        ("slope 3, ceiling 80%", 40, 0.7),
+        ("cliff, ceiling 80%", 8, 0.7),
         ("three tiers fall 5 levels before two", 8, 2.5),
         ("one tier never solved", 8, 1.25),
     ],

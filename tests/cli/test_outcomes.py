@@ -203,6 +203,7 @@ def test_a_turn_that_was_cut_off_loses_a_move_and_replays_alike(thinking):
         (400, "the request exceeds the available context size, try increasing it", "overflow"),
         (400, "The input token count (9) exceeds the maximum number of tokens", "overflow"),
         (None, "prompt is too long: 210000 tokens > 200000 maximum", "overflow"),
+        (400, "The prompt has 10912 tokens, but the model takes at most 8192", "overflow"),
         (413, "Request Entity Too Large", "overflow"),
         (413, "Request too large for this model on tokens per minute (TPM)", "provider_error"),
         (429, "Too many tokens, please wait before trying again.", "provider_error"),

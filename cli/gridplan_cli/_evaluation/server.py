@@ -49,9 +49,10 @@ class Server:
         try:
             return await self._retried(row["id"], messages, limited=True)
         except ServerError as error:
-            if not (_limit_in(self._fields) and _counts_the_limit(error)):
+            overflows = rejection_family(error.status, str(error)) == "overflow"
+            if not (overflows and _limit_in(self._fields)):
                 raise
-            # The context has less room than the limit asks for, so the model gets what there is.
+            # Some servers count the limit as used. Without it, the model gets the room there is.
             try:
                 return await self._retried(row["id"], messages, limited=False)
             except ServerError as second:
@@ -164,12 +165,6 @@ def _unstreamed(fields: Fields) -> Fields:
 
 def _limit_in(fields: Fields) -> Any:
     return next(filter(None, map(fields.get, _TOKEN_LIMITS)), None)
-
-
-def _counts_the_limit(error: ServerError) -> bool:
-    """Whether the server finds too many tokens in the prompt and the reply's limit together."""
-    overflows = rejection_family(error.status, str(error)) == "overflow"
-    return overflows and bool(re.search(r"max_\w*tokens|completion|output", str(error)))
 
 
 def _is_load(fault: ServerError) -> bool:

@@ -19,11 +19,12 @@ _REJECTIONS: dict[Rejection, str] = {
     # llama.cpp says this to every running request when the cache that they share is full.
     "load": r"context size has been exceeded|kv.?cache|rate.?limit|per minute",
     "overflow": (
-        r"context[ _-]?(length|window|size|limit)|exceeds? the (available )?context|max_model_len"
+        r"context[ _-]?(length|window|size|limit)|exceeds? the (available )?context|max.model.len"
         r"|maximum (allowed |model |prompt |input |sequence )+(length|tokens)"
         r"|(prompt|input|conversation|request)s?( is| was| are)? too (long|large)"
         r"|(prompt|input) (token count|tokens?|length).{0,60}(exceed|longer|too long|limit)"
         r"|(prompt|input).{0,30}exceeds? (the )?max|range of input length"
+        r"|(prompt|input|messages?)\b.{0,40}\d tokens.{0,40}(at most|exceed|max|limit|than)"
         r"|model token limit|too many (input |prompt )?tokens|reduce the length"
         r"|`?inputs`?.{0,20}(max_new_tokens|must have less than)"
         r"|at most \d+ image|too many images|(maximum|number) of.{0,20}images"

@@ -27,8 +27,8 @@ TASK_SD = 0.5
 """The largest standard deviation that a task's share solved can have."""
 TIER_SD = 0.3
 """How far a tier's success may lie from the others' at a level where it has no task."""
-BEND_SD = 0.55
-"""How far the curve may bend between two levels: up to a quarter of the gap, either way."""
+BEND_SD = 0.75
+"""How far the curve may bend between two levels: up to a third of the gap, either way."""
 
 
 @dataclass(frozen=True)
