@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measuring import Figure, cpu_seconds, interleaved, rates, ratios
-from gridplan_builder._dataset import build
-from gridplan_builder._generate import load_recipe
+from gridplan_builder._dataset.writing import build
+from gridplan_builder._generate.recipe import load_recipe
 
 # The side, our subset and tiers, our rows, the peer's tasks, and the target.
 CASES = (

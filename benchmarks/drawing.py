@@ -10,8 +10,9 @@ from matplotlib import figure
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from benchmarks.measuring import Figure, cpu_seconds, interleaved, ratios, rounded
-from gridplan._data import open_dataset, stored_image
-from gridplan._grading import loads
+from gridplan._data.dataset import open_dataset
+from gridplan._data.views import stored_image
+from gridplan._grading.json_text import loads
 from gridplan_builder import present
 
 Row = dict[str, Any]

@@ -16,9 +16,10 @@ from minigrid.envs import FourRoomsEnv
 import gridplan
 from benchmarks.evaluating import inspect_eval, vf_eval
 from benchmarks.measuring import Figure, cpu_seconds, interleaved, program, ratios, rounded, run
-from gridplan._data import open_dataset
-from gridplan._grading import read_task, tagged
-from gridplan._kinds.carcassonne.game import OPPONENTS, Match
+from gridplan._data.dataset import open_dataset
+from gridplan._grading.grading import read_task, tagged
+from gridplan._kinds.carcassonne.game.match import Match
+from gridplan._kinds.carcassonne.game.players import OPPONENTS
 from gridplan.trainers import TRLEnvironment
 from tests.support.chat_server import chat_server
 

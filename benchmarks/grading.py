@@ -11,9 +11,9 @@ from typing import Any
 import gridplan
 from benchmarks.building import peer_dataset
 from benchmarks.measuring import Figure, cpu_seconds, interleaved, rates, ratios
-from gridplan._data import open_dataset
+from gridplan._data.dataset import open_dataset
 from gridplan_builder import make_task
-from gridplan_builder._tasks import maker_of
+from gridplan_builder._tasks.maker import maker_of
 
 WORDS = {"U": "up", "D": "down", "L": "left", "R": "right"}
 PEER_CELLS = {".": "O", "#": "X", "S": "*", "G": "#"}

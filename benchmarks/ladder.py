@@ -18,8 +18,8 @@ from benchmarks.measuring import (
     ratio,
     run,
 )
-from gridplan._data import open_dataset
-from gridplan._grading import read_task
+from gridplan._data.dataset import open_dataset
+from gridplan._grading.grading import read_task
 from gridplan_builder._kinds.geo.tour.maker import stops
 from gridplan_builder._kinds.geo.tour.solver import cheapest_order
 from tests.support.oracles.stops import tour_by_cp_sat

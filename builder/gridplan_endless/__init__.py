@@ -9,9 +9,11 @@ import verifiers.v1 as vf
 from pydantic import Field, model_validator
 
 from gridplan import GridplanEnv, GridplanHarness
-from gridplan._adapters import view_record
-from gridplan._adapters.verifiers.v1 import GradingConfig, GridplanTask, task_of
-from gridplan._data import TEXT, TRAIN, seconds_for
+from gridplan._adapters.records import view_record
+from gridplan._adapters.verifiers.v1.taskset import GradingConfig, GridplanTask, task_of
+from gridplan._data.selection import seconds_for
+from gridplan._data.splits import TRAIN
+from gridplan._data.views import TEXT
 from gridplan_builder import stream
 
 __all__ = ["EndlessTaskset", "GridplanEnv", "GridplanHarness"]

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from gridplan._data import IMAGE, IMAGES, pictured, stored_image
+from gridplan._data.views import IMAGE, IMAGES, pictured, stored_image
 from gridplan_cli._records import Columns, Record
 
 Chat = list[dict[str, Any]]

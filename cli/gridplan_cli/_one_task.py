@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import DEV, open_dataset, read_slice
+from gridplan._data.dataset import open_dataset
+from gridplan._data.slices import read_slice
+from gridplan._data.splits import DEV
 from gridplan_cli._options import DATASET_HELP, add_slice
 from gridplan_cli._own_answer import check_own_answer
 from gridplan_cli._terminal import printable

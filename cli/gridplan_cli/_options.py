@@ -6,17 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gridplan._data import (
-    MAX_DIFFICULTY,
-    VIEWS,
-    Selection,
-    chosen_subsets,
-    open_dataset,
-    read_slice,
-)
+from gridplan._data.dataset import open_dataset
+from gridplan._data.selection import Selection, chosen_subsets
+from gridplan._data.slices import MAX_DIFFICULTY, read_slice
+from gridplan._data.views import VIEWS
 
 if TYPE_CHECKING:
-    from gridplan_cli._reporting import Output
+    from gridplan_cli._reporting.reports import Output
 
 DATASET_HELP = "a folder, or OWNER/NAME[@REVISION] on the Hub (default: the packaged release)"
 
@@ -102,7 +98,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 
 def output_of(args: argparse.Namespace) -> "Output":
-    from gridplan_cli._reporting import Output
+    from gridplan_cli._reporting.reports import Output
 
     return Output(
         "json" if args.json else args.table or "text",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gridplan import TaskError, grade
-from gridplan._grading import Row, tagged
+from gridplan._grading.grading import Row, tagged
 from gridplan_schema._validation import brief
 
 

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data import IMAGES, MANIFEST, read_manifest, real_path, replacing, with_image_column
+from gridplan._data.dataset import MANIFEST, read_manifest
+from gridplan._data.paths import real_path, replacing
+from gridplan._data.views import IMAGES, with_image_column
 from gridplan_cli._terminal import say
 
 RUN_FILES = ("traces.jsonl", "results.jsonl")

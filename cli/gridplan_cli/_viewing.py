@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from gridplan._data import Selection
-from gridplan._grading import Row
-from gridplan_builder._tasks import Gaps, present, view_fault
+from gridplan._data.selection import Selection
+from gridplan._grading.grading import Row
+from gridplan_builder._tasks.views import Gaps, present, view_fault
 from gridplan_cli._terminal import say
 
 

@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from gridplan._errors import DatasetError, GridplanError, TaskError
-from gridplan._grading import Grade, grade, score, start
+from gridplan._grading.episodes import start
+from gridplan._grading.grading import grade, score
+from gridplan._grading.rules import Grade
 
 # verifiers finds its plugins by reading every name here.
 __all__ = [
@@ -23,17 +25,19 @@ __all__ = [
 ]
 
 _LOADED_ON_USE = {
-    "GridplanEnv": "_adapters.verifiers.v1",
-    "GridplanHarness": "_adapters.verifiers.v1",
-    "GridplanTaskset": "_adapters.verifiers.v1",
-    "load_environment": "_adapters.verifiers",
-    "load_tasks": "_data",
+    "GridplanEnv": "_adapters.verifiers.v1.env",
+    "GridplanHarness": "_adapters.verifiers.v1.harness",
+    "GridplanTaskset": "_adapters.verifiers.v1.taskset",
+    "load_environment": "_adapters.verifiers.loading",
+    "load_tasks": "_data.tasks",
 }
 
 if TYPE_CHECKING:
-    from gridplan._adapters.verifiers import load_environment
-    from gridplan._adapters.verifiers.v1 import GridplanEnv, GridplanHarness, GridplanTaskset
-    from gridplan._data import load_tasks
+    from gridplan._adapters.verifiers.loading import load_environment
+    from gridplan._adapters.verifiers.v1.env import GridplanEnv
+    from gridplan._adapters.verifiers.v1.harness import GridplanHarness
+    from gridplan._adapters.verifiers.v1.taskset import GridplanTaskset
+    from gridplan._data.tasks import load_tasks
 else:
 
     def __getattr__(name: str) -> object:

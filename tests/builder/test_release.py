@@ -67,3 +67,19 @@ def test_the_card_its_picture_and_the_copies_of_the_licence_are_current():
     assert ROOT / "dataset_card.md" in files
     stale = [path.name for path, content in files.items() if path.read_bytes() != content]
     assert not stale, "run `python -m gridplan_builder._dataset.release --keep-rows`"
+
+
+def test_the_release_keeps_its_digests():
+    source = open_dataset()
+    found = {
+        f"{subset}/{split}": source.entry(subset, split)["digest"][:16]
+        for subset in ("ladder", "play")
+        for split in ("train", "dev")
+    }
+    assert found == {
+        "ladder/train": "e15510ffc51d57d4",
+        "ladder/dev": "78a3b183d90256a5",
+        "play/train": "da35dfe90e6053c0",
+        "play/dev": "ab89c5c73007781b",
+    }
+    assert source.manifest["digest"].startswith("784dc997722d9b9d")

@@ -12,7 +12,7 @@ import gridplan
 from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task
 from gridplan._grading.kinds import KINDS
-from gridplan._kinds.carcassonne.shared import tile_of
+from gridplan._kinds.carcassonne.shared.tiles import tile_of
 from gridplan_builder import make_task, present, stream
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.views import ViewedEpisode, view_fault

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import gridplan
-from gridplan._data import file_hash
+from gridplan._data.dataset import file_hash
 from gridplan_cli import main
 from tests.support.building import built, manifest_of, rows_of
 

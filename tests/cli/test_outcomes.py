@@ -9,9 +9,9 @@ import pytest
 from aiohttp import web
 
 import gridplan
-from gridplan._grading import Tokens, failure_of, read_usage
 from gridplan._grading.finishes import finish_family
-from gridplan._grading.tokens import was_cut
+from gridplan._grading.outcomes import failure_of
+from gridplan._grading.tokens import Tokens, read_usage, was_cut
 from tests.support.chat_server import Reply, chat_server, completion, error
 from tests.support.evaluating import KEY
 from tests.support.playing import play_rows

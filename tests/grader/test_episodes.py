@@ -10,14 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gridplan
-from gridplan._grading import read_task
-from gridplan._kinds.carcassonne.game import MAX_FAULTS, OPPONENTS, Contest, Match, Setup
+from gridplan._grading.grading import read_task
+from gridplan._kinds.carcassonne.game.match import Match
+from gridplan._kinds.carcassonne.game.players import OPPONENTS
+from gridplan._kinds.carcassonne.game.rules import MAX_FAULTS, Contest, Setup
 from gridplan._kinds.fog import View, parse
-from gridplan_builder._kinds.carcassonne.base import Move
+from gridplan_builder._kinds.carcassonne.base.solver import Move
 from gridplan_builder._kinds.carcassonne.game.maker import REFERENCE
 from gridplan_builder._kinds.fog import explorer
 from gridplan_builder._kinds.fog.walkers import WALKERS, arrives
-from gridplan_builder._tasks import maker_of, solved_chat
+from gridplan_builder._tasks.maker import maker_of
+from gridplan_builder._tasks.worked import solved_chat
 from tests.support.playing import play_rows, played, replies_of
 from tests.support.rollouts import first_rows, solved
 from tests.support.samples import tagged

@@ -2,9 +2,17 @@
 
 from typing import Any
 
-from gridplan._data import TRAIN, Source
-from gridplan_builder._generate import SUBSETS, Plan, levels_of, strata_of
-from gridplan_builder._tasks import Scored, by_tier, lazy_rewards, mean_scores, scored_rows
+from gridplan._data.dataset import Source
+from gridplan._data.splits import TRAIN
+from gridplan_builder._generate.recipe import Plan, levels_of
+from gridplan_builder._generate.subsets import SUBSETS, strata_of
+from gridplan_builder._tasks.baselines import (
+    Scored,
+    by_tier,
+    lazy_rewards,
+    mean_scores,
+    scored_rows,
+)
 
 BASELINE_ROWS = 1024
 

@@ -7,10 +7,12 @@ from typing import Any
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from gridplan._data import DEV, IMAGES, TEST, Source
-from gridplan._grading import Row
+from gridplan._data.dataset import Source
+from gridplan._data.splits import DEV, TEST
+from gridplan._data.views import IMAGES
+from gridplan._grading.grading import Row
 from gridplan_builder._dataset.imported import imported_header, is_imported
-from gridplan_builder._tasks import by_tier, scored_rows
+from gridplan_builder._tasks.baselines import by_tier, scored_rows
 
 ASSETS = Path(__file__).parents[1] / "assets"
 CARD = "README.md"

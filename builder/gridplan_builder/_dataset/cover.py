@@ -3,11 +3,14 @@
 from dataclasses import replace
 from xml.etree import ElementTree
 
-from gridplan._data import DEV, Slice, Source
-from gridplan._grading import Row
-from gridplan_builder._drawing import INK, to_svg
-from gridplan_builder._generate import SUBSETS
-from gridplan_builder._tasks import scene_of
+from gridplan._data.dataset import Source
+from gridplan._data.slices import Slice
+from gridplan._data.splits import DEV
+from gridplan._grading.grading import Row
+from gridplan_builder._drawing.scene import INK
+from gridplan_builder._drawing.svg import to_svg
+from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._tasks.pictures import scene_of
 
 # Each level, and the height of its panels.
 LEVELS = {1: 120, 10: 220}

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from PIL import Image
 
-from gridplan._data import IMAGES
-from gridplan._grading import Row
-from gridplan_builder._drawing import MAX_SIDE
-from gridplan_builder._generate import Table
+from gridplan._data.views import IMAGES
+from gridplan._grading.grading import Row
+from gridplan_builder._drawing.raster import MAX_SIDE
+from gridplan_builder._generate.tables import Table
 
 _FIELDS = ("id", "kind", "tier", "difficulty", "seed", "spec", "optimum", "answer")
 _BETWEEN, _AFTER = "\x1f", "\x1e"

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data import MANIFEST, open_dataset, read_manifest
+from gridplan._data.dataset import MANIFEST, open_dataset, read_manifest
 from gridplan_builder._dataset.imported import is_imported
 from gridplan_builder._dataset.staging import check_replaceable
-from gridplan_builder._generate import Table
+from gridplan_builder._generate.tables import Table
 
 
 class Summary(NamedTuple):

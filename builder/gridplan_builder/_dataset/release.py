@@ -6,11 +6,12 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from gridplan._data import MANIFEST, RELEASE, open_dataset
+from gridplan._data.dataset import MANIFEST, RELEASE, open_dataset
 from gridplan_builder._dataset.card import ASSETS, PICTURE, card
 from gridplan_builder._dataset.cover import cover_svg
 from gridplan_builder._dataset.writing import build
-from gridplan_builder._generate import available_cores, load_recipe, start_workers
+from gridplan_builder._generate.recipe import load_recipe
+from gridplan_builder._generate.workers import available_cores, start_workers
 
 ROOT = Path(__file__).parents[3]
 # `prime env push` leaves the root's copies out of its archive, so the package keeps its own.

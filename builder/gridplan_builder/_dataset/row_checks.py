@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridplan import TaskError
-from gridplan._data import IMAGE, IMAGES, SPLITS, TEXT
-from gridplan._grading import Row, grade, loads, read_task, tagged
-from gridplan_builder._generate import SUBSETS, Plan, levels_of, strata_of
-from gridplan_builder._sampling import Stratum, stratum_of
-from gridplan_builder._tasks import (
-    fingerprint_of,
-    maker_of,
-    read_spec,
-    share_of,
-    solved_row,
-    view_fault,
-)
+from gridplan._data.splits import SPLITS
+from gridplan._data.views import IMAGE, IMAGES, TEXT
+from gridplan._grading.grading import Row, grade, read_task, tagged
+from gridplan._grading.json_text import loads
+from gridplan_builder._generate.recipe import Plan, levels_of
+from gridplan_builder._generate.subsets import SUBSETS, strata_of
+from gridplan_builder._sampling.seeds import stratum_of
+from gridplan_builder._sampling.strata import Stratum
+from gridplan_builder._tasks.maker import maker_of
+from gridplan_builder._tasks.rows import read_spec, solved_row
+from gridplan_builder._tasks.splits import fingerprint_of, share_of
+from gridplan_builder._tasks.views import view_fault
 from gridplan_schema._validation import brief, explain, validator
 
 

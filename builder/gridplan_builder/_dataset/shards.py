@@ -9,9 +9,9 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from gridplan._data import file_hash
+from gridplan._data.dataset import file_hash
 from gridplan_builder._dataset.digests import canonical_rows
-from gridplan_builder._generate import Table
+from gridplan_builder._generate.tables import Table
 
 GROUPS_A_SHARD = 128
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data import GITIGNORE, MANIFEST, file_hash, read_manifest, real_path
+from gridplan._data.dataset import MANIFEST, file_hash, read_manifest
+from gridplan._data.paths import GITIGNORE, real_path
 
 _DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 # A disk has this at its root, where only its administrator may look.

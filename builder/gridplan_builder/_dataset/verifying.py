@@ -11,22 +11,17 @@ import pyarrow as pa
 import yaml
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data import IMAGE, MANIFEST, TEST, TEXT, Source, check_layout, file_hash, read_shard
+from gridplan._data.damage import check_layout
+from gridplan._data.dataset import MANIFEST, Source, file_hash, read_shard
+from gridplan._data.splits import TEST
+from gridplan._data.views import IMAGE, TEXT
 from gridplan_builder._dataset.card import CARD, configs
 from gridplan_builder._dataset.digests import canonical_row, dataset_digest
 from gridplan_builder._dataset.row_checks import check_rows, without_images
-from gridplan_builder._generate import (
-    COLUMNS,
-    INLINE,
-    PICTURED_COLUMNS,
-    Plan,
-    Progress,
-    Workers,
-    check_recipe,
-    generate,
-    rows_of,
-    silent,
-)
+from gridplan_builder._generate.mixing import Progress, generate, silent
+from gridplan_builder._generate.recipe import Plan, check_recipe
+from gridplan_builder._generate.tables import COLUMNS, PICTURED_COLUMNS, rows_of
+from gridplan_builder._generate.workers import INLINE, Workers
 from gridplan_schema._validation import brief, validator
 
 MAX_FAULTS = 50

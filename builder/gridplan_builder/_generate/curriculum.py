@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from gridplan import GridplanError
-from gridplan._data import MAX_DIFFICULTY, Tiers, whole_argument
-from gridplan._grading import Row
+from gridplan._data.selection import whole_argument
+from gridplan._data.slices import MAX_DIFFICULTY, Tiers
+from gridplan._grading.grading import Row
 from gridplan_builder._generate.streaming import Draws, RecipePath
 from gridplan_schema._validation import brief
 

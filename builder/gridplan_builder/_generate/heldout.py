@@ -3,7 +3,7 @@
 from hashlib import scrypt
 
 from gridplan import GridplanError
-from gridplan._data import DEV, TEST
+from gridplan._data.splits import DEV, TEST
 from gridplan_builder._generate.recipe import Plan, Recipe
 
 SECRET_VARIABLE = "GRIDPLAN_HELDOUT_SECRET"

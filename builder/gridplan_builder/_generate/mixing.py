@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from itertools import cycle, islice
 
 from gridplan import GridplanError
-from gridplan._data import SPLITS
+from gridplan._data.splits import SPLITS
 from gridplan_builder._generate.recipe import Recipe, TierPlan, tier_plans
 from gridplan_builder._generate.scheduling import Scheduler, SeedStream
 from gridplan_builder._generate.tables import RowRef, RowRefs
 from gridplan_builder._generate.workers import Workers
-from gridplan_builder._sampling import Stratum, public_key, stream_key, variant_of
+from gridplan_builder._sampling.seeds import public_key, stream_key, variant_of
+from gridplan_builder._sampling.strata import Stratum
 
 Progress = Callable[[str, int], object]
 """Hears what is being worked on and how many more rows are done."""

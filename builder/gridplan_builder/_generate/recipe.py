@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridplan import GridplanError
-from gridplan._data import DEV, MAX_DIFFICULTY, SPLITS, WHOLE, Slice
-from gridplan_builder._files import FileTooLarge, open_text
+from gridplan._data.slices import MAX_DIFFICULTY, WHOLE, Slice
+from gridplan._data.splits import DEV, SPLITS
+from gridplan_builder._files.text import FileTooLarge, open_text
 from gridplan_builder._generate.subsets import CEILINGS, SUBSETS, Levels, strata_of
-from gridplan_builder._sampling import Stratum
+from gridplan_builder._sampling.strata import Stratum
 from gridplan_schema._validation import explain, unknown
 
 DEFAULT = Path(__file__).with_name("default.toml")

@@ -8,11 +8,14 @@ from random import Random
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import TEXT, TRAIN, Difficulty, Tiers, read_slice, whole_argument
+from gridplan._data.selection import whole_argument
+from gridplan._data.slices import Difficulty, Tiers, read_slice
+from gridplan._data.splits import TRAIN
+from gridplan._data.views import TEXT
 from gridplan_builder._generate.recipe import TierPlan, check_counts, load_recipe, tier_plans
 from gridplan_builder._generate.scheduling import barren_limit, no_task_found
-from gridplan_builder._sampling import public_key, seed_range, stream_key, variant_of
-from gridplan_builder._tasks import Gaps, checked_view, kind_fault, present, view_fault
+from gridplan_builder._sampling.seeds import public_key, seed_range, stream_key, variant_of
+from gridplan_builder._tasks.views import Gaps, checked_view, kind_fault, present, view_fault
 
 RecipePath = str | os.PathLike[str] | None
 

@@ -4,17 +4,19 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import DEV, TEST, TRAIN
-from gridplan_builder._kinds.carcassonne import CARCASSONNE_TIERS
-from gridplan_builder._kinds.carcassonne.base_v2 import carcassonne_level
-from gridplan_builder._kinds.carcassonne.game import game_level
-from gridplan_builder._kinds.fog import fog_level
-from gridplan_builder._kinds.geo import GEO_TIERS
-from gridplan_builder._kinds.geo.grid_path import terrain_level
-from gridplan_builder._kinds.geo.rescue_v2 import rescue_level
-from gridplan_builder._kinds.geo.tour import tour_level
-from gridplan_builder._kinds.route import LARGE_TIERS, SMALL_TIERS, route_level
-from gridplan_builder._sampling import Stratum
+from gridplan._data.splits import DEV, TEST, TRAIN
+from gridplan_builder._kinds.carcassonne.base_v2.ladder import carcassonne_level
+from gridplan_builder._kinds.carcassonne.game.levels import game_level
+from gridplan_builder._kinds.carcassonne.tiers import CARCASSONNE_TIERS
+from gridplan_builder._kinds.fog.levels import fog_level
+from gridplan_builder._kinds.geo.grid_path.ladder import terrain_level
+from gridplan_builder._kinds.geo.rescue_v2.ladder import rescue_level
+from gridplan_builder._kinds.geo.tiers import GEO_TIERS
+from gridplan_builder._kinds.geo.tour.ladder import tour_level
+from gridplan_builder._kinds.route.ladder import route_level
+from gridplan_builder._kinds.route.large_boards import LARGE_TIERS
+from gridplan_builder._kinds.route.small_boards import SMALL_TIERS
+from gridplan_builder._sampling.strata import Stratum
 
 Levels = Mapping[str, Mapping[str, Any]]
 """One tier's parameters, by the number of the level."""

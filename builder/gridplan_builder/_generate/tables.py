@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gridplan._data import IMAGES, with_image_column
-from gridplan._grading import Row
+from gridplan._data.views import IMAGES, with_image_column
+from gridplan._grading.grading import Row
 
 GROUP_ROWS = 2048
 GROUP_BYTES = 32 * 2**20

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from gridplan import GridplanError
-from gridplan_builder._files import MAX_LINES_ABOVE_HEADER, open_text
+from gridplan_builder._files.text import MAX_LINES_ABOVE_HEADER, open_text
 from gridplan_builder._importing.results import Fault, Origin
 from gridplan_schema._validation import brief
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gridplan import GridplanError
 from gridplan._kinds.route import KIND
-from gridplan_builder._files import open_text
+from gridplan_builder._files.text import open_text
 from gridplan_builder._importing.results import (
     MAX_SIDE,
     Candidate,

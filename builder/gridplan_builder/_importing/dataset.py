@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from gridplan import GridplanError
-from gridplan._data import DEV, TRAIN, open_dataset
-from gridplan._grading import Row, read_task
-from gridplan_builder._dataset import Destination, write_dataset
-from gridplan_builder._generate import Progress, Workers, grouped_rows, round_robin
+from gridplan._data.dataset import open_dataset
+from gridplan._data.splits import DEV, TRAIN
+from gridplan._grading.grading import Row, read_task
+from gridplan_builder._dataset.overwriting import Destination
+from gridplan_builder._dataset.writing import write_dataset
+from gridplan_builder._generate.mixing import Progress, round_robin
+from gridplan_builder._generate.tables import grouped_rows
+from gridplan_builder._generate.workers import Workers
 from gridplan_builder._importing.formats import read_files
 from gridplan_builder._importing.results import (
     Candidate,
@@ -23,7 +27,8 @@ from gridplan_builder._importing.results import (
 )
 from gridplan_builder._importing.scratch import scratch_folder
 from gridplan_builder._importing.solving import Solved, solve_all, unpack
-from gridplan_builder._tasks import CUSTOM, fingerprint_of, share_of
+from gridplan_builder._tasks.rows import CUSTOM
+from gridplan_builder._tasks.splits import fingerprint_of, share_of
 
 MAX_TASKS = 100_000
 MAX_FAULTS = 1000

@@ -18,7 +18,8 @@ from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
 from gridplan import GridplanError
-from gridplan_builder._files import open_text, read_json_records
+from gridplan_builder._files.json_records import read_json_records
+from gridplan_builder._files.text import open_text
 from gridplan_builder._importing.place_tasks import MAX_PLACES
 from gridplan_builder._importing.places import Findings, FoundPlace
 from gridplan_builder._importing.results import Fault, FileWarning, Origin

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from gridplan import GridplanError
 from gridplan._kinds.geo.grid_path import KIND
-from gridplan._kinds.geo.shared import FREE, WALL
-from gridplan_builder._files import open_text
+from gridplan._kinds.geo.shared.grid import FREE, WALL
+from gridplan_builder._files.text import open_text
 from gridplan_builder._importing.results import (
     MAX_SIDE,
     Candidate,
@@ -22,7 +22,7 @@ from gridplan_builder._importing.results import (
     Results,
     left_out,
 )
-from gridplan_builder._kinds.geo.grid_path import grid_path_spec
+from gridplan_builder._kinds.geo.grid_path.samplers import grid_path_spec
 from gridplan_schema._validation import brief
 
 TIER = "movingai"

@@ -7,15 +7,17 @@ from random import Random
 from typing import Any
 
 from gridplan import TaskError
-from gridplan._grading import whole
+from gridplan._grading.json_text import whole
 from gridplan._kinds.geo import utm, waypoints
 from gridplan._kinds.geo.great_circle import KIND
-from gridplan._kinds.geo.shared import Place, distance_km
+from gridplan._kinds.geo.shared.sphere import Place, distance_km
 from gridplan._kinds.geo.utm import share_a_grid
 from gridplan._kinds.geo.waypoints import parse
-from gridplan_builder._kinds.geo.shared import Atlas, is_hard_network, shortest_route
+from gridplan_builder._kinds.geo.shared.network import is_hard_network, shortest_route
+from gridplan_builder._kinds.geo.shared.places import Atlas
 from gridplan_builder._kinds.geo.waypoints import corridor, waypoints_spec
-from gridplan_builder._tasks import fingerprint_of, read_spec
+from gridplan_builder._tasks.rows import read_spec
+from gridplan_builder._tasks.splits import fingerprint_of
 from gridplan_schema._validation import brief
 
 MAX_PLACES = 100_000

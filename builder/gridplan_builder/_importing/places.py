@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from gridplan_builder._files import header_key
+from gridplan_builder._files.tables import header_key
 from gridplan_builder._importing.place_tasks import MAX_NAME_LENGTH, MAX_PLACES, Point, sample_specs
 from gridplan_builder._importing.results import (
     DEFAULT_SAMPLES,

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan import GridplanError, TaskError
-from gridplan._grading import whole
+from gridplan._grading.json_text import whole
 from gridplan._kinds.geo.grid_path import KIND
-from gridplan._kinds.geo.shared import FREE, WALL
+from gridplan._kinds.geo.shared.grid import FREE, WALL
 from gridplan_builder._importing.results import (
     DEFAULT_SAMPLES,
     Candidate,
@@ -21,8 +21,10 @@ from gridplan_builder._importing.results import (
     Results,
     fewer_than_asked,
 )
-from gridplan_builder._kinds.geo.grid_path import WALK_SIZES, accept, solve, walk_spec
-from gridplan_builder._tasks import fingerprint_of, read_spec
+from gridplan_builder._kinds.geo.grid_path.maker import solve
+from gridplan_builder._kinds.geo.grid_path.samplers import WALK_SIZES, accept, walk_spec
+from gridplan_builder._tasks.rows import read_spec
+from gridplan_builder._tasks.splits import fingerprint_of
 
 TIER = "elevation"
 # Sampling ends after this many solved tasks in a row, or this many windows, bring no hard one.

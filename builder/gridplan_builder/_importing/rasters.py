@@ -13,7 +13,7 @@ from pyproj import CRS
 from pyproj.exceptions import ProjError
 
 from gridplan import GridplanError
-from gridplan_builder._files import open_text
+from gridplan_builder._files.text import open_text
 from gridplan_builder._importing.ascii_grids import write_plain_copy
 from gridplan_builder._importing.raster_tasks import Window, sample_walks
 from gridplan_builder._importing.raster_units import Georeference, georeference, height_unit

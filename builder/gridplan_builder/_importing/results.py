@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gridplan_builder._tasks import MAX_NESTING
+from gridplan_builder._tasks.rows import MAX_NESTING
 
 DEFAULT_SAMPLES = 100
 MAX_SIDE = 1024

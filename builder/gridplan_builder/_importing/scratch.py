@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gridplan import GridplanError
-from gridplan._data import NO_SPACE
+from gridplan._data.paths import NO_SPACE
 
 
 @contextmanager

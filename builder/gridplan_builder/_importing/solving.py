@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gridplan import TaskError
-from gridplan._grading import grade, tagged
+from gridplan._grading.grading import grade, tagged
 from gridplan_builder._importing.results import TOO_DEEP, Candidate, prompt_hash
-from gridplan_builder._tasks import fingerprint_of, maker_of, read_spec, solved_row
+from gridplan_builder._tasks.maker import maker_of
+from gridplan_builder._tasks.rows import read_spec, solved_row
+from gridplan_builder._tasks.splits import fingerprint_of
 
 
 class Solved(NamedTuple):

@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gridplan._data import MAX_DIFFICULTY
-from gridplan._grading import KINDS
-from gridplan_builder._files import NESTED_TOO_DEEPLY, read_json_records
-from gridplan_builder._generate import COLUMNS
+from gridplan._data.slices import MAX_DIFFICULTY
+from gridplan._grading.kinds import KINDS
+from gridplan_builder._files.json_records import NESTED_TOO_DEEPLY, read_json_records
+from gridplan_builder._generate.tables import COLUMNS
 from gridplan_builder._importing.results import (
     TOO_DEEP,
     Candidate,
@@ -21,7 +21,7 @@ from gridplan_builder._importing.results import (
     Results,
     prompt_hash,
 )
-from gridplan_builder._tasks import ALL
+from gridplan_builder._tasks.baselines import ALL
 from gridplan_schema._validation import brief, load_schema, unknown
 
 MAX_BYTES = 128 * 2**20

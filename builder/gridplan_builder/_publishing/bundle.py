@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import DatasetError
-from gridplan._data import MANIFEST, Source, read_manifest
-from gridplan_builder._dataset import CARD, OUR_FILES, card_text, is_imported
+from gridplan._data.dataset import MANIFEST, Source, read_manifest
+from gridplan_builder._dataset.card import CARD, OUR_FILES
+from gridplan_builder._dataset.card import card as card_text
+from gridplan_builder._dataset.imported import is_imported
 
 Manifest = dict[str, Any]
 

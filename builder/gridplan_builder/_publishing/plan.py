@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gridplan import DatasetError
-from gridplan._data import MANIFEST
-from gridplan_builder._dataset import CARD
+from gridplan._data.dataset import MANIFEST
+from gridplan_builder._dataset.card import CARD
 from gridplan_builder._publishing.bundle import (
     Bundle,
     Manifest,

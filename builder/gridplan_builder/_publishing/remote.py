@@ -11,8 +11,8 @@ from typing import Any
 from huggingface_hub import HfApi, errors, get_session
 
 from gridplan import DatasetError
-from gridplan._data import MANIFEST, MAX_MANIFEST_BYTES, file_hash, read_manifest
-from gridplan._data.hub import is_lost, is_transient, status_of
+from gridplan._data.dataset import MANIFEST, MAX_MANIFEST_BYTES, file_hash, read_manifest
+from gridplan._data.hub.calls import is_lost, is_transient, status_of
 from gridplan_builder._publishing.bundle import Manifest
 
 TIMEOUT_SECONDS = 60.0

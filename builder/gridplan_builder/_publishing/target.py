@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from huggingface_hub.utils import HFValidationError, validate_repo_id  # type: ignore[attr-defined]
 
 from gridplan import GridplanError
-from gridplan._data import Source
-from gridplan._data.hub import COMMIT
+from gridplan._data.dataset import Source
+from gridplan._data.hub.download import COMMIT
 from gridplan_schema._validation import brief
 
 _TAG = re.compile(r"(?!.*\.\.)\w[\w.-]{0,99}(?<!\.)(?<!\.lock)", re.ASCII)

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
-from gridplan._grading import P, Reply, Task, rules_of
-from gridplan_builder._tasks import Policy, Solution
+from gridplan._grading.kinds import rules_of
+from gridplan._grading.reply import Reply
+from gridplan._grading.rules import P, Task
+from gridplan_builder._tasks.maker import Policy, Solution
 
 
 def defeats(kind: str, filters: Mapping[str, Policy[P]], problem: P, best: Solution) -> bool:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from gridplan import GridplanError
-from gridplan._grading import rules_of
+from gridplan._grading.kinds import rules_of
 from gridplan_builder._sampling.seeds import share_of_seed
 from gridplan_builder._sampling.strata import Sampler, Stratum
-from gridplan_builder._tasks import fingerprint_of, share_of
+from gridplan_builder._tasks.splits import fingerprint_of, share_of
 from gridplan_schema._validation import unknown
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from hashlib import sha256, shake_256
 import numpy as np
 
 from gridplan_builder._sampling.strata import Seeds, Stratum
-from gridplan_builder._tasks import share_of
+from gridplan_builder._tasks.splits import share_of
 
 VARIANTS = 64
 _PAGE = 1024

@@ -7,8 +7,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan._grading import rules_of
-from gridplan_builder._tasks import Solution, fingerprint_of, maker_of, share_of, solved_row
+from gridplan._grading.kinds import rules_of
+from gridplan_builder._tasks.maker import Solution, maker_of
+from gridplan_builder._tasks.rows import solved_row
+from gridplan_builder._tasks.splits import fingerprint_of, share_of
 
 DIFFICULTIES = range(1, 6)
 

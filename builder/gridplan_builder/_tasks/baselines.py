@@ -6,8 +6,10 @@ from itertools import islice
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
-from gridplan._data import TRAIN, Source
-from gridplan._grading import Row, dumps, grade, loads, read_task, reward_of, score, tagged
+from gridplan._data.dataset import Source
+from gridplan._data.splits import TRAIN
+from gridplan._grading.grading import Row, grade, read_task, reward_of, score, tagged
+from gridplan._grading.json_text import dumps, loads
 from gridplan_builder._tasks.maker import maker_of
 
 ALL = "all"

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from importlib import import_module
 from random import Random
 from typing import Any, Generic, NamedTuple
 
-from gridplan._grading import KINDS, Grade, P, Row, Task
-from gridplan_builder._drawing import Scene
+from gridplan._grading.grading import Row
+from gridplan._grading.kinds import load_maker
+from gridplan._grading.rules import Grade, P, Task
+from gridplan_builder._drawing.scene import Scene
 
 Policy = Callable[[P], str | None]
 """A cheap way to answer: a problem to a submission, or to `None` where it does not apply."""
@@ -88,7 +88,6 @@ class Maker(Generic[P]):
     views: Views[P] | None = None
 
 
-@cache
 def maker_of(kind: str) -> Maker[Any]:
-    maker: Maker[Any] = import_module(f"gridplan_builder._kinds.{KINDS[kind]}").MAKER
+    maker: Maker[Any] = load_maker(kind)
     return maker

@@ -4,16 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from gridplan._grading import (
-    Row,
-    grade,
-    has_turns,
-    read_reply,
-    read_task,
-    rules_of,
-    transcript_script,
-)
-from gridplan_builder._drawing import Scene, to_svg, to_terminal
+from gridplan._grading.games import transcript_script
+from gridplan._grading.grading import Row, grade, has_turns, read_task
+from gridplan._grading.kinds import rules_of
+from gridplan._grading.reply import read_reply
+from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._drawing.svg import to_svg
+from gridplan_builder._drawing.terminal import to_terminal
 from gridplan_builder._tasks.maker import Attempt, maker_of
 
 

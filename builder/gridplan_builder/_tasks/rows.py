@@ -7,7 +7,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from gridplan import TaskError
-from gridplan._grading import dumps, rules_of, whole
+from gridplan._grading.json_text import dumps, whole
+from gridplan._grading.kinds import rules_of
 from gridplan_builder._tasks.maker import Solution, maker_of
 from gridplan_schema._validation import brief, explain, place, validator
 

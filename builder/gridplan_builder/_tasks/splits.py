@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
 
-from gridplan._data import SPLITS
+from gridplan._data.splits import SPLITS
 from gridplan_builder._tasks.maker import maker_of
 
 _SHARES = [name for name, split in SPLITS.items() for _ in range(split.tenths)]

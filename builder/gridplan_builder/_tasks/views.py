@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gridplan import GridplanError, TaskError
-from gridplan._data import IMAGE, IMAGES, TEXT, VIEWS, stored_image
-from gridplan._grading import Episode, Row, read_task
-from gridplan_builder._drawing import most_cells, to_image
+from gridplan._data.views import IMAGE, IMAGES, TEXT, VIEWS, stored_image
+from gridplan._grading.episodes import Episode
+from gridplan._grading.grading import Row, read_task
+from gridplan_builder._drawing.raster import most_cells, to_image
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_schema._validation import brief, unknown
 

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from gridplan import TaskError
-from gridplan._data import IMAGES, TEXT
-from gridplan._grading import Row, grade, read_task, submissions_in, tagged, whole
+from gridplan._data.views import IMAGES, TEXT
+from gridplan._grading.games import submissions_in
+from gridplan._grading.grading import Row, grade, read_task, tagged
+from gridplan._grading.json_text import whole
 from gridplan_builder._tasks.maker import Working, maker_of
 from gridplan_builder._tasks.views import ViewedEpisode
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import DEV
-from gridplan._grading import REWARDS, loads
+from gridplan._data.splits import DEV
+from gridplan._grading.grading import REWARDS
+from gridplan._grading.json_text import loads
 from gridplan_cli._options import (
     add_output,
     add_selection,
@@ -61,14 +62,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_cli._evaluation import (
-        Plan,
-        evaluate,
-        pinned_dataset,
-        read_system_prompt,
-        saved_settings,
-        user_endpoint,
-    )
+    from gridplan_cli._evaluation.endpoint import user_endpoint
+    from gridplan_cli._evaluation.evaluating import evaluate
+    from gridplan_cli._evaluation.folder import saved_settings
+    from gridplan_cli._evaluation.plan import Plan, pinned_dataset
+    from gridplan_cli._evaluation.prompting import read_system_prompt
 
     named = {name: getattr(args, name) for name in SAMPLING_OPTIONS}
     sampling = args.sampling | {name: value for name, value in named.items() if value is not None}

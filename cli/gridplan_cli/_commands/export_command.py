@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import TEXT, TRAIN, open_dataset
+from gridplan._data.dataset import open_dataset
+from gridplan._data.splits import TRAIN
+from gridplan._data.views import TEXT
 from gridplan_cli._options import add_selection, add_view, selections_of, whole_number
 from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._terminal import say
@@ -34,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._tasks import solved_chat
+    from gridplan_builder._tasks.worked import solved_chat
     from gridplan_cli._chats import chat_form
     from gridplan_cli._progress import progress_bar
     from gridplan_cli._records import check_replaceable_file, not_replaceable, record_writer
@@ -84,7 +86,7 @@ def _streamed(args: argparse.Namespace) -> Tasks:
 
 def _holds_other_replies(path: Path, dataset: str | None) -> bool:
     """A model's chats can have an export's columns, so the replies to known tasks are compared."""
-    from gridplan_builder._tasks import solved_chat
+    from gridplan_builder._tasks.worked import solved_chat
 
     if not (path.exists() and path.stat().st_size):
         return False

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from gridplan._data import open_dataset
+from gridplan._data.dataset import open_dataset
 from gridplan_cli._options import DATASET_HELP, add_output, add_thinking, output_of
 
 
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_cli._reporting import report_replies
+    from gridplan_cli._reporting.reports import report_replies
 
     report_replies(args.replies, open_dataset(args.dataset), args.thinking, output_of(args))
     return 0

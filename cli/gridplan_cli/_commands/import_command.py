@@ -8,13 +8,13 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gridplan._data import DEV
+from gridplan._data.splits import DEV
 from gridplan_cli._options import add_jobs, add_json, whole_number
 from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import print_json, printable, say, table
 
 if TYPE_CHECKING:
-    from gridplan_builder._importing import Import
+    from gridplan_builder._importing.dataset import Import
 
 MAX_SAMPLES = 10_000
 MAX_WINDOW = 128
@@ -120,9 +120,10 @@ def _licence(name: str) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._dataset import Destination
-    from gridplan_builder._generate import available_cores, start_workers
-    from gridplan_builder._importing import Import, Options
+    from gridplan_builder._dataset.overwriting import Destination
+    from gridplan_builder._generate.workers import available_cores, start_workers
+    from gridplan_builder._importing.dataset import Import
+    from gridplan_builder._importing.results import Options
 
     destination = Destination.at(args.out, overwrite=args.overwrite)
     job = Import(

@@ -4,8 +4,9 @@ import argparse
 import sys
 
 from gridplan import start
-from gridplan._data import TEXT
-from gridplan._grading import has_turns, read_reply, tagged
+from gridplan._data.views import TEXT
+from gridplan._grading.grading import has_turns, tagged
+from gridplan._grading.reply import read_reply
 from gridplan_cli._one_task import add_task, chosen_task
 from gridplan_cli._terminal import printable, say
 
@@ -15,8 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._drawing import to_terminal
-    from gridplan_builder._tasks import frames, present, scene_of
+    from gridplan_builder._drawing.terminal import to_terminal
+    from gridplan_builder._tasks.pictures import frames, scene_of
+    from gridplan_builder._tasks.views import present
 
     # A terminal cannot show a dataset's pictures.
     episode, answers = start(row := present(chosen_task(args), TEXT)), list[str]()

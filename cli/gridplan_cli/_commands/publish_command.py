@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data import Source, open_dataset
+from gridplan._data.dataset import Source, open_dataset
 from gridplan_cli._options import add_jobs, add_json
 from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import dataset_table, print_json, printable, say, table
 
 if TYPE_CHECKING:
-    from gridplan_builder._publishing import Plan
+    from gridplan_builder._publishing.plan import Plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,8 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan._data.hub import TOKEN_REMEDY, token
-    from gridplan_builder._publishing import Target, Upload, check_target, read_bundle
+    from gridplan._data.hub.calls import TOKEN_REMEDY, token
+    from gridplan_builder._publishing.bundle import read_bundle
+    from gridplan_builder._publishing.target import Target, check_target
+    from gridplan_builder._publishing.upload import Upload
 
     source = open_dataset(args.folder)
     target = Target(args.repo, args.public, args.tag, args.overwrite)
@@ -70,8 +72,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _verify(source: Source, jobs: int | None) -> None:
-    from gridplan_builder._dataset import verify
-    from gridplan_builder._generate import available_cores, start_workers
+    from gridplan_builder._dataset.verifying import verify
+    from gridplan_builder._generate.workers import available_cores, start_workers
 
     say(f"Verifying {source.label}, digest {source.manifest['digest']}")
     total = sum(source.entry(*split)["rows"] for split in source.splits())

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_cli._reporting import report_runs
+    from gridplan_cli._reporting.reports import report_runs
 
     report_runs(args.runs, output_of(args))
     return 0

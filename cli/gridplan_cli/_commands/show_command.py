@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from gridplan import GridplanError
-from gridplan._data import IMAGE, IMAGES, TEXT
-from gridplan._grading import has_turns
+from gridplan._data.views import IMAGE, IMAGES, TEXT
+from gridplan._grading.grading import has_turns
 from gridplan_cli._one_task import add_task, chosen_task
 from gridplan_cli._options import add_view
 from gridplan_cli._records import replacing_with_notice
@@ -29,8 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._drawing import to_svg, to_terminal
-    from gridplan_builder._tasks import present, scene_of
+    from gridplan_builder._drawing.svg import to_svg
+    from gridplan_builder._drawing.terminal import to_terminal
+    from gridplan_builder._tasks.pictures import scene_of
+    from gridplan_builder._tasks.views import present
 
     if args.view == IMAGE and (args.reply or not args.out or args.out.suffix.lower() != ".png"):
         raise GridplanError(

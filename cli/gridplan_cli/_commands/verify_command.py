@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from gridplan._data import open_dataset
+from gridplan._data.dataset import open_dataset
 from gridplan_cli._options import DATASET_HELP, add_jobs, add_json
 from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import dataset_table, print_json, say, table
@@ -16,8 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._dataset import MAX_FAULTS, baseline_figures, verify
-    from gridplan_builder._generate import available_cores, start_workers
+    from gridplan_builder._dataset.baselines import baseline_figures
+    from gridplan_builder._dataset.verifying import MAX_FAULTS, verify
+    from gridplan_builder._generate.workers import available_cores, start_workers
 
     source = open_dataset(args.dataset)
     digest = source.manifest["digest"]

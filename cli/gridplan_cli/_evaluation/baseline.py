@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any
 
-from gridplan._grading import ModelTurn, Row, has_turns, submissions_in, tagged
-from gridplan_builder._tasks import POLICIES
+from gridplan._grading.games import submissions_in
+from gridplan._grading.grading import Row, has_turns, tagged
+from gridplan._grading.responses import ModelTurn
+from gridplan_builder._tasks.baselines import POLICIES
 
 
 class Baseline:

@@ -13,7 +13,8 @@ from urllib.parse import parse_qsl
 import openai
 
 from gridplan import GridplanError
-from gridplan._grading import ModelTurn, ServerError, read_completion, server_error
+from gridplan._grading.completions import ServerError, read_completion, server_error
+from gridplan._grading.responses import ModelTurn
 from gridplan_cli._evaluation.endpoint import REFUSED, UNPAID, Endpoint
 from gridplan_cli._evaluation.streams import EventStream, StreamProgress, read_stream
 

@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from gridplan import GridplanError
-from gridplan._adapters import without_key
+from gridplan._adapters.records import without_key
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 REFUSED = (401, 403)

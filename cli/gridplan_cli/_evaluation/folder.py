@@ -13,7 +13,8 @@ from typing import TextIO
 from filelock import FileLock, Timeout
 
 from gridplan import GridplanError
-from gridplan._data import TEST, keep_out_of_git, real_path
+from gridplan._data.paths import keep_out_of_git, real_path
+from gridplan._data.splits import TEST
 from gridplan_cli._evaluation.plan import Settings
 
 RUNS = Path("runs")

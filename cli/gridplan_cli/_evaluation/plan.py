@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from gridplan._data import TEXT, Selection, Slice
+from gridplan._data.selection import Selection
+from gridplan._data.slices import Slice
+from gridplan._data.views import TEXT
 from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._evaluation.prompting import Preface
 from gridplan_cli._viewing import Viewed

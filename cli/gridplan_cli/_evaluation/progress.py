@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from gridplan._grading import ServerError
+from gridplan._grading.completions import ServerError
 from gridplan_cli._evaluation.endpoint import REQUEST_FAULTS
 
 MAX_STREAK = 16

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import TRAIN, sent_prompt
-from gridplan._grading import Row, has_turns, tagged
-from gridplan_builder._files import open_text
-from gridplan_builder._tasks import first_rows
+from gridplan._data.splits import TRAIN
+from gridplan._data.views import sent_prompt
+from gridplan._grading.grading import Row, has_turns, tagged
+from gridplan_builder._files.text import open_text
+from gridplan_builder._tasks.baselines import first_rows
 from gridplan_cli._viewing import Viewed
 
 MAX_SYSTEM_BYTES = 2**20

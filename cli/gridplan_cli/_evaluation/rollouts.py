@@ -10,17 +10,13 @@ from typing import Any, Protocol
 
 from tqdm import tqdm
 
-from gridplan._data import fewer_collections, pictured, sent_prompt
-from gridplan._grading import (
-    GRADED_OUTCOMES,
-    Failure,
-    ModelTurn,
-    Row,
-    ServerError,
-    early_end,
-    failure_of,
-)
-from gridplan_builder._tasks import ViewedEpisode
+from gridplan._data.garbage import fewer_collections
+from gridplan._data.views import pictured, sent_prompt
+from gridplan._grading.completions import ServerError
+from gridplan._grading.grading import Row
+from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, early_end, failure_of
+from gridplan._grading.responses import ModelTurn
+from gridplan_builder._tasks.views import ViewedEpisode
 from gridplan_cli._evaluation.baseline import Baseline
 from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._evaluation.folder import new_log

@@ -8,7 +8,10 @@ from math import inf
 from time import monotonic
 from typing import Any
 
-from gridplan._grading import ModelTurn, Row, ServerError, rejection_family
+from gridplan._grading.completions import ServerError
+from gridplan._grading.finishes import rejection_family
+from gridplan._grading.grading import Row
+from gridplan._grading.responses import ModelTurn
 from gridplan_cli._evaluation.client import Client
 from gridplan_cli._evaluation.endpoint import REQUEST_FAULTS, UNPAID
 from gridplan_cli._evaluation.plan import Plan

@@ -6,7 +6,9 @@ from typing import Any
 
 import openai
 
-from gridplan._grading import ModelTurn, ServerError, read_turn, read_usage, server_error
+from gridplan._grading.completions import ServerError, server_error
+from gridplan._grading.responses import ModelTurn, read_turn
+from gridplan._grading.tokens import read_usage
 
 MAX_REPLY_CHARACTERS = 2**24
 USAGE_SECONDS = 5.0

@@ -10,11 +10,22 @@ from time import time
 from typing import Any
 from uuid import uuid4
 
-from gridplan._adapters import info_of, metrics_of, stop_condition_of, task_columns, view_record
-from gridplan._data import Selection, replacing, without_pictures
-from gridplan._grading import GRADED_OUTCOMES, Failure, ModelTurn, outcome_of, reward_of
+from gridplan._adapters.records import (
+    info_of,
+    metrics_of,
+    stop_condition_of,
+    task_columns,
+    view_record,
+)
+from gridplan._data.paths import replacing
+from gridplan._data.selection import Selection
+from gridplan._data.views import without_pictures
+from gridplan._grading.grading import reward_of
+from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, outcome_of
+from gridplan._grading.responses import ModelTurn
 from gridplan_cli._evaluation.plan import Plan
-from gridplan_cli._reporting.read import TASKS_FILE, rollouts_by_line
+from gridplan_cli._reporting.read.runs import TASKS_FILE
+from gridplan_cli._reporting.read.traces import rollouts_by_line
 
 TRACES = "traces.jsonl"
 

@@ -5,36 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gridplan._data import Source, real_path
+from gridplan._data.dataset import Source
+from gridplan._data.paths import real_path
 from gridplan_cli._records import RUN_FILES
-from gridplan_cli._reporting.measure import (
-    BaselineCache,
-    Report,
-    Tally,
-    comparisons,
-    models_of,
-    summarise,
-    tabulate,
-)
-from gridplan_cli._reporting.read import (
-    Rollout,
-    Run,
-    find_run,
-    open_replies,
-    planned_rollouts,
-    read_run,
-    run_settings,
-)
-from gridplan_cli._reporting.render import (
-    RowWriter,
-    check_page_path,
-    check_rows_path,
-    row_writer,
-    to_latex,
-    to_markdown,
-    to_text,
-    write_page,
-)
+from gridplan_cli._reporting.measure.baselines import BaselineCache
+from gridplan_cli._reporting.measure.study import comparisons, models_of, tabulate
+from gridplan_cli._reporting.measure.summary import Report, summarise
+from gridplan_cli._reporting.measure.tally import Tally
+from gridplan_cli._reporting.read.matching import Run, open_replies
+from gridplan_cli._reporting.read.rollouts import Rollout
+from gridplan_cli._reporting.read.runs import find_run, planned_rollouts, read_run, run_settings
+from gridplan_cli._reporting.render.page import check_page_path, write_page
+from gridplan_cli._reporting.render.papers import to_latex, to_markdown
+from gridplan_cli._reporting.render.rows import RowWriter, check_rows_path, row_writer
+from gridplan_cli._reporting.render.terminal import to_text
 from gridplan_cli._terminal import print_json, say
 from gridplan_schema._validation import brief
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from gridplan._adapters.trl import TRLReward
 from gridplan._errors import GridplanError
-from gridplan._grading import Row
+from gridplan._grading.grading import Row
 
 STATE_FILE = "curriculum.json"
 _OBSERVED = ("id", "seed", "tier", "difficulty")

@@ -18,22 +18,16 @@ from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stde
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from gridplan._adapters.records import task_columns, view_record
-from gridplan._data import DEV, IMAGES, Difficulty, Tiers, image_url, select
-from gridplan._grading import (
-    GRADED_OUTCOMES,
-    NO_ANSWER,
-    REWARDS,
-    Episode,
-    Failure,
-    ModelTurn,
-    Tokens,
-    early_end,
-    failure_of,
-    outcome_of,
-    read_reply,
-    read_turn,
-    reward_of,
-)
+from gridplan._data.selection import select
+from gridplan._data.slices import Difficulty, Tiers
+from gridplan._data.splits import DEV
+from gridplan._data.views import IMAGES, image_url
+from gridplan._grading.episodes import NO_ANSWER, Episode
+from gridplan._grading.grading import REWARDS, reward_of
+from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, early_end, failure_of, outcome_of
+from gridplan._grading.reply import read_reply
+from gridplan._grading.responses import ModelTurn, read_turn
+from gridplan._grading.tokens import Tokens
 
 ROLLOUT = "gridplan:rollout"
 RETRIES = 3

@@ -4,17 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from gridplan._data import TEXT
-from gridplan._grading import (
-    GRADED_COLUMNS,
-    GRADED_OUTCOMES,
-    Failure,
-    Grade,
-    ModelTurn,
-    failure_of,
-    read_turn,
-    read_usage,
-)
+from gridplan._data.views import TEXT
+from gridplan._grading.grading import GRADED_COLUMNS
+from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, failure_of
+from gridplan._grading.responses import ModelTurn, read_turn
+from gridplan._grading.rules import Grade
+from gridplan._grading.tokens import read_usage
 
 CARRIED_COLUMNS = ("id", *GRADED_COLUMNS)
 OVERFLOW_STOP = "context_length"

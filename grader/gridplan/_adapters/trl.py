@@ -7,15 +7,15 @@ from gridplan._adapters.records import CARRIED_COLUMNS
 from gridplan._adapters.thinking import ThinkingWatch
 from gridplan._adapters.trl_environment import TRLEnvironment
 from gridplan._errors import TaskError
-from gridplan._grading import (
+from gridplan._grading.grading import (
     GRADED_COLUMNS,
-    KINDS,
     Row,
     checked_reward,
     refuse_turns,
     reward_of,
     score,
 )
+from gridplan._grading.kinds import KINDS
 
 
 class TRLReward:

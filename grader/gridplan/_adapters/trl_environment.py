@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from gridplan._grading import Episode, dumps, tagged
+from gridplan._grading.episodes import Episode
+from gridplan._grading.grading import tagged
+from gridplan._grading.json_text import dumps
 
 OVER = "The episode is over. Call no more tools."
 

@@ -8,19 +8,14 @@ from typing import Any
 
 from gridplan._adapters.records import CARRIED_COLUMNS
 from gridplan._adapters.thinking import ThinkingWatch
-from gridplan._data import (
-    DEV,
-    IMAGES,
-    DatasetName,
-    Difficulty,
-    Tiers,
-    open_dataset,
-    read_slice,
-    replacing,
-    with_image_column,
-)
+from gridplan._data.dataset import DatasetName, open_dataset
+from gridplan._data.paths import replacing
+from gridplan._data.slices import Difficulty, Tiers, read_slice
+from gridplan._data.splits import DEV
+from gridplan._data.views import IMAGES, with_image_column
 from gridplan._errors import GridplanError, TaskError
-from gridplan._grading import checked_reward, dumps, grade, loads, refuse_turns, reward_of
+from gridplan._grading.grading import checked_reward, grade, refuse_turns, reward_of
+from gridplan._grading.json_text import dumps, loads
 
 _OTHER_TRAINERS = "train on it with verifiers v1 or TRL"
 _SOURCE_PREFIX = "gridplan/"

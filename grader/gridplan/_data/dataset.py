@@ -16,7 +16,7 @@ from gridplan._data.paths import real_path
 from gridplan._data.slices import WHOLE, Slice
 from gridplan._data.views import TEXT
 from gridplan._errors import DatasetError, GridplanError
-from gridplan._grading import loads
+from gridplan._grading.json_text import loads
 from gridplan_schema._validation import brief, first_fault, unknown
 
 FORMAT_VERSION = 1
@@ -172,7 +172,7 @@ def open_dataset(dataset: DatasetName = None) -> Source:
             f"there is no folder {name!r} (looking from {Path.cwd()}); run `gridplan build` "
             "to make one, or name a Hub dataset as OWNER/NAME"
         )
-    from gridplan._data.hub import pin
+    from gridplan._data.hub.download import pin
 
     pinned, fetch = pin(on_hub[1], on_hub[2])
     return Source(pinned, read_manifest(fetch(MANIFEST), pinned), fetch)

@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex
 from gridplan._data.dataset import DatasetName, Source, open_dataset
 from gridplan._data.slices import WHOLE, Difficulty, Slice, Tiers, read_slice
 from gridplan._errors import DatasetError, GridplanError
-from gridplan._grading import checked_reward
+from gridplan._grading.grading import checked_reward
 from gridplan_schema._validation import brief
 
 ALL = "all"

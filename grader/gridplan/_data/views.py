@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from io import BytesIO
 from typing import Any
 
-from gridplan._grading import Row
+from gridplan._grading.grading import Row
 
 VIEWS = TEXT, COORDINATES, ADJACENCY, IMAGE = "text", "coordinates", "adjacency", "image"
 IMAGES = "images"

@@ -43,3 +43,9 @@ def rules_of(kind: str) -> Rules[Any]:
         raise TaskError(f"kind is unknown: {unknown('kind', kind, KINDS)}")
     rules: Rules[Any] = import_module(f"gridplan._kinds.{KINDS[kind]}").RULES
     return rules
+
+
+@cache
+def load_maker(kind: str) -> Any:
+    """The kind's `Maker`. Grading never needs it, so the builder is imported only here."""
+    return import_module(f"gridplan_builder._kinds.{KINDS[kind]}").MAKER

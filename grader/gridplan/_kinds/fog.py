@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from gridplan._grading import UNFINISHED, Cell, Grade, Verdict, game_rules
+from gridplan._grading.answers import Cell
+from gridplan._grading.games import UNFINISHED, game_rules
+from gridplan._grading.rules import Grade, Verdict
 from gridplan._kinds import route
 from gridplan._kinds.route import MOVES, Board, form_fault
 

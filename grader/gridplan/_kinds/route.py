@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._grading import Grade, Reply, Rules, Task, Verdict
+from gridplan._grading.reply import Reply
+from gridplan._grading.rules import Grade, Rules, Task, Verdict
 
 KIND = "route-v1"
 

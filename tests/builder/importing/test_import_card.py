@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gridplan._data import open_dataset
-from gridplan_builder._dataset import verify
+from gridplan._data.dataset import open_dataset
+from gridplan_builder._dataset.verifying import verify
 from tests.support.docs import ROOT
 from tests.support.hub_server import NAME
 

@@ -6,8 +6,10 @@ from functools import cache, partial
 from random import Random
 from typing import Any, NamedTuple
 
-from gridplan._data import IMAGE, TEXT
-from gridplan._grading import Cell, Task, loads
+from gridplan._data.views import IMAGE, TEXT
+from gridplan._grading.answers import Cell
+from gridplan._grading.json_text import loads
+from gridplan._grading.rules import Task
 from gridplan._kinds.carcassonne.edges import (
     KIND,
     MATCH_POINTS,
@@ -18,7 +20,7 @@ from gridplan._kinds.carcassonne.edges import (
     rotations_of,
     scored_moves,
 )
-from gridplan._kinds.carcassonne.shared import (
+from gridplan._kinds.carcassonne.shared.layout import (
     ANY,
     ROTATIONS,
     STEPS,
@@ -27,28 +29,24 @@ from gridplan._kinds.carcassonne.shared import (
     fitting,
     turned,
 )
-from gridplan_builder._drawing import OPTIMAL, Scene
-from gridplan_builder._kinds.carcassonne.shared import (
+from gridplan_builder._drawing.scene import OPTIMAL, Scene
+from gridplan_builder._kinds.carcassonne.shared.board_picture import Shown, board_scene, shown_reply
+from gridplan_builder._kinds.carcassonne.shared.canonical import least_image, moved_edges
+from gridplan_builder._kinds.carcassonne.shared.moves import (
     ESSAY,
-    EXPLAIN,
-    PLACING,
-    Shown,
     anywhere,
-    board_scene,
-    board_text,
     chance,
-    edges_face,
     favourites,
-    least_image,
-    moved_edges,
     neighbours,
-    shown_reply,
     spellings,
     split_baselines,
     submission,
 )
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution, Views, Working, cell_name
+from gridplan_builder._kinds.carcassonne.shared.text import EXPLAIN, PLACING, board_text
+from gridplan_builder._kinds.carcassonne.shared.tile_picture import edges_face
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Views, Working
+from gridplan_builder._tasks.worked import cell_name
 
 MAX_TILES_BY_DIFFICULTY = (4, 5, 8, 16)
 

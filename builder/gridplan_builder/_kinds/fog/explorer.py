@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from heapq import heappop, heappush
 
-from gridplan._grading import Cell
+from gridplan._grading.answers import Cell
 from gridplan._kinds.fog import WALL, View
 from gridplan._kinds.route import MOVES
 

@@ -9,15 +9,10 @@ from typing import Any
 from gridplan._kinds.fog import KIND, parse
 from gridplan_builder._kinds.fog.maker import explore
 from gridplan_builder._kinds.fog.walkers import WALKERS, Walker, arrives
-from gridplan_builder._kinds.route import RouteLevel, route_specs
-from gridplan_builder._sampling import (
-    Range,
-    RejectionSampler,
-    Stratum,
-    in_share,
-    level_stratum,
-    share_of_seed,
-)
+from gridplan_builder._kinds.route.ladder import RouteLevel, route_specs
+from gridplan_builder._sampling.levels import Range, in_share, level_stratum
+from gridplan_builder._sampling.seeds import share_of_seed
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 
 # A budget that one order of ties meets by luck would not be fair to another.
 TIE_ORDERS = "UDLR", "RLDU"

@@ -5,9 +5,10 @@ from functools import partial
 from random import Random
 
 from gridplan import TaskError
-from gridplan._grading import Task, played, script_of, submissions_in
+from gridplan._grading.games import played, script_of, submissions_in
+from gridplan._grading.rules import Task
 from gridplan._kinds.fog import WALL, Fog, Walk
-from gridplan_builder._drawing import (
+from gridplan_builder._drawing.scene import (
     FREE_FILL,
     GOAL,
     PLAN,
@@ -21,8 +22,8 @@ from gridplan_builder._drawing import (
 from gridplan_builder._kinds.fog import explorer
 from gridplan_builder._kinds.fog.views import MIST, VIEWS, figure, prompt, retold
 from gridplan_builder._kinds.fog.walkers import WALKERS, best_walk
-from gridplan_builder._kinds.route import MAKER as IN_VIEW
-from gridplan_builder._tasks import Attempt, Maker, Solution, Turns
+from gridplan_builder._kinds.route.maker import MAKER as IN_VIEW
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns
 
 MOVES_BY_DIFFICULTY = (8, 24, 64, 160)
 

@@ -2,11 +2,11 @@
 
 import re
 
-from gridplan._data import ADJACENCY, COORDINATES, IMAGE, TEXT
+from gridplan._data.views import ADJACENCY, COORDINATES, IMAGE, TEXT
 from gridplan._kinds.fog import WALL, Fog, Walk
-from gridplan_builder._drawing import FREE_FILL, GOAL, PLAN, WALL_FILL, Marker, Scene, Square
-from gridplan_builder._kinds.route import cell_list, linked
-from gridplan_builder._tasks import Views
+from gridplan_builder._drawing.scene import FREE_FILL, GOAL, PLAN, WALL_FILL, Marker, Scene, Square
+from gridplan_builder._kinds.route.views import cell_list, linked
+from gridplan_builder._tasks.maker import Views
 
 MIST = "#aab4be"
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice, permutations, product
 
-from gridplan._grading import script_of
+from gridplan._grading.games import script_of
 from gridplan._kinds.fog import Fog
 from gridplan._kinds.route import MOVES, OPEN, Board, steps
 

@@ -11,42 +11,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan import TaskError
-from gridplan._data import TEXT
-from gridplan._grading import Cell, Task, read_object
+from gridplan._data.views import TEXT
+from gridplan._grading.answers import Cell, read_object
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.drone import KIND, MOVES, Drone, Position, Zone, energy, read_positions
-from gridplan._kinds.geo.shared import FREE, Grid
-from gridplan_builder._drawing import FAILURE, Label, Line, Scene, Shape
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
-    ROUNDING,
+from gridplan._kinds.geo.shared.grid import FREE, Grid
+from gridplan_builder._drawing.scene import FAILURE, Label, Line, Scene, Shape
+from gridplan_builder._kinds.geo.shared.canonical import raster_form
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, squares, with_paths
+from gridplan_builder._kinds.geo.shared.grid_search import (
     Costs,
     GridGraph,
-    Spec,
     ahead,
-    between,
-    cell_text,
-    cells_text,
-    closing_text,
     counting_moves,
-    difficulty_by_moves,
-    end_markers,
-    facing_cells,
-    is_hard_path,
-    jacksboro_share,
-    jacksboro_window,
-    matrix_text,
     only_towards,
+)
+from gridplan_builder._kinds.geo.shared.jacksboro import jacksboro_share, jacksboro_window
+from gridplan_builder._kinds.geo.shared.map_views import cell_text, cells_text, matrix_text
+from gridplan_builder._kinds.geo.shared.paths import (
+    difficulty_by_moves,
+    is_hard_path,
     path_solution,
     path_submission,
-    raster_form,
-    side_by_side,
     squared_distance,
-    squares,
     wander,
-    with_paths,
 )
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Policy, Solution, greedy_walk
+from gridplan_builder._kinds.geo.shared.random_maps import Spec, between, facing_cells, side_by_side
+from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.search import greedy_walk
 
 
 def airspace(problem: Drone) -> NDArray[np.bool_]:

@@ -7,28 +7,27 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from gridplan._grading import Malformed, Task, dumps, field, number, read_object, whole
+from gridplan._grading.answers import Malformed, field, number, read_object
+from gridplan._grading.json_text import dumps, whole
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.great_circle import BEARING_DEGREES, DISTANCE_SHARE, KIND, GreatCircle
-from gridplan._kinds.geo.shared import EARTH_RADIUS_KM, bearing, distance_km, wrapped
-from gridplan_builder._drawing import GOAL, START, Marker, Scene
-from gridplan_builder._kinds.geo.shared import (
+from gridplan._kinds.geo.shared.sphere import EARTH_RADIUS_KM, bearing, distance_km, wrapped
+from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.places import (
     DEGREES,
-    ESSAY,
     HAVERSINE,
-    MARKER_RADIUS,
     airports,
-    arc,
-    closing_text,
     flat_offset_km,
     mirrored,
-    on_map,
     place_text,
     random_pair,
     unnamed_place,
-    world,
 )
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution, Working
+from gridplan_builder._kinds.geo.shared.text import closing_text
+from gridplan_builder._kinds.geo.shared.world_picture import MARKER_RADIUS, arc, on_map, world
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
 
 FARTHEST_KM_BY_DIFFICULTY = (3000, 7000, 12000)
 

@@ -10,8 +10,10 @@ from itertools import product
 from random import Random
 from typing import Any
 
-from gridplan._data import TEXT
-from gridplan._grading import Cell, Illegal, Malformed, Task, dumps, read_object, whole
+from gridplan._data.views import TEXT
+from gridplan._grading.answers import Cell, Malformed, read_object
+from gridplan._grading.json_text import dumps, whole
+from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.geo.heuristics import (
     KIND,
     METRICS,
@@ -20,28 +22,24 @@ from gridplan._kinds.geo.heuristics import (
     path_cost,
     read_counterexamples,
 )
-from gridplan._kinds.geo.shared import Grid, parse_ground
-from gridplan_builder._drawing import GOAL, Marker, Scene
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
+from gridplan._kinds.geo.shared.grid import Grid
+from gridplan._kinds.geo.shared.ground import parse_ground
+from gridplan_builder._drawing.scene import GOAL, Marker, Scene
+from gridplan_builder._kinds.geo.shared.canonical import ground_form
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import (
     as_far_as_legal,
-    cell_text,
-    closing_text,
-    costs_to,
-    ground_form,
     ground_scene,
-    ground_text,
     ground_views,
-    head_for_goal,
-    links,
-    obstacles,
-    patches,
-    path_through,
-    squared_distance,
-    wander,
 )
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum, defeats
-from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+from gridplan_builder._kinds.geo.shared.grid_search import costs_to, links, path_through
+from gridplan_builder._kinds.geo.shared.map_views import cell_text
+from gridplan_builder._kinds.geo.shared.paths import head_for_goal, squared_distance, wander
+from gridplan_builder._kinds.geo.shared.random_maps import obstacles, patches
+from gridplan_builder._kinds.geo.shared.text import closing_text, ground_text
+from gridplan_builder._sampling.filters import defeats
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 
 CELLS_BY_DIFFICULTY = (20, 36, 49, 72)
 FORMULAS = {

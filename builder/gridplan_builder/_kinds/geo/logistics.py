@@ -7,28 +7,22 @@ from random import Random
 from typing import Any
 
 from gridplan import TaskError
-from gridplan._data import TEXT
-from gridplan._grading import Task, dumps, whole
+from gridplan._data.views import TEXT
+from gridplan._grading.json_text import dumps, whole
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.logistics import KIND, Logistics, Stop
-from gridplan_builder._drawing import GOAL, PLACE, START, Marker, Scene
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
-    PACE,
-    ROUNDING,
-    cell_text,
-    closing_text,
-    covered_ground,
-    ground_form,
-    ground_scene,
-    ground_text,
-    ground_views,
-    open_distance,
-    path_through,
-    travel_cost,
-    with_paths,
-)
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum, defeats
-from gridplan_builder._tasks import Attempt, Maker, Policy, Search, Solution
+from gridplan_builder._drawing.scene import GOAL, PLACE, START, Marker, Scene
+from gridplan_builder._kinds.geo.shared.canonical import ground_form
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import ground_scene, ground_views, with_paths
+from gridplan_builder._kinds.geo.shared.grid_search import path_through, travel_cost
+from gridplan_builder._kinds.geo.shared.map_views import cell_text
+from gridplan_builder._kinds.geo.shared.random_maps import PACE, covered_ground, open_distance
+from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text, ground_text
+from gridplan_builder._sampling.filters import defeats
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.search import Search
 
 DEPOT = "depot"
 

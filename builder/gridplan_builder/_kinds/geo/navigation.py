@@ -13,8 +13,10 @@ from random import Random
 from typing import Any
 
 from gridplan import TaskError
-from gridplan._data import TEXT
-from gridplan._grading import Cell, Task, dumps
+from gridplan._data.views import TEXT
+from gridplan._grading.answers import Cell
+from gridplan._grading.json_text import dumps
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.navigation import (
     COMPASS,
     HEADINGS,
@@ -25,29 +27,31 @@ from gridplan._kinds.geo.navigation import (
     cells_visited,
     is_flat,
 )
-from gridplan._kinds.geo.shared import STRAIGHT, TOLERANCE, Grid, Ground
-from gridplan_builder._drawing import PLACE, WALL_FILL, Line, Marker, Scene
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
-    PACE,
-    cell_text,
-    closing_text,
-    costs_to,
-    covered_ground,
+from gridplan._kinds.geo.shared.grid import STRAIGHT, Grid
+from gridplan._kinds.geo.shared.ground import Ground
+from gridplan._kinds.geo.shared.judge import TOLERANCE
+from gridplan_builder._drawing.scene import PLACE, WALL_FILL, Line, Marker, Scene
+from gridplan_builder._kinds.geo.shared.canonical import ground_form
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import (
     end_markers,
-    far_cells,
-    ground_form,
     ground_scene,
-    ground_text,
     ground_views,
-    head_for_goal,
-    links,
-    open_distance,
-    wander,
     with_paths,
 )
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution, too_large
+from gridplan_builder._kinds.geo.shared.grid_search import costs_to, links
+from gridplan_builder._kinds.geo.shared.map_views import cell_text
+from gridplan_builder._kinds.geo.shared.paths import head_for_goal, wander
+from gridplan_builder._kinds.geo.shared.random_maps import (
+    PACE,
+    covered_ground,
+    far_cells,
+    open_distance,
+)
+from gridplan_builder._kinds.geo.shared.text import closing_text, ground_text
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution
+from gridplan_builder._tasks.search import too_large
 
 TICKS_BY_DIFFICULTY = (11, 15, 19, 24)
 CHARGER = "#0e8a8a"

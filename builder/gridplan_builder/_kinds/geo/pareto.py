@@ -8,34 +8,36 @@ from itertools import islice
 from random import Random
 
 from gridplan import TaskError
-from gridplan._data import TEXT
-from gridplan._grading import Cell, Malformed, Task, dumps, read_object
+from gridplan._data.views import TEXT
+from gridplan._grading.answers import Cell, Malformed, read_object
+from gridplan._grading.json_text import dumps
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.pareto import KIND, MAX_ROUTES, failure, read_routes
-from gridplan._kinds.geo.shared import CriteriaGrid
-from gridplan_builder._drawing import Scene
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
-    PATH_FIELD,
+from gridplan._kinds.geo.shared.criteria import CriteriaGrid
+from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._kinds.geo.shared.criteria import (
     Efficient,
-    Spec,
-    as_far_as_legal,
-    closing_text,
     criteria_form,
     criteria_parts,
     criteria_scene,
     criteria_text,
     efficient_paths,
-    grid_views,
-    head_for_goal,
-    is_hard_path,
     random_criteria,
-    refuse_past_limit,
     supported,
     walled_off,
+)
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import as_far_as_legal, grid_views
+from gridplan_builder._kinds.geo.shared.paths import (
+    head_for_goal,
+    is_hard_path,
+    refuse_past_limit,
     wander,
 )
-from gridplan_builder._sampling import RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+from gridplan_builder._kinds.geo.shared.random_maps import Spec
+from gridplan_builder._kinds.geo.shared.text import PATH_FIELD, closing_text
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 
 TABLES = ("time", "risk")
 POINTS_BY_DIFFICULTY = (3, 4, 5, 6)

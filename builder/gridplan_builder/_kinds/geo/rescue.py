@@ -6,34 +6,36 @@ from random import Random
 from typing import Any
 
 from gridplan import TaskError
-from gridplan._data import TEXT
-from gridplan._grading import Cell, Task, dumps
+from gridplan._data.views import TEXT
+from gridplan._grading.answers import Cell
+from gridplan._grading.json_text import dumps
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.rescue import KIND, Rescue, in_time
-from gridplan._kinds.geo.shared import FREE, Grid
-from gridplan_builder._drawing import GOAL, START, Marker, Scene
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
-    HIKING_PACE,
+from gridplan._kinds.geo.shared.grid import FREE, Grid
+from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
+from gridplan_builder._kinds.geo.shared.canonical import ground_form
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import ground_scene, ground_views, with_paths
+from gridplan_builder._kinds.geo.shared.grid_search import path_through, travel_cost
+from gridplan_builder._kinds.geo.shared.jacksboro import (
     JACKSBORO_CELL_SIZE,
-    PACE,
-    cell_text,
-    closing_text,
-    covered_ground,
-    ground_form,
-    ground_scene,
-    ground_text,
-    ground_views,
     jacksboro_share,
     jacksboro_window,
-    open_distance,
-    path_solution,
-    path_through,
-    travel_cost,
-    with_paths,
 )
-from gridplan_builder._kinds.geo.victims import working
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum, defeats
-from gridplan_builder._tasks import Attempt, Maker, Policy, Search, Solution
+from gridplan_builder._kinds.geo.shared.map_views import cell_text
+from gridplan_builder._kinds.geo.shared.paths import path_solution
+from gridplan_builder._kinds.geo.shared.random_maps import (
+    HIKING_PACE,
+    PACE,
+    covered_ground,
+    open_distance,
+)
+from gridplan_builder._kinds.geo.shared.text import closing_text, ground_text
+from gridplan_builder._kinds.geo.victims.working import working
+from gridplan_builder._sampling.filters import defeats
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.search import Search
 
 VICTIMS_IN_LEGEND = 12
 VICTIMS_BY_DIFFICULTY = (4, 5, 6, 7, 9)

@@ -5,22 +5,23 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from gridplan._grading import Task
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.roadmap import KIND, Roadmap
-from gridplan_builder._drawing import Scene
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
+from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.network import (
     NETWORK_BASELINES,
     is_hard_network,
     network_closing,
     network_guess,
     network_scene,
-    network_working,
     shortest_route,
     solve_network,
 )
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import SYMMETRIES, Attempt, Maker, Solution
+from gridplan_builder._kinds.geo.shared.working import network_working
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution
+from gridplan_builder._tasks.symmetry import SYMMETRIES
 
 SAMPLES_BY_DIFFICULTY = (6, 10, 15, 22, 30)
 

@@ -10,8 +10,10 @@ from random import Random
 from typing import Any, NamedTuple
 
 from gridplan import TaskError
-from gridplan._data import TEXT
-from gridplan._grading import Cell, Malformed, Task, dumps, loads, read_object
+from gridplan._data.views import TEXT
+from gridplan._grading.answers import Cell, Malformed, read_object
+from gridplan._grading.json_text import dumps, loads
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.search_choice import (
     COMPLEXITY,
     HEAP,
@@ -21,24 +23,17 @@ from gridplan._kinds.geo.search_choice import (
     read_algorithm,
     winners,
 )
-from gridplan._kinds.geo.shared import Grid
-from gridplan_builder._drawing import Scene
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
-    TERRAIN_COST,
-    closing_text,
-    end_markers,
-    free_mask,
-    grid_views,
-    map_text,
-    move_rules,
-    obstacles,
-    opening,
-    raster_form,
-    squares,
-)
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution, Working
+from gridplan._kinds.geo.shared.grid import Grid
+from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._kinds.geo.shared.canonical import raster_form
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, grid_views, squares
+from gridplan_builder._kinds.geo.shared.grid_search import free_mask
+from gridplan_builder._kinds.geo.shared.map_views import map_text
+from gridplan_builder._kinds.geo.shared.random_maps import obstacles
+from gridplan_builder._kinds.geo.shared.text import TERRAIN_COST, closing_text, move_rules, opening
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
 
 CELLS_BY_DIFFICULTY = (20, 30, 42, 56)
 BOUNDS = ("O(log V)", LINEAR, HEAP, "O(V E)", "O(2^V)")

@@ -14,7 +14,7 @@ from gridplan_builder._kinds.geo import (
     utm,
     waypoints,
 )
-from gridplan_builder._kinds.geo.grid_path import (
+from gridplan_builder._kinds.geo.grid_path.samplers import (
     DIAGONAL_STRATA,
     LAND_COVER_STRATA,
     OBSTACLE_STRATA,

@@ -6,42 +6,40 @@ from itertools import pairwise
 from random import Random
 
 from gridplan import TaskError
-from gridplan._data import TEXT
-from gridplan._grading import Cell, Task
-from gridplan._kinds.geo.shared import DISTANCE, parse_criteria
+from gridplan._data.views import TEXT
+from gridplan._grading.answers import Cell
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared.criteria import DISTANCE, parse_criteria
 from gridplan._kinds.geo.tradeoff import KIND, Tradeoff, path_score
-from gridplan_builder._drawing import Scene
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
-    PATH_FIELD,
-    ROUNDING,
-    Spec,
+from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._kinds.geo.shared.criteria import (
     best_path,
-    between,
-    closing_text,
     criteria_form,
     criteria_parts,
     criteria_scene,
     criteria_text,
-    difficulty_by_moves,
     efficient_paths,
-    grid_views,
-    head_for_goal,
-    is_hard_path,
     noisy_digits,
-    only_towards,
-    path_solution,
-    path_submission,
     random_criteria,
-    smooth_field,
     supported,
     walled_off,
-    wander,
     weighted_costs,
-    with_paths,
 )
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import grid_views, with_paths
+from gridplan_builder._kinds.geo.shared.grid_search import only_towards
+from gridplan_builder._kinds.geo.shared.paths import (
+    difficulty_by_moves,
+    head_for_goal,
+    is_hard_path,
+    path_solution,
+    path_submission,
+    wander,
+)
+from gridplan_builder._kinds.geo.shared.random_maps import Spec, between, smooth_field
+from gridplan_builder._kinds.geo.shared.text import PATH_FIELD, ROUNDING, closing_text
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 
 
 def _weighted(problem: Tradeoff, weights: Mapping[str, float]) -> list[Cell] | None:

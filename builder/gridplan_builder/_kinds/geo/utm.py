@@ -8,8 +8,10 @@ from functools import cache
 from random import Random
 from typing import Any
 
-from gridplan._grading import Malformed, Task, dumps, field, items, read_object, whole
-from gridplan._kinds.geo.shared import Place, closeness
+from gridplan._grading.answers import Malformed, field, items, read_object
+from gridplan._grading.json_text import dumps, whole
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared.sphere import Place, closeness
 from gridplan._kinds.geo.utm import (
     DISTANCE_METRES,
     DISTANCE_SHARE,
@@ -23,21 +25,19 @@ from gridplan._kinds.geo.utm import (
     zone,
     zone_number,
 )
-from gridplan_builder._drawing import INK, Marker, Point, Scene
-from gridplan_builder._kinds.geo.shared import (
+from gridplan_builder._drawing.scene import INK, Marker, Point, Scene
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.places import (
     DEGREES,
-    ESSAY,
-    MARKER_RADIUS,
-    closing_text,
     flat_offset_km,
     in_units,
-    on_map,
     place_text,
     unnamed_place,
-    world,
 )
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution, Working
+from gridplan_builder._kinds.geo.shared.text import closing_text
+from gridplan_builder._kinds.geo.shared.world_picture import MARKER_RADIUS, on_map, world
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
 
 FALSE_NORTHING = 10_000_000
 

@@ -9,30 +9,33 @@ from typing import Any
 
 import numpy as np
 
-from gridplan._grading import Task, whole
-from gridplan._kinds.geo.shared import bearing, distance_km
+from gridplan._grading.json_text import whole
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared.sphere import bearing, distance_km
 from gridplan._kinds.geo.waypoints import KIND, Waypoints
-from gridplan_builder._drawing import Scene
-from gridplan_builder._kinds.geo.shared import (
-    DEGREES,
-    ESSAY,
-    HAVERSINE,
+from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.network import (
     NETWORK_BASELINES,
-    Atlas,
-    airports,
-    destination,
     is_hard_network,
-    mirrored,
     network_closing,
     network_guess,
     network_scene,
-    network_working,
-    place_text,
-    random_pair,
     solve_network,
 )
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Attempt, Maker, Solution
+from gridplan_builder._kinds.geo.shared.places import (
+    DEGREES,
+    HAVERSINE,
+    Atlas,
+    airports,
+    mirrored,
+    place_text,
+    random_pair,
+)
+from gridplan_builder._kinds.geo.shared.working import network_working
+from gridplan_builder._kinds.geo.shared.world_picture import destination
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 
 POINTS_BY_DIFFICULTY = (7, 10, 11, 14, 18)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from random import Random
 
-from gridplan._grading import Row, read_task
+from gridplan._grading.grading import Row, read_task
 from gridplan._kinds.route import OPEN, Board, outcome, steps
 
 BEAM_WIDTH = 200

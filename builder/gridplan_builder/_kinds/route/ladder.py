@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan import GridplanError
-from gridplan._grading import Cell
-from gridplan._kinds.geo.shared import FREE, STRAIGHT, WALL, Grid, Ground
+from gridplan._grading.answers import Cell
+from gridplan._kinds.geo.shared.grid import FREE, STRAIGHT, WALL, Grid
+from gridplan._kinds.geo.shared.ground import Ground
 from gridplan._kinds.route import KIND, Board, parse
-from gridplan_builder._kinds.geo.shared import GridGraph, ahead, move_costs, painted
+from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, ahead, move_costs
+from gridplan_builder._kinds.geo.shared.random_maps import painted
 from gridplan_builder._kinds.route.baselines import greedy_walk, l_route, solves
 from gridplan_builder._kinds.route.walkers import (
     best_backing_walker,
@@ -22,16 +24,10 @@ from gridplan_builder._kinds.route.walkers import (
     greedy_best_first,
     straight_line,
 )
-from gridplan_builder._sampling import (
-    Level,
-    Range,
-    RejectionSampler,
-    Stratum,
-    in_share,
-    level_stratum,
-    share_of_seed,
-)
-from gridplan_builder._tasks import Policy
+from gridplan_builder._sampling.levels import Level, Range, in_share, level_stratum
+from gridplan_builder._sampling.seeds import share_of_seed
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Policy
 
 STARTS_TRIED, GOALS_TRIED = 4, 6
 # A decoy is longer than the optimum by at most this share of it, or by `DECOY_MOVES`.

@@ -18,7 +18,7 @@ from gridplan_builder._kinds.route.bulk import (
     words,
 )
 from gridplan_builder._kinds.route.layouts import FIRST_WORD, maze, rooms, scattered
-from gridplan_builder._sampling import Sample, Seeds, Stratum
+from gridplan_builder._sampling.strata import Sample, Seeds, Stratum
 
 SIZES = (9, 15, 21, 31)
 LAYOUTS = {"scattered": scattered, "rooms": rooms, "maze": maze}

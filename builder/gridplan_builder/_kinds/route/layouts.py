@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from gridplan_builder._kinds.route.bulk import ONE, Array, below, words
-from gridplan_builder._sampling import Seeds
+from gridplan_builder._sampling.strata import Seeds
 
 FIRST_WORD = 3
 """The random words before this one place the start and the goal."""

@@ -4,12 +4,9 @@ from bisect import bisect_left
 from dataclasses import replace
 from itertools import accumulate
 
-from gridplan._grading import Task
+from gridplan._grading.rules import Task
 from gridplan._kinds.route import Board, steps
-from gridplan_builder._drawing import (
-    Point,
-    Scene,
-)
+from gridplan_builder._drawing.scene import Point, Scene
 from gridplan_builder._kinds.route.baselines import (
     best_fixed_string,
     follow_wall,
@@ -30,7 +27,8 @@ from gridplan_builder._kinds.route.walkers import (
     two_ply_walker,
 )
 from gridplan_builder._kinds.route.working import working
-from gridplan_builder._tasks import SYMMETRIES, Attempt, Maker, open_box
+from gridplan_builder._tasks.maker import Attempt, Maker
+from gridplan_builder._tasks.symmetry import SYMMETRIES, open_box
 
 LONGEST_BY_DIFFICULTY = (4, 6, 8, 11)
 

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridplan._data import TRAIN
+from gridplan._data.splits import TRAIN
 from gridplan._kinds.route import KIND, steps
 from gridplan_builder._kinds.route.bulk import ONE, Array, Boards, below, finish, words
 from gridplan_builder._kinds.route.maker import difficulty_of
-from gridplan_builder._sampling import Sample, Seeds, Stratum
+from gridplan_builder._sampling.strata import Sample, Seeds, Stratum
 
 SIZE, STRIDE, MAX_MOVES = 5, 6, 24
 CELLS = [row * STRIDE + column for row in range(SIZE) for column in range(SIZE)]

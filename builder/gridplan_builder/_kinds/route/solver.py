@@ -4,7 +4,7 @@ from collections import deque
 
 from gridplan import TaskError
 from gridplan._kinds.route import OPEN, Board, steps
-from gridplan_builder._tasks import Solution
+from gridplan_builder._tasks.maker import Solution
 
 
 def distances(board: Board) -> dict[int, int]:

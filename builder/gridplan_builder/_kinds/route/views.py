@@ -2,11 +2,12 @@
 
 from collections.abc import Container, Iterable
 
-from gridplan._data import COORDINATES, IMAGE, TEXT
-from gridplan._grading import Cell
+from gridplan._data.views import COORDINATES, IMAGE, TEXT
+from gridplan._grading.answers import Cell
 from gridplan._kinds.route import MOVES, Board
-from gridplan_builder._drawing import FREE_FILL, GOAL, START, WALL_FILL, Marker, Scene, Square
-from gridplan_builder._tasks import Views, cell_name
+from gridplan_builder._drawing.scene import FREE_FILL, GOAL, START, WALL_FILL, Marker, Scene, Square
+from gridplan_builder._tasks.maker import Views
+from gridplan_builder._tasks.worked import cell_name
 
 CELLS = "Cells are (row,column), from (0,0) at the top left."
 PICTURE = (

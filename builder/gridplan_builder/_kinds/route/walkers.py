@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain, pairwise, permutations, product
 
 from gridplan._kinds.route import MOVES, OPEN, Board, steps
-from gridplan_builder._tasks import backing_walk, greedy_search, greedy_walk, off_the_line
+from gridplan_builder._tasks.search import backing_walk, greedy_search, greedy_walk, off_the_line
 
 Walk = Callable[[int, int], Sequence[int] | None]
 """From one end and the other to the cells of a route."""

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from itertools import accumulate, groupby
 
-from gridplan._grading import Task
+from gridplan._grading.rules import Task
 from gridplan._kinds.route import Board, steps
 from gridplan_builder._kinds.route.solver import distances
-from gridplan_builder._tasks import Working, cell_name, listed
+from gridplan_builder._tasks.maker import Working
+from gridplan_builder._tasks.worked import cell_name, listed
 
 
 def working(task: Task[Board]) -> Working:

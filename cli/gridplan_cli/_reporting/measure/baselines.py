@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from gridplan_builder._tasks import ESSAY, baseline_scores, maker_of, mean_scores
+from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, mean_scores
+from gridplan_builder._tasks.maker import maker_of
 from gridplan_cli._reporting.measure.tally import Stratum
 
 MIN_FITTED_TASKS = 100

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
-from gridplan._data import open_dataset
+from gridplan._data.dataset import open_dataset
 from gridplan_cli._reporting.measure.tally import Stratum
 
 

@@ -7,7 +7,7 @@ from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
-from gridplan._data import TEXT
+from gridplan._data.views import TEXT
 from gridplan_cli._reporting.measure.comparison import difference
 from gridplan_cli._reporting.measure.estimates import success_interval
 from gridplan_cli._reporting.measure.levels import LADDER, level_gap, level_of

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from gridplan._grading import GRADED_OUTCOMES, UNGRADED_OUTCOMES
+from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES
 from gridplan_cli._reporting.measure.baselines import BaselineCache
 from gridplan_cli._reporting.measure.estimates import pass_at_k, success_interval, totals, useful_ks
 from gridplan_cli._reporting.measure.levels import LADDER, LEVELLED, level_of
@@ -12,7 +12,8 @@ from gridplan_cli._reporting.measure.notes import notes_on
 from gridplan_cli._reporting.measure.order import in_order, tier_names
 from gridplan_cli._reporting.measure.tally import Stratum, Tally
 from gridplan_cli._reporting.measure.tokens import token_figures
-from gridplan_cli._reporting.read import PENDING, VERDICTS, split_size
+from gridplan_cli._reporting.read.rollouts import PENDING, VERDICTS
+from gridplan_cli._reporting.read.runs import split_size
 
 Report = dict[str, Any]
 

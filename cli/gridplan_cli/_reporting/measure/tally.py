@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gridplan import Grade, GridplanError, TaskError
-from gridplan._grading import Result, closes_thinking, outcome_of
-from gridplan_builder._tasks import MAX_CHARACTERS
+from gridplan._grading.outcomes import Result, outcome_of
+from gridplan._grading.thinking import closes_thinking
+from gridplan_builder._tasks.baselines import MAX_CHARACTERS
 from gridplan_cli._reporting.measure.sample import Sample, fingerprint
 from gridplan_cli._reporting.measure.tokens import TokenCounts
-from gridplan_cli._reporting.read import PENDING, Rollout, Split
+from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, Split
 from gridplan_cli._reporting.wording import shortened
 
 BASELINE_TASKS = 2048

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from gridplan._grading import Tokens
+from gridplan._grading.tokens import Tokens
 
 
 class TokenCounts:

@@ -5,20 +5,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gridplan._grading import (
-    GRADED_OUTCOMES,
-    NOT_RECORDED,
-    UNGRADED_OUTCOMES,
-    Failure,
-    ModelTurn,
-    ServerError,
-    Tokens,
-    failure_of,
-    read_completion,
-    read_reply,
-    read_turns,
-    submissions_in,
-)
+from gridplan._grading.completions import ServerError, read_completion
+from gridplan._grading.games import submissions_in
+from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES, Failure, failure_of
+from gridplan._grading.reply import read_reply
+from gridplan._grading.responses import NOT_RECORDED, ModelTurn, read_turns
+from gridplan._grading.tokens import Tokens
 from gridplan_cli._reporting.read.batches import is_response
 from gridplan_cli._reporting.read.replies import Reply
 from gridplan_cli._reporting.read.rollouts import PENDING

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from gridplan import GridplanError
-from gridplan._data import NO_SPACE, Source
-from gridplan._grading import has_turns
+from gridplan._data.dataset import Source
+from gridplan._data.paths import NO_SPACE
+from gridplan._grading.grading import has_turns
 from gridplan_cli._reporting.read.attempts import attempts_in, recorded_number
 from gridplan_cli._reporting.read.replies import Reply, read_replies
 from gridplan_cli._reporting.read.rollouts import Rollout, Split

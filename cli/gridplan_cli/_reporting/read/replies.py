@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from gridplan import GridplanError
-from gridplan._data import read_shard
-from gridplan_builder._files import open_text, read_json_records, read_table
+from gridplan._data.dataset import read_shard
+from gridplan_builder._files.json_records import read_json_records
+from gridplan_builder._files.tables import read_table
+from gridplan_builder._files.text import open_text
 from gridplan_cli._reporting.read.batches import batch_record, response_model
 from gridplan_schema._validation import brief
 

@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
 
-from gridplan._grading import (
-    Failure,
-    Grade,
-    ModelTurn,
-    Tokens,
-    Verdict,
-    has_turns,
-    total_tokens,
-    transcript_script,
-)
+from gridplan._grading.games import transcript_script
+from gridplan._grading.grading import has_turns
+from gridplan._grading.outcomes import Failure
+from gridplan._grading.responses import ModelTurn
+from gridplan._grading.rules import Grade, Verdict
+from gridplan._grading.tokens import Tokens, total_tokens
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)
 PENDING = "pending"

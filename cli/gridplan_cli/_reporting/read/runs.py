@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._data import open_dataset, real_path
-from gridplan._grading import Failure
+from gridplan._data.dataset import open_dataset
+from gridplan._data.paths import real_path
+from gridplan._grading.outcomes import Failure
 from gridplan_cli._records import RUN_FILES
 from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, Split
 from gridplan_cli._reporting.read.traces import read_traces

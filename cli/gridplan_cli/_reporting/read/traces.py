@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._adapters import error_failure, stored_failure, stored_turns
-from gridplan._grading import Failure, read_turn, read_usage
+from gridplan._adapters.records import error_failure, stored_failure, stored_turns
+from gridplan._grading.outcomes import Failure
+from gridplan._grading.responses import read_turn
+from gridplan._grading.tokens import read_usage
 from gridplan_cli._reporting.read.rollouts import Rollout, Split
 from gridplan_cli._reporting.wording import counted
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gridplan_cli._reporting.measure import Report
+from gridplan_cli._reporting.measure.summary import Report
 from gridplan_cli._reporting.wording import letter
 
 COLOURS = 6

@@ -13,22 +13,21 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from gridplan import GridplanError, TaskError
-from gridplan._data import TEST, without_pictures
-from gridplan._grading import UNGRADED_OUTCOMES, has_turns, read_reply
-from gridplan_builder._drawing import to_svg
-from gridplan_builder._tasks import scene_of
+from gridplan._data.splits import TEST
+from gridplan._data.views import without_pictures
+from gridplan._grading.grading import has_turns
+from gridplan._grading.outcomes import UNGRADED_OUTCOMES
+from gridplan._grading.reply import read_reply
+from gridplan_builder._drawing.svg import to_svg
+from gridplan_builder._tasks.pictures import scene_of
 from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._records import replacing_with_notice
-from gridplan_cli._reporting.measure import Example, Report
-from gridplan_cli._reporting.read import VERDICTS
+from gridplan_cli._reporting.measure.summary import Report
+from gridplan_cli._reporting.measure.tally import Example
+from gridplan_cli._reporting.read.rollouts import VERDICTS
 from gridplan_cli._reporting.render.curves import plots
 from gridplan_cli._reporting.render.pairs import conclusion, pair_sections
-from gridplan_cli._reporting.render.sections import (
-    best_baseline_name,
-    headline,
-    origin,
-    sections,
-)
+from gridplan_cli._reporting.render.sections import best_baseline_name, headline, origin, sections
 from gridplan_cli._reporting.render.study import study_of
 from gridplan_cli._reporting.render.transcripts import MAX_SVG_CHARACTERS, turns_of
 from gridplan_cli._reporting.wording import (

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from gridplan_cli._reporting.measure import Report
+from gridplan_cli._reporting.measure.summary import Report
 from gridplan_cli._reporting.render.sections import Bar, Section
 from gridplan_cli._reporting.wording import (
     counted,

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from gridplan_cli._reporting.measure import Report
+from gridplan_cli._reporting.measure.summary import Report
 from gridplan_cli._reporting.render.study import Cell, remarks, study_of
 from gridplan_schema._validation import printable
 

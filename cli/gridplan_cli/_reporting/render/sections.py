@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from gridplan_cli._reporting.measure import Report
+from gridplan_cli._reporting.measure.summary import Report
 from gridplan_cli._reporting.wording import (
     counted,
     is_open,

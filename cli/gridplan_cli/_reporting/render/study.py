@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gridplan_cli._reporting.measure import Report
+from gridplan_cli._reporting.measure.summary import Report
 from gridplan_cli._reporting.render.pairs import conclusion
 from gridplan_cli._reporting.wording import (
     counted,

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from gridplan._grading import submissions_in
-from gridplan_builder._drawing import to_svg, to_terminal
-from gridplan_builder._tasks import frames
-from gridplan_cli._reporting.read import Rollout
+from gridplan._grading.games import submissions_in
+from gridplan_builder._drawing.svg import to_svg
+from gridplan_builder._drawing.terminal import to_terminal
+from gridplan_builder._tasks.pictures import frames
+from gridplan_cli._reporting.read.rollouts import Rollout
 
 MAX_SVG_CHARACTERS = 2**19
 """A longer episode is drawn in characters, which take a fraction of the room."""

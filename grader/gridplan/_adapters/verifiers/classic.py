@@ -9,9 +9,15 @@ import pyarrow as pa
 import verifiers
 
 from gridplan._adapters.records import error_failure, metrics_of, task_columns, view_record
-from gridplan._data import IMAGES, MAX_ROWS_IN_MEMORY, TRAIN, Selection, load_tasks, sent_prompt
+from gridplan._data.selection import Selection
+from gridplan._data.splits import TRAIN
+from gridplan._data.tasks import MAX_ROWS_IN_MEMORY, load_tasks
+from gridplan._data.views import IMAGES, sent_prompt
 from gridplan._errors import DatasetError
-from gridplan._grading import Failure, Grade, outcome_of, read_turn, refuse_turns, reward_of
+from gridplan._grading.grading import refuse_turns, reward_of
+from gridplan._grading.outcomes import Failure, outcome_of
+from gridplan._grading.responses import read_turn
+from gridplan._grading.rules import Grade
 
 State = dict[str, Any]
 

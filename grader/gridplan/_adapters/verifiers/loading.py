@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from gridplan._data import DEV, DatasetName, Difficulty, Tiers
+from gridplan._data.dataset import DatasetName
+from gridplan._data.slices import Difficulty, Tiers
+from gridplan._data.splits import DEV
 
 
 def load_environment(
@@ -21,7 +23,7 @@ def load_environment(
     The tasks are chosen as in `load_tasks`. `reward` is `success`, `quality` or `rubric`, and
     `thinking` is as in `grade`.
     """
-    from gridplan._data import select
+    from gridplan._data.selection import select
 
     selection = select(subset, split, dataset, n_samples, seed, reward, tiers, difficulty, thinking)
 

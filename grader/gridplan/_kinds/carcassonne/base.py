@@ -10,29 +10,21 @@ from functools import partial
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._grading import Illegal, Malformed, Rules, Task
-from gridplan._kinds.carcassonne.shared import (
+from gridplan._grading.answers import Malformed
+from gridplan._grading.rules import Illegal, Rules, Task
+from gridplan._kinds.carcassonne.shared.features import Board, Change, Part, cloisters_of
+from gridplan._kinds.carcassonne.shared.game import MEEPLES, Meeple, Position
+from gridplan._kinds.carcassonne.shared.layout import Placement, at, read_layout
+from gridplan._kinds.carcassonne.shared.rubric import judge_move, refuse_optimum, values_of
+from gridplan._kinds.carcassonne.shared.tiles import (
     CITY,
     CLOISTER,
     COPIES,
     EDGES,
     FIELD,
-    MEEPLES,
     PORTS,
     ROAD,
-    Board,
-    Change,
-    Meeple,
-    Part,
-    Placement,
-    Position,
-    at,
-    cloisters_of,
-    judge_move,
-    read_layout,
-    refuse_optimum,
     tile_of,
-    values_of,
 )
 from gridplan_schema._validation import brief
 

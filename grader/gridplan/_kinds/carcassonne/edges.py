@@ -5,18 +5,16 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Rules, Task
-from gridplan._kinds.carcassonne.shared import (
+from gridplan._grading.rules import Rules, Task
+from gridplan._kinds.carcassonne.shared.layout import (
     ANY,
     ROTATIONS,
     Layout,
     Placement,
-    judge_move,
     read_layout,
-    refuse_optimum,
     turned,
-    values_of,
 )
+from gridplan._kinds.carcassonne.shared.rubric import judge_move, refuse_optimum, values_of
 
 KIND = "carcassonne-edges-v1"
 

@@ -6,20 +6,13 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Illegal, Malformed, Task, field, integer, items
-from gridplan._kinds.geo.shared import (
-    FREE,
-    Grid,
-    Matrix,
-    Outcome,
-    Scope,
-    Values,
-    geo_rules,
-    named,
-    parse_matrix,
-    plan_outcome,
-    topics,
-)
+from gridplan._grading.answers import Malformed, field, integer, items
+from gridplan._grading.rules import Illegal, Task
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.grid import FREE, Grid, Matrix, named, parse_matrix
+from gridplan._kinds.geo.shared.ground import Values
+from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
+from gridplan._kinds.geo.shared.rubric import Scope
 from gridplan_schema._validation import brief
 
 KIND = "drone-v1"

@@ -5,17 +5,16 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Task, field, number
-from gridplan._kinds.geo.shared import (
+from gridplan._grading.answers import field, number
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared.judge import Outcome, band, geo_rules
+from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.sphere import (
     EARTH_RADIUS_KM,
-    Outcome,
     Place,
-    Scope,
-    band,
     bearing,
     closeness,
     distance_km,
-    geo_rules,
     wrapped,
 )
 

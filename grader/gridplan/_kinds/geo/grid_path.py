@@ -4,22 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Task, field
-from gridplan._kinds.geo.shared import (
-    WALL,
-    Ground,
-    Outcome,
-    Scope,
-    geo_rules,
-    named,
-    parse_cell,
-    parse_ground,
-    path_of,
-    plan_outcome,
-    stops_short,
-    topics,
-    walk,
-)
+from gridplan._grading.answers import Cell, field
+from gridplan._grading.rules import Illegal, Task
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.grid import WALL, named, parse_cell, path_of, stops_short, walk
+from gridplan._kinds.geo.shared.ground import Ground, parse_ground
+from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
+from gridplan._kinds.geo.shared.rubric import Scope
 
 KIND = "grid-path-v1"
 

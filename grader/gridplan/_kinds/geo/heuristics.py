@@ -5,20 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Malformed, Task, field, items
-from gridplan._kinds.geo.shared import (
-    ROOT_TWO,
-    TOLERANCE,
-    Ground,
-    Outcome,
-    Scope,
-    geo_rules,
-    named,
-    parse_cell,
-    parse_ground,
-    read_path,
-    topics,
-)
+from gridplan._grading.answers import Cell, Malformed, field, items
+from gridplan._grading.rules import Illegal, Task
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.grid import ROOT_TWO, named, parse_cell, read_path
+from gridplan._kinds.geo.shared.ground import Ground, parse_ground
+from gridplan._kinds.geo.shared.judge import TOLERANCE, Outcome, geo_rules
+from gridplan._kinds.geo.shared.rubric import Scope
 from gridplan_schema._validation import brief
 
 KIND = "heuristics-v1"

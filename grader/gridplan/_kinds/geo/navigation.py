@@ -6,20 +6,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Malformed, Task, field
-from gridplan._kinds.geo.shared import (
-    TOLERANCE,
-    Grid,
-    Ground,
-    Outcome,
-    Scope,
-    geo_rules,
-    named,
-    parse_cell,
-    parse_ground,
-    plan_outcome,
-    topics,
-)
+from gridplan._grading.answers import Cell, Malformed, field
+from gridplan._grading.rules import Illegal, Task
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.grid import Grid, named, parse_cell
+from gridplan._kinds.geo.shared.ground import Ground, parse_ground
+from gridplan._kinds.geo.shared.judge import TOLERANCE, Outcome, geo_rules, plan_outcome
+from gridplan._kinds.geo.shared.rubric import Scope
 from gridplan_schema._validation import brief
 
 KIND = "navigation-v1"

@@ -4,22 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Malformed, Task, claimed, field, items, read_object
-from gridplan._kinds.geo.shared import (
-    CRITERION_WORDS,
-    CriteriaGrid,
-    Outcome,
-    Scope,
-    band,
-    geo_rules,
-    illegal,
-    jaccard,
-    parse_criteria,
-    read_path,
-    stops_short,
-    topics,
-    walk,
-)
+from gridplan._grading.answers import Cell, Malformed, claimed, field, items, read_object
+from gridplan._grading.rules import Illegal, Task
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.criteria import CRITERION_WORDS, CriteriaGrid, parse_criteria
+from gridplan._kinds.geo.shared.grid import read_path, stops_short, walk
+from gridplan._kinds.geo.shared.judge import Outcome, band, geo_rules, illegal, jaccard
+from gridplan._kinds.geo.shared.rubric import Scope
 
 KIND = "pareto-v1"
 

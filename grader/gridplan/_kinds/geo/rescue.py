@@ -4,20 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Task
-from gridplan._kinds.geo.shared import (
-    TOLERANCE,
-    Ground,
-    Outcome,
-    Scope,
-    geo_rules,
-    parse_cell,
-    parse_ground,
-    path_of,
-    plan_outcome,
-    stops_short,
-    topics,
-)
+from gridplan._grading.answers import Cell
+from gridplan._grading.rules import Illegal, Task
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.grid import parse_cell, path_of, stops_short
+from gridplan._kinds.geo.shared.ground import Ground, parse_ground
+from gridplan._kinds.geo.shared.judge import TOLERANCE, Outcome, geo_rules, plan_outcome
+from gridplan._kinds.geo.shared.rubric import Scope
 
 KIND = "rescue-v1"
 

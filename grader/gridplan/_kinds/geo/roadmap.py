@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._kinds.geo.shared import Scope, geo_rules, replay_network, topics
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.judge import geo_rules
+from gridplan._kinds.geo.shared.network import replay_network
+from gridplan._kinds.geo.shared.rubric import Scope
 
 KIND = "roadmap-v1"
 

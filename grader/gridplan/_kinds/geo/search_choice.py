@@ -5,18 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Malformed, Task, claimed, field
-from gridplan._kinds.geo.shared import (
-    Grid,
-    Outcome,
-    Scope,
-    band,
-    geo_rules,
-    parse_cell,
-    parse_grid,
-    parse_matrix,
-    topics,
-)
+from gridplan._grading.answers import Cell, Malformed, claimed, field
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.grid import Grid, parse_cell, parse_grid, parse_matrix
+from gridplan._kinds.geo.shared.judge import Outcome, band, geo_rules
+from gridplan._kinds.geo.shared.rubric import Scope
 from gridplan_schema._validation import brief
 
 KIND = "search-choice-v1"

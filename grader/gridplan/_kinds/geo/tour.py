@@ -4,20 +4,13 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Task
-from gridplan._kinds.geo.shared import (
-    Ground,
-    Outcome,
-    Scope,
-    geo_rules,
-    named,
-    parse_cell,
-    parse_ground,
-    path_of,
-    plan_outcome,
-    stops_short,
-    topics,
-)
+from gridplan._grading.answers import Cell
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.grid import named, parse_cell, path_of, stops_short
+from gridplan._kinds.geo.shared.ground import Ground, parse_ground
+from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
+from gridplan._kinds.geo.shared.rubric import Scope
 
 KIND = "tour-v1"
 

@@ -5,23 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Task
-from gridplan._kinds.geo.shared import (
+from gridplan._grading.answers import Cell
+from gridplan._grading.rules import Illegal, Task
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.criteria import (
     CRITERIA,
     CRITERION_WORDS,
     DISTANCE,
     CriteriaGrid,
-    Outcome,
-    Scope,
-    geo_rules,
-    named,
     parse_criteria,
-    path_of,
-    plan_outcome,
-    stops_short,
-    topics,
-    walk,
 )
+from gridplan._kinds.geo.shared.grid import named, path_of, stops_short, walk
+from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
+from gridplan._kinds.geo.shared.rubric import Scope
 
 KIND = "tradeoff-v1"
 

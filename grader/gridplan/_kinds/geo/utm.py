@@ -6,8 +6,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Malformed, Task, field, items, number
-from gridplan._kinds.geo.shared import Outcome, Place, Scope, band, closeness, geo_rules, wrapped
+from gridplan._grading.answers import Malformed, field, items, number
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared.judge import Outcome, band, geo_rules
+from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.sphere import Place, closeness, wrapped
 from gridplan_schema._validation import brief
 
 KIND = "utm-v1"

@@ -4,15 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._kinds.geo.shared import (
-    TOLERANCE,
-    Place,
-    Scope,
-    distance_km,
-    geo_rules,
-    replay_network,
-    topics,
-)
+from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared.judge import TOLERANCE, geo_rules
+from gridplan._kinds.geo.shared.network import replay_network
+from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.sphere import Place, distance_km
 
 KIND = "waypoints-v1"
 MAX_TABULATED = 30

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from random import Random
 
-from gridplan._grading import Task
+from gridplan._grading.rules import Task
 from gridplan._kinds.carcassonne.base import listed_margins
-from gridplan._kinds.carcassonne.shared import Placement, Position, majority, rotations_of, tile_of
+from gridplan._kinds.carcassonne.shared.game import Position, majority
+from gridplan._kinds.carcassonne.shared.layout import Placement
+from gridplan._kinds.carcassonne.shared.tiles import rotations_of, tile_of
 from gridplan_builder._kinds.carcassonne.base.solver import Move, best_of, one_turn
-from gridplan_builder._kinds.carcassonne.shared import (
+from gridplan_builder._kinds.carcassonne.shared.moves import (
     Policy,
     anywhere,
     favourites,

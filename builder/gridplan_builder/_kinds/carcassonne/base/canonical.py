@@ -3,9 +3,17 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from gridplan._kinds.carcassonne.shared import ROTATIONS, Part, Position, Tile, tile_of
-from gridplan_builder._kinds.carcassonne.shared import Frame, least_image, moved_edges, moved_ports
-from gridplan_builder._tasks import Symmetry
+from gridplan._kinds.carcassonne.shared.features import Part
+from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan._kinds.carcassonne.shared.layout import ROTATIONS
+from gridplan._kinds.carcassonne.shared.tiles import Tile, tile_of
+from gridplan_builder._kinds.carcassonne.shared.canonical import (
+    Frame,
+    least_image,
+    moved_edges,
+    moved_ports,
+)
+from gridplan_builder._tasks.symmetry import Symmetry
 
 MIRROR_IMAGES = {"J": "K", "K": "J"}
 

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from functools import partial
 
-from gridplan._kinds.carcassonne.shared import Position
+from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan_builder._kinds.carcassonne.base.baselines import (
     best_for_one_turn,
     following,
@@ -19,8 +19,8 @@ from gridplan_builder._kinds.carcassonne.base.picture import picture, position_v
 from gridplan_builder._kinds.carcassonne.base.prompt import prompt
 from gridplan_builder._kinds.carcassonne.base.solver import solve
 from gridplan_builder._kinds.carcassonne.base.working import working
-from gridplan_builder._kinds.carcassonne.shared import ESSAY, split_baselines
-from gridplan_builder._tasks import Maker, Solution
+from gridplan_builder._kinds.carcassonne.shared.moves import ESSAY, split_baselines
+from gridplan_builder._tasks.maker import Maker, Solution
 
 MAX_TILES_BY_DIFFICULTY = {1: (5, 9, 15, 22), 2: (5, 8, 11, 15)}
 """For one tile left, and for two."""

@@ -3,18 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from gridplan._grading import Cell, Task
+from gridplan._grading.answers import Cell
+from gridplan._grading.rules import Task
 from gridplan._kinds.carcassonne.base import first_best, read_meeple
-from gridplan._kinds.carcassonne.shared import Position, tile_of
-from gridplan_builder._drawing import OPTIMAL, Scene
-from gridplan_builder._kinds.carcassonne.shared import (
-    Face,
-    Shown,
-    board_scene,
-    shown_reply,
-    tile_face,
-)
-from gridplan_builder._tasks import Attempt, Views
+from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan._kinds.carcassonne.shared.tiles import tile_of
+from gridplan_builder._drawing.scene import OPTIMAL, Scene
+from gridplan_builder._kinds.carcassonne.shared.board_picture import Shown, board_scene, shown_reply
+from gridplan_builder._kinds.carcassonne.shared.tile_picture import Face, tile_face
+from gridplan_builder._tasks.maker import Attempt, Views
 
 
 def picture(task: Task[Position], attempt: Attempt | None) -> Scene:

@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from gridplan._data import IMAGE, TEXT
-from gridplan._kinds.carcassonne.shared import (
-    Position,
-    cell_text,
-    described,
-    in_hand,
-)
-from gridplan_builder._kinds.carcassonne.shared import EXPLAIN, PLACING, board_text
+from gridplan._data.views import IMAGE, TEXT
+from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan._kinds.carcassonne.shared.text import cell_text, described, in_hand
+from gridplan_builder._kinds.carcassonne.shared.text import EXPLAIN, PLACING, board_text
 
 _SEGMENTS = (
     "After its edges, each tile lists its segments, separated by semicolons. A city or road "

@@ -5,9 +5,10 @@ from itertools import islice
 from random import Random
 from typing import Any
 
-from gridplan._grading import Illegal
+from gridplan._grading.rules import Illegal
 from gridplan._kinds.carcassonne.base import KIND
-from gridplan._kinds.carcassonne.shared import Position, values_of
+from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan._kinds.carcassonne.shared.rubric import values_of
 from gridplan_builder._kinds.carcassonne.base.baselines import (
     most_neighbours,
     own_score,
@@ -18,9 +19,11 @@ from gridplan_builder._kinds.carcassonne.base.canonical import with_any_hand
 from gridplan_builder._kinds.carcassonne.base.maker import MAX_TILES_BY_DIFFICULTY
 from gridplan_builder._kinds.carcassonne.base.selfplay import play_randomly, spec_of
 from gridplan_builder._kinds.carcassonne.base.solver import Move, best_of, one_turn, solve
-from gridplan_builder._kinds.carcassonne.shared import Policy, favourites
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum, share_of_seed
-from gridplan_builder._tasks import Solution, fingerprints, share_of
+from gridplan_builder._kinds.carcassonne.shared.moves import Policy, favourites
+from gridplan_builder._sampling.seeds import share_of_seed
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Solution
+from gridplan_builder._tasks.splits import fingerprints, share_of
 
 MAX_CHANCE = 0.10
 MIN_TILES = 3

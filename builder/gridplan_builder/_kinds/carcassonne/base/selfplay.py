@@ -4,18 +4,16 @@ from functools import cache
 from random import Random
 from typing import Any
 
-from gridplan._kinds.carcassonne.shared import (
-    ANY,
-    COPIES,
-    FIELD,
+from gridplan._kinds.carcassonne.shared.features import Change
+from gridplan._kinds.carcassonne.shared.game import (
     MEEPLES,
     START_TILE,
-    Change,
     Meeple,
     Position,
-    Table,
     first_position,
 )
+from gridplan._kinds.carcassonne.shared.layout import ANY, Table
+from gridplan._kinds.carcassonne.shared.tiles import COPIES, FIELD
 
 PILE = [letter for letter, copies in COPIES.items() for _ in range(copies - (letter == START_TILE))]
 

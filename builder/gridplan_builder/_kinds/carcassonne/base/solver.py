@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gridplan._kinds.carcassonne.shared import Change, Meeple, Position, tile_of
-from gridplan_builder._kinds.carcassonne.shared import submission
-from gridplan_builder._tasks import Solution
+from gridplan._kinds.carcassonne.shared.features import Change
+from gridplan._kinds.carcassonne.shared.game import Meeple, Position
+from gridplan._kinds.carcassonne.shared.tiles import tile_of
+from gridplan_builder._kinds.carcassonne.shared.moves import submission
+from gridplan_builder._tasks.maker import Solution
 
 
 class Move(NamedTuple):

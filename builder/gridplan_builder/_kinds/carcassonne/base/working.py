@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from gridplan._grading import Cell, Task, read_object
+from gridplan._grading.answers import Cell, read_object
+from gridplan._grading.rules import Task
 from gridplan._kinds.carcassonne.base import listed_margins, read_meeple
-from gridplan._kinds.carcassonne.shared import read_placement
-from gridplan_builder._tasks import Working, cell_name, listed
+from gridplan._kinds.carcassonne.shared.rubric import read_placement
+from gridplan_builder._tasks.maker import Working
+from gridplan_builder._tasks.worked import cell_name, listed
 
 _MEANINGS = {
     1: "the final margin, with everything on the board scored",

@@ -7,26 +7,28 @@ from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
-from gridplan._grading import Illegal, Malformed, Task, dumps, read_object
+from gridplan._grading.answers import Malformed, read_object
+from gridplan._grading.json_text import dumps
+from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.carcassonne.base_v2 import Ending, is_raised
-from gridplan._kinds.carcassonne.shared import Position, read_moves
-from gridplan_builder._drawing import Scene
-from gridplan_builder._kinds.carcassonne.base import MAKER as FIRST_VERSION
-from gridplan_builder._kinds.carcassonne.base import (
-    Move,
+from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan._kinds.carcassonne.shared.rubric import read_moves
+from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._kinds.carcassonne.base.baselines import (
     most_neighbours,
-    one_turn,
     own_score,
     points_now,
-    position_views,
     richest_claim,
-    working,
 )
+from gridplan_builder._kinds.carcassonne.base.maker import MAKER as FIRST_VERSION
+from gridplan_builder._kinds.carcassonne.base.picture import position_views
+from gridplan_builder._kinds.carcassonne.base.solver import Move, one_turn
+from gridplan_builder._kinds.carcassonne.base.working import working
 from gridplan_builder._kinds.carcassonne.base_v2.minimax import Minimax
 from gridplan_builder._kinds.carcassonne.base_v2.prompt import prompt
 from gridplan_builder._kinds.carcassonne.base_v2.solver import answer_of, shortlist, solve
-from gridplan_builder._kinds.carcassonne.shared import Policy
-from gridplan_builder._tasks import Attempt, Maker
+from gridplan_builder._kinds.carcassonne.shared.moves import Policy
+from gridplan_builder._tasks.maker import Attempt, Maker
 
 Ranked = list[tuple[Any, Move]]
 

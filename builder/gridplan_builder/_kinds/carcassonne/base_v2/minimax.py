@@ -10,9 +10,10 @@ from heapq import nlargest
 from math import inf
 from time import monotonic
 
-from gridplan._grading import Cell
-from gridplan._kinds.carcassonne.shared import Position, Tile
-from gridplan_builder._kinds.carcassonne.base import Move, one_turn
+from gridplan._grading.answers import Cell
+from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan._kinds.carcassonne.shared.tiles import Tile
+from gridplan_builder._kinds.carcassonne.base.solver import Move, one_turn
 from gridplan_builder._kinds.carcassonne.base_v2.tree import CODES, Held, Step, Tree, held_in
 
 BEYOND = 10**9

@@ -1,10 +1,10 @@
 """The prompt of `carcassonne-base-v2`."""
 
-from gridplan._data import TEXT
+from gridplan._data.views import TEXT
 from gridplan._kinds.carcassonne.base_v2 import Ending
-from gridplan._kinds.carcassonne.shared import Table
-from gridplan_builder._kinds.carcassonne.base import BASE_ANSWER, position_text
-from gridplan_builder._kinds.carcassonne.shared import EXPLAIN
+from gridplan._kinds.carcassonne.shared.layout import Table
+from gridplan_builder._kinds.carcassonne.base.prompt import BASE_ANSWER, position_text
+from gridplan_builder._kinds.carcassonne.shared.text import EXPLAIN
 
 _SHORTLIST_ANSWER = (
     '<answer>{"moves": [{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT, '

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from math import inf
 from time import monotonic
 
-from gridplan._grading import Cell
+from gridplan._grading.answers import Cell
 from gridplan._kinds.carcassonne.base_v2 import WINDOW, Ending
-from gridplan._kinds.carcassonne.shared import Position
-from gridplan_builder._kinds.carcassonne.base import Move, best_of, solution
+from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan_builder._kinds.carcassonne.base.solver import Move, best_of, solution
 from gridplan_builder._kinds.carcassonne.base_v2.minimax import Minimax
-from gridplan_builder._kinds.carcassonne.shared import submission
-from gridplan_builder._tasks import Solution, too_large
+from gridplan_builder._kinds.carcassonne.shared.moves import submission
+from gridplan_builder._tasks.maker import Solution
+from gridplan_builder._tasks.search import too_large
 
 MAX_SECONDS = 120
 

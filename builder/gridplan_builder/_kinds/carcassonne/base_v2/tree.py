@@ -7,21 +7,11 @@ to count the meeples on them, as `Position` would more slowly.
 from collections import defaultdict
 from functools import lru_cache
 
-from gridplan._grading import Cell
-from gridplan._kinds.carcassonne.shared import (
-    CITY,
-    EDGES,
-    MEEPLES,
-    STEPS,
-    Board,
-    Change,
-    Feature,
-    Position,
-    Tile,
-    fitting,
-    rotations_of,
-    tile_of,
-)
+from gridplan._grading.answers import Cell
+from gridplan._kinds.carcassonne.shared.features import Board, Change, Feature
+from gridplan._kinds.carcassonne.shared.game import MEEPLES, Position
+from gridplan._kinds.carcassonne.shared.layout import STEPS, fitting
+from gridplan._kinds.carcassonne.shared.tiles import CITY, EDGES, Tile, rotations_of, tile_of
 
 Held = dict[Feature, int]
 """The meeples on each feature that has any, as the sum of their players' `CODES`."""

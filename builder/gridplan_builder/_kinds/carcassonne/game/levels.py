@@ -6,11 +6,13 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from gridplan._kinds.carcassonne.game import KIND, OPPONENTS, Player, Setup
-from gridplan_builder._kinds.carcassonne.base import PILE
+from gridplan._kinds.carcassonne.game.players import OPPONENTS, Player
+from gridplan._kinds.carcassonne.game.rules import KIND, Setup
+from gridplan_builder._kinds.carcassonne.base.selfplay import PILE
 from gridplan_builder._kinds.carcassonne.game.maker import REFERENCE, play, solve
-from gridplan_builder._sampling import Level, RejectionSampler, Stratum, level_stratum
-from gridplan_builder._tasks import Solution
+from gridplan_builder._sampling.levels import Level, level_stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Solution
 
 FILTERS: Mapping[str, Player] = {"greedy player": OPPONENTS["greedy"]}
 

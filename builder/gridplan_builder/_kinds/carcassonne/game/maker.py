@@ -5,23 +5,28 @@ from functools import lru_cache, partial
 from random import Random
 
 from gridplan import TaskError
-from gridplan._data import ADJACENCY
-from gridplan._grading import Task, played, script_of, submissions_in
-from gridplan._kinds.carcassonne.game import (
+from gridplan._data.views import ADJACENCY
+from gridplan._grading.games import played, script_of, submissions_in
+from gridplan._grading.rules import Task
+from gridplan._kinds.carcassonne.game.players import (
     OPPONENTS,
     Choice,
-    Contest,
     Player,
-    Setup,
     legal_moves,
     searching,
 )
-from gridplan._kinds.carcassonne.shared import Position, tile_of
-from gridplan_builder._drawing import Scene
-from gridplan_builder._kinds.carcassonne.base import MIRROR_IMAGES, Move, board_faces, points_now
+from gridplan._kinds.carcassonne.game.rules import Contest, Setup
+from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan._kinds.carcassonne.shared.tiles import tile_of
+from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._kinds.carcassonne.base.baselines import points_now
+from gridplan_builder._kinds.carcassonne.base.canonical import MIRROR_IMAGES
+from gridplan_builder._kinds.carcassonne.base.picture import board_faces
+from gridplan_builder._kinds.carcassonne.base.solver import Move
 from gridplan_builder._kinds.carcassonne.game.prompt import prompt, retold
-from gridplan_builder._kinds.carcassonne.shared import Shown, board_scene, tile_face
-from gridplan_builder._tasks import Attempt, Maker, Solution, Turns, Views
+from gridplan_builder._kinds.carcassonne.shared.board_picture import Shown, board_scene
+from gridplan_builder._kinds.carcassonne.shared.tile_picture import tile_face
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns, Views
 
 TILES_BY_DIFFICULTY = (6, 12, 24, 48)
 

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 
-from gridplan._data import IMAGE, TEXT
-from gridplan._kinds.carcassonne.game import MAX_FAULTS, Contest, Setup
-from gridplan._kinds.carcassonne.shared import MEEPLES, START_TILE, described, tile_of
-from gridplan_builder._kinds.carcassonne.base import BASE_RULES, DRAWN_MARKS, meeples_text
-from gridplan_builder._kinds.carcassonne.shared import PICTURE
+from gridplan._data.views import IMAGE, TEXT
+from gridplan._kinds.carcassonne.game.rules import MAX_FAULTS, Contest, Setup
+from gridplan._kinds.carcassonne.shared.game import MEEPLES, START_TILE
+from gridplan._kinds.carcassonne.shared.text import described
+from gridplan._kinds.carcassonne.shared.tiles import tile_of
+from gridplan_builder._kinds.carcassonne.base.prompt import BASE_RULES, DRAWN_MARKS, meeples_text
+from gridplan_builder._kinds.carcassonne.shared.text import PICTURE
 
 _OPPONENTS = {
     "random": "moves at random",

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gridplan._grading import Cell, Malformed, read_object
-from gridplan._kinds.carcassonne.shared import Layout, read_placement
-from gridplan_builder._drawing import (
+from gridplan._grading.answers import Cell, Malformed, read_object
+from gridplan._kinds.carcassonne.shared.layout import Layout
+from gridplan._kinds.carcassonne.shared.rubric import read_placement
+from gridplan_builder._drawing.scene import (
     FAILURE,
     FREE_FILL,
     OPTIMAL,
@@ -27,7 +28,7 @@ from gridplan_builder._kinds.carcassonne.shared.tile_picture import (
     characters,
     shapes,
 )
-from gridplan_builder._tasks import Attempt
+from gridplan_builder._tasks.maker import Attempt
 
 BACKGROUND = "#ffffff"
 UNIT = 60

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import TypeVar
 
-from gridplan._grading import Cell
-from gridplan._kinds.carcassonne.shared import STEPS
-from gridplan_builder._tasks import SYMMETRIES, Symmetry
+from gridplan._grading.answers import Cell
+from gridplan._kinds.carcassonne.shared.layout import STEPS
+from gridplan_builder._tasks.symmetry import SYMMETRIES, Symmetry
 
 T = TypeVar("T")
 Frame = tuple[Symmetry, dict[Cell, Cell]]

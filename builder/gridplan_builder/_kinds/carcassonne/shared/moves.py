@@ -6,9 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from random import Random
 from typing import Any, TypeVar
 
-from gridplan._grading import Row, Task, read_task
-from gridplan._kinds.carcassonne.shared import ANY, ROTATIONS, Layout, Placement, values_of
-from gridplan_builder._tasks import SplitBaseline
+from gridplan._grading.grading import Row, read_task
+from gridplan._grading.rules import Task
+from gridplan._kinds.carcassonne.shared.layout import ANY, ROTATIONS, Layout, Placement
+from gridplan._kinds.carcassonne.shared.rubric import values_of
+from gridplan_builder._tasks.maker import SplitBaseline
 
 ESSAY = (
     "I checked terrain matching on every side: city meets city, road meets road and field meets "

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from gridplan._data import ADJACENCY, IMAGE
-from gridplan._grading import Cell
-from gridplan._kinds.carcassonne.shared import STEPS, Layout, cell_text
+from gridplan._data.views import ADJACENCY, IMAGE
+from gridplan._grading.answers import Cell
+from gridplan._kinds.carcassonne.shared.layout import STEPS, Layout
+from gridplan._kinds.carcassonne.shared.text import cell_text
 
 PLACING = (
     "Cells are (row,col); rows grow south and columns east. A tile's edges are four letters for "

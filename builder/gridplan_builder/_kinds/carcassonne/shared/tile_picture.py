@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from gridplan._kinds.carcassonne.shared import CITY, CLOISTER, ROAD, STEPS, Tile
-from gridplan_builder._drawing import INK, Area, Line, Marker, Point, Shape, Square
+from gridplan._kinds.carcassonne.shared.layout import STEPS
+from gridplan._kinds.carcassonne.shared.tiles import CITY, CLOISTER, ROAD, Tile
+from gridplan_builder._drawing.scene import INK, Area, Line, Marker, Point, Shape, Square
 
 GRASS, STONE, TRACK, FLAG, ROOF = "#bcd99b", "#c49a62", "#fdfcf7", "#1d4e89", "#9c3d2e"
 PLAYERS = ("#c62828", "#283593", "#f9d71c", "#212121", "#8e24aa")

@@ -7,9 +7,10 @@ from random import Random
 from typing import Any
 
 from gridplan import GridplanError
-from gridplan._grading import loads
+from gridplan._grading.json_text import loads
 from gridplan._kinds.geo.grid_path import KIND, GridPath
-from gridplan._kinds.geo.shared import TOLERANCE, Grid
+from gridplan._kinds.geo.shared.grid import Grid
+from gridplan._kinds.geo.shared.judge import TOLERANCE
 from gridplan_builder._kinds.geo.grid_path.maker import (
     fewest_steps,
     head_for_the_goal,
@@ -19,16 +20,13 @@ from gridplan_builder._kinds.geo.grid_path.maker import (
     never_turn_away,
     straight_line,
 )
-from gridplan_builder._kinds.geo.shared import (
-    GridGraph,
-    GroundLevel,
-    far_cells,
-    is_hard_path,
-    move_costs,
-    rough_ground,
-)
-from gridplan_builder._sampling import RejectionSampler, Stratum, defeats, level_stratum
-from gridplan_builder._tasks import Policy, Solution
+from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs
+from gridplan_builder._kinds.geo.shared.paths import is_hard_path
+from gridplan_builder._kinds.geo.shared.random_maps import GroundLevel, far_cells, rough_ground
+from gridplan_builder._sampling.filters import defeats
+from gridplan_builder._sampling.levels import level_stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Policy, Solution
 
 NEAR_TIE = 0.02
 

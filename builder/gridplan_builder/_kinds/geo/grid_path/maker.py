@@ -9,53 +9,54 @@ from typing import Any
 
 import numpy as np
 
-from gridplan._data import TEXT
-from gridplan._grading import Cell, Task, dumps, loads
+from gridplan._data.views import TEXT
+from gridplan._grading.answers import Cell
+from gridplan._grading.json_text import dumps, loads
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.grid_path import GridPath, path_cost
-from gridplan_builder._drawing import Scene
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
-    PATH_FIELD,
-    ROUNDING,
-    Costs,
-    GridGraph,
-    closing_text,
-    counting_moves,
-    difficulty_by_moves,
+from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._kinds.geo.shared.canonical import raster_form
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import (
     end_markers,
-    entry_penalties,
-    free_mask,
-    ground_layers,
     ground_scene,
     ground_views,
-    head_for_goal,
-    land_cover_rules,
-    links,
-    map_text,
-    move_costs,
-    move_rules,
-    only_towards,
-    opening,
-    path_solution,
-    path_submission,
-    raster_form,
-    relief_rules,
-    settling,
-    slope_limits,
-    squared_distance,
-    wander,
     with_paths,
 )
-from gridplan_builder._tasks import (
-    Attempt,
-    Maker,
-    Policy,
-    Solution,
-    Working,
-    backing_walk,
-    cell_name,
-    greedy_search,
+from gridplan_builder._kinds.geo.shared.grid_search import (
+    Costs,
+    GridGraph,
+    counting_moves,
+    entry_penalties,
+    free_mask,
+    links,
+    move_costs,
+    only_towards,
 )
+from gridplan_builder._kinds.geo.shared.map_views import map_text
+from gridplan_builder._kinds.geo.shared.paths import (
+    difficulty_by_moves,
+    head_for_goal,
+    path_solution,
+    path_submission,
+    squared_distance,
+    wander,
+)
+from gridplan_builder._kinds.geo.shared.text import (
+    PATH_FIELD,
+    ROUNDING,
+    closing_text,
+    ground_layers,
+    land_cover_rules,
+    move_rules,
+    opening,
+    relief_rules,
+    slope_limits,
+)
+from gridplan_builder._kinds.geo.shared.working import settling
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution, Working
+from gridplan_builder._tasks.search import backing_walk, greedy_search
+from gridplan_builder._tasks.worked import cell_name
 
 DETOUR = 2
 FAR = 1e15

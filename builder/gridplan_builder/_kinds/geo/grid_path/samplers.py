@@ -7,38 +7,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridplan._grading import Cell, whole
+from gridplan._grading.answers import Cell
+from gridplan._grading.json_text import whole
 from gridplan._kinds.geo.grid_path import KIND, GridPath, parse
-from gridplan._kinds.geo.shared import (
-    FREE,
-    ROOT_TWO,
-    STRAIGHT,
-    WALL,
-    Elevation,
-    Grid,
-    Ground,
-    Matrix,
-)
+from gridplan._kinds.geo.shared.grid import FREE, ROOT_TWO, STRAIGHT, WALL, Grid, Matrix
+from gridplan._kinds.geo.shared.ground import Elevation, Ground
 from gridplan_builder._kinds.geo.grid_path.maker import FILTERS, solve
-from gridplan_builder._kinds.geo.shared import (
+from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, free_mask, move_costs
+from gridplan_builder._kinds.geo.shared.jacksboro import (
     JACKSBORO_CELL_SIZE,
-    GridGraph,
-    Spec,
-    facing_cells,
-    free_mask,
-    is_hard_path,
     jacksboro_share,
     jacksboro_window,
-    move_costs,
+)
+from gridplan_builder._kinds.geo.shared.paths import is_hard_path, squared_distance
+from gridplan_builder._kinds.geo.shared.random_maps import (
+    Spec,
+    facing_cells,
     obstacles,
     painted,
     patches,
     regions,
     side_by_side,
-    squared_distance,
 )
-from gridplan_builder._sampling import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks import Solution, greedy_search
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Solution
+from gridplan_builder._tasks.search import greedy_search
 
 SMALLEST_SIDE = 0.3
 # Each cover's name, with the costs and the penalties that it may have.

@@ -12,20 +12,17 @@ import numpy as np
 from gridplan import GridplanError
 from gridplan._kinds.geo.rescue import Rescue
 from gridplan._kinds.geo.rescue_v2 import KIND
-from gridplan._kinds.geo.shared import parse_ground
+from gridplan._kinds.geo.shared.ground import parse_ground
 from gridplan_builder._kinds.geo.rescue_v2.long_plans import FEWEST_VICTIMS, LongLevel, LongPlans
 from gridplan_builder._kinds.geo.rescue_v2.maker import FILTERS, most_saved, solution
 from gridplan_builder._kinds.geo.rescue_v2.search import searched_order
-from gridplan_builder._kinds.geo.shared import (
-    GridGraph,
-    GroundLevel,
-    move_costs,
-    rough_ground,
-    squared_distance,
-)
-from gridplan_builder._kinds.geo.victims import Schedule
-from gridplan_builder._sampling import Range, RejectionSampler, Stratum, level_stratum
-from gridplan_builder._tasks import Solution
+from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs
+from gridplan_builder._kinds.geo.shared.paths import squared_distance
+from gridplan_builder._kinds.geo.shared.random_maps import GroundLevel, rough_ground
+from gridplan_builder._kinds.geo.victims.schedule import Schedule
+from gridplan_builder._sampling.levels import Range, level_stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Solution
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,18 +13,27 @@ from typing import Any
 
 import numpy as np
 
-from gridplan._grading import whole
+from gridplan._grading.json_text import whole
 from gridplan._kinds.geo.rescue import parse
 from gridplan._kinds.geo.rescue_v2 import KIND
-from gridplan._kinds.geo.shared import parse_ground
+from gridplan._kinds.geo.shared.ground import parse_ground
 from gridplan_builder._kinds.geo.rescue_v2.maker import FILTERS, most_saved, solution
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
 from gridplan_builder._kinds.geo.rescue_v2.solver import GAP, is_long
-from gridplan_builder._kinds.geo.shared import GroundLevel, rough_ground, scattered_stops, stops_of
-from gridplan_builder._kinds.geo.tour import cost_of, insertion
-from gridplan_builder._kinds.geo.victims import Order, Schedule, best_insertion
-from gridplan_builder._sampling import Range, Sample, Seeds, Stratum, in_share, share_of_seed
-from gridplan_builder._tasks import fingerprint_of, solved_row
+from gridplan_builder._kinds.geo.shared.grid_search import stops_of
+from gridplan_builder._kinds.geo.shared.random_maps import (
+    GroundLevel,
+    rough_ground,
+    scattered_stops,
+)
+from gridplan_builder._kinds.geo.tour.heuristics import cost_of, insertion
+from gridplan_builder._kinds.geo.victims.heuristics import Order, best_insertion
+from gridplan_builder._kinds.geo.victims.schedule import Schedule
+from gridplan_builder._sampling.levels import Range, in_share
+from gridplan_builder._sampling.seeds import share_of_seed
+from gridplan_builder._sampling.strata import Sample, Seeds, Stratum
+from gridplan_builder._tasks.rows import solved_row
+from gridplan_builder._tasks.splits import fingerprint_of
 
 FEWEST_VICTIMS = 20
 DEADLINES_TRIED = 100

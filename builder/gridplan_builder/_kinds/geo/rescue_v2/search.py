@@ -10,7 +10,7 @@ from time import monotonic
 import numpy as np
 
 from gridplan_builder._kinds.geo.rescue_v2.bound import MAX_TICKS, bound_of
-from gridplan_builder._kinds.geo.victims import Schedule, State, most_urgent, nearest
+from gridplan_builder._kinds.geo.victims.schedule import Schedule, State, most_urgent, nearest
 
 
 class _Solver:

@@ -10,8 +10,9 @@ import numpy as np
 
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
 from gridplan_builder._kinds.geo.rescue_v2.search import searched_order
-from gridplan_builder._kinds.geo.victims import Order, Schedule
-from gridplan_builder._tasks import too_large
+from gridplan_builder._kinds.geo.victims.heuristics import Order
+from gridplan_builder._kinds.geo.victims.schedule import Schedule
+from gridplan_builder._tasks.search import too_large
 
 MAX_SECONDS = 60
 LONGEST_SEARCHED = 14

@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridplan import TaskError
-from gridplan._grading import Cell
-from gridplan._kinds.geo.shared import DISTANCE, CriteriaGrid, Grid, Ground, Terrain
-from gridplan_builder._drawing import Marker, Scene
+from gridplan._grading.answers import Cell
+from gridplan._kinds.geo.shared.criteria import DISTANCE, CriteriaGrid
+from gridplan._kinds.geo.shared.grid import Grid
+from gridplan._kinds.geo.shared.ground import Ground, Terrain
+from gridplan_builder._drawing.scene import Marker, Scene
 from gridplan_builder._kinds.geo.shared.canonical import raster_form
 from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, squares
 from gridplan_builder._kinds.geo.shared.grid_search import (
@@ -30,7 +32,7 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     smooth_field,
 )
 from gridplan_builder._kinds.geo.shared.text import move_rules, opening
-from gridplan_builder._tasks import too_large
+from gridplan_builder._tasks.search import too_large
 
 SHADE = "#dba39a"
 

@@ -2,7 +2,7 @@
 
 from itertools import zip_longest
 
-from gridplan._kinds.geo.shared import TERM_POOL
+from gridplan._kinds.geo.shared.rubric import TERM_POOL
 
 _TOPICS = """\
 I use Dijkstra's algorithm, A* (A-star), breadth-first search (BFS), greedy best-first search,

@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gridplan._grading import Cell, Malformed, P, read_object
-from gridplan._kinds.geo.shared import FREE, WALL, Grid, Ground, Matrix, path_of
-from gridplan_builder._drawing import (
+from gridplan._grading.answers import Cell, Malformed, read_object
+from gridplan._grading.rules import P
+from gridplan._kinds.geo.shared.grid import FREE, WALL, Grid, Matrix, path_of
+from gridplan._kinds.geo.shared.ground import Ground
+from gridplan_builder._drawing.scene import (
     FREE_FILL,
     GOAL,
     START,
@@ -19,7 +21,7 @@ from gridplan_builder._drawing import (
 )
 from gridplan_builder._kinds.geo.shared.map_views import Layers
 from gridplan_builder._kinds.geo.shared.text import ground_layers, slope_limits
-from gridplan_builder._tasks import Attempt, Views
+from gridplan_builder._tasks.maker import Attempt, Views
 
 Reader = Callable[[Mapping[str, Any]], Sequence[Cell]]
 """An answer's object to the cells that it visits, one a move. It may raise `Malformed`."""

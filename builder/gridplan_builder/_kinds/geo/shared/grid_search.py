@@ -10,9 +10,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan._grading import Cell
-from gridplan._kinds.geo.shared import DIRECTIONS, WALL, Grid, Ground, step_length
-from gridplan_builder._tasks import Search
+from gridplan._grading.answers import Cell
+from gridplan._kinds.geo.shared.grid import DIRECTIONS, WALL, Grid, step_length
+from gridplan._kinds.geo.shared.ground import Ground
+from gridplan_builder._tasks.search import Search
 
 Offset = tuple[int, ...]
 Node = TypeVar("Node", bound=tuple[int, ...])

@@ -3,13 +3,9 @@
 from collections.abc import Mapping, Sequence
 from itertools import product
 
-from gridplan._data import ADJACENCY, COORDINATES, IMAGE, TEXT
-from gridplan._grading import Cell
-from gridplan._kinds.geo.shared import (
-    WALL,
-    Grid,
-    Matrix,
-)
+from gridplan._data.views import ADJACENCY, COORDINATES, IMAGE, TEXT
+from gridplan._grading.answers import Cell
+from gridplan._kinds.geo.shared.grid import WALL, Grid, Matrix
 
 # Past this width a map is written without spaces, which would double or treble its length.
 WIDEST_SPACED = 40

@@ -8,9 +8,11 @@ from random import Random
 from typing import Any
 
 from gridplan import TaskError
-from gridplan._grading import Malformed, Task, dumps, read_object, whole
-from gridplan._kinds.geo.shared import Network, read_points
-from gridplan_builder._drawing import (
+from gridplan._grading.answers import Malformed, read_object
+from gridplan._grading.json_text import dumps, whole
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared.network import Network, read_points
+from gridplan_builder._drawing.scene import (
     FREE_FILL,
     GOAL,
     INK,
@@ -25,16 +27,9 @@ from gridplan_builder._drawing import (
     blend,
 )
 from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text
-from gridplan_builder._sampling import defeats
-from gridplan_builder._tasks import (
-    Attempt,
-    Moves,
-    Route,
-    Solution,
-    backing_walk,
-    cheapest_route,
-    greedy_walk,
-)
+from gridplan_builder._sampling.filters import defeats
+from gridplan_builder._tasks.maker import Attempt, Solution
+from gridplan_builder._tasks.search import Moves, Route, backing_walk, cheapest_route, greedy_walk
 
 # The next best route is this much longer, so that four-figure arithmetic can tell them apart.
 MARGIN = 0.003

@@ -7,11 +7,14 @@ from itertools import pairwise
 from random import Random
 
 from gridplan import TaskError
-from gridplan._grading import Cell, P, dumps, loads, whole
-from gridplan._kinds.geo.shared import Grid
+from gridplan._grading.answers import Cell
+from gridplan._grading.json_text import dumps, loads, whole
+from gridplan._grading.rules import P
+from gridplan._kinds.geo.shared.grid import Grid
 from gridplan_builder._kinds.geo.shared.grid_search import towards
-from gridplan_builder._sampling import defeats
-from gridplan_builder._tasks import Policy, S, Solution, greedy_walk
+from gridplan_builder._sampling.filters import defeats
+from gridplan_builder._tasks.maker import Policy, Solution
+from gridplan_builder._tasks.search import S, greedy_walk
 
 MOVES_BY_DIFFICULTY = (8, 12, 18, 26)
 LONGEST_GUESS = 1000

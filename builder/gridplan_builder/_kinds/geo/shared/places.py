@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan._grading import whole
-from gridplan._kinds.geo.shared import EARTH_RADIUS_KM, Place, wrapped
+from gridplan._grading.json_text import whole
+from gridplan._kinds.geo.shared.sphere import EARTH_RADIUS_KM, Place, wrapped
 
 # Canonical forms count in billionths of a degree, so that a shift in longitude is exact.
 _UNITS = 10**9

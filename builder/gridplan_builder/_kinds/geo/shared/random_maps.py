@@ -6,10 +6,10 @@ from itertools import product
 from random import Random
 from typing import Any
 
-from gridplan._grading import Cell
+from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.heuristics import Heuristic
-from gridplan._kinds.geo.shared import FREE, STRAIGHT, WALL, Grid
-from gridplan_builder._sampling import Level, Range
+from gridplan._kinds.geo.shared.grid import FREE, STRAIGHT, WALL, Grid
+from gridplan_builder._sampling.levels import Level, Range
 
 Spec = dict[str, Any]
 

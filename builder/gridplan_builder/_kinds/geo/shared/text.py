@@ -2,15 +2,15 @@
 
 import math
 
-from gridplan._data import TEXT
-from gridplan._grading import Cell
-from gridplan._kinds.geo.shared import (
+from gridplan._data.views import TEXT
+from gridplan._grading.answers import Cell
+from gridplan._kinds.geo.shared.grid import Grid
+from gridplan._kinds.geo.shared.ground import (
     ASCENT_PACE,
     DESCENT_PACE,
     FLAT_PACE,
     STEEP_DESCENT,
     Elevation,
-    Grid,
     Ground,
     Terrain,
 )

@@ -4,11 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
-from gridplan._grading import Cell, Task, loads
-from gridplan._kinds.geo.shared import Network
+from gridplan._grading.answers import Cell
+from gridplan._grading.json_text import loads
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared.network import Network
 from gridplan_builder._kinds.geo.shared.grid_search import Stops
 from gridplan_builder._kinds.geo.shared.network import legs_of
-from gridplan_builder._tasks import Moves, S, Search, Working, cell_name, figure, listed
+from gridplan_builder._tasks.maker import Working
+from gridplan_builder._tasks.search import Moves, S, Search
+from gridplan_builder._tasks.worked import cell_name, figure, listed
 
 N = TypeVar("N", bound=Network)
 

@@ -3,8 +3,17 @@
 import math
 from collections.abc import Sequence
 
-from gridplan._kinds.geo.shared import EARTH_RADIUS_KM, Place, wrapped
-from gridplan_builder._drawing import FREE_FILL, WALL_FILL, Label, Line, Point, Scene, Square, blend
+from gridplan._kinds.geo.shared.sphere import EARTH_RADIUS_KM, Place, wrapped
+from gridplan_builder._drawing.scene import (
+    FREE_FILL,
+    WALL_FILL,
+    Label,
+    Line,
+    Point,
+    Scene,
+    Square,
+    blend,
+)
 
 DEGREES_A_SQUARE = 6
 MARKER_RADIUS = 0.7

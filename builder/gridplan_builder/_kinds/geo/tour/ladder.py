@@ -10,11 +10,16 @@ from typing import Any
 import numpy as np
 
 from gridplan._kinds.geo.tour import KIND, Tour
-from gridplan_builder._kinds.geo.shared import GroundLevel, rough_ground, scattered_stops
+from gridplan_builder._kinds.geo.shared.random_maps import (
+    GroundLevel,
+    rough_ground,
+    scattered_stops,
+)
 from gridplan_builder._kinds.geo.tour.heuristics import Costs, Order, cost_of, iterated_search
 from gridplan_builder._kinds.geo.tour.maker import FILTERS, solve, stops
-from gridplan_builder._sampling import RejectionSampler, Stratum, level_stratum
-from gridplan_builder._tasks import Solution
+from gridplan_builder._sampling.levels import level_stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Solution
 
 # A draw is dropped unproved if this many kicks of the local search do not beat the filters.
 KICKS = 12

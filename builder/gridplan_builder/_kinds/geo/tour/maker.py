@@ -8,24 +8,18 @@ from random import Random
 import numpy as np
 
 from gridplan import TaskError
-from gridplan._data import TEXT
-from gridplan._grading import Task, dumps
+from gridplan._data.views import TEXT
+from gridplan._grading.json_text import dumps
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.tour import Tour, path_cost
-from gridplan_builder._drawing import GOAL, START, Marker, Scene
-from gridplan_builder._kinds.geo.shared import (
-    ESSAY,
-    ROUNDING,
-    Stops,
-    cell_text,
-    closing_text,
-    ground_form,
-    ground_scene,
-    ground_text,
-    ground_views,
-    path_solution,
-    stops_of,
-    with_paths,
-)
+from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
+from gridplan_builder._kinds.geo.shared.canonical import ground_form
+from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import ground_scene, ground_views, with_paths
+from gridplan_builder._kinds.geo.shared.grid_search import Stops, stops_of
+from gridplan_builder._kinds.geo.shared.map_views import cell_text
+from gridplan_builder._kinds.geo.shared.paths import path_solution
+from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text, ground_text
 from gridplan_builder._kinds.geo.tour.heuristics import (
     Costs,
     Order,
@@ -35,7 +29,7 @@ from gridplan_builder._kinds.geo.tour.heuristics import (
 )
 from gridplan_builder._kinds.geo.tour.solver import cheapest_order
 from gridplan_builder._kinds.geo.tour.working import working
-from gridplan_builder._tasks import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 
 SITES_BY_DIFFICULTY = (4, 8, 16, 32)
 

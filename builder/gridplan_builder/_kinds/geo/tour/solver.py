@@ -20,7 +20,7 @@ from gridplan_builder._kinds.geo.tour.legs import (
     Legs,
     highs_options,
 )
-from gridplan_builder._tasks import too_large
+from gridplan_builder._tasks.search import too_large
 
 MAX_KICKS = 100_000
 MAX_SECONDS = 120

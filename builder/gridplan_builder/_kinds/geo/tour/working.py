@@ -5,23 +5,21 @@ from itertools import permutations
 
 import numpy as np
 
-from gridplan._grading import Task, read_object
-from gridplan._kinds.geo.shared import TOLERANCE, path_of
+from gridplan._grading.answers import read_object
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared.grid import path_of
+from gridplan._kinds.geo.shared.judge import TOLERANCE
 from gridplan._kinds.geo.tour import Tour
-from gridplan_builder._kinds.geo.shared import (
+from gridplan_builder._kinds.geo.shared.grid_search import stops_of
+from gridplan_builder._kinds.geo.shared.working import (
     cost_table,
     numbering,
     round_trip_name,
     stops_met,
-    stops_of,
 )
-from gridplan_builder._kinds.geo.tour.heuristics import (
-    Costs,
-    cost_of,
-    exchanges,
-    nearest_neighbour,
-)
-from gridplan_builder._tasks import Working, figure
+from gridplan_builder._kinds.geo.tour.heuristics import Costs, cost_of, exchanges, nearest_neighbour
+from gridplan_builder._tasks.maker import Working
+from gridplan_builder._tasks.worked import figure
 
 MOST_TRIED, MOST_TABLED = 4, 18
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from gridplan_builder._kinds.geo.tour import Costs
+from gridplan_builder._kinds.geo.tour.heuristics import Costs
 from gridplan_builder._kinds.geo.victims.schedule import Rank, Schedule, State
 
 Order = list[int]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gridplan._kinds.geo.rescue import Rescue
-from gridplan._kinds.geo.shared import TOLERANCE
-from gridplan_builder._kinds.geo.shared import stops_of
+from gridplan._kinds.geo.shared.judge import TOLERANCE
+from gridplan_builder._kinds.geo.shared.grid_search import stops_of
 
 
 class State(NamedTuple):

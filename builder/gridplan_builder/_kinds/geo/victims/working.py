@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from gridplan._grading import Task, read_object
+from gridplan._grading.answers import read_object
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.rescue import Rescue, in_time
-from gridplan._kinds.geo.shared import path_of
-from gridplan_builder._kinds.geo.shared import cost_table, numbering, round_trip_name
+from gridplan._kinds.geo.shared.grid import path_of
+from gridplan_builder._kinds.geo.shared.working import cost_table, numbering, round_trip_name
 from gridplan_builder._kinds.geo.victims.heuristics import Order, best_insertion, time_for_value
 from gridplan_builder._kinds.geo.victims.schedule import Schedule, State, most_urgent, nearest
-from gridplan_builder._tasks import Working, figure, listed
+from gridplan_builder._tasks.maker import Working
+from gridplan_builder._tasks.worked import figure, listed
 
 MOST_TRIED, MOST_TABLED = 40, 14
 

@@ -11,8 +11,11 @@ from gridplan._adapters.records import without_key
 from gridplan._adapters.verifiers.v1.connections import shared_session
 from gridplan._adapters.verifiers.v1.harness import GridplanHarnessConfig
 from gridplan._adapters.verifiers.v1.taskset import turns_of
-from gridplan._data import fewer_collections
-from gridplan._grading import Episode, ModelTurn, early_end, has_turns
+from gridplan._data.garbage import fewer_collections
+from gridplan._grading.episodes import Episode
+from gridplan._grading.grading import has_turns
+from gridplan._grading.outcomes import early_end
+from gridplan._grading.responses import ModelTurn
 
 
 class GridplanEnvConfig(vf.SingleAgentEnvConfig):

@@ -12,7 +12,9 @@ from verifiers.v1.dialects.chat import message_to_wire
 
 from gridplan._adapters.records import stop_condition_of
 from gridplan._adapters.verifiers.v1.connections import shared_session
-from gridplan._grading import GRADED_OUTCOMES, NO_ANSWER, Failure, early_end, failure_of, read_turn
+from gridplan._grading.episodes import NO_ANSWER
+from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, early_end, failure_of
+from gridplan._grading.responses import read_turn
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30.0

@@ -16,18 +16,14 @@ from gridplan._adapters.records import (
     task_columns,
     view_record,
 )
-from gridplan._data import DEV, IMAGE, Selection, select, sent_prompt, without_pictures
+from gridplan._data.selection import Selection, select
+from gridplan._data.splits import DEV
+from gridplan._data.views import IMAGE, sent_prompt, without_pictures
 from gridplan._errors import DatasetError, GridplanError
-from gridplan._grading import (
-    GRADED_COLUMNS,
-    ModelTurn,
-    checked_reward,
-    grade,
-    is_unfinished,
-    outcome_of,
-    refuse_turns,
-    reward_of,
-)
+from gridplan._grading.games import is_unfinished
+from gridplan._grading.grading import GRADED_COLUMNS, checked_reward, grade, refuse_turns, reward_of
+from gridplan._grading.outcomes import outcome_of
+from gridplan._grading.responses import ModelTurn
 
 # verifiers' commands show and keep only what is logged under its own name.
 _log = logging.getLogger("verifiers.v1.gridplan")

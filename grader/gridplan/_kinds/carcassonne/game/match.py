@@ -2,15 +2,9 @@
 
 from collections.abc import Sequence
 
-from gridplan._kinds.carcassonne.shared import (
-    Change,
-    Meeple,
-    Position,
-    cell_text,
-    described,
-    first_position,
-    majority,
-)
+from gridplan._kinds.carcassonne.shared.features import Change
+from gridplan._kinds.carcassonne.shared.game import Meeple, Position, first_position, majority
+from gridplan._kinds.carcassonne.shared.text import cell_text, described
 
 
 class Match:

@@ -10,17 +10,9 @@ from functools import partial
 from typing import NamedTuple
 from zlib import crc32
 
-from gridplan._kinds.carcassonne.shared import (
-    CITY,
-    CLOISTER,
-    FIELD,
-    Change,
-    Feature,
-    Meeple,
-    Position,
-    majority,
-    tile_of,
-)
+from gridplan._kinds.carcassonne.shared.features import Change, Feature
+from gridplan._kinds.carcassonne.shared.game import Meeple, Position, majority
+from gridplan._kinds.carcassonne.shared.tiles import CITY, CLOISTER, FIELD, tile_of
 
 # Ratings are hundredths of a point. Hopes and spare meeples count fully with HORIZON tiles left.
 POINT, HORIZON = 100, 24

@@ -4,19 +4,16 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import (
-    UNFINISHED,
-    Grade,
-    Illegal,
-    Malformed,
-    Verdict,
-    game_rules,
-    read_object,
-)
+from gridplan._grading.answers import Malformed, read_object
+from gridplan._grading.games import UNFINISHED, game_rules
+from gridplan._grading.rules import Grade, Illegal, Verdict
 from gridplan._kinds.carcassonne.base import read_meeple
 from gridplan._kinds.carcassonne.game.match import Match
 from gridplan._kinds.carcassonne.game.players import OPPONENTS
-from gridplan._kinds.carcassonne.shared import COPIES, START_TILE, in_hand, read_placement
+from gridplan._kinds.carcassonne.shared.game import START_TILE
+from gridplan._kinds.carcassonne.shared.rubric import read_placement
+from gridplan._kinds.carcassonne.shared.text import in_hand
+from gridplan._kinds.carcassonne.shared.tiles import COPIES
 
 KIND = "carcassonne-game-v1"
 MODEL = 0

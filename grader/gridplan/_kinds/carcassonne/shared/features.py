@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gridplan._grading import Cell
+from gridplan._grading.answers import Cell
 from gridplan._kinds.carcassonne.shared.layout import Layout
 from gridplan._kinds.carcassonne.shared.tiles import CITY, CLOISTER, FIELD, Segment, Tile
 

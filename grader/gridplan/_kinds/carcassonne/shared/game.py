@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from gridplan._grading import Illegal
+from gridplan._grading.rules import Illegal
 from gridplan._kinds.carcassonne.shared.features import Board, Change, Feature, Part
 from gridplan._kinds.carcassonne.shared.layout import Layout, Placement, Table
 from gridplan._kinds.carcassonne.shared.tiles import EDGES, rotations_of, tile_of

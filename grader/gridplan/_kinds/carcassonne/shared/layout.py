@@ -5,7 +5,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal
+from gridplan._grading.answers import Cell
+from gridplan._grading.rules import Illegal
 
 ROTATIONS = (0, 90, 180, 270)
 STEPS = ((-1, 0), (0, 1), (1, 0), (0, -1))

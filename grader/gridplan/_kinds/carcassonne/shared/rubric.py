@@ -8,23 +8,10 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from gridplan._errors import TaskError
-from gridplan._grading import (
-    Grade,
-    Illegal,
-    Malformed,
-    P,
-    Reply,
-    Task,
-    Verdict,
-    claimed,
-    coverage,
-    explanation,
-    field,
-    integer,
-    items,
-    number,
-    read_object,
-)
+from gridplan._grading.answers import Malformed, claimed, field, integer, items, number, read_object
+from gridplan._grading.prose import coverage, explanation
+from gridplan._grading.reply import Reply
+from gridplan._grading.rules import Grade, Illegal, P, Task, Verdict
 from gridplan._kinds.carcassonne.shared.layout import ROTATIONS, Placement, at
 
 FLOOR = 0.1

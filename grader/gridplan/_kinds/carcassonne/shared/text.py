@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from gridplan._grading import Cell
+from gridplan._grading.answers import Cell
 from gridplan._kinds.carcassonne.shared.layout import ROTATIONS
 from gridplan._kinds.carcassonne.shared.tiles import (
     CLOISTER,

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gridplan._grading import Cell, Topic
+from gridplan._grading.answers import Cell
+from gridplan._grading.prose import Topic
 from gridplan._kinds.geo.shared.grid import Grid, parse_cell, parse_grid, parse_matrix
 
 DISTANCE = "distance"

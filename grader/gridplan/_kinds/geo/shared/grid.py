@@ -7,7 +7,8 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Malformed, cell, field, items
+from gridplan._grading.answers import Cell, Malformed, cell, field, items
+from gridplan._grading.rules import Illegal
 from gridplan._kinds.geo.shared.judge import Outcome
 
 T = TypeVar("T")

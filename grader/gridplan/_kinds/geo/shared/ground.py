@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._grading import Cell, Illegal, Topic
+from gridplan._grading.answers import Cell
+from gridplan._grading.prose import Topic
+from gridplan._grading.rules import Illegal
 from gridplan._kinds.geo.shared import topics
 from gridplan._kinds.geo.shared.grid import (
     Grid,

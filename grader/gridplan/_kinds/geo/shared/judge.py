@@ -4,20 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
-from gridplan._grading import (
-    Grade,
-    Illegal,
-    Malformed,
-    P,
-    Reply,
-    Rules,
-    Task,
-    Verdict,
-    claimed,
-    explanation,
-    fits_schema,
-    read_object,
-)
+from gridplan._grading.answers import Malformed, claimed, fits_schema, read_object
+from gridplan._grading.prose import explanation
+from gridplan._grading.reply import Reply
+from gridplan._grading.rules import Grade, Illegal, P, Rules, Task, Verdict
 from gridplan._kinds.geo.shared.rubric import WEIGHTS, Scope, prose_parts
 
 # Covers the rounding of a stored optimum and the order in which floats were added.

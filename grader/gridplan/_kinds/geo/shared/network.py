@@ -4,7 +4,8 @@ from collections.abc import Hashable, Mapping
 from itertools import pairwise
 from typing import Any, Protocol, TypeVar
 
-from gridplan._grading import Illegal, Malformed, Task, field, integer, items
+from gridplan._grading.answers import Malformed, field, integer, items
+from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.geo.shared.judge import Outcome, plan_outcome
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from zlib import crc32
 
-from gridplan._grading import Topic, coverage, mentions
+from gridplan._grading.prose import Topic, coverage, mentions
 
 WEIGHTS = {
     "path_cost_accuracy": 0.25,

@@ -1,6 +1,6 @@
 """What the rubric looks for in the explanation of a route across a raster."""
 
-from gridplan._grading import Topic
+from gridplan._grading.prose import Topic
 
 # A bare "a*" would match the end of any bold word in Markdown, such as **area**.
 WEIGHTED_SEARCH: Topic = (
