@@ -1,4 +1,7 @@
-"""Scoring raw replies. Rows come round too seldom for any cache of ours to hold them."""
+"""Scoring raw replies, in groups of eight to a task as trainers do.
+
+A row recurs too seldom to stay cached, so each group pays for reading its task.
+"""
 
 import json
 import time
@@ -12,18 +15,20 @@ import gridplan
 from benchmarks.building import peer_dataset
 from benchmarks.measuring import Figure, cpu_seconds, interleaved, rates, ratios
 from gridplan._data.dataset import open_dataset
+from gridplan._grading.grading import _task
 from gridplan_builder import make_task
 from gridplan_builder._tasks.maker import maker_of
 
 WORDS = {"U": "up", "D": "down", "L": "left", "R": "right"}
 PEER_CELLS = {".": "O", "#": "X", "S": "*", "G": "#"}
 TURNED = str.maketrans("UDLR", "LRUD")
+GROUP = 8
 PREAMBLE = "The direct way is blocked, so I go round the walls.\n"
 
 
 def figures(rounds: int, folder: Path) -> Iterator[Figure]:
-    yield _routes(rounds, "route", 5, 100)
-    yield _routes(rounds, "route-large", 31, 40)
+    yield _routes(rounds, "route", 5, 12)
+    yield _routes(rounds, "route-large", 31, 5)
     for subset in ("geo", "carcassonne"):
         yield from _json_kinds(rounds, subset)
 
@@ -48,14 +53,15 @@ def _routes(rounds: int, subset: str, side: int, repeats: int) -> Figure:
             " ".join(map(WORDS.__getitem__, each)) for each in (row["answer"], route)
         )
         matrix = [[PEER_CELLS[cell] for cell in line] for line in board]
-        our_cases.append((row, f"{PREAMBLE}<answer>{route}</answer>"))
         entry = {"answer": reference, "metadata": {"matrix": matrix}}
-        peer_cases.append((entry, f"{PREAMBLE}<answer>{other}</answer>"))
-    our_cases, peer_cases, count = (
-        our_cases * repeats,
-        peer_cases * repeats,
-        len(our_cases) * repeats,
-    )
+        for number in range(GROUP):
+            preamble = f"Try {number}. {PREAMBLE}"
+            our_cases.append((row, f"{preamble}<answer>{route}</answer>"))
+            peer_cases.append((entry, f"{preamble}<answer>{other}</answer>"))
+    assert len(our_cases) > GROUP * _task.cache_parameters()["maxsize"]
+    our_cases *= repeats
+    peer_cases *= repeats
+    count = len(our_cases)
 
     def ours() -> None:
         assert sum(gridplan.score(row, reply) for row, reply in our_cases) == count
@@ -66,8 +72,8 @@ def _routes(rounds: int, subset: str, side: int, repeats: int) -> Figure:
     found = interleaved(
         rounds, lambda: count / cpu_seconds(ours), lambda: count / cpu_seconds(peers)
     )
-    work = f"scoring {side}x{side}, against reasoning-gym"
-    return Figure(work, ratios(*found), "times", "2", rates(*found))
+    work = f"scoring {side}x{side} in groups of {GROUP}, against reasoning-gym"
+    return Figure(work, ratios(*found), "times", "1", rates(*found))
 
 
 def grading_times(rounds: int, groups: Mapping[str, Sequence[Any]]) -> dict[str, list[float]]:

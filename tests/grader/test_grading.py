@@ -68,7 +68,7 @@ def arrives(board, moves):
 
 @settings(max_examples=500)
 @given(st.integers(1, 40), st.integers(2, 40), st.randoms(), st.text("UDLR", max_size=12))
-def test_the_quick_score_and_the_grade_agree_with_a_plain_walk(height, width, rng, moves):
+def test_the_score_and_the_grade_agree_with_a_plain_walk(height, width, rng, moves):
     cells = ["#" if index % 7 == 3 else "." for index in range(height * width)]
     start, goal = rng.sample(range(len(cells)), 2)
     cells[start], cells[goal] = "S", "G"

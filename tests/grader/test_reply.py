@@ -11,7 +11,7 @@ from openai.types.responses import Response
 
 from gridplan import grade, score
 from gridplan._grading.answers import Malformed, cell, claimed, integer, number, read_object
-from gridplan._grading.reply import read_reply, submission_in
+from gridplan._grading.reply import read_reply
 from gridplan_builder import make_task
 
 PIECES = ["<think>", "</think>", "<answer>", "</answer>", " ", "\n", "RD", "x", "<", "think>"]
@@ -353,23 +353,3 @@ def test_a_long_run_of_any_mark_is_read_to_its_end(piece):
     assert read_reply(piece * 300_000 + f"</think>{RIGHT}").submission == "DDRRUU"
     with pytest.raises(Malformed):
         read_object('{"a":' + piece * (190_000 // len(piece)))
-
-
-PIECES = [
-    "<answer>",
-    "</answer>",
-    "<think>",
-    "</think>",
-    "[THINK]",
-    "\u25c1think\u25b7",
-    "analysis",
-]
-PIECES += ["assistantfinal", "<", " and ", " tags", "in ", "RD", "\n"]
-
-
-@settings(max_examples=2000)
-@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=2).map("".join), min_size=3, max_size=3))
-def test_the_quick_reader_finds_the_same_submission(texts):
-    reply = "{}<answer>{}</answer>{}".format(*texts)
-    for thinking in (False, True):
-        assert submission_in(reply, thinking) == read_reply(reply, thinking).submission

@@ -1,4 +1,4 @@
-"""Reading a JSON submission as models really write it. Nothing is ever evaluated."""
+"""Reading a JSON submission as models write it. Nothing is ever evaluated."""
 
 import re
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ class Malformed(Exception):
 
 
 def read_object(submission: str) -> Mapping[str, Any]:
-    """The JSON object in a submission, repaired if need be."""
+    """The JSON object in a submission, repaired if necessary."""
     if len(submission) > MAX_CHARACTERS:
         raise Malformed(f"the answer is longer than {MAX_CHARACTERS:,} characters")
     text = unfenced(submission)
@@ -55,7 +55,7 @@ def field(answer: object, name: str) -> Any:
 
 
 def number(value: object, name: str) -> float:
-    """A number, also when it stands in quotes."""
+    """A number, with or without quotes."""
     if isinstance(value, str) and len(value) <= 40 and _NUMBER.fullmatch(value):
         value = float(value)
     if isinstance(value, int | float) and type(value) is not bool and abs(value) <= LARGEST_NUMBER:
@@ -64,7 +64,7 @@ def number(value: object, name: str) -> float:
 
 
 def claimed(answer: Mapping[str, Any], name: str) -> float | None:
-    """An optional claim. An unreadable one is no claim, since claims never decide success."""
+    """An optional number, such as a stated cost. An unreadable one counts as missing."""
     try:
         return number(answer.get(name), name)
     except Malformed:

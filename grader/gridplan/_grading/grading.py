@@ -8,7 +8,7 @@ from gridplan._errors import GridplanError, TaskError
 from gridplan._grading.games import transcript_script
 from gridplan._grading.json_text import loads
 from gridplan._grading.kinds import KINDS, rules_of
-from gridplan._grading.reply import read_reply, submission_in
+from gridplan._grading.reply import read_reply
 from gridplan._grading.rules import Grade, Task
 from gridplan_schema._validation import brief, first_fault, unknown
 
@@ -31,21 +31,12 @@ def grade(row: Row, reply: object, *, thinking: bool = False) -> Grade:
             reply, thinking = transcript_script(reply, thinking), False
         return rules.judge(task, read_reply(reply, thinking))
     except TaskError as error:
-        raise _named(row, error) from None
+        raise _with_row_id(row, error) from None
 
 
 def score(row: Row, reply: object, reward: str = "success", *, thinking: bool = False) -> float:
     """The reward for `reply`, from 0 to 1: `success`, `quality` or `rubric`."""
     checked_reward(reward)
-    try:
-        quick = rules_of(row["kind"]).quick_score
-        spec, optimum = row["spec"], row["optimum"]
-    except (KeyError, TypeError, TaskError):
-        quick = None
-    if quick and type(spec) is type(optimum) is str:
-        value = quick(spec, optimum, submission_in(reply, thinking))
-        if value is not None:
-            return value
     return reward_of(grade(row, reply, thinking=thinking), reward)
 
 
@@ -77,15 +68,20 @@ def read_task(row: Row) -> Task[Any]:
     if not hasattr(row, "get"):
         raise TaskError(f"the row is {brief(row)}; it must be a mapping of a task's columns")
     try:
-        # Only some kinds read the reference answer, and their rules ask for it.
-        texts = [row.get(name, "" if name == "answer" else None) for name in GRADED_COLUMNS]
-        for name, text in zip(GRADED_COLUMNS, texts, strict=True):
-            if not isinstance(text, str):
-                found = "missing" if text is None else brief(text)
-                raise TaskError(f"{name} is {found}; it must be text, as the dataset holds it")
-        return _task(*texts)
+        kind = _text("kind", row.get("kind"))
+        spec = _text("spec", row.get("spec"))
+        optimum = _text("optimum", row.get("optimum"))
+        # The reference answer is optional here. The kinds that need it check for it.
+        return _task(kind, spec, optimum, _text("answer", row.get("answer", "")))
     except TaskError as error:
-        raise _named(row, error) from None
+        raise _with_row_id(row, error) from None
+
+
+def _text(column: str, value: object) -> str:
+    if isinstance(value, str):
+        return value
+    found = "missing" if value is None else brief(value)
+    raise TaskError(f"{column} is {found}; it must be text, as the dataset holds it")
 
 
 # Trainers grade several replies to one task in a row.
@@ -104,12 +100,12 @@ def _column(kind: str, name: str, text: str) -> Any:
         value = loads(text)
     except ValueError as error:
         raise TaskError(f"{name} is not JSON: {error}") from None
-    if fault := first_fault(f"{kind}.{name}", value, name):
-        raise TaskError(fault)
+    if message := first_fault(f"{kind}.{name}", value, name):
+        raise TaskError(message)
     return value
 
 
-def _named(row: Row, error: TaskError) -> TaskError:
+def _with_row_id(row: Row, error: TaskError) -> TaskError:
     name = row.get("id")
     return TaskError(f"row {'without an id' if name is None else brief(name)}: {error}")
 

@@ -10,7 +10,7 @@ READ_CHARACTERS = 8000
 
 
 def explanation(text: str) -> str:
-    """What the heuristics read: the end of the reply, in lower case, without the tagged answer."""
+    """What a rubric reads: the end of the reply, in lower case, without the tagged answer."""
     before, closed, after = text.rpartition("</answer>")
     if closed:
         text = before.rpartition("<answer>")[0] + "\n" + after

@@ -1,4 +1,4 @@
-"""From an object as a model wrote it to strict JSON. Each pattern scans the text once."""
+"""Repairing a model's JSON object. Each pattern scans the text once."""
 
 import json
 import re
@@ -13,7 +13,7 @@ STARTS = "{", "\uff5b", "//", "/*", "#"
 _STRING = r"""("(?:[^"\\]++|\\.?)*+"?|'(?:[^'\\]++|\\.?)*+'?)"""
 _STRINGS = re.compile(_STRING, re.DOTALL)
 _COMMENTS = re.compile(rf"{_STRING}|/\*.*?(?:\*/|\Z)|(?://|#)(?:(?!\}}\Z)[^\n])*+", re.DOTALL)
-# A value that is no string, list or object runs to the next key, or to its object's end.
+# An unquoted value runs to the next key, or to the end of its object.
 _BARE_VALUES = re.compile(
     _STRING + r"""|:\s*+(?![\[{])((?:[^,:{}"']|\{[^:{}"']*+\}|,(?!\s*+["'}]))++)(?=[,}])""",
     re.DOTALL,
@@ -35,7 +35,7 @@ def unfenced(submission: str) -> str:
 
 
 def repaired(text: str) -> str:
-    """Forgives comments, Python's syntax, typeset punctuation, a last comma and backslashes.
+    """Fixes comments, Python syntax, curly quotes, trailing commas and stray backslashes.
 
     A formula, or any other value that JSON lacks, becomes text. It is never evaluated.
     """
@@ -67,7 +67,7 @@ def _from_python(text: str) -> str:
 
 
 def _quoted(found: re.Match[str]) -> str:
-    # With a bracket left open, the value is a tuple that goes on with a string.
+    # An unclosed bracket means a tuple whose next item is a string.
     if not (value := found[2]) or value.count("(") > value.count(")"):
         return found[0]
     try:

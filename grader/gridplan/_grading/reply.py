@@ -1,14 +1,14 @@
 """Finding the submission in a model's reply, in time linear in its length."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from gridplan._grading.responses import read_turn
 from gridplan._grading.thinking import visible_text
 
 OPEN, CLOSE = "<answer>", "</answer>"
 
-# The tags spoken of, as the prompt speaks of them, or round a copy of its blank form.
+# Tags that hold no answer: the model talks about them, or copies the prompt's blank template.
 _MENTION = re.compile(
     r"<answer>(?:"
     r"[\s`'\"*]{0,6}+(?:and|or|\.\.\.|\u2026|/)[\s`'\"*]{0,6}+</answer>"
@@ -19,7 +19,8 @@ _MENTION = re.compile(
 )
 
 
-class Reply(NamedTuple):
+@dataclass(slots=True)
+class Reply:
     submission: str
     tagged: bool
     text: str
@@ -27,20 +28,6 @@ class Reply(NamedTuple):
 
 
 def read_reply(reply: object, thinking: bool = False) -> Reply:
-    return Reply(*reply_parts(reply, thinking))
-
-
-def submission_in(reply: object, thinking: bool = False) -> str:
-    """The first of `reply_parts`, found sooner in a text whose only marks are one pair of tags."""
-    if type(reply) is str and not thinking and reply.isascii() and "[" not in reply:
-        parts = reply.split("<", 3)
-        paired = len(parts) == 3 and parts[1][:7] == "answer>" and parts[2][:8] == "/answer>"
-        if paired and reply[:8] != "analysis":
-            return parts[1][7:].strip()
-    return reply_parts(reply, thinking)[0]
-
-
-def reply_parts(reply: object, thinking: bool = False) -> tuple[str, bool, str]:
     """Drops the thinking and takes the last tagged answer.
 
     With `thinking`, the chat template opened the thinking before the reply began.
@@ -53,10 +40,12 @@ def reply_parts(reply: object, thinking: bool = False) -> tuple[str, bool, str]:
     before, opened, after = text.rpartition(OPEN)
     if OPEN in before or (opened and CLOSE not in after):
         before, opened, after = _MENTION.sub("", text).rpartition(OPEN)
+        if opened:
+            text = before + opened + after
     if not opened:
         # The prompt may have ended with the opening tag.
         inside, closed, _ = text.partition(CLOSE)
-        return inside.strip() if closed and OPEN not in text else text, False, text
+        return Reply(inside.strip() if closed and OPEN not in text else text, False, text)
     # A server leaves the closing tag out if it was the stop string.
     inside, closed, _ = after.partition(CLOSE)
-    return inside.strip(), True, f"{before}{OPEN}{after}" + ("" if closed else CLOSE)
+    return Reply(inside.strip(), True, text if closed else text + CLOSE)

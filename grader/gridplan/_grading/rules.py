@@ -56,9 +56,6 @@ class Rules(Generic[P]):
     """Never raises on a reply. A kind with a rubric reports its total as the metric `rubric`."""
     check: Callable[[Task[P]], None] | None = None
     """Raises `TaskError` when the optimum or the answer cannot belong to the problem."""
-    quick_score: Callable[[str, str, str], float | None] | None = None
-    """For a kind without shaping: spec text, optimum text and submission to the score, or to
-    `None` to have the row read in full."""
     start: Callable[[P], Game] | None = None
     """For a kind of several turns."""
 

@@ -1,27 +1,29 @@
-"""What in a reply's text is not for the reader: thinking, and all that follows the turn's end."""
+"""Removing the thinking from a reply, and any text after the end of the model's turn."""
 
 import re
 
 _NAME = r"[\w:\u2581-]{0,24}"
 _WORDS = r"think(?:ing)?|thoughts?|(?<=[|_])reasoning|inner_prefix|inner_suffix"
-# A mark is a bracketed name with a word for thinking in it. Harmony and Gemma name a channel.
-_MARKS = re.compile(
-    r"(?i:[<\u25c1][|\uff5c]?(?!no_)"
-    rf"(?P<name>/?{_NAME}?(?<![a-z])(?:{_WORDS})(?![a-z]){_NAME})"
-    r"[|\uff5c]?[>\u25b7]"
-    r"|\[(?P<square>think|/think(?:ing)?|/thought)\]"
-    r"|<\|channel\|>\s?(?:analysis|commentary)|<\|channel>thought"
-    r"|(?P<final><\|channel\|>\s?final[^<]{0,20}(?:<\|constrain\|>[^<]{0,20})?<\|message\|>"
-    r"|<channel\|>))"
+_TAG = rf"[|\uff5c]?(?!no_)/?{_NAME}?(?<![a-z])(?:{_WORDS})(?![a-z]){_NAME}[|\uff5c]?[>\u25b7]"
+# A mark opens or closes the thinking: a tag with one of `_WORDS`, or a Harmony or Gemma channel.
+_ANGLE_MARKS = re.compile(
+    rf"<(?!/?answer>)(?:{_TAG}|\|channel\|>\s?(?:analysis|commentary)|\|channel>thought|channel\|>"
+    r"|\|channel\|>\s?final[^<]{0,20}(?:<\|constrain\|>[^<]{0,20})?<\|message\|>)",
+    re.IGNORECASE,
 )
-_CLOSING_NAME = re.compile(r"^/|(?<![a-z])(?:end|stop|close|suffix)", re.IGNORECASE)
+_MARKS = re.compile(
+    rf"{_ANGLE_MARKS.pattern}|\u25c1{_TAG}|\[(?:think|/think(?:ing)?|/thought)\]", re.IGNORECASE
+)
+_CLOSING = re.compile(
+    r"/|(?<![a-z])(?:end|stop|close|suffix)|<\|message\|>|<channel\|>", re.IGNORECASE
+)
 # Trainers decode without special tokens, which leaves these words of harmony's channels.
 _BARE_ANALYSIS = re.compile(r"analysis[^\s:;,.!?/'\u2019\u2013\u2014-]")
 _BARE_FINAL = "assistantfinal"
 
 # Harmony has `<|end|>` between the messages of one turn.
 _TURN_END = re.compile(
-    r"<[|\uff5c]?(?:\w{2,12}:)?"
+    r"<(?!/?answer>)[|\uff5c]?(?:\w{2,12}:)?"
     r"(?:end.?of.?(?:text|turn|sentence|sequence)(?:_token)?|eo[st](?:_id)?|eom_id|im_end)"
     r"[|\uff5c]?>|<\|(?:return|call|user|observation)\|>|<\|end\|>(?!\s?<\|start\|>assistant)"
     r"|<turn\|>|</s>",
@@ -31,15 +33,20 @@ _TOOL_MESSAGE = re.compile(r"<(tool_(?:response|result|output))>.*?(?:</\1>|\Z)"
 
 
 def visible_text(text: str, thinking: bool) -> str:
-    """With `thinking`, the chat template opened the thinking before the text began."""
+    """The text outside the thinking. With `thinking`, the chat template already opened it."""
     text = _own_turn(text)
     if _BARE_ANALYSIS.match(text) or (thinking and _BARE_FINAL in text):
         _, final, text = text.rpartition(_BARE_FINAL)
-        text, thinking = text.lstrip(), not final
-    start, stop = 0, 0 if thinking else None
-    for mark in _MARKS.finditer(text):
+        text = text.lstrip()
+        thinking = not final
+    start = position = 0
+    stop = 0 if thinking else None
+    # Scanning for one opening character is several times faster than for three.
+    marks = _MARKS if "[" in text or "\u25c1" in text else _ANGLE_MARKS
+    while mark := marks.search(text, position):
+        position = mark.end()
         if _closes(mark):
-            start, stop = mark.end(), None
+            start, stop = position, None
         elif stop is None:
             stop = mark.start()
     return text[start:stop].lstrip() if start else text[:stop]
@@ -50,7 +57,7 @@ def closes_thinking(text: str) -> bool:
 
 
 def began_in_thinking(text: str) -> bool:
-    """Whether the first mark is a closing one, which shows that the chat template had opened."""
+    """Whether the first mark closes the thinking, which the chat template must have opened."""
     first = _MARKS.search(_own_turn(text))
     # Harmony's final channel needs no thinking before it.
     return bool(first and _closes(first) and "final" not in first[0])
@@ -65,10 +72,11 @@ def opens_thinking(prompt: str) -> bool:
 
 
 def _closes(mark: re.Match[str]) -> bool:
-    return bool(mark["final"] or _CLOSING_NAME.search(mark["name"] or mark["square"] or ""))
+    return bool(_CLOSING.search(mark[0]))
 
 
 def _own_turn(text: str) -> str:
+    """Without tool results that the model made up, and without text after its turn."""
     if "<tool_" in text:
         text = _TOOL_MESSAGE.sub("", text)
     end = _TURN_END.search(text)

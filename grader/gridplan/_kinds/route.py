@@ -1,7 +1,5 @@
 """`route-v1`: walk from S to G with the letters U, D, L and R."""
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -15,10 +13,8 @@ KIND = "route-v1"
 MOVES = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
 OPEN = ".SG"
 
-_NOT_A_MOVE = re.compile("[^UDLR]")
+_NO_SEPARATORS = str.maketrans("", "", " \t\r\n,")
 _OFF_BOARD = " "
-_FIRST_CELL = len('{"board":["')
-_SHORT_LENGTHS = {str(length): length for length in range(256)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +24,9 @@ class Board:
     cells: str
     """The rows end to end, padded so that a step off any side meets a cell that is not open."""
     stride: int
+    start: int
+    """An index into `cells`, as `goal` is."""
+    goal: int
 
     def locate(self, position: int) -> tuple[int, int]:
         """The row and column of an index into `cells`; one past the edge for a step off it."""
@@ -43,14 +42,15 @@ def parse(spec: Any) -> Board:
                 f"spec.board[{index}] has {len(row)} cells and the first row has {len(rows[0])}; "
                 "all rows must be of one length"
             )
-    edge = _OFF_BOARD * len(rows[0])
-    cells = "".join(_OFF_BOARD + row + _OFF_BOARD for row in (edge, *rows, edge))
+    stride = len(rows[0]) + 2
+    margin = _OFF_BOARD * (stride + 1)
+    cells = margin + (2 * _OFF_BOARD).join(rows) + margin
     for letter, name in (("S", "start"), ("G", "goal")):
         if (count := cells.count(letter)) != 1:
             raise TaskError(
                 f"spec.board has {count} {name} cells; a board needs exactly one {letter}"
             )
-    return Board(rows, spec["max_moves"], cells, len(edge) + 2)
+    return Board(rows, spec["max_moves"], cells, stride, cells.index("S"), cells.index("G"))
 
 
 def check(task: Task[Board]) -> None:
@@ -60,90 +60,56 @@ def check(task: Task[Board]) -> None:
 
 @lru_cache(maxsize=64)
 def steps(stride: int) -> dict[str, int]:
-    """How far each letter moves an index into cells that lie `stride` to a row."""
+    """What each move adds to an index into `cells`."""
     return {letter: down * stride + right for letter, (down, right) in MOVES.items()}
-
-
-def replay(cells: str, stride: int, moves: str) -> tuple[int, int]:
-    """Where the walk from S ends and after how many moves: at G, at a collision or at the last."""
-    position, step, executed = cells.index("S"), steps(stride), 0
-    for move in moves:
-        position += step[move]
-        executed += 1
-        if cells[position] not in ".S":
-            break
-    return position, executed
 
 
 def form_fault(moves: str, max_moves: int) -> str | None:
     if len(moves) > max_moves:
         return f"the answer has {len(moves)} characters; at most {max_moves} moves are allowed"
-    if bad := _NOT_A_MOVE.search(moves):
-        return f"character {bad.end()} is {bad[0]!a}; only U, D, L and R are allowed"
+    if rest := moves.lstrip("UDLR"):
+        number = len(moves) - len(rest) + 1
+        return f"character {number} is {rest[0]!a}; only U, D, L and R are allowed"
     return None
 
 
-def outcome(board: Board, moves: str) -> tuple[Verdict, str, int]:
+def replay(board: Board, moves: str) -> tuple[Verdict, str, int]:
     """The verdict, its detail and the number of moves that ran."""
     if not moves:
         return "no_answer", "the reply holds no answer", 0
-    if fault := form_fault(moves, board.max_moves):
-        return "malformed", fault, 0
-    position, executed = replay(board.cells, board.stride, moves)
+    if error := form_fault(moves, board.max_moves):
+        return "malformed", error, 0
+    cells, position, step = board.cells, board.start, steps(board.stride)
+    for count, move in enumerate(moves, 1):
+        position += step[move]
+        if (cell := cells[position]) == ".":
+            continue
+        if cell == "G":
+            return "solved", f"move {count} reaches the goal", count
+        if cell == _OFF_BOARD:
+            return "illegal", f"move {count} leaves the board", count
+        if cell == "#":
+            return "illegal", f"move {count} hits the wall at {_named(board, position)}", count
+    return "incomplete", f"the route stops at {_named(board, position)}", len(moves)
+
+
+def _named(board: Board, position: int) -> str:
     row, column = board.locate(position)
-    match board.cells[position]:
-        case "G":
-            return "solved", f"move {executed} reaches the goal", executed
-        case "#":
-            return (
-                "illegal",
-                f"move {executed} hits the wall at row {row}, column {column}",
-                executed,
-            )
-        case "." | "S":
-            return "incomplete", f"the route stops at row {row}, column {column}", executed
-    return "illegal", f"move {executed} leaves the board", executed
+    return f"row {row}, column {column}"
 
 
 def judge(task: Task[Board], reply: Reply) -> Grade:
-    verdict, detail, executed = outcome(task.problem, reply.submission)
-    success = verdict == "solved"
-    forgiven = reply.submission.upper()
-    for separator in " \t\r\n,":
-        forgiven = forgiven.replace(separator, "")
-    lenient = outcome(task.problem, forgiven)[0] if verdict == "malformed" else verdict
+    verdict, detail, executed = replay(task.problem, reply.submission)
+    success = lenient = verdict == "solved"
+    if verdict == "malformed":
+        cleaned = reply.submission.upper().translate(_NO_SEPARATORS)
+        lenient = replay(task.problem, cleaned)[0] == "solved"
     metrics = {
         "shortest_length": float(task.optimum),
         "executed_moves": float(executed),
-        "lenient_success": float(lenient == "solved"),
+        "lenient_success": float(lenient),
     }
     return Grade(success, float(success), verdict, detail, metrics)
 
 
-@lru_cache(maxsize=64)
-def _compact_form(width: int) -> tuple[Callable[[str], re.Match[str] | None], int, str]:
-    """For specs as the builder writes them: a matcher, the stride and a row of padding."""
-    row, stride = f'"[.#SG]{{{width}}}+"', width + len('","')
-    spec = rf'\{{"board":\[{row}(?:,{row}){{0,1023}}+\],"max_moves":([1-9][0-9]{{0,5}})\}}'
-    return re.compile(spec).fullmatch, stride, _OFF_BOARD * stride
-
-
-def quick_score(spec: str, optimum: str, moves: str) -> float | None:
-    """Replays on the spec's own text, where the quotes and commas serve as the board's edge."""
-    width = spec.find('"', _FIRST_CELL) - _FIRST_CELL
-    if not 0 < width <= 1024:
-        return None
-    matches, stride, padding = _compact_form(width)
-    if not (found := matches(spec)) or spec.count("S") != 1 or spec.count("G") != 1:
-        return None
-    max_moves = int(found[1])
-    if not 0 < _SHORT_LENGTHS.get(optimum, 0) <= max_moves:
-        return None
-    if len(moves) > max_moves or moves.strip("UDLR"):
-        return 0.0
-    # A step off the top gives a negative index, which wraps round into this same padding.
-    cells = spec + padding
-    return 1.0 if cells[replay(cells, stride, moves)[0]] == "G" else 0.0
-
-
-RULES = Rules(parse, judge, check, quick_score)
+RULES = Rules(parse, judge, check)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from random import Random
 
 from gridplan._grading.grading import Row, read_task
-from gridplan._kinds.route import OPEN, Board, outcome, steps
+from gridplan._kinds.route import OPEN, Board, replay, steps
 
 BEAM_WIDTH = 200
 LONGEST_FIXED_STRING = 48
@@ -18,7 +18,7 @@ def ends(board: Board) -> tuple[tuple[int, int], tuple[int, int]]:
 
 
 def solves(board: Board, moves: str) -> bool:
-    return outcome(board, moves)[0] == "solved"
+    return replay(board, moves)[0] == "solved"
 
 
 def greedy_walk(board: Board) -> str:
