@@ -15,7 +15,7 @@ import pytest
 from gridplan import score
 from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task, tagged
-from gridplan_builder._kinds.route.baselines import random_walk
+from gridplan_builder._kinds.route.baselines import random_moves
 from gridplan_cli._reporting.measure import tally
 from gridplan_cli._reporting.measure.sample import Sample
 from gridplan_cli._reporting.read import traces
@@ -231,7 +231,7 @@ def test_baselines_are_those_of_the_tasks_of_the_run(tmp_path, capsys):
         for name, group in report[key].items()
     ]
     for group, own in groups:
-        guesses = (random_walk(read_task(row).problem, Random(row["id"])) for row in own)
+        guesses = (random_moves(read_task(row).problem, Random(row["id"])) for row in own)
         lucky = sum(map(score, own, map(tagged, guesses)))
         assert group["baselines"]["random"] == lucky / len(own)
         arrived = sum(map(greedy_walker_arrives, own))

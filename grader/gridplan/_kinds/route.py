@@ -33,6 +33,10 @@ class Board:
         row, column = divmod(position, self.stride)
         return row - 1, column - 1
 
+    @property
+    def ends(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        return self.locate(self.start), self.locate(self.goal)
+
 
 def parse(spec: Any) -> Board:
     rows = tuple(spec["board"])

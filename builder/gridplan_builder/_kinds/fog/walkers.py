@@ -1,101 +1,70 @@
-"""Walkers without a map. Each feels only its four neighbours, and pays for every step back."""
+"""Baselines without a map. Each sees only its four neighbours, and pays for every step back."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import islice, permutations, product
+from itertools import islice
 
 from gridplan._grading.games import script_of
 from gridplan._kinds.fog import Fog
-from gridplan._kinds.route import MOVES, OPEN, Board, steps
+from gridplan._kinds.route import OPEN, Board
+from gridplan_builder._kinds.route.walkers import (
+    TIE_ORDERS,
+    WALL_FOLLOWERS,
+    follow_wall,
+    moves_along,
+    search_problem,
+    towards,
+)
+from gridplan_builder._tasks.search import depth_first_steps, greedy_walk
 
-Walker = Callable[[Board], Iterator[str]]
-"""Gives moves until it arrives, if it ever does."""
-
-_BACK = dict(zip("UDLR", "DURL", strict=True))
-
-
-def _heading(order: Iterable[str], backs_out: bool, board: Board) -> Iterator[str]:
-    """To a new cell: one nearer to the goal if it can, with ties in this order."""
-    cells, stride, step = board.cells, board.stride, steps(board.stride)
-    here, (goal_row, goal_column) = cells.index("S"), divmod(cells.index("G"), stride)
-    options, visited, trail = [(move, step[move], *MOVES[move]) for move in order], {here}, []
-    while cells[here] != "G":
-        down, right, chosen = goal_row - here // stride, goal_column - here % stride, None
-        for move, offset, rows, columns in options:
-            if cells[here + offset] in OPEN and here + offset not in visited:
-                if rows * down + columns * right > 0:
-                    chosen = move
-                    break
-                chosen = chosen or move
-        if chosen:
-            trail.append(chosen)
-        elif backs_out and trail:
-            chosen = _BACK[trail.pop()]
-        else:
-            return
-        visited.add(here := here + step[chosen])
-        yield chosen
+Walker = Callable[[Board], Iterable[int]]
+"""The cells that it stands on, from S on. It may never reach G."""
 
 
-def _following(turns: str, facing: int, board: Board) -> Iterator[str]:
-    """With one hand on the wall. `turns` goes round from that hand."""
-    cells, step, here = board.cells, steps(board.stride), board.cells.index("S")
-    while cells[here] != "G":
-        facing -= 1
-        while cells[here + step[turns[facing % 4]]] not in OPEN:
-            facing += 1
-        here += step[turns[facing % 4]]
-        yield turns[facing % 4]
+def _greedy(tie_order: str, board: Board) -> list[int]:
+    return greedy_walk(search_problem(board, tie_order))
 
 
-def _least_visited(order: str, board: Board) -> Iterator[str]:
-    """To the neighbour that it has entered least often, and of those the nearest to the goal."""
-    cells, stride, step, here = (
-        board.cells,
-        board.stride,
-        steps(board.stride),
-        board.cells.index("S"),
-    )
-    (goal_row, goal_column), visits = divmod(cells.index("G"), stride), Counter([here])
+def _depth_first(tie_order: str, board: Board) -> Iterator[int]:
+    cells, ranking = board.cells, towards(board, tie_order, board.goal)
 
-    def rank(move: str) -> tuple[int, int]:
-        row, column = divmod(there := here + step[move], stride)
-        return visits[there], abs(row - goal_row) + abs(column - goal_column)
+    def ranked(at: int) -> list[int]:
+        return [at + offset for offset in ranking(at) if cells[at + offset] in OPEN]
 
-    while cells[here] != "G":
-        yield (
-            chosen := min((move for move in order if cells[here + step[move]] in OPEN), key=rank)
-        )
-        visits[here := here + step[chosen]] += 1
+    return (path[-1] for path in depth_first_steps(board.start, board.goal, ranked))
 
 
-def _walk(walker: Walker, board: Board) -> tuple[bool, str]:
-    """Whether it arrives within the budget, and its moves."""
-    moves = "".join(islice(walker(board), board.max_moves))
-    way = sum(offset * moves.count(move) for move, offset in steps(board.stride).items())
-    return way == board.cells.index("G") - board.cells.index("S"), moves
+def _wall_follower(turns: str, heading: int, board: Board) -> Iterator[int]:
+    return follow_wall(board, turns, heading, board.start, board.goal)
+
+
+def _least_visited(tie_order: str, board: Board) -> Iterator[int]:
+    """Steps to the least visited neighbour. Ties go to the one nearest to the goal."""
+    here, goal, neighbours, distance = search_problem(board, tie_order)
+    visits = Counter([here])
+    yield here
+    while here != goal:
+        here = min(neighbours(here), key=lambda each: (visits[each], distance(each, goal)))
+        visits[here] += 1
+        yield here
 
 
 def arrives(walkers: Iterable[Walker], board: Board) -> bool:
-    return any(_walk(walker, board)[0] for walker in walkers)
+    return any(board.goal in islice(walker(board), board.max_moves + 1) for walker in walkers)
 
 
 def best_walk(walkers: Sequence[Walker], fog: Fog) -> str:
-    """The first that arrives, or else the first, as a script of one turn."""
+    """The moves of the first walker that arrives, or else of the first, as a script of one turn."""
     chosen = next((each for each in walkers if arrives([each], fog.board)), walkers[0])
-    return script_of([_walk(chosen, fog.board)[1]])
-
-
-def _under_every_order(backs_out: bool) -> list[Walker]:
-    return [partial(_heading, order, backs_out) for order in permutations("UDLR")]
+    return script_of([moves_along(fog.board, chosen(fog.board))])
 
 
 WALKERS: Mapping[str, Sequence[Walker]] = {
-    "greedy walker": [partial(_heading, "UDLR", False)],
-    "backing walker": [partial(_heading, "UDLR", True)],
-    "best greedy walker": _under_every_order(False),
-    "best wall follower": [partial(_following, *it) for it in product(("URDL", "ULDR"), range(4))],
-    "best backing walker": _under_every_order(True),
+    "greedy walker": [partial(_greedy, "UDLR")],
+    "backing walker": [partial(_depth_first, "UDLR")],
+    "best greedy walker": [partial(_greedy, order) for order in TIE_ORDERS],
+    "best wall follower": [partial(_wall_follower, *each) for each in WALL_FOLLOWERS],
+    "best backing walker": [partial(_depth_first, order) for order in TIE_ORDERS],
     "least visited cell": [partial(_least_visited, order) for order in ("UDLR", "RLDU")],
 }

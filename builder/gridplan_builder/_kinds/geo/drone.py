@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan import TaskError
 from gridplan._data.views import TEXT
 from gridplan._grading.answers import Cell, read_object
 from gridplan._grading.rules import Task
@@ -32,16 +31,18 @@ from gridplan_builder._kinds.geo.shared.map_views import cell_text, cells_text, 
 from gridplan_builder._kinds.geo.shared.paths import (
     difficulty_by_moves,
     is_hard_path,
+    or_refuse,
+    path_baseline,
+    path_guess,
     path_solution,
     path_submission,
     squared_distance,
-    wander,
 )
 from gridplan_builder._kinds.geo.shared.random_maps import Spec, between, facing_cells, side_by_side
 from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
-from gridplan_builder._tasks.search import greedy_walk
+from gridplan_builder._tasks.search import SearchProblem, greedy_walk
 
 
 def airspace(problem: Drone) -> NDArray[np.bool_]:
@@ -68,12 +69,10 @@ def try_solving(problem: Drone) -> Solution | None:
     return None if path is None else path_solution(path, energy(problem, path))
 
 
-def solve(problem: Drone) -> Solution:
-    if best := try_solving(problem):
-        return best
-    raise TaskError(
-        "spec has no flight from the start to the goal; add a higher layer or shrink a no-fly zone"
-    )
+solve = or_refuse(
+    try_solving,
+    "spec has no flight from the start to the goal; add a higher layer or shrink a no-fly zone",
+)
 
 
 def prompt(problem: Drone) -> str:
@@ -124,19 +123,16 @@ def canonical(problem: Drone) -> str:
     return raster_form(rules, open_layers > 0, [open_layers], ends, reversible)
 
 
-def _steps(problem: Drone, at: Position) -> list[Position]:
-    near = ((at[0] + down, at[1] + right, at[2] + up) for down, right, up in MOVES)
-    return [each for each in near if not problem.fault(each)]
+def _graph(problem: Drone) -> SearchProblem[Position]:
+    def neighbours(at: Position) -> list[Position]:
+        near = ((at[0] + down, at[1] + right, at[2] + up) for down, right, up in MOVES)
+        return [each for each in near if not problem.fault(each)]
+
+    return SearchProblem(problem.start, problem.goal, neighbours, squared_distance)
 
 
 def _best(problem: Drone, costs: Costs) -> str:
     return path_submission(GridGraph(costs).path(problem.start, problem.goal), problem.start)
-
-
-def head_for_the_goal(problem: Drone) -> str:
-    nearness = squared_distance(problem.goal)
-    path = greedy_walk(problem.start, problem.goal, lambda at: _steps(problem, at), nearness)
-    return path_submission(path, problem.start)
 
 
 def never_turn_away(problem: Drone) -> str:
@@ -160,11 +156,6 @@ def over_the_top(problem: Drone) -> str:
     """Makes its level moves in the top layer wherever it can."""
     costs = (1e12,) * (len(problem.altitudes) - 1) + problem.move_costs[-1:]
     return _best(problem, flight_costs(replace(problem, move_costs=costs)))
-
-
-def guess(problem: Drone, rng: Random) -> str:
-    path = wander(problem.start, problem.goal, lambda at: _steps(problem, at), rng)
-    return path_submission(path, problem.start)
 
 
 MAX_LISTED = 8
@@ -218,7 +209,7 @@ def picture(task: Task[Drone], attempt: Attempt | None) -> Scene:
 
 
 FILTERS: Mapping[str, Policy[Drone]] = {
-    "head for the goal": head_for_the_goal,
+    "head for the goal": path_baseline(_graph, greedy_walk),
     "ignore height": ignore_height,
     "over the top": over_the_top,
     "stay low": stay_low,
@@ -233,7 +224,7 @@ MAKER = Maker(
     canonical=canonical,
     difficulty=difficulty_by_moves,
     baselines={**FILTERS},
-    guess=guess,
+    guess=partial(path_guess, _graph),
     picture=picture,
     essay=ESSAY,
 )

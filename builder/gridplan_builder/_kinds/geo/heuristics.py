@@ -34,12 +34,13 @@ from gridplan_builder._kinds.geo.shared.grid_picture import (
 )
 from gridplan_builder._kinds.geo.shared.grid_search import costs_to, links, path_through
 from gridplan_builder._kinds.geo.shared.map_views import cell_text
-from gridplan_builder._kinds.geo.shared.paths import head_for_goal, squared_distance, wander
+from gridplan_builder._kinds.geo.shared.paths import on_grid, squared_distance
 from gridplan_builder._kinds.geo.shared.random_maps import obstacles, patches
 from gridplan_builder._kinds.geo.shared.text import closing_text, ground_text
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.search import greedy_walk, random_walk
 
 CELLS_BY_DIFFICULTY = (20, 36, 49, 72)
 FORMULAS = {
@@ -121,14 +122,14 @@ def next_to_the_goal(problem: HeuristicSet) -> str:
 def head_for_the_goal(problem: HeuristicSet) -> str:
     """From the farthest cell, where the estimates are highest."""
     grid, goal = problem.ground.grid, problem.goal
-    farthest = max(grid.free_cells(), key=squared_distance(goal))
-    return _trying(problem, [head_for_goal(grid, farthest, goal)])
+    farthest = max(grid.free_cells(), key=partial(squared_distance, goal))
+    return _trying(problem, [greedy_walk(on_grid(grid, farthest, goal))])
 
 
 def guess(problem: HeuristicSet, rng: Random) -> str:
     grid = problem.ground.grid
     refuted = {
-        name: wander(rng.choice(grid.free_cells()), problem.goal, grid.steps, rng)
+        name: random_walk(on_grid(grid, rng.choice(grid.free_cells()), problem.goal), rng)
         for name in problem.heuristics
         if rng.random() < 0.5
     }

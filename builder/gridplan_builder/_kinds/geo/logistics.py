@@ -6,7 +6,6 @@ from functools import cache, partial
 from random import Random
 from typing import Any
 
-from gridplan import TaskError
 from gridplan._data.views import TEXT
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Task
@@ -17,12 +16,13 @@ from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import ground_scene, ground_views, with_paths
 from gridplan_builder._kinds.geo.shared.grid_search import path_through, travel_cost
 from gridplan_builder._kinds.geo.shared.map_views import cell_text
+from gridplan_builder._kinds.geo.shared.paths import or_refuse
 from gridplan_builder._kinds.geo.shared.random_maps import PACE, covered_ground, open_distance
 from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text, ground_text
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
-from gridplan_builder._tasks.search import Search
+from gridplan_builder._tasks.search import Dijkstra
 
 DEPOT = "depot"
 
@@ -54,7 +54,7 @@ def best_order(problem: Logistics) -> tuple[float, list[str]] | None:
             if arrival < math.inf and not stops[name].is_late(arrival):
                 yield (served, name), max(arrival, stops[name].opens) - now
 
-    search: Search[State] = Search((frozenset(), DEPOT), moves)
+    search: Dijkstra[State] = Dijkstra((frozenset(), DEPOT), moves)
     if (end := next((state for state in search if DEPOT in state[0]), None)) is None:
         return None
     time, states = search.route(end)
@@ -73,13 +73,11 @@ def try_solving(problem: Logistics) -> Solution | None:
     return Solution(time, dumps(plan(problem, best[1]) | {"cost": time}))
 
 
-def solve(problem: Logistics) -> Solution:
-    if (solution := try_solving(problem)) is None:
-        raise TaskError(
-            "spec.orders cannot all be delivered; widen their windows, raise spec.capacity or "
-            "open a way to each stop"
-        )
-    return solution
+solve = or_refuse(
+    try_solving,
+    "spec.orders cannot all be delivered; widen their windows, raise spec.capacity or "
+    "open a way to each stop",
+)
 
 
 def _orders(problem: Logistics) -> list[tuple[Stop, Stop]]:
@@ -159,12 +157,8 @@ def ignore_windows(problem: Logistics) -> str | None:
 
 
 def ignore_capacity(problem: Logistics) -> str | None:
-    everything = sum(pickup.load for pickup, _ in _orders(problem))
-    return (
-        _planned_for(problem._replace(capacity=everything))
-        if everything > problem.capacity
-        else None
-    )
+    total = sum(pickup.load for pickup, _ in _orders(problem))
+    return _planned_for(problem._replace(capacity=total)) if total > problem.capacity else None
 
 
 def _markers(problem: Logistics) -> list[Marker]:

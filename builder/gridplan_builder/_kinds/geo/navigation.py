@@ -41,7 +41,7 @@ from gridplan_builder._kinds.geo.shared.grid_picture import (
 )
 from gridplan_builder._kinds.geo.shared.grid_search import costs_to, links
 from gridplan_builder._kinds.geo.shared.map_views import cell_text
-from gridplan_builder._kinds.geo.shared.paths import head_for_goal, wander
+from gridplan_builder._kinds.geo.shared.paths import on_grid
 from gridplan_builder._kinds.geo.shared.random_maps import (
     PACE,
     covered_ground,
@@ -51,7 +51,7 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
 from gridplan_builder._kinds.geo.shared.text import closing_text, ground_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
-from gridplan_builder._tasks.search import too_large
+from gridplan_builder._tasks.search import SearchProblem, greedy_walk, random_walk, too_large
 
 TICKS_BY_DIFFICULTY = (11, 15, 19, 24)
 CHARGER = "#0e8a8a"
@@ -213,8 +213,8 @@ def _following(problem: Navigation, path: Sequence[Cell]) -> str:
     return dumps({"actions": actions})
 
 
-def head_for_the_goal(problem: Navigation) -> str:
-    return _following(problem, head_for_goal(problem.ground.grid, problem.start, problem.goal))
+def _graph(problem: Navigation) -> SearchProblem[Cell]:
+    return on_grid(problem.ground.grid, problem.start, problem.goal)
 
 
 def without_patrols(problem: Navigation) -> Navigation:
@@ -229,10 +229,6 @@ def _planned_for(relaxed: Navigation) -> str | None:
     with suppress(TaskError):
         return dumps({"actions": fastest(relaxed) or ""})
     return None
-
-
-def guess(problem: Navigation, rng: Random) -> str:
-    return _following(problem, wander(problem.start, problem.goal, problem.ground.grid.steps, rng))
 
 
 def _markers(problem: Navigation) -> list[Marker]:
@@ -267,11 +263,11 @@ MAKER = Maker(
     canonical=canonical,
     difficulty=lambda _, best: 1 + bisect_left(TICKS_BY_DIFFICULTY, best.optimum),
     baselines={
-        "head for the goal": head_for_the_goal,
+        "head for the goal": lambda problem: _following(problem, greedy_walk(_graph(problem))),
         "ignore moving obstacles": lambda problem: _planned_for(without_patrols(problem)),
         "ignore battery": lambda problem: _planned_for(without_battery(problem)),
     },
-    guess=guess,
+    guess=lambda problem, rng: _following(problem, random_walk(_graph(problem), rng)),
     picture=picture,
     views=ground_views(prompt, _markers),
     essay=ESSAY,

@@ -16,28 +16,25 @@ from gridplan._kinds.geo.pareto import KIND, MAX_ROUTES, failure, read_routes
 from gridplan._kinds.geo.shared.criteria import CriteriaGrid
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._kinds.geo.shared.criteria import (
+    WALLED_OFF,
     Efficient,
     criteria_form,
+    criteria_graph,
     criteria_parts,
     criteria_scene,
     criteria_text,
     efficient_paths,
     random_criteria,
     supported,
-    walled_off,
 )
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import as_far_as_legal, grid_views
-from gridplan_builder._kinds.geo.shared.paths import (
-    head_for_goal,
-    is_hard_path,
-    refuse_past_limit,
-    wander,
-)
+from gridplan_builder._kinds.geo.shared.paths import check_answer_size, is_hard_path, or_refuse
 from gridplan_builder._kinds.geo.shared.random_maps import Spec
 from gridplan_builder._kinds.geo.shared.text import PATH_FIELD, closing_text
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.search import greedy_walk, random_walk
 
 TABLES = ("time", "risk")
 POINTS_BY_DIFFICULTY = (3, 4, 5, 6)
@@ -53,17 +50,14 @@ def try_solving(problem: CriteriaGrid) -> Solution | None:
             f"spec has a front of more than {MAX_ROUTES} points, which is the limit; "
             "use a smaller grid or fewer distinct values"
         )
-    refuse_past_limit(sum(len(each.path) for each in front))
+    check_answer_size(sum(len(each.path) for each in front))
     return Solution(
         [[each.time, each.risk] for each in front],
         dumps({"routes": [each._asdict() for each in front]}),
     )
 
 
-def solve(problem: CriteriaGrid) -> Solution:
-    if best := try_solving(problem):
-        return best
-    raise walled_off()
+solve = or_refuse(try_solving, WALLED_OFF)
 
 
 def prompt(problem: CriteriaGrid, view: str = TEXT) -> str:
@@ -93,7 +87,7 @@ def _hull(problem: CriteriaGrid) -> list[Efficient]:
 
 
 def head_for_the_goal(problem: CriteriaGrid) -> str:
-    return _submission(problem, [head_for_goal(problem.grid, problem.start, problem.goal)])
+    return _submission(problem, [greedy_walk(criteria_graph(problem))])
 
 
 def weighted_sums(problem: CriteriaGrid) -> str:
@@ -107,11 +101,6 @@ def fastest_and_safest(problem: CriteriaGrid) -> str:
 
 def never_turn_away(problem: CriteriaGrid) -> str:
     return _submission(problem, (each.path for each in efficient_paths(problem, turn_away=False)))
-
-
-def guess(problem: CriteriaGrid, rng: Random) -> str:
-    path = wander(problem.start, problem.goal, problem.grid.steps, rng)
-    return _submission(problem, [path])
 
 
 def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
@@ -146,7 +135,7 @@ MAKER = Maker(
     canonical=lambda problem: criteria_form(problem, TABLES, None),
     difficulty=lambda _, best: 1 + bisect_left(POINTS_BY_DIFFICULTY, len(best.optimum)),
     baselines={**FILTERS},
-    guess=guess,
+    guess=lambda problem, rng: _submission(problem, [random_walk(criteria_graph(problem), rng)]),
     picture=picture,
     views=grid_views(prompt, lambda problem: criteria_parts(problem, TABLES)),
     essay=ESSAY,

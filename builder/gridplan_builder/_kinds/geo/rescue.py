@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from random import Random
 from typing import Any
 
-from gridplan import TaskError
 from gridplan._data.views import TEXT
 from gridplan._grading.answers import Cell
 from gridplan._grading.json_text import dumps
@@ -23,7 +22,7 @@ from gridplan_builder._kinds.geo.shared.jacksboro import (
     jacksboro_window,
 )
 from gridplan_builder._kinds.geo.shared.map_views import cell_text
-from gridplan_builder._kinds.geo.shared.paths import path_solution
+from gridplan_builder._kinds.geo.shared.paths import or_refuse, path_solution
 from gridplan_builder._kinds.geo.shared.random_maps import (
     HIKING_PACE,
     PACE,
@@ -35,7 +34,7 @@ from gridplan_builder._kinds.geo.victims.working import working
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
-from gridplan_builder._tasks.search import Search
+from gridplan_builder._tasks.search import Dijkstra
 
 VICTIMS_IN_LEGEND = 12
 VICTIMS_BY_DIFFICULTY = (4, 5, 6, 7, 9)
@@ -71,16 +70,13 @@ def try_solving(problem: Rescue) -> Solution | None:
     def value(state: State) -> int:
         return sum(problem.victims[at].value for at in state[0])
 
-    search: Search[State] = Search((frozenset(), problem.base), moves)
+    search: Dijkstra[State] = Dijkstra((frozenset(), problem.base), moves)
     best = max(search, key=value)
     order = [at for _, at in search.route(best).states[1:]]
     return path_solution(_path(problem, order), value(best), "value") if order else None
 
 
-def solve(problem: Rescue) -> Solution:
-    if (solution := try_solving(problem)) is None:
-        raise TaskError(NOBODY_TO_SAVE)
-    return solution
+solve = or_refuse(try_solving, NOBODY_TO_SAVE)
 
 
 def _listed(problem: Rescue) -> list[str]:

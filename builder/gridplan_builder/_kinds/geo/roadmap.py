@@ -16,21 +16,20 @@ from gridplan_builder._kinds.geo.shared.network import (
     network_guess,
     network_scene,
     shortest_route,
-    solve_network,
 )
+from gridplan_builder._kinds.geo.shared.paths import or_refuse
 from gridplan_builder._kinds.geo.shared.working import network_working
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution
+from gridplan_builder._tasks.maker import Attempt, Maker
 from gridplan_builder._tasks.symmetry import SYMMETRIES
 
 SAMPLES_BY_DIFFICULTY = (6, 10, 15, 22, 30)
 
 
-def solve(roadmap: Roadmap) -> Solution:
-    return solve_network(
-        roadmap,
-        "spec.samples do not join the start to the goal; add samples or raise spec.radius",
-    )
+solve = or_refuse(
+    shortest_route,
+    "spec.samples do not join the start to the goal; add samples or raise spec.radius",
+)
 
 
 def prompt(roadmap: Roadmap) -> str:

@@ -34,6 +34,7 @@ from gridplan_builder._kinds.geo.shared.random_maps import obstacles
 from gridplan_builder._kinds.geo.shared.text import TERRAIN_COST, closing_text, move_rules, opening
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
+from gridplan_builder._tasks.search import trace_path
 
 CELLS_BY_DIFFICULTY = (20, 30, 42, 56)
 BOUNDS = ("O(log V)", LINEAR, HEAP, "O(V E)", "O(2^V)")
@@ -88,10 +89,7 @@ def run_search(
             continue
         expanded.add(here)
         if here == goal:
-            path = [goal]
-            while path[-1] != start:
-                path.append(parent[path[-1]])
-            return Run(cost[goal], len(expanded), path[::-1])
+            return Run(cost[goal], len(expanded), trace_path(parent, start, goal))
         for there in steps(here):
             total = cost[here] + entry[there[0]][there[1]]
             if there in cost and not (by_cost and total < cost[there] and there not in expanded):

@@ -13,8 +13,10 @@ from gridplan._kinds.geo.shared.criteria import DISTANCE, parse_criteria
 from gridplan._kinds.geo.tradeoff import KIND, Tradeoff, path_score
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._kinds.geo.shared.criteria import (
+    WALLED_OFF,
     best_path,
     criteria_form,
+    criteria_graph,
     criteria_parts,
     criteria_scene,
     criteria_text,
@@ -22,7 +24,6 @@ from gridplan_builder._kinds.geo.shared.criteria import (
     noisy_digits,
     random_criteria,
     supported,
-    walled_off,
     weighted_costs,
 )
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
@@ -30,16 +31,17 @@ from gridplan_builder._kinds.geo.shared.grid_picture import grid_views, with_pat
 from gridplan_builder._kinds.geo.shared.grid_search import only_towards
 from gridplan_builder._kinds.geo.shared.paths import (
     difficulty_by_moves,
-    head_for_goal,
     is_hard_path,
+    path_baseline,
+    path_guess,
     path_solution,
     path_submission,
-    wander,
 )
-from gridplan_builder._kinds.geo.shared.random_maps import Spec, between, smooth_field
+from gridplan_builder._kinds.geo.shared.random_maps import Spec, between, manhattan, smooth_field
 from gridplan_builder._kinds.geo.shared.text import PATH_FIELD, ROUNDING, closing_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.search import SearchProblem, greedy_walk
 
 
 def _weighted(problem: Tradeoff, weights: Mapping[str, float]) -> list[Cell] | None:
@@ -63,7 +65,7 @@ def solve(problem: Tradeoff) -> Solution:
     if best := try_solving(problem):
         return best
     if problem.risk_budget is None or (safest := _weighted(problem, {"risk": 1})) is None:
-        raise walled_off()
+        raise TaskError(WALLED_OFF)
     raise TaskError(
         f"spec.risk_budget is {problem.risk_budget}, but the safest path has a risk of "
         f"{problem.criteria.total('risk', safest)}; raise it"
@@ -104,8 +106,8 @@ def canonical(problem: Tradeoff) -> str:
     return criteria_form(problem.criteria, _tables(problem), [problem.weights, problem.risk_budget])
 
 
-def _lazily(policy: Callable[[Tradeoff], list[Cell] | None]) -> Callable[[Tradeoff], str]:
-    return lambda problem: path_submission(policy(problem), problem.criteria.start)
+def _graph(problem: Tradeoff) -> SearchProblem[Cell]:
+    return criteria_graph(problem.criteria)
 
 
 def _only(name: str) -> Callable[[Tradeoff], str | None]:
@@ -120,20 +122,19 @@ def _only(name: str) -> Callable[[Tradeoff], str | None]:
     return policy
 
 
-def head_for_the_goal(problem: Tradeoff) -> list[Cell]:
-    return head_for_goal(problem.criteria.grid, problem.criteria.start, problem.criteria.goal)
-
-
-def never_turn_away(problem: Tradeoff) -> list[Cell] | None:
+def never_turn_away(problem: Tradeoff) -> str:
     criteria = problem.criteria
-    if problem.risk_budget is not None:
-        return _within_budget(problem, problem.risk_budget, turn_away=False)
-    costs = weighted_costs(criteria, problem.weights)
-    return best_path(criteria, only_towards(costs, criteria.start, criteria.goal))
+    if problem.risk_budget is None:
+        costs = weighted_costs(criteria, problem.weights)
+        path = best_path(criteria, only_towards(costs, criteria.start, criteria.goal))
+    else:
+        path = _within_budget(problem, problem.risk_budget, turn_away=False)
+    return path_submission(path, criteria.start)
 
 
-def equal_weights(problem: Tradeoff) -> list[Cell] | None:
-    return _weighted(problem, dict.fromkeys([*problem.weights, *_tables(problem)], 1))
+def equal_weights(problem: Tradeoff) -> str:
+    weights = dict.fromkeys([*problem.weights, *_tables(problem)], 1)
+    return path_submission(_weighted(problem, weights), problem.criteria.start)
 
 
 def best_weighted_sum(problem: Tradeoff) -> str | None:
@@ -157,12 +158,6 @@ def best_weighted_sum(problem: Tradeoff) -> str | None:
     return path_submission((fast if fast[1] <= budget else safe)[2], criteria.start)
 
 
-def guess(problem: Tradeoff, rng: Random) -> str:
-    criteria = problem.criteria
-    path = wander(criteria.start, criteria.goal, criteria.grid.steps, rng)
-    return path_submission(path, criteria.start)
-
-
 def picture(task: Task[Tradeoff], attempt: Attempt | None) -> Scene:
     criteria = task.problem.criteria
     scene = criteria_scene(criteria, _tables(task.problem), [_aim(task.problem)])
@@ -170,12 +165,12 @@ def picture(task: Task[Tradeoff], attempt: Attempt | None) -> Scene:
 
 
 FILTERS: Mapping[str, Policy[Tradeoff]] = {
-    "head for the goal": _lazily(head_for_the_goal),
-    "equal weights": _lazily(equal_weights),
+    "head for the goal": path_baseline(_graph, greedy_walk),
+    "equal weights": equal_weights,
     "fastest": _only("time"),
     "safest": _only("risk"),
     "cheapest": _only("cost"),
-    "never turn away": _lazily(never_turn_away),
+    "never turn away": never_turn_away,
     "fewest steps": _only(DISTANCE),
     "best weighted sum": best_weighted_sum,
 }
@@ -186,7 +181,7 @@ MAKER = Maker(
     canonical=canonical,
     difficulty=difficulty_by_moves,
     baselines={**FILTERS},
-    guess=guess,
+    guess=partial(path_guess, _graph),
     picture=picture,
     views=grid_views(prompt, lambda problem: criteria_parts(problem.criteria, _tables(problem))),
     essay=ESSAY,
@@ -225,9 +220,7 @@ def propose_budgeted(seed: int, difficulty: int) -> Spec | None:
     criteria = parse_criteria(spec)
     front = list(efficient_paths(criteria))
     hull = supported(front)
-    direct = sum(
-        abs(here - there) for here, there in zip(criteria.start, criteria.goal, strict=True)
-    )
+    direct = manhattan(criteria.start, criteria.goal)
     budgets = [
         range(point.risk, faster.risk)
         for faster, point in pairwise(front)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from gridplan import TaskError
 from gridplan._grading.json_text import whole
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.sphere import bearing, distance_km
@@ -21,7 +22,7 @@ from gridplan_builder._kinds.geo.shared.network import (
     network_closing,
     network_guess,
     network_scene,
-    solve_network,
+    shortest_route,
 )
 from gridplan_builder._kinds.geo.shared.places import (
     DEGREES,
@@ -41,9 +42,11 @@ POINTS_BY_DIFFICULTY = (7, 10, 11, 14, 18)
 
 
 def solve(problem: Waypoints) -> Solution:
-    return solve_network(
-        problem, f"spec.range_km is {problem.range_km}, too short to reach the goal; raise it"
-    )
+    if (solution := shortest_route(problem)) is None:
+        raise TaskError(
+            f"spec.range_km is {problem.range_km}, too short to reach the goal; raise it"
+        )
+    return solution
 
 
 def _distances(problem: Waypoints) -> str:

@@ -17,13 +17,7 @@ from gridplan._kinds.geo.shared.ground import Ground
 from gridplan._kinds.route import KIND, Board, parse
 from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, ahead, move_costs
 from gridplan_builder._kinds.geo.shared.random_maps import painted
-from gridplan_builder._kinds.route.baselines import greedy_walk, l_route, solves
-from gridplan_builder._kinds.route.walkers import (
-    best_backing_walker,
-    best_wall_follower,
-    greedy_best_first,
-    straight_line,
-)
+from gridplan_builder._kinds.route.baselines import BASELINES, solves
 from gridplan_builder._sampling.levels import Level, Range, in_share, level_stratum
 from gridplan_builder._sampling.seeds import share_of_seed
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum
@@ -33,13 +27,17 @@ STARTS_TRIED, GOALS_TRIED = 4, 6
 # A decoy is longer than the optimum by at most this share of it, or by `DECOY_MOVES`.
 DECOY_SHARE, DECOY_MOVES = 0.05, 4
 
-FILTERS: Mapping[str, Policy[Board]] = {
-    "better L-route": l_route,
-    "greedy walker": greedy_walk,
-    "greedy best-first": greedy_best_first,
-    "best wall follower": best_wall_follower,
-    "straight line with detours": straight_line,
-    "best backing walker": best_backing_walker,
+# The cheapest to run come first.
+FILTERS = {
+    name: BASELINES[name]
+    for name in (
+        "better L-route",
+        "greedy walker",
+        "greedy best-first",
+        "best wall follower",
+        "straight line with detours",
+        "best backing walker",
+    )
 }
 
 

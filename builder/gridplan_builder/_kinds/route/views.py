@@ -40,7 +40,7 @@ def prompt(board: Board, view: str = TEXT) -> str:
         return before + "\n".join(board.rows) + after
     if view == IMAGE:
         return f"{_opening(*size)} {PICTURE}{after}"
-    start, goal = map(cell_name, _ends(board))
+    start, goal = map(cell_name, board.ends)
     marks = {(r, c): mark for r, row in enumerate(board.rows) for c, mark in enumerate(row)}
     free = dict.fromkeys(cell for cell, mark in marks.items() if mark != "#")
     if view == COORDINATES:
@@ -62,20 +62,15 @@ def linked(cell: Cell, free: Container[Cell]) -> str:
     return f"{cell_name(cell)} -> {cell_list(each for each in around if each in free)}"
 
 
-def _ends(board: Board) -> list[Cell]:
-    return [board.locate(board.cells.index(end)) for end in "SG"]
-
-
 def figure(board: Board) -> Scene:
-    wall, free, (start, goal) = Square(WALL_FILL, "#"), Square(FREE_FILL, "."), _ends(board)
+    wall, free = Square(WALL_FILL, "#"), Square(FREE_FILL, ".")
+    start, goal = board.ends
     return Scene(
         squares=[[wall if cell == "#" else free for cell in row] for row in board.rows],
         markers=[Marker(start, START, "S"), Marker(goal, GOAL, "G")],
     )
 
 
-def cells(board: Board) -> int:
-    return len(board.rows) * len(board.rows[0])
-
-
-VIEWS = Views(prompt, lambda board: [figure(board)], cells)
+VIEWS = Views(
+    prompt, lambda board: [figure(board)], lambda board: len(board.rows) * len(board.rows[0])
+)

@@ -1,216 +1,229 @@
-"""Walkers that can back out of a mistake, or start from the goal. Each reports only its net route.
+"""Searches on a board, as baselines and filters. A cell is an index into the board's `cells`."""
 
-A cell is an index into the board's `cells`.
-"""
-
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import chain, pairwise, permutations, product
+from functools import lru_cache, partial
+from itertools import chain, islice, pairwise, permutations, product
 
 from gridplan._kinds.route import MOVES, OPEN, Board, steps
-from gridplan_builder._tasks.search import backing_walk, greedy_search, greedy_walk, off_the_line
+from gridplan_builder._tasks.search import (
+    SearchProblem,
+    best_first_search,
+    depth_first_path,
+    from_goal,
+    greedy_walk,
+)
 
-Walk = Callable[[int, int], Sequence[int] | None]
-"""From one end and the other to the cells of a route."""
+Ranking = Callable[[int], Iterable[int]]
+"""For a cell, the offsets of the moves to try, the best first."""
+PathFinder = Callable[[int, int], Sequence[int] | None]
+"""A path from the first cell to the second."""
 
-# A user's board may have a million cells, and these walkers try it dozens of times.
+TIE_ORDERS = tuple(map("".join, permutations("UDLR")))
+WALL_FOLLOWERS = tuple(product(("URDL", "ULDR"), range(4)))
+"""The left and the right hand, each with every first heading."""
+# A user's board may have a million cells, and some baselines search it dozens of times.
 MAX_CELLS = 300 * 300
 
 
-def _moves(board: Board, cells: Sequence[int] | None) -> str:
+def moves_along(board: Board, path: Iterable[int]) -> str:
+    """The path's moves, cut off at the board's limit."""
     letters = {offset: move for move, offset in steps(board.stride).items()}
-    return "".join(letters[there - here] for here, there in pairwise(cells or ()))
+    legs = islice(pairwise(path), board.max_moves)
+    return "".join(letters[there - here] for here, there in legs)
 
 
-def _options(board: Board, here: int) -> list[int]:
-    near = (here + offset for offset in steps(board.stride).values())
-    return [each for each in near if board.cells[each] in OPEN]
-
-
-class _Corridors(dict[int, dict[int, list[int]]]):
-    """From a fork or an end, by the first step: the cells up to the next one.
-
-    A walker has no choice on the way. A dead end leaves no trace in its net route, and is left out.
-    """
-
-    def __init__(self, board: Board) -> None:
-        self._cells, self._offsets = board.cells, tuple(steps(board.stride).values())
-
-    def __missing__(self, fork: int) -> dict[int, list[int]]:
-        cells, ways = self._cells, {}
-        for first in (each for each in self._offsets if cells[fork + each] in OPEN):
-            before, run = fork, [here := fork + first]
-            while cells[here] == ".":
-                onward = [
-                    there
-                    for by in self._offsets
-                    if cells[there := here + by] in OPEN and there != before
-                ]
-                if len(onward) != 1:
-                    break
-                before, here = here, onward[0]
-                run.append(here)
-            if cells[here] != "." or onward:
-                ways[first] = run
-        return self.setdefault(fork, ways)
-
-
-_corridors = lru_cache(maxsize=1)(_Corridors)
-
-
-def _through_forks(
-    start: int, goal: int, ranked: Callable[[int], Iterable[list[int]]]
-) -> list[int] | None:
-    """A walk that backs out. `ranked` gives the corridors from a fork, the favourite first."""
-    last_tried: dict[int, list[int]] = {}
-
-    def options(fork: int) -> Iterator[int]:
-        for run in ranked(fork):
-            last_tried[fork] = run
-            yield run[-1]
-
-    if (forks := backing_walk(start, goal, options)) is None:
-        return None
-    return [start, *chain.from_iterable(last_tried[fork] for fork in forks[:-1])]
-
-
-def _manhattan(board: Board, here: int, there: int) -> int:
-    (row, column), (to_row, to_column) = divmod(here, board.stride), divmod(there, board.stride)
-    return abs(row - to_row) + abs(column - to_column)
-
-
-def _from_either_end(board: Board, walks: Iterable[Walk]) -> str | None:
-    """The first of all these walks that arrives within the limit, or else one that does not."""
-    if len(board.cells) > MAX_CELLS:
-        return None
-    start, goal = board.cells.index("S"), board.cells.index("G")
-    for walk, way in product(walks, (1, -1)):
-        cells = walk(*(start, goal)[::way])
-        if cells and len(cells) <= board.max_moves + 1:
-            return _moves(board, cells[::way])
-    return backing_walker(board)
-
-
-def reversed_greedy_walk(board: Board) -> str:
-    """The greedy walker, from G to S. One that gets stuck answers with a single move."""
-    start, goal = board.cells.index("S"), board.cells.index("G")
-    cells = greedy_walk(
-        goal, start, lambda at: _options(board, at), lambda at: _manhattan(board, at, start)
+def search_problem(board: Board, tie_order: str = "UDLR") -> SearchProblem[int]:
+    cells, stride = board.cells, board.stride
+    offsets = [steps(stride)[move] for move in tie_order]
+    return SearchProblem(
+        board.start,
+        board.goal,
+        neighbours=lambda at: [at + offset for offset in offsets if cells[at + offset] in OPEN],
+        distance=lambda at, to: abs(at // stride - to // stride) + abs(at % stride - to % stride),
     )
-    return _moves(board, cells[::-1])[: board.max_moves] if cells[-1] == start else "U"
+
+
+def towards(board: Board, tie_order: str, goal: int) -> Ranking:
+    """Moves that get nearer to `goal` come first."""
+    stride, by_direction = board.stride, _offsets_by_direction(board.stride, tie_order)
+    goal_row, goal_column = divmod(goal, stride)
+
+    def ranking(at: int) -> list[int]:
+        row, column = divmod(at, stride)
+        down = (goal_row > row) - (goal_row < row)
+        right = (goal_column > column) - (goal_column < column)
+        return by_direction[down, right]
+
+    return ranking
 
 
 @lru_cache(maxsize=256)
-def _ranked_steps(stride: int, order: tuple[str, ...]) -> dict[tuple[int, int], list[int]]:
-    """A move's rank depends only on which way the far end lies."""
+def _offsets_by_direction(stride: int, tie_order: str) -> dict[tuple[int, int], list[int]]:
     return {
         (down, right): [
             steps(stride)[move]
-            for move in sorted(order, key=lambda m: MOVES[m][0] * down + MOVES[m][1] * right <= 0)
+            for move in sorted(
+                tie_order, key=lambda m: MOVES[m][0] * down + MOVES[m][1] * right <= 0
+            )
         ]
         for down, right in product((-1, 0, 1), repeat=2)
     }
 
 
-def _backing(board: Board, order: Sequence[str]) -> Walk:
-    """Towards the far end by Manhattan distance, with ties in the order of these moves."""
-    corridors, stride = _corridors(board), board.stride
-    ranked = _ranked_steps(board.stride, tuple(order))
+def follow_wall(board: Board, turns: str, heading: int, start: int, goal: int) -> Iterator[int]:
+    """The cells entered, without end if it never meets the goal.
 
-    def walk(start: int, goal: int) -> list[int] | None:
-        far_row, far_column = divmod(goal, stride)
-
-        def options(here: int) -> Iterable[list[int]]:
-            row, column = divmod(here, stride)
-            way = (far_row > row) - (far_row < row), (far_column > column) - (far_column < column)
-            return filter(None, map(corridors[here].get, ranked[way]))
-
-        return _through_forks(start, goal, options)
-
-    return walk
+    `turns` is clockwise for the left hand, and `heading` is an index into it.
+    """
+    cells, offsets = board.cells, [steps(board.stride)[move] for move in turns]
+    here = start
+    yield here
+    while here != goal:
+        heading -= 1
+        while cells[here + offsets[heading % 4]] not in OPEN:
+            heading += 1
+        here += offsets[heading % 4]
+        yield here
 
 
-@lru_cache(maxsize=1)
-def backing_walker(board: Board) -> str:
-    cells = _backing(board, "UDLR")(board.cells.index("S"), board.cells.index("G"))
-    return _moves(board, cells)[: board.max_moves]
+def _without_loops(walk: Iterator[int]) -> list[int] | None:
+    """A wall follower's path, or `None` once it repeats its first move and so walks in a circle."""
+    first = next(walk), next(walk)
+    path = dict.fromkeys(first)
+    for move in pairwise(chain(first[1:], walk)):
+        if move == first:
+            return None
+        path[move[1]] = None
+        while next(reversed(path)) != move[1]:
+            path.popitem()
+    return list(path)
 
 
-def best_backing_walker(board: Board) -> str | None:
-    """From either end, and under each of the 24 orders of ties."""
-    return _from_either_end(board, (_backing(board, order) for order in permutations("UDLR")))
+class _Corridors(dict[int, dict[int, list[int]]]):
+    """For a fork, S or G, and the offset of a first move: the cells up to the next such place.
+
+    A search makes no choice inside a corridor, so it saves time by jumping to the corridor's end.
+    Dead ends are left out.
+    """
+
+    def __init__(self, board: Board) -> None:
+        self._cells, self._neighbours = board.cells, search_problem(board).neighbours
+
+    def __missing__(self, fork: int) -> dict[int, list[int]]:
+        corridors = {}
+        for first in self._neighbours(fork):
+            previous, corridor = fork, [first]
+            while self._cells[here := corridor[-1]] == ".":
+                onward = [each for each in self._neighbours(here) if each != previous]
+                if len(onward) != 1:
+                    break
+                previous = here
+                corridor += onward
+            if self._cells[here] != "." or onward:
+                corridors[first - fork] = corridor
+        return self.setdefault(fork, corridors)
+
+
+_corridors = lru_cache(maxsize=1)(_Corridors)
+
+
+def _depth_first(
+    board: Board, ranking_for: Callable[[int], Ranking], start: int, goal: int
+) -> list[int] | None:
+    """`ranking_for` takes the goal, since a search may run in either direction."""
+    corridors, ranking = _corridors(board), ranking_for(goal)
+    last_tried: dict[int, list[int]] = {}
+
+    def next_forks(fork: int) -> Iterator[int]:
+        for corridor in filter(None, map(corridors[fork].get, ranking(fork))):
+            last_tried[fork] = corridor
+            yield corridor[-1]
+
+    if (forks := depth_first_path(start, goal, next_forks)) is None:
+        return None
+    return [start, *chain.from_iterable(last_tried[fork] for fork in forks[:-1])]
+
+
+def _from_either_end(board: Board, finders: Iterable[PathFinder]) -> str | None:
+    """The first route within the move limit, from S or from G. Failing that, any answer."""
+    if len(board.cells) > MAX_CELLS:
+        return None
+    for find, direction in product(finders, (1, -1)):
+        path = find(*(board.start, board.goal)[::direction])
+        if path and len(path) <= board.max_moves + 1:
+            return moves_along(board, path[::direction])
+    return depth_first(board)
+
+
+def greedy(board: Board) -> str:
+    return moves_along(board, greedy_walk(search_problem(board)))
+
+
+def greedy_from_goal(board: Board) -> str:
+    """If it gets stuck it answers with a single move."""
+    path = from_goal(greedy_walk)(search_problem(board))
+    return moves_along(board, path) if path else "U"
+
+
+def left_hand_on_wall(board: Board) -> str:
+    walk = follow_wall(board, *WALL_FOLLOWERS[0], board.start, board.goal)
+    return moves_along(board, islice(walk, 4 * len(board.cells) + 1))
 
 
 def best_wall_follower(board: Board) -> str | None:
-    """From either end, with either hand and any first heading, and with its loops cut out."""
-    step, corridors = steps(board.stride), _corridors(board)
+    def find(turns: str, heading: int, start: int, goal: int) -> list[int] | None:
+        return _without_loops(follow_wall(board, turns, heading, start, goal))
 
-    def follower(turns: Sequence[int], heading: int) -> Walk:
-        def walk(start: int, goal: int) -> list[int] | None:
-            route, here, facing, first = {start: [start]}, start, heading, None
-            while here != goal:
-                facing -= 1
-                while (offset := turns[facing % 4]) not in corridors[here]:
-                    facing += 1
-                if (here, offset) == first:
-                    return None
-                first, run = first or (here, offset), corridors[here][offset]
-                here, facing = run[-1], turns.index(run[-1] - run[-2] if run[1:] else offset)
-                route.setdefault(here, run)
-                while next(reversed(route)) != here:
-                    route.popitem()
-            return list(chain.from_iterable(route.values()))
-
-        return walk
-
-    hands = [step[move] for move in "URDL"], [step[move] for move in "ULDR"]
-    return _from_either_end(board, (follower(*each) for each in product(hands, range(4))))
+    return _from_either_end(board, (partial(find, *each) for each in WALL_FOLLOWERS))
 
 
 def greedy_best_first(board: Board) -> str | None:
-    """From either end. At a dead end it takes up the nearest lead that it has seen anywhere."""
-    cells, stride, offsets = board.cells, board.stride, tuple(steps(board.stride).values())
-
-    def walk(start: int, goal: int) -> list[int] | None:
-        far_row, far_column = divmod(goal, stride)
-        return greedy_search(
-            start,
-            goal,
-            lambda at: [at + by for by in offsets if cells[at + by] in OPEN],
-            lambda at: abs(at // stride - far_row) + abs(at % stride - far_column),
-        )
-
-    return _from_either_end(board, [walk])
+    _, _, neighbours, distance = search_problem(board)
+    return _from_either_end(
+        board, [lambda *ends: best_first_search(SearchProblem(*ends, neighbours, distance))]
+    )
 
 
-def _ranked_by(board: Board, rank: Callable[[int, int, int], float]) -> str | None:
-    """A walker that backs out, from either end. `rank` takes the two ends and a cell."""
+@lru_cache(maxsize=1)
+def depth_first(board: Board) -> str:
+    path = _depth_first(board, partial(towards, board, "UDLR"), board.start, board.goal)
+    return moves_along(board, path or ())
 
-    def walk(start: int, goal: int) -> list[int] | None:
-        def options(fork: int) -> list[list[int]]:
-            return sorted(
-                _corridors(board)[fork].values(), key=lambda run: rank(start, goal, run[0])
-            )
 
-        return _through_forks(start, goal, options)
+def best_depth_first(board: Board) -> str | None:
+    rankings = (partial(towards, board, order) for order in TIE_ORDERS)
+    return _from_either_end(board, (partial(_depth_first, board, each) for each in rankings))
 
-    return _from_either_end(board, [walk])
+
+def _depth_first_by(board: Board, score: Callable[[int, int], float]) -> str | None:
+    """Tries the neighbour with the lowest score first. `score` takes the goal and the neighbour."""
+
+    def ranking_for(goal: int) -> Ranking:
+        return lambda at: sorted(_corridors(board)[at], key=lambda offset: score(goal, at + offset))
+
+    return _from_either_end(board, [partial(_depth_first, board, ranking_for)])
 
 
 def straight_line(board: Board) -> str | None:
-    """Keeps as near to the line between the ends as the walls allow."""
+    """Scores a cell by its distance to the goal plus its distance from the line between S and G."""
+    (row, column), (goal_row, goal_column) = board.ends
+    down, across = goal_row - row, goal_column - column
 
-    def rank(start: int, goal: int, at: int) -> float:
-        return off_the_line(*(divmod(each, board.stride) for each in (start, goal, at)))
+    def score(goal: int, cell: int) -> float:
+        at = board.locate(cell)
+        aside = abs(down * (at[1] - column) - across * (at[0] - row)) / math.hypot(down, across)
+        return math.dist(at, board.locate(goal)) + aside
 
-    return _ranked_by(board, rank)
+    return _depth_first_by(board, score)
 
 
-def two_ply_walker(board: Board) -> str | None:
-    """Ranks a cell by the nearest to the far end that one more move gets."""
+def two_ply(board: Board) -> str | None:
+    """Scores a cell by how near to the goal one more move can get."""
+    _, _, neighbours, distance = search_problem(board)
 
-    def rank(_: int, goal: int, at: int) -> float:
-        onward = min(_manhattan(board, each, goal) for each in (at, *_options(board, at)))
-        return onward + _manhattan(board, at, goal) / 1000
+    def score(goal: int, cell: int) -> float:
+        onward = min(distance(each, goal) for each in (cell, *neighbours(cell)))
+        return onward + distance(cell, goal) / 1000
 
-    return _ranked_by(board, rank)
+    return _depth_first_by(board, score)

@@ -11,15 +11,7 @@ from gridplan._grading.json_text import loads
 from gridplan._kinds.geo.grid_path import KIND, GridPath
 from gridplan._kinds.geo.shared.grid import Grid
 from gridplan._kinds.geo.shared.judge import TOLERANCE
-from gridplan_builder._kinds.geo.grid_path.maker import (
-    fewest_steps,
-    head_for_the_goal,
-    ignore_height,
-    ignore_slope_limits,
-    ignore_terrain,
-    never_turn_away,
-    straight_line,
-)
+from gridplan_builder._kinds.geo.grid_path.maker import BASELINES
 from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs
 from gridplan_builder._kinds.geo.shared.paths import is_hard_path
 from gridplan_builder._kinds.geo.shared.random_maps import GroundLevel, far_cells, rough_ground
@@ -30,14 +22,17 @@ from gridplan_builder._tasks.maker import Policy, Solution
 
 NEAR_TIE = 0.02
 
-FILTERS: Mapping[str, Policy[GridPath]] = {
-    "head for the goal": head_for_the_goal,
-    "fewest steps": fewest_steps,
-    "straight line with detours": straight_line,
-    "never turn away": never_turn_away,
-    "ignore terrain": ignore_terrain,
-    "ignore height": ignore_height,
-    "ignore slope limits": ignore_slope_limits,
+FILTERS = {
+    name: BASELINES[name]
+    for name in (
+        "head for the goal",
+        "fewest steps",
+        "straight line with detours",
+        "never turn away",
+        "ignore terrain",
+        "ignore height",
+        "ignore slope limits",
+    )
 }
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from random import Random
 from typing import Any
 
 import numpy as np
@@ -36,11 +35,12 @@ from gridplan_builder._kinds.geo.shared.grid_search import (
 from gridplan_builder._kinds.geo.shared.map_views import map_text
 from gridplan_builder._kinds.geo.shared.paths import (
     difficulty_by_moves,
-    head_for_goal,
+    on_grid,
+    path_baseline,
+    path_guess,
     path_solution,
     path_submission,
     squared_distance,
-    wander,
 )
 from gridplan_builder._kinds.geo.shared.text import (
     PATH_FIELD,
@@ -55,7 +55,14 @@ from gridplan_builder._kinds.geo.shared.text import (
 )
 from gridplan_builder._kinds.geo.shared.working import settling
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution, Working
-from gridplan_builder._tasks.search import backing_walk, greedy_search
+from gridplan_builder._tasks.search import (
+    SearchProblem,
+    best_first_search,
+    depth_first_path,
+    depth_first_search,
+    from_goal,
+    greedy_walk,
+)
 from gridplan_builder._tasks.worked import cell_name
 
 DETOUR = 2
@@ -102,11 +109,8 @@ def prompt(problem: GridPath, view: str = TEXT) -> str:
 
 def canonical(problem: GridPath) -> str:
     """Names of covers and the heights' datum are left out."""
-    terrain, elevation, free = (
-        problem.ground.terrain,
-        problem.ground.elevation,
-        free_mask(problem.ground.grid),
-    )
+    terrain, elevation = problem.ground.terrain, problem.ground.elevation
+    free = free_mask(problem.ground.grid)
     rules: list[object] = [problem.ground.grid.neighbours]
     tables: list[np.ndarray] = []
     reversible, cell_size = True, (1.0, 1.0)
@@ -136,15 +140,18 @@ def _best_on(problem: GridPath, **changes: Any) -> str:
     return _best(problem._replace(ground=replace(problem.ground, **changes)))
 
 
-def head_for_the_goal(problem: GridPath) -> str:
-    path = head_for_goal(problem.ground.grid, problem.start, problem.goal)
-    return path_submission(path, problem.start)
+def _graph(problem: GridPath) -> SearchProblem[Cell]:
+    return on_grid(problem.ground.grid, problem.start, problem.goal)
 
 
-def greedy_best_first(problem: GridPath) -> str:
-    nearness = squared_distance(problem.goal)
-    path = greedy_search(problem.start, problem.goal, problem.ground.grid.steps, nearness)
-    return path_submission(path, problem.start)
+def _legal_graph(problem: GridPath) -> SearchProblem[Cell]:
+    """Without the moves that are too steep."""
+    ground = problem.ground
+
+    def neighbours(here: Cell) -> list[Cell]:
+        return sorted(to for to in ground.grid.steps(here) if ground.cost(here, to) is not None)
+
+    return SearchProblem(problem.start, problem.goal, neighbours, squared_distance)
 
 
 def never_turn_away(problem: GridPath) -> str:
@@ -152,9 +159,8 @@ def never_turn_away(problem: GridPath) -> str:
 
 
 def fewest_steps(problem: GridPath) -> str | None:
-    weighted = (
-        problem.ground.terrain or problem.ground.elevation or problem.ground.grid.neighbours == 8
-    )
+    ground = problem.ground
+    weighted = ground.terrain or ground.elevation or ground.grid.neighbours == 8
     return _best(problem, counting_moves) if weighted else None
 
 
@@ -182,50 +188,23 @@ def ignore_slope_limits(problem: GridPath) -> str | None:
     return _best_on(problem, elevation=unlimited)
 
 
-def head_for_the_start(problem: GridPath) -> str:
-    """The walker that heads for its goal, run from the goal."""
-    path = head_for_goal(problem.ground.grid, problem.goal, problem.start)
-    return path_submission(path[::-1] if path[-1] == problem.start else None, problem.start)
-
-
-def _backing(problem: GridPath, rank: Callable[[Cell, Cell, float], float]) -> list[Cell] | None:
-    """A walker that backs out of dead ends. `rank` takes a legal move's cells and its cost."""
-    ground = problem.ground
-
-    def ranked(here: Cell) -> list[Cell]:
-        priced = ((there, ground.cost(here, there)) for there in ground.grid.steps(here))
-        legal = [(rank(here, there, cost), there) for there, cost in priced if cost is not None]
-        return [there for _, there in sorted(legal)]
-
-    return backing_walk(problem.start, problem.goal, ranked)
-
-
-def backing_walker(problem: GridPath) -> str:
-    nearness = squared_distance(problem.goal)
-    return path_submission(_backing(problem, lambda _, there, __: nearness(there)), problem.start)
-
-
-def reversed_backing_walker(problem: GridPath) -> str:
-    nearness = squared_distance(problem.start)
-    turned = problem._replace(start=problem.goal, goal=problem.start)
-    path = _backing(turned, lambda _, there, __: nearness(there))
-    return path_submission(path and path[::-1], problem.start)
-
-
 def cheapest_step(problem: GridPath, plies: int = 1) -> str:
-    """The cheapest move, or first of the cheapest two, among those that get nearer to the goal."""
-    ground, nearness = problem.ground, squared_distance(problem.goal)
+    """Depth-first search that prefers the cheapest move, or pair of moves, towards the goal."""
+    start, goal, neighbours, distance = _legal_graph(problem)
 
-    def rank(here: Cell, there: Cell, cost: float) -> float:
-        if nearness(there) >= nearness(here):
+    def score(plies: int, here: Cell, there: Cell) -> float:
+        cost = problem.ground.cost(here, there) or 0
+        if distance(there, goal) >= distance(here, goal):
             return FAR + cost
-        if plies == 1 or there == problem.goal:
+        if plies == 1 or there == goal:
             return cost
-        nearer = (each for each in ground.grid.steps(there) if nearness(each) < nearness(there))
-        onward = (ground.cost(there, each) for each in nearer)
-        return cost + min((each for each in onward if each is not None), default=FAR / 2)
+        onward = (score(1, there, each) for each in neighbours(there))
+        return cost + min([*onward, FAR / 2])
 
-    return path_submission(_backing(problem, rank), problem.start)
+    path = depth_first_path(
+        start, goal, lambda here: sorted(neighbours(here), key=partial(score, plies, here))
+    )
+    return path_submission(path, start)
 
 
 def straight_line(problem: GridPath) -> str:
@@ -238,11 +217,6 @@ def straight_line(problem: GridPath) -> str:
     return _best(problem, lambda costs: {k: np.where(near, v, np.inf) for k, v in costs.items()})
 
 
-def guess(problem: GridPath, rng: Random) -> str:
-    path = wander(problem.start, problem.goal, problem.ground.grid.steps, rng)
-    return path_submission(path, problem.start)
-
-
 def picture(task: Task[GridPath], attempt: Attempt | None) -> Scene:
     ground, start, goal = task.problem
     notes = ["there is no path"] if task.optimum is None else []
@@ -251,14 +225,23 @@ def picture(task: Task[GridPath], attempt: Attempt | None) -> Scene:
 
 
 FILTERS: Mapping[str, Policy[GridPath]] = {
-    "head for the goal": head_for_the_goal,
+    "head for the goal": path_baseline(_graph, greedy_walk),
     "ignore slope limits": ignore_slope_limits,
     "ignore penalties": ignore_penalties,
     "fewest steps": fewest_steps,
-    "greedy best-first": greedy_best_first,
+    "greedy best-first": path_baseline(_graph, best_first_search),
     "never turn away": never_turn_away,
     "ignore terrain": ignore_terrain,
     "ignore height": ignore_height,
+}
+BASELINES: Mapping[str, Policy[GridPath]] = {
+    **FILTERS,
+    "head for the start": path_baseline(_graph, from_goal(greedy_walk)),
+    "backing walker": path_baseline(_legal_graph, depth_first_search),
+    "reversed backing walker": path_baseline(_legal_graph, from_goal(depth_first_search)),
+    "one-ply greedy": cheapest_step,
+    "two-ply greedy": partial(cheapest_step, plies=2),
+    "straight line with detours": straight_line,
 }
 
 
@@ -274,16 +257,8 @@ MAKER = Maker(
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty_by_moves,
-    baselines={
-        **FILTERS,
-        "head for the start": head_for_the_start,
-        "backing walker": backing_walker,
-        "reversed backing walker": reversed_backing_walker,
-        "one-ply greedy": cheapest_step,
-        "two-ply greedy": partial(cheapest_step, plies=2),
-        "straight line with detours": straight_line,
-    },
-    guess=guess,
+    baselines=BASELINES,
+    guess=partial(path_guess, _graph),
     picture=picture,
     views=ground_views(prompt, lambda problem: end_markers(problem.start, problem.goal)),
     essay=ESSAY,

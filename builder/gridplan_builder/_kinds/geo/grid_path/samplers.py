@@ -23,6 +23,7 @@ from gridplan_builder._kinds.geo.shared.paths import is_hard_path, squared_dista
 from gridplan_builder._kinds.geo.shared.random_maps import (
     Spec,
     facing_cells,
+    manhattan,
     obstacles,
     painted,
     patches,
@@ -31,7 +32,7 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
 )
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Solution
-from gridplan_builder._tasks.search import greedy_search
+from gridplan_builder._tasks.search import SearchProblem, best_first_search
 
 SMALLEST_SIDE = 0.3
 # Each cover's name, with the costs and the penalties that it may have.
@@ -124,10 +125,6 @@ WITH_PATH = 36
 WITHOUT_PATH = (6, 4, 2, 5, 3)
 
 
-def _apart(first: Cell, second: Cell) -> int:
-    return abs(first[0] - second[0]) + abs(first[1] - second[1])
-
-
 def _misleading_ends(rng: Random, grid: Grid, closed: Divided) -> tuple[Cell, Cell] | None:
     """Ends on the two sides between which greedy best-first search goes a longer way,
     whether it ranks cells by Euclidean or by Manhattan distance.
@@ -135,10 +132,10 @@ def _misleading_ends(rng: Random, grid: Grid, closed: Divided) -> tuple[Cell, Ce
     here, there = rng.sample(closed.sides, 2)
     start, steps = rng.choice(here), cache(grid.steps)
     moves = GridGraph(move_costs(Ground(grid))).least([start])[0]
-    indirect = [goal for goal in there if moves[goal] > _apart(start, goal) >= grid.height // 2]
+    indirect = [goal for goal in there if moves[goal] > manhattan(start, goal) >= grid.height // 2]
     for goal in rng.sample(indirect, min(len(indirect), GOALS_TRIED)):
-        ranks = squared_distance(goal), partial(_apart, goal)
-        if all(len(greedy_search(start, goal, steps, by) or ()) > moves[goal] + 1 for by in ranks):
+        searches = (SearchProblem(start, goal, steps, by) for by in (squared_distance, manhattan))
+        if all(len(best_first_search(each) or ()) > moves[goal] + 1 for each in searches):
             return start, goal
     return None
 
@@ -153,7 +150,7 @@ def propose_obstacles(seed: int, difficulty: int, blocked: bool = False) -> Spec
     if closed is None or len(closed.gates) < 2:
         return None
     pairs = (rng.sample(closed.gates, 2) for _ in range(GATES_TRIED))
-    gates = max(pairs, key=lambda pair: _apart(*pair))
+    gates = max(pairs, key=lambda pair: manhattan(*pair))
     rows = painted(closed.rows, gates, FREE)
     if (ends := _misleading_ends(rng, Grid(tuple(rows)), closed)) is None:
         return None
@@ -237,7 +234,7 @@ def propose_bare_diagonals(seed: int, difficulty: int) -> Spec | None:
 
 def _direct(start: Cell, goal: Cell, length: float) -> bool:
     """Whether a path of this length never turns away: all that it saves is by diagonal moves."""
-    diagonals = (abs(start[0] - goal[0]) + abs(start[1] - goal[1]) - length) / (2 - ROOT_TWO)
+    diagonals = (manhattan(start, goal) - length) / (2 - ROOT_TWO)
     return abs(diagonals - round(diagonals)) < 1e-6
 
 

@@ -39,7 +39,7 @@ def propose(level: RescueLevel, seed: int, _: int) -> Any:
     spec = rough_ground(rng, level)
     ground = parse_ground(spec)
     # From the middle, routes in every direction compete.
-    middle = sorted(ground.grid.free_cells(), key=squared_distance((level.size // 2,) * 2))
+    middle = sorted(ground.grid.free_cells(), key=partial(squared_distance, (level.size // 2,) * 2))
     base = rng.choice(middle[: level.size])
     graph = GridGraph(move_costs(ground))
     out, back = (graph.least([base], backwards)[0] for backwards in (False, True))

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridplan import TaskError
 from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.shared.criteria import DISTANCE, CriteriaGrid
 from gridplan._kinds.geo.shared.grid import Grid
@@ -25,6 +24,7 @@ from gridplan_builder._kinds.geo.shared.grid_search import (
     towards,
 )
 from gridplan_builder._kinds.geo.shared.map_views import Layers, map_text
+from gridplan_builder._kinds.geo.shared.paths import on_grid
 from gridplan_builder._kinds.geo.shared.random_maps import (
     Spec,
     facing_cells,
@@ -32,11 +32,12 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     smooth_field,
 )
 from gridplan_builder._kinds.geo.shared.text import move_rules, opening
-from gridplan_builder._tasks.search import too_large
+from gridplan_builder._tasks.search import SearchProblem, too_large
 
 SHADE = "#dba39a"
 
 MAX_LABELS = 500_000
+WALLED_OFF = "spec.grid has no path from the start to the goal; remove a wall between them"
 
 
 def weighted_costs(problem: CriteriaGrid, weights: Mapping[str, float]) -> Costs:
@@ -51,8 +52,8 @@ def best_path(criteria: CriteriaGrid, costs: Costs) -> list[Cell] | None:
     return GridGraph(costs).path(criteria.start, criteria.goal)
 
 
-def walled_off() -> TaskError:
-    return TaskError("spec.grid has no path from the start to the goal; remove a wall between them")
+def criteria_graph(criteria: CriteriaGrid) -> SearchProblem[Cell]:
+    return on_grid(criteria.grid, criteria.start, criteria.goal)
 
 
 def criteria_form(criteria: CriteriaGrid, names: Sequence[str], rules: object) -> str:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.shared.grid import DIRECTIONS, WALL, Grid, step_length
 from gridplan._kinds.geo.shared.ground import Ground
-from gridplan_builder._tasks.search import Search
+from gridplan_builder._tasks.search import Dijkstra
 
 Offset = tuple[int, ...]
 Node = TypeVar("Node", bound=tuple[int, ...])
@@ -191,9 +191,9 @@ def links(ground: Ground) -> Links:
 
 
 @lru_cache(maxsize=20)
-def _paths_from(ground: Ground, start: Cell) -> Search[Cell]:
+def _paths_from(ground: Ground, start: Cell) -> Dijkstra[Cell]:
     moves = links(ground)
-    search = Search(start, lambda here: moves[here].items())
+    search = Dijkstra(start, lambda here: moves[here].items())
     deque(search, maxlen=0)
     return search
 
@@ -219,5 +219,5 @@ def costs_to(ground: Ground, end: Cell) -> Mapping[Cell, float]:
     for here, moves in links(ground).items():
         for there, price in moves.items():
             before[there].append((here, price))
-    search = Search(end, before.__getitem__)
+    search = Dijkstra(end, before.__getitem__)
     return {at: search.cost[at] for at in search}

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations, pairwise, takewhile
 from random import Random
 from typing import Any
 
-from gridplan import TaskError
 from gridplan._grading.answers import Malformed, read_object
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Task
@@ -29,7 +28,18 @@ from gridplan_builder._drawing.scene import (
 from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._tasks.maker import Attempt, Solution
-from gridplan_builder._tasks.search import Moves, Route, backing_walk, cheapest_route, greedy_walk
+from gridplan_builder._tasks.search import (
+    Moves,
+    Route,
+    Search,
+    SearchProblem,
+    best_first_search,
+    cheapest_route,
+    depth_first_search,
+    from_goal,
+    greedy_walk,
+    random_walk,
+)
 
 # The next best route is this much longer, so that four-figure arithmetic can tell them apart.
 MARGIN = 0.003
@@ -50,12 +60,9 @@ def _route(network: Network, moves: Moves[int]) -> Route[int] | None:
     return cheapest_route(network.start, moves, network.goal.__eq__)
 
 
-def length_of(network: Network, path: Sequence[int]) -> float:
-    return sum((network.length(*leg) for leg in pairwise(path)), 0.0)
-
-
 def network_submission(network: Network, path: Sequence[int]) -> str:
-    return dumps({"path": path, "cost": whole(round(length_of(network, path), 3))})
+    length = sum((network.length(*leg) for leg in pairwise(path)), 0.0)
+    return dumps({"path": path, "cost": whole(round(length, 3))})
 
 
 def shortest_route(network: Network) -> Solution | None:
@@ -64,12 +71,6 @@ def shortest_route(network: Network) -> Solution | None:
     return route and Solution(
         whole(round(route.cost, 7)), network_submission(network, route.states)
     )
-
-
-def solve_network(network: Network, refusal: str) -> Solution:
-    if (solution := shortest_route(network)) is None:
-        raise TaskError(refusal)
-    return solution
 
 
 def network_closing(unit: str) -> str:
@@ -81,67 +82,46 @@ def network_closing(unit: str) -> str:
     )
 
 
-def _head_for_goal(network: Network) -> list[int]:
-    options = legs_of(network).__getitem__
-    return greedy_walk(
-        network.start, network.goal, options, lambda at: network.length(at, network.goal)
-    )
+def _graph(network: Network) -> SearchProblem[int]:
+    return SearchProblem(network.start, network.goal, legs_of(network).__getitem__, network.length)
 
 
-def nearest_neighbour(network: Network) -> list[int]:
-    """The shortest leg to a new point, until the goal is one leg away."""
-    legs, path = legs_of(network), [network.start]
-    while network.goal not in legs[path[-1]]:
-        options = [(length, at) for at, length in legs[path[-1]].items() if at not in path]
-        if not options:
+def nearest_neighbour(graph: SearchProblem[int]) -> list[int]:
+    """Takes the shortest leg to a new point, until the goal is one leg away."""
+    path = [graph.start]
+    while graph.goal not in graph.neighbours(path[-1]):
+        unvisited = [each for each in graph.neighbours(path[-1]) if each not in path]
+        if not unvisited:
             return path
-        path.append(min(options)[1])
-    return [*path, network.goal]
+        path.append(min(unvisited, key=partial(graph.distance, path[-1])))
+    return [*path, graph.goal]
 
 
-def fewest_legs(network: Network) -> list[int]:
-    legs = legs_of(network)
-    route = _route(network, lambda here: [(there, 1) for there in legs[here]])
-    return route.states if route else [network.start]
+def fewest_legs(graph: SearchProblem[int]) -> list[int] | None:
+    """With no heuristic, best-first search is breadth-first."""
+    return best_first_search(graph._replace(distance=lambda *_: 0))
 
 
-def _answering(policy: Callable[[Network], list[int]]) -> Callable[[Network], str]:
-    return lambda network: network_submission(network, policy(network))
+def _baseline(search: Search[int]) -> Callable[[Network], str]:
+    return lambda network: network_submission(network, search(_graph(network)) or [network.start])
 
 
 NETWORK_FILTERS = {
-    "head for the goal": _answering(_head_for_goal),
-    "fewest steps": _answering(fewest_legs),
-    "nearest neighbour": _answering(nearest_neighbour),
+    "head for the goal": _baseline(greedy_walk),
+    "fewest steps": _baseline(fewest_legs),
+    "nearest neighbour": _baseline(nearest_neighbour),
 }
-
-
-def _head_for_start(network: Network) -> list[int]:
-    """The walker that heads for its goal, run from the goal."""
-    start, options = network.start, legs_of(network).__getitem__
-    path = greedy_walk(network.goal, start, options, lambda at: network.length(at, start))
-    return path[::-1] if path[-1] == start else [start]
-
-
-def _backing_walk(network: Network) -> list[int]:
-    legs, goal = legs_of(network), network.goal
-    path = backing_walk(
-        network.start, goal, lambda at: sorted(legs[at], key=lambda to: network.length(to, goal))
-    )
-    return path or [network.start]
 
 
 NETWORK_BASELINES = {
     **NETWORK_FILTERS,
-    "head for the start": _answering(_head_for_start),
-    "backing walker": _answering(_backing_walk),
+    "head for the start": _baseline(from_goal(greedy_walk)),
+    "backing walker": _baseline(depth_first_search),
 }
 
 
 def network_guess(network: Network, rng: Random) -> str:
-    options = legs_of(network).__getitem__
-    path = greedy_walk(network.start, network.goal, options, lambda _: rng.random())
-    return network_submission(network, path)
+    return network_submission(network, random_walk(_graph(network), rng))
 
 
 def is_hard_network(kind: str, network: Network, solution: Solution) -> bool:

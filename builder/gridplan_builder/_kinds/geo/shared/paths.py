@@ -1,4 +1,4 @@
-"""What the makers of path kinds share: answers, difficulties and cheap walks."""
+"""What the makers of path kinds share: solutions, difficulties and baselines."""
 
 import math
 from bisect import bisect_left
@@ -11,18 +11,17 @@ from gridplan._grading.answers import Cell
 from gridplan._grading.json_text import dumps, loads, whole
 from gridplan._grading.rules import P
 from gridplan._kinds.geo.shared.grid import Grid
-from gridplan_builder._kinds.geo.shared.grid_search import towards
+from gridplan_builder._kinds.geo.shared.grid_search import Node, towards
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._tasks.maker import Policy, Solution
-from gridplan_builder._tasks.search import S, greedy_walk
+from gridplan_builder._tasks.search import Search, SearchProblem, random_walk
 
 MOVES_BY_DIFFICULTY = (8, 12, 18, 26)
-LONGEST_GUESS = 1000
 # An answer with more cells could be too long for the grader to read.
 MAX_CELLS = 200_000
 
 
-def refuse_past_limit(cells: int) -> None:
+def check_answer_size(cells: int) -> None:
     if cells > MAX_CELLS:
         raise TaskError(
             f"spec needs an answer of {cells:,} cells, and the limit is {MAX_CELLS:,}; "
@@ -31,13 +30,13 @@ def refuse_past_limit(cells: int) -> None:
 
 
 def path_solution(path: Sequence[Sequence[int]], total: float, claim: str = "cost") -> Solution:
-    refuse_past_limit(len(path))
+    check_answer_size(len(path))
     optimum = whole(round(float(total), 7))
     return Solution(optimum, dumps({"path": path, claim: optimum}))
 
 
 def path_submission(path: Sequence[Sequence[int]] | None, start: Sequence[int]) -> str:
-    """A cheap policy's path. One that finds none stays at the start; it has proved nothing."""
+    """A baseline that finds no path stays at the start. It does not claim that there is none."""
     return dumps({"path": path or [start]})
 
 
@@ -45,18 +44,39 @@ def difficulty_by_moves(_: object, best: Solution) -> int:
     return 1 + bisect_left(MOVES_BY_DIFFICULTY, len(loads(best.answer)["path"] or ()) - 1)
 
 
-def squared_distance(goal: Sequence[int]) -> Callable[[Sequence[int]], int]:
-    """How near a place is to the goal, in whole numbers so that ties are exact."""
-    return lambda at: round(math.dist(at, goal) ** 2)
+def squared_distance(here: Sequence[int], there: Sequence[int]) -> int:
+    """A whole number, so that ties are exact."""
+    return round(math.dist(here, there) ** 2)
 
 
-def head_for_goal(grid: Grid, start: Cell, goal: Cell) -> list[Cell]:
-    return greedy_walk(start, goal, grid.steps, squared_distance(goal))
+def on_grid(grid: Grid, start: Cell, goal: Cell) -> SearchProblem[Cell]:
+    """Walls alone block moves: costs and slopes are ignored."""
+    return SearchProblem(start, goal, grid.steps, squared_distance)
 
 
-def wander(start: S, goal: S, options: Callable[[S], Sequence[S]], rng: Random) -> list[S]:
-    """A random walk that never revisits a state."""
-    return greedy_walk(start, goal, options, lambda _: rng.random())[:LONGEST_GUESS]
+def path_baseline(
+    graph: Callable[[P], SearchProblem[Node]], search: Search[Node]
+) -> Callable[[P], str]:
+    def policy(problem: P) -> str:
+        searched = graph(problem)
+        return path_submission(search(searched), searched.start)
+
+    return policy
+
+
+def path_guess(graph: Callable[[P], SearchProblem[Node]], problem: P, rng: Random) -> str:
+    return dumps({"path": random_walk(graph(problem), rng)})
+
+
+def or_refuse(try_solving: Callable[[P], Solution | None], message: str) -> Callable[[P], Solution]:
+    """A maker's `solve`, which raises `TaskError` where a sampler's solver returns `None`."""
+
+    def solve(problem: P) -> Solution:
+        if (solution := try_solving(problem)) is None:
+            raise TaskError(message)
+        return solution
+
+    return solve
 
 
 def _turns_away(path: Sequence[Sequence[int]]) -> bool:
@@ -66,7 +86,7 @@ def _turns_away(path: Sequence[Sequence[int]]) -> bool:
 
 
 def is_hard_path(kind: str, filters: Mapping[str, Policy[P]], problem: P, best: Solution) -> bool:
-    """`defeats`, sooner: most draws fall to "never turn away", which the answer itself shows."""
+    """A faster `defeats`. Most draws fail the filter "never turn away", as their answer shows."""
     answer = loads(best.answer)
     turns = any(_turns_away(route["path"]) for route in answer.get("routes", [answer]))
     return turns and defeats(kind, filters, problem, best)

@@ -68,14 +68,17 @@ def patches(
     return [[bands[int(value * len(values))] for value in row] for row in field]
 
 
+def manhattan(first: Cell, second: Cell) -> int:
+    return abs(first[0] - second[0]) + abs(first[1] - second[1])
+
+
 def far_cells(rng: Random, grid: Grid, apart: int) -> tuple[Cell, Cell] | None:
-    """Two free cells whose rows and columns differ by at least `apart` in all, if soon found."""
+    """Two free cells at a Manhattan distance of at least `apart`, or `None` after a few tries."""
     height, width, draw = grid.height, grid.width, rng.random
     for _ in range(_TRIES):
         first = int(draw() * height), int(draw() * width)
         second = int(draw() * height), int(draw() * width)
-        far = abs(first[0] - second[0]) + abs(first[1] - second[1]) >= apart
-        if far and grid.is_free(first) and grid.is_free(second):
+        if manhattan(first, second) >= apart and grid.is_free(first) and grid.is_free(second):
             return first, second
     return None
 

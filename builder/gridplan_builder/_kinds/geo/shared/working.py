@@ -11,7 +11,7 @@ from gridplan._kinds.geo.shared.network import Network
 from gridplan_builder._kinds.geo.shared.grid_search import Stops
 from gridplan_builder._kinds.geo.shared.network import legs_of
 from gridplan_builder._tasks.maker import Working
-from gridplan_builder._tasks.search import Moves, S, Search
+from gridplan_builder._tasks.search import Dijkstra, Moves, S
 from gridplan_builder._tasks.worked import cell_name, figure, listed
 
 N = TypeVar("N", bound=Network)
@@ -21,7 +21,7 @@ def settling(
     moves: Moves[S], start: S, goal: S, path: Sequence[S] | None, name: Callable[[S], str]
 ) -> Working:
     """`path` is a cheapest one, or `None` if there is none."""
-    search = Search(start, moves)
+    search = Dijkstra(start, moves)
 
     def steps() -> Iterator[str]:
         for here in search:
