@@ -15,6 +15,7 @@ from gridplan._data.selection import seconds_for
 from gridplan._data.splits import TRAIN
 from gridplan._data.views import TEXT
 from gridplan_builder import stream
+from gridplan_builder._sampling.subsets import has_levels
 
 __all__ = ["EndlessTaskset", "GridplanEnv", "GridplanHarness"]
 
@@ -54,4 +55,5 @@ class EndlessTaskset(vf.Taskset[GridplanTask, EndlessConfig]):
         origin |= view_record(config.view)
         origin["digest"] = sha256(named.encode()).hexdigest()
         for position, row in enumerate(config.rows()):
-            yield task_of(row, position, origin, seconds_for(config.subset), config.task)
+            seconds = seconds_for(config.subset, has_levels(config.subset), row["kind"])
+            yield task_of(row, position, origin, seconds, config.task)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gridplan._data.dataset import open_dataset
-from gridplan._data.selection import Selection, chosen_subsets
+from gridplan._data.selection import DEFAULT_SUBSET, Selection, chosen_subsets
 from gridplan._data.slices import MAX_DIFFICULTY, read_slice
 from gridplan._data.views import VIEWS
 
@@ -70,7 +70,7 @@ def selections_of(
 ) -> list[Selection]:
     source, part = open_dataset(dataset), read_slice(args.tier, args.difficulty)
     like = Selection(source, "", args.split, None, 42, reward, part, thinking)
-    return chosen_subsets(args.subset or ["route"], like)
+    return chosen_subsets(args.subset or [DEFAULT_SUBSET], like)
 
 
 def add_json(parser: argparse._ActionsContainer) -> None:

@@ -8,7 +8,7 @@ import pytest
 from gridplan import GridplanError
 from gridplan_builder._generate import mixing, scheduling
 from gridplan_builder._generate.recipe import load_recipe
-from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._sampling.subsets import SUBSETS
 from tests.support.building import dealt, route_recipe
 
 
@@ -61,8 +61,8 @@ def scarce(monkeypatch):
     """Leaves the trap tier its longest routes, of which dev has few."""
 
     def keep(*labels):
-        strata = [each for each in SUBSETS["route"]["trap"] if each.label in labels]
-        monkeypatch.setitem(SUBSETS["route"], "trap", strata)
+        strata = [each for each in SUBSETS["route"].samplers["trap"] if each.label in labels]
+        monkeypatch.setitem(SUBSETS["route"].samplers, "trap", strata)
         recipe = route_recipe(0, 2000)
         recipe["subsets"]["route"]["tiers"] = {"trap": 1}
         return recipe

@@ -42,7 +42,7 @@ def test_text_in_a_scene_stays_text():
     assert "\x1b" not in to_terminal(scene)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS.built_in)
 def test_show_draws_every_kind_both_ways(kind, tmp_path, capsys):
     assert main(["show", kind, "--reply", "<answer>{}</answer>"]) == 0
     lines = capsys.readouterr().out.splitlines()

@@ -50,7 +50,7 @@ def test_it_has_the_promised_splits_in_under_three_megabytes():
 
 def test_core_covers_every_geo_kind():
     core = rows_of(None, "geo", "core")
-    kinds = {kind for kind in KINDS if KINDS[kind].startswith("geo.")} - {"tour-v1", "rescue-v2"}
+    kinds = {kind for kind in KINDS if ".geo." in str(KINDS[kind].rules)} - {"tour-v1", "rescue-v2"}
     assert {row["kind"] for row in core} == kinds
     assert sorted(open_dataset().entry("geo", "core")["tiers"].values()) == [3] * 7 + [19]
 

@@ -13,7 +13,7 @@ from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task
 from gridplan_builder import make_task, stream
 from gridplan_builder._generate import streaming
-from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._sampling.subsets import SUBSETS
 from gridplan_builder._tasks.splits import fingerprint_of, share_of
 from gridplan_schema._validation import validator
 from tests.support.rollouts import solved
@@ -31,7 +31,7 @@ def test_rows_are_ordinary_train_rows_that_depend_on_their_index_alone(subset):
         assert share_of(fingerprint_of(row["kind"], read_task(row).problem)) == "train"
     assert make_task(rows[0]["kind"], json.loads(rows[0]["spec"]))["id"] == rows[0]["id"]
     assert len({row["id"] for row in rows}) > 27 and len({row["tier"] for row in rows}) >= min(
-        3, len(SUBSETS[subset])
+        3, len(SUBSETS[subset].samplers)
     )
     assert take(3, subset, start=10**9 + 20, step=4) == rows[20::4]
     assert take(1, subset, seed=1, start=10**9) != rows[:1]

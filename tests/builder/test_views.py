@@ -24,7 +24,7 @@ VIEWS = "coordinates", "adjacency", "image"
 FORMLESS = {"drone-v1", "great-circle-v1", "utm-v1", "waypoints-v1", "roadmap-v1"}
 TILED = ["carcassonne-edges-v1", "carcassonne-base-v1", "carcassonne-base-v2"]
 EPISODES = ["fog-route-v1", "carcassonne-game-v1"]
-GRIDS = sorted(set(KINDS) - FORMLESS - {*TILED, *EPISODES})
+GRIDS = sorted(set(KINDS.built_in) - FORMLESS - {*TILED, *EPISODES})
 
 
 @cache
@@ -64,7 +64,7 @@ def ends_of(row):
 
 
 @pytest.mark.parametrize("view", VIEWS)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS.built_in)
 def test_a_view_changes_only_the_prompt_and_never_reads_the_answer(kind, view):
     row = min(rows_of(kind), key=lambda each: each["difficulty"])
     if kind in FORMLESS or (kind, view) == ("carcassonne-game-v1", "adjacency"):

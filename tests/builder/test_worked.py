@@ -49,7 +49,7 @@ def cells(text):
     return [(int(row), int(column)) for row, column in re.findall(CELL, text)]
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", KINDS.built_in)
 def test_every_kind_s_working_is_bounded_and_solves(kind):
     top = max(row["difficulty"] for row in dev() if row["kind"] == kind)
     for _, _, text in (*worked(kind, count=4), *worked(kind, [top], count=4)):

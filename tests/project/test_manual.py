@@ -1,6 +1,5 @@
 """The manual's examples run, its links lead somewhere, and its map matches the code."""
 
-import inspect
 import json
 import re
 
@@ -10,7 +9,6 @@ import gridplan
 from gridplan._grading.kinds import KINDS
 from gridplan_builder import make_task
 from gridplan_builder._generate.recipe import load_recipe
-from gridplan_builder._tasks.maker import maker_of
 from tests.support.docs import ROOT, blocks, run_page, sections, text_of
 
 DOCS = ROOT / "docs"
@@ -43,7 +41,7 @@ def test_python(page):
         assert names["row"]["id"]
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if KINDS[kind].startswith("geo.")])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if ".geo." in str(KINDS[kind].rules)])
 def test_the_geo_examples_are_optimal(kind):
     sections = {"tour-v1": "ladder.md#tour-v1", "rescue-v2": "geo.md#rescue-v1"}
     (example,) = blocks(sections.get(kind, f"geo.md#{kind}"), "json")
@@ -87,14 +85,3 @@ def test_the_map_names_every_subpackage():
     folders = [face.parent.relative_to(ROOT).as_posix() for face in faces]
     unnamed = [each for each in folders if f"`{each}/`" not in text_of("code.md#the-packages")]
     assert unnamed == []
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_the_map_leads_to_a_kinds_rule_prompt_and_picture(kind):
-    (line,) = re.findall(rf"^\| `{kind}` \|.*", text_of("code.md"), re.MULTILINE)
-    rule, *made = ((DOCS / link).resolve() for link in links_in(line))
-    module = ROOT / "grader/gridplan/_kinds" / KINDS[kind].replace(".", "/")
-    assert rule in (module.with_suffix(".py"), module / "rules.py")
-    made = [path for path in made if path.parent != module]
-    maker = maker_of(kind)
-    assert set(map(str, made)) == {inspect.getfile(maker.prompt), inspect.getfile(maker.picture)}

@@ -7,11 +7,11 @@ from jsonschema import Draft202012Validator
 from gridplan._data.dataset import open_dataset
 from gridplan._data.splits import SPLITS
 from gridplan._grading.kinds import KINDS
+from gridplan_builder._dataset.kind_checks import mutated
 from gridplan_builder._generate.recipe import load_recipe
 from gridplan_schema import load_schema, schema_names
 from gridplan_schema._validation.validators import explain, validator
 from tests.support.building import rows_of
-from tests.support.mutations import mutated
 
 
 def verdicts(name, value):
@@ -19,7 +19,9 @@ def verdicts(name, value):
 
 
 def test_every_kind_has_its_three_schemas():
-    of_kinds = {f"{kind}.{part}" for kind in KINDS for part in ("spec", "answer", "optimum")}
+    of_kinds = {
+        f"{kind}.{part}" for kind in KINDS.built_in for part in ("spec", "answer", "optimum")
+    }
     assert set(schema_names()) == of_kinds | {"row", "manifest", "recipe"}
 
 

@@ -4,10 +4,10 @@ from functools import cache
 from itertools import islice
 
 from gridplan_builder._generate.recipe import levels_of, load_recipe
-from gridplan_builder._generate.subsets import SUBSETS, strata_of
 from gridplan_builder._sampling.seeds import seed_range, variant_of
+from gridplan_builder._sampling.subsets import SUBSETS, strata_of
 
-TIERS = [(subset, tier) for subset, tiers in SUBSETS.items() for tier in tiers]
+TIERS = [(subset, tier) for subset, own in SUBSETS.built_in.items() for tier in own.samplers]
 
 
 def train_strata(subset, tier):

@@ -5,7 +5,7 @@ from typing import Any
 from gridplan._data.dataset import Source
 from gridplan._data.splits import TRAIN
 from gridplan_builder._generate.recipe import Plan, levels_of
-from gridplan_builder._generate.subsets import SUBSETS, strata_of
+from gridplan_builder._sampling.subsets import SUBSETS, strata_of
 from gridplan_builder._tasks.baselines import (
     Scored,
     by_tier,
@@ -24,7 +24,7 @@ def baseline_figures(source: Source) -> dict[str, Any]:
         scored = scored_rows(source, subset, split, BASELINE_ROWS)
         found: dict[str, Any] = {"baselines": by_tier(scored)}
         plan = (source.manifest["recipe"] or {}).get("subsets", {}).get(subset, {})
-        if "levels" in plan:
+        if "levels" in plan and subset in SUBSETS:
             found["levels"] = _by_level(subset, plan, scored)
         if split != TRAIN:
             found["rewards"] = lazy_rewards([row for row, _ in scored])
@@ -37,7 +37,7 @@ def baseline_figures(source: Source) -> dict[str, Any]:
 def _by_level(subset: str, plan: Plan, scored: list[Scored]) -> dict[str, dict[str, Any]]:
     filters = {
         (tier, stratum.difficulty): list(stratum.filters)
-        for tier in SUBSETS[subset]
+        for tier in SUBSETS[subset].samplers
         for stratum in strata_of(subset, tier, levels_of(plan, tier))
     }
     tiers: dict[str, dict[str, Any]] = {}

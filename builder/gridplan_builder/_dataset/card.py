@@ -12,6 +12,7 @@ from gridplan._data.splits import DEV, TEST
 from gridplan._data.views import IMAGES
 from gridplan._grading.grading import Row
 from gridplan_builder._dataset.imported import imported_header, is_imported
+from gridplan_builder._sampling.subsets import SUBSETS, has_levels
 from gridplan_builder._tasks.baselines import by_tier, scored_rows
 
 ASSETS = Path(__file__).parents[1] / "assets"
@@ -60,6 +61,7 @@ def card(source: Source, picture: str = PICTURE, licence: str | None = None) -> 
         header=yaml.safe_dump(header, sort_keys=False),
         licence=licence,
         picture=picture,
+        subsets=SUBSETS,
         manifest=source.manifest,
         subset=subset,
         split=split,
@@ -69,7 +71,7 @@ def card(source: Source, picture: str = PICTURE, licence: str | None = None) -> 
             f"{subset}/{split}": by_tier(scored_rows(source, subset, split, BASELINE_ROWS))
             for subset, split in source.splits()
             # Pooled over its levels, a subset's figures would say little.
-            if split in (DEV, TEST) and subset not in ("ladder", "play")
+            if split in (DEV, TEST) and not has_levels(subset)
         },
     )
 

@@ -13,9 +13,9 @@ from gridplan._data.views import IMAGE, IMAGES, TEXT
 from gridplan._grading.grading import Row, grade, read_task, tagged
 from gridplan._grading.json_text import loads
 from gridplan_builder._generate.recipe import Plan, levels_of
-from gridplan_builder._generate.subsets import SUBSETS, strata_of
 from gridplan_builder._sampling.seeds import stratum_of
 from gridplan_builder._sampling.strata import Stratum
+from gridplan_builder._sampling.subsets import SUBSETS, strata_of
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.rows import read_spec, solved_row
 from gridplan_builder._tasks.splits import fingerprint_of, share_of
@@ -91,7 +91,9 @@ def _not_from_their_seeds(
 ) -> Iterator[Row]:
     if subset not in SUBSETS:
         return
-    tiers = {tier: strata_of(subset, tier, levels_of(plan, tier)) for tier in SUBSETS[subset]}
+    tiers = {
+        tier: strata_of(subset, tier, levels_of(plan, tier)) for tier in SUBSETS[subset].samplers
+    }
     groups: dict[tuple[str, Stratum], list[Row]] = defaultdict(list)
     for row in rows:
         strata = None if row["seed"] is None else tiers.get(row["tier"])

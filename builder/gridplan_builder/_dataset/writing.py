@@ -8,12 +8,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pyarrow.parquet as pq
+
 from gridplan import GridplanError
 from gridplan._data.dataset import FORMAT_VERSION, MANIFEST, Source, file_hash
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.paths import NO_SPACE, keep_out_of_git
 from gridplan._data.splits import SPLITS
 from gridplan._data.views import TEXT
+from gridplan._grading.kinds import KINDS
 from gridplan_builder._dataset.card import ASSETS, CARD, OUR_FILES, card
 from gridplan_builder._dataset.digests import dataset_digest
 from gridplan_builder._dataset.imported import is_imported
@@ -137,5 +140,20 @@ def _write_other_files(folder: Path, source: Source, licence: str | None) -> dic
     (folder / "schema").mkdir()
     for name, path in copied.items():
         shutil.copyfile(path, folder / name)
+    added = _added_schemas(source)
+    for name, schema in added.items():
+        (folder / name).write_text(json.dumps(schema, indent=2) + "\n", encoding="utf-8")
     (folder / CARD).write_bytes(card(source, licence=licence).encode())
-    return {name: file_hash(folder / name) for name in (CARD, *copied)}
+    return {name: file_hash(folder / name) for name in (CARD, *copied, *added)}
+
+
+def _added_schemas(source: Source) -> dict[str, Any]:
+    """Those of the dataset's kinds that come from other packages, by their path in it."""
+    shards = (shard for split in source.splits() for shard in source.entry(*split)["shards"])
+    columns = (pq.read_table(source.fetch(it["path"]), columns=["kind"])["kind"] for it in shards)
+    kinds = sorted({kind for column in columns for kind in column.unique().to_pylist()})
+    return {
+        f"schema/{kind}.{part}{SUFFIX}": schema
+        for kind in kinds
+        for part, schema in KINDS[kind].schemas.items()
+    }

@@ -4,10 +4,12 @@ Points are (row, column) in cells: rows grow downward, and a cell's centre is a 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 Point = tuple[float, float]
+
+CANVAS_CELLS = 12
 
 INK = "#1f2933"
 FREE_FILL = "#f5f3ee"
@@ -68,7 +70,8 @@ Shape = Line | Area | Marker | Label
 class Scene:
     """A grid of squares, then `shapes`, the optimal plan, the reply's plan and `markers` on top."""
 
-    squares: Sequence[Sequence[Square]]
+    squares: Sequence[Sequence[Square]] = ()
+    """Left out, as for a graph, points may have any scale, and are fitted to a blank canvas."""
     shapes: Sequence[Shape] = ()
     optimal: Sequence[Sequence[Point]] = ()
     plan: Sequence[Sequence[Point]] = ()
@@ -85,6 +88,42 @@ class Scene:
     """Pixels to a cell in the SVG, and the fewest in an image; 0 suits them to the grid."""
     terminal: Sequence[Sequence[Square]] | None = None
     """Ready characters, one to a square, for a scene whose shapes a terminal cannot trace."""
+
+    def __post_init__(self) -> None:
+        if not self.squares:
+            vars(self).update(vars(_on_canvas(self)))
+
+
+def _on_canvas(scene: Scene) -> Scene:
+    """The scene with a grid, which the renderers need. Sizes and widths stay in cells."""
+    routes = [*scene.optimal, *scene.plan, *map(_points, [*scene.shapes, *scene.markers])]
+    points = [point for route in routes for point in route] or [(0, 0)]
+    (top, *_, bottom), (left, *_, right) = (sorted(axis * 2) for axis in zip(*points, strict=True))
+    scale = (CANVAS_CELLS - 1) / (max(bottom - top, right - left) or 1)
+
+    def fit(point: Point) -> Point:
+        return (point[0] - top) * scale, (point[1] - left) * scale
+
+    def fit_shape(shape: Shape) -> Shape:
+        if isinstance(shape, Line | Area):
+            return shape._replace(points=list(map(fit, shape.points)))
+        return shape._replace(at=fit(shape.at))
+
+    rows, columns = (round(end) + 1 for end in fit((bottom, right)))
+    return replace(
+        scene,
+        squares=[[Square(FREE_FILL)] * columns] * rows,
+        shapes=list(map(fit_shape, scene.shapes)),
+        markers=list(map(fit_shape, scene.markers)),
+        optimal=[list(map(fit, route)) for route in scene.optimal],
+        plan=[list(map(fit, route)) for route in scene.plan],
+        failure=scene.failure and fit(scene.failure),
+        ruled=False,
+    )
+
+
+def _points(shape: Shape) -> Sequence[Point]:
+    return shape.points if isinstance(shape, Line | Area) else [shape.at]
 
 
 def blend(low: str, high: str, share: float) -> str:

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,11 +10,11 @@ from gridplan import GridplanError
 from gridplan._data.slices import MAX_DIFFICULTY, WHOLE, Slice
 from gridplan._data.splits import DEV, SPLITS
 from gridplan_builder._files.text import FileTooLarge, open_text
-from gridplan_builder._generate.subsets import CEILINGS, SUBSETS, Levels, strata_of
 from gridplan_builder._sampling.strata import Stratum
+from gridplan_builder._sampling.subsets import SUBSETS, Levels, has_levels, strata_of, subset_order
 from gridplan_schema._validation import explain, unknown
 
-DEFAULT = Path(__file__).with_name("default.toml")
+DEFAULTS = {"seed": 0, "on_exhausted": "borrow"}
 MAX_BYTES = 2**20
 
 Recipe = dict[str, Any]
@@ -38,17 +39,16 @@ def load_recipe(
     part: Slice = WHOLE,
 ) -> Recipe:
     """A complete recipe: the arguments over the file, and the file over the default."""
-    default = _read(DEFAULT)
-    given = default if path is None else _read(path)
-    listed = (default | given)["subsets"]
+    given = {} if path is None else _read(path)
+    listed = given.get("subsets") or {name: {} for name in SUBSETS.built_in}
     plans = {}
     for name in subsets or listed:
         if name not in SUBSETS:
             raise GridplanError(unknown("subset", name, SUBSETS))
-        plan = _merged(default["subsets"][name], listed.get(name, {}))
+        plan = _merged(deepcopy(SUBSETS[name].defaults), listed.get(name, {}))
         plans[name] = plan | {"splits": plan["splits"] | dict(counts or {})}
-    plans = {name: plans[name] for name in SUBSETS if name in plans}
-    recipe = default | given | {"subsets": _sliced(plans, part, keep_all=bool(subsets))}
+    plans = {name: plans[name] for name in sorted(plans, key=subset_order)}
+    recipe: Recipe = DEFAULTS | given | {"subsets": _sliced(plans, part, keep_all=bool(subsets))}
     if seed is not None:
         recipe["seed"] = seed
     check_recipe(recipe, "the command line")
@@ -60,7 +60,7 @@ def _merged(usual: Plan, own: Plan) -> Plan:
     # The default's weights for one split would bring back tiers that the recipe left out.
     plan = (usual | {"split_tiers": {}} if "tiers" in own else usual) | own
     if "levels" in usual:
-        plan["difficulties"] = usual["difficulties"] | own.get("difficulties", {})
+        plan["difficulties"] = usual.get("difficulties", {}) | own.get("difficulties", {})
         plan["levels"] = {
             tier: levels | own.get("levels", {}).get(tier, {})
             for tier, levels in usual["levels"].items()
@@ -72,14 +72,16 @@ def _sliced(plans: dict[str, Plan], part: Slice, *, keep_all: bool) -> dict[str,
     """The same counts of rows, from the slice alone. Unless `keep_all`, a subset may have none."""
     if part.is_whole:
         return plans
-    known = dict.fromkeys(tier for name in plans for tier in SUBSETS[name])
+    known = dict.fromkeys(tier for name in plans for tier in SUBSETS[name].samplers)
     for tier in part.tiers or ():
         if tier not in known:
             raise GridplanError(unknown("tier", tier, known))
     sliced = {}
     for name, plan in plans.items():
 
-        def kept(weights: Mapping[str, int], tiers: Collection[str] = SUBSETS[name]) -> Any:
+        def kept(
+            weights: Mapping[str, int], tiers: Collection[str] = SUBSETS[name].samplers
+        ) -> Any:
             return {tier: weights.get(tier) or 1 for tier in part.tiers or () if tier in tiers}
 
         if part.tiers:
@@ -102,7 +104,7 @@ def _sliced(plans: dict[str, Plan], part: Slice, *, keep_all: bool) -> dict[str,
 def _no_tasks(subset: str, plan: Plan, wanted: str) -> str:
     tiers = (
         (tier, [each.difficulty for each in strata_of(subset, tier, levels_of(plan, tier))])
-        for tier in SUBSETS[subset]
+        for tier in SUBSETS[subset].samplers
     )
     there = ", ".join(f"{tier} ({min(levels)} to {max(levels)})" for tier, levels in tiers)
     return f"{subset} has no task {wanted}; its tiers and their difficulties are {there}"
@@ -119,7 +121,7 @@ def tier_plans(subset: str, plan: Plan, split: str) -> list[TierPlan]:
     weights = plan.get("split_tiers", {}).get(split, plan["tiers"])
     low, high = plan.get("difficulties", {}).get(split, (1, MAX_DIFFICULTY))
     tiers = []
-    for tier in filter(weights.get, SUBSETS[subset]):
+    for tier in filter(weights.get, SUBSETS[subset].samplers):
         strata = strata_of(subset, tier, levels := levels_of(plan, tier))
         if chosen := [n for n, each in enumerate(strata) if low <= each.difficulty <= high]:
             tiers.append(TierPlan(tier, int(weights[tier]), levels, strata, chosen))
@@ -158,8 +160,8 @@ def _unknown_names(recipe: Recipe) -> list[str]:
             faults.append(unknown("subset", name, SUBSETS))
             continue
         for weights in filter(None, (plan.get("tiers"), *plan.get("split_tiers", {}).values())):
-            strange = [tier for tier in weights if tier not in SUBSETS[name]]
-            faults += [unknown(f"{name} tier", tier, SUBSETS[name]) for tier in strange]
+            strange = [tier for tier in weights if tier not in SUBSETS[name].samplers]
+            faults += [unknown(f"{name} tier", tier, SUBSETS[name].samplers) for tier in strange]
             if not any(weights.values()):
                 faults.append(f"every tier of {name} has the weight 0; give one a weight above it")
     return faults
@@ -172,9 +174,14 @@ def _bad_levels(recipe: Recipe) -> list[str]:
             if low > high:
                 where = f"subsets.{name}.difficulties.{split}"
                 faults.append(f"{where} is {[low, high]}; give the smaller number first")
-        for tier, levels in plan.get("levels", {}).items():
-            if not callable(SUBSETS[name].get(tier)):
-                return [f"{name} has no levels; choose among its tasks with tiers and difficulties"]
+        subset, tiers = SUBSETS[name], plan.get("levels", {})
+        if tiers and not has_levels(name):
+            return [f"{name} has no levels; choose among its tasks with tiers and difficulties"]
+        if wrong := subset.level_errors(tiers, f"recipe.subsets.{name}.levels"):
+            return wrong
+        for tier, levels in tiers.items():
+            if not callable(subset.samplers.get(tier)):
+                return [unknown(f"{name} tier", tier, subset.defaults["levels"])]
             try:
                 strata_of(name, tier, levels)
             except GridplanError as error:
@@ -191,7 +198,7 @@ def check_counts(recipe: Recipe) -> None:
                 raise GridplanError(_no_tasks(subset, plan, f"at the difficulties of {split}"))
             for tier, weight in weights.items():
                 wanted = count * weight // sum(weights.values())
-                most = CEILINGS.get((subset, tier), {}).get(SPLITS[split].share, wanted)
+                most = SUBSETS[subset].ceilings.get(tier, {}).get(SPLITS[split].share, wanted)
                 if wanted > most:
                     raise GridplanError(
                         f"{subset}/{split}/{tier} would run out: it has fewer than {most:,} "

@@ -14,11 +14,11 @@ from gridplan._data.garbage import fewer_collections
 from gridplan._data.splits import SPLITS
 from gridplan._grading.grading import score
 from gridplan_builder._generate.recipe import TierPlan
-from gridplan_builder._generate.subsets import Levels, strata_of
 from gridplan_builder._generate.tables import RowRef, Table, table_of
 from gridplan_builder._generate.workers import Workers
 from gridplan_builder._sampling.seeds import seed_range, variant_of
 from gridplan_builder._sampling.strata import Stratum
+from gridplan_builder._sampling.subsets import Levels, strata_of
 from gridplan_schema._validation import validator
 
 ROWS_AHEAD = 48_000

@@ -1,1 +1,1 @@
-"""Each kind's solver, prompt, baselines, picture and sampler, under the kind's name."""
+"""The makers and samplers of the built-in kinds. Folders list their `SUBSETS`."""

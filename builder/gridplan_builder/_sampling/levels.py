@@ -1,13 +1,17 @@
 """What the samplers of a ladder's levels share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from inspect import signature
+from random import Random
 from typing import Any, TypeVar
 
 from gridplan import GridplanError
 from gridplan._grading.kinds import rules_of
 from gridplan_builder._sampling.seeds import share_of_seed
-from gridplan_builder._sampling.strata import Sampler, Stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Sampler, Stratum
+from gridplan_builder._tasks.rows import read_spec
 from gridplan_builder._tasks.splits import fingerprint_of, share_of
 from gridplan_schema._validation import unknown
 
@@ -41,6 +45,29 @@ class Level:
 
 def level_stratum(kind: str, number: int, sampler: Sampler, filters: Iterable[str]) -> Stratum:
     return Stratum(kind, number, sampler, filters=tuple(filters), patience=PATIENCE)
+
+
+def level_sampler(
+    kind: str, sample: Callable[..., Any]
+) -> Callable[[int, Mapping[str, Any]], Stratum]:
+    """A tier with levels, from `sample(rng, **parameters)`, which gives a spec or `None`."""
+
+    def level(number: int, parameters: Mapping[str, Any]) -> Stratum:
+        try:
+            signature(sample).bind(None, **parameters)
+        except TypeError as error:
+            raise GridplanError(str(error)) from None
+        propose = partial(_sampled_spec, kind, sample, parameters)
+        return level_stratum(kind, number, RejectionSampler(propose, batch=64), ())
+
+    return level
+
+
+def _sampled_spec(
+    kind: str, sample: Callable[..., Any], parameters: Mapping[str, Any], seed: int, _: int
+) -> Any:
+    spec = sample(Random(seed), **parameters)
+    return None if spec is None else read_spec(kind, spec)[0]
 
 
 def in_share(kind: str, spec: Any, seed: int) -> bool:

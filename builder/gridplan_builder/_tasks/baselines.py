@@ -35,7 +35,8 @@ def _greedy(row: Row, rng: Random) -> str:
 
 
 def _random(row: Row, rng: Random) -> str:
-    return maker_of(row["kind"]).guess(read_task(row).problem, rng)
+    guess = maker_of(row["kind"]).guess
+    return guess(read_task(row).problem, rng) if guess else ""
 
 
 POLICIES: dict[str, Callable[[Row, Random], str]] = {
@@ -136,7 +137,7 @@ def _kind_scores(
     for index, row in enumerate(rows):
         problem = read_task(row).problem
         submissions = {name: policy(problem) for name, policy in maker.baselines.items()}
-        submissions["random"] = maker.guess(problem, Random(row["id"]))
+        submissions["random"] = maker.guess(problem, Random(row["id"])) if maker.guess else None
         submissions["commonest train answer"] = commonest[0][0] if commonest else None
         for name, submission in submissions.items():
             yield name, row, None if submission is None else score(row, tagged(submission))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from random import Random
 from typing import Any, Generic, NamedTuple
 
@@ -15,6 +16,8 @@ Policy = Callable[[P], str | None]
 SplitBaseline = Callable[[Sequence[Row], Sequence[Row]], Sequence[float | None]]
 """A baseline that looks at many tasks: a split's rows of one kind and the train rows of that kind,
 to a score for each of the former, or `None` where it does not apply."""
+
+NO_PICTURE = Scene(notes=["This kind has no picture."])
 
 
 class Solution(NamedTuple):
@@ -71,14 +74,14 @@ class Maker(Generic[P]):
     prompt: Callable[[P], str]
     canonical: Callable[[P], str]
     """The same text for every symmetric copy of the problem. It decides the split for ever."""
-    difficulty: Callable[[P, Solution], int]
+    difficulty: Callable[[P, Solution], int] = lambda problem, solution: 1
     """From 1 to 5, for a user's task; a sampled task has its stratum's."""
-    baselines: Mapping[str, Policy[P]]
+    baselines: Mapping[str, Policy[P]] = field(default_factory=dict)
     """What reports show. No sampler reads them, so one can be added at any time; add it at the
     end, since the first that applies is `--baseline greedy`."""
-    guess: Callable[[P, Random], str]
+    guess: Callable[[P, Random], str] | None = None
     """A random submission in the right form: the `random` baseline."""
-    picture: Callable[[Task[P], Attempt | None], Scene]
+    picture: Callable[[Task[P], Attempt | None], Scene] = lambda task, attempt: NO_PICTURE
     split_baselines: Mapping[str, SplitBaseline] = field(default_factory=dict)
     essay: str | None = None
     """For a kind with a rubric: prose stuffed with every keyword, to measure what it earns."""
@@ -88,6 +91,7 @@ class Maker(Generic[P]):
     views: Views[P] | None = None
 
 
+@cache
 def maker_of(kind: str) -> Maker[Any]:
     maker: Maker[Any] = load_maker(kind)
     return maker

@@ -8,12 +8,11 @@ from typing import Any, SupportsIndex
 from gridplan._data.dataset import DatasetName, Source, open_dataset
 from gridplan._data.slices import WHOLE, Difficulty, Slice, Tiers, read_slice
 from gridplan._errors import DatasetError, GridplanError
-from gridplan._grading.grading import checked_reward
+from gridplan._grading.grading import checked_reward, has_turns
 from gridplan_schema._validation import brief
 
 ALL = "all"
-SECONDS = {"route": 60.0, "ladder": 3600.0, "play": 4 * 3600.0}
-OTHER_SECONDS = 600.0
+DEFAULT_SUBSET = "route"
 
 
 @dataclass(frozen=True)
@@ -39,10 +38,13 @@ class Selection:
             return len(self.source.positions(self.subset, self.split, self.part))
         return int(self.source.entry(self.subset, self.split)["rows"])
 
-    @property
+    @cached_property
     def seconds(self) -> float:
-        """How long an episode may take, unless the user says otherwise."""
-        return seconds_for(self.subset)
+        """How long a rollout may take in verifiers, unless the user says otherwise."""
+        recipe = (self.source.manifest["recipe"] or {}).get("subsets", {})
+        levelled = "levels" in recipe.get(self.subset, {})
+        first = next(self.source.rows(self.subset, self.split)) if levelled else {}
+        return seconds_for(self.subset, levelled, first.get("kind"))
 
     def __str__(self) -> str:
         part = "" if self.part.is_whole else f" ({self.part})"
@@ -64,8 +66,10 @@ class Selection:
         return self.source.rows(self.subset, self.split, self.n_samples, self.seed, self.part)
 
 
-def seconds_for(subset: str) -> float:
-    return SECONDS.get(subset, OTHER_SECONDS)
+def seconds_for(subset: str, levelled: bool, kind: object) -> float:
+    if levelled:
+        return 4 * 3600.0 if has_turns(kind) else 3600.0
+    return 60.0 if subset == DEFAULT_SUBSET else 600.0
 
 
 def select(

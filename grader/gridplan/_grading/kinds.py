@@ -1,51 +1,63 @@
-"""The table of kinds.
+"""A kind of task, and the kinds that are installed."""
 
-Each names its module under `_kinds`, which has the same path in the grader and in the builder, and
-is imported when its first row is read.
-"""
-
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
-from importlib import import_module
 from typing import Any
 
-from gridplan._errors import TaskError
+from gridplan._errors import GridplanError, TaskError
+from gridplan._grading.registry import Registry, loaded
 from gridplan._grading.rules import Rules
-from gridplan_schema._validation import unknown
+from gridplan_schema._validation import add_schema, brief, unknown
 
-KINDS = {
-    "route-v1": "route",
-    "fog-route-v1": "fog",
-    "grid-path-v1": "geo.grid_path",
-    "drone-v1": "geo.drone",
-    "tradeoff-v1": "geo.tradeoff",
-    "pareto-v1": "geo.pareto",
-    "great-circle-v1": "geo.great_circle",
-    "utm-v1": "geo.utm",
-    "waypoints-v1": "geo.waypoints",
-    "search-choice-v1": "geo.search_choice",
-    "heuristics-v1": "geo.heuristics",
-    "roadmap-v1": "geo.roadmap",
-    "logistics-v1": "geo.logistics",
-    "rescue-v1": "geo.rescue",
-    "rescue-v2": "geo.rescue_v2",
-    "tour-v1": "geo.tour",
-    "navigation-v1": "geo.navigation",
-    "carcassonne-edges-v1": "carcassonne.edges",
-    "carcassonne-base-v1": "carcassonne.base",
-    "carcassonne-base-v2": "carcassonne.base_v2",
-    "carcassonne-game-v1": "carcassonne.game",
-}
+SCHEMA_PARTS = ("spec", "optimum", "answer")
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`rules` and `maker` may each be a text `module:NAME`, which is imported on first use."""
+
+    name: str
+    """Ends in a version, as in `hanoi-v1`. Once rows are stored, its rules never change."""
+    rules: Rules[Any] | str
+    maker: Any
+    """A `gridplan_builder.kinds.Maker`. Grading never loads it."""
+    schemas: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """JSON Schemas for `spec`, `optimum` and `answer`. One that is left out accepts anything."""
+
+    def __post_init__(self) -> None:
+        # A row's id adds 17 characters to the name, and may have 64.
+        if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,41}-v[1-9][0-9]{0,2}", self.name):
+            raise GridplanError(
+                f"a kind is called {brief(self.name)}; use lower-case letters, digits and hyphens, "
+                "and end in a version, as in hanoi-v1"
+            )
+        for part in self.schemas.keys() - SCHEMA_PARTS:
+            raise GridplanError(f"{self.name}: {unknown('schema', part, SCHEMA_PARTS)}")
+
+
+KINDS = Registry[Kind]("gridplan._kinds", "KINDS")
 
 
 @cache
 def rules_of(kind: str) -> Rules[Any]:
     if kind not in KINDS:
-        raise TaskError(f"kind is unknown: {unknown('kind', kind, KINDS)}")
-    rules: Rules[Any] = import_module(f"gridplan._kinds.{KINDS[kind]}").RULES
+        raise TaskError(unknown_kind(kind))
+    for part in SCHEMA_PARTS:
+        add_schema(f"{kind}.{part}", KINDS[kind].schemas.get(part, {}))
+    rules: Rules[Any] = loaded(KINDS[kind].rules)
     return rules
 
 
-@cache
 def load_maker(kind: str) -> Any:
     """The kind's `Maker`. Grading never needs it, so the builder is imported only here."""
-    return import_module(f"gridplan_builder._kinds.{KINDS[kind]}").MAKER
+    rules_of(kind)
+    return loaded(KINDS[kind].maker)
+
+
+def unknown_kind(kind: object) -> str:
+    return (
+        f"kind is unknown: {brief(kind)} is not installed. Install the package that adds it, "
+        f"or upgrade gridplan. The installed kinds are {', '.join(KINDS)}"
+    )

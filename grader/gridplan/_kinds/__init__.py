@@ -1,1 +1,1 @@
-"""The rules of each kind, in a module named after it. `KINDS` in `_grading` lists them."""
+"""The rules of the built-in kinds. Each module or folder here lists its own in `KINDS`."""

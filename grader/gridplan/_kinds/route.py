@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from gridplan._errors import TaskError
+from gridplan._grading.kinds import Kind
 from gridplan._grading.reply import Reply
 from gridplan._grading.rules import Grade, Rules, Task, Verdict
 
@@ -147,3 +148,4 @@ def quick_score(spec: str, optimum: str, moves: str) -> float | None:
 
 
 RULES = Rules(parse, judge, check, quick_score)
+KINDS = [Kind(KIND, RULES, "gridplan_builder._kinds.route.maker:MAKER")]

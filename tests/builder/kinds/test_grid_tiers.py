@@ -13,11 +13,11 @@ from scipy.stats import mannwhitneyu
 import gridplan
 from gridplan._grading.grading import read_task
 from gridplan_builder import make_task
-from gridplan_builder._generate.subsets import SUBSETS
 from gridplan_builder._kinds.geo import drone, pareto, tradeoff
 from gridplan_builder._kinds.geo.grid_path import maker as grid_path
 from gridplan_builder._kinds.geo.grid_path.samplers import OBSTACLE_STRATA, accept, walk_spec
 from gridplan_builder._kinds.geo.shared.jacksboro import REGIONS, heights
+from gridplan_builder._sampling.subsets import SUBSETS
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.rows import read_spec
 from gridplan_builder._tasks.splits import fingerprint_of
@@ -77,7 +77,7 @@ def test_a_turned_task_has_the_same_form_and_optimum(tier):
 
 
 def test_one_basic_task_in_ten_has_no_path():
-    strata = SUBSETS["geo"]["basic"]
+    strata = SUBSETS["geo"].samplers["basic"]
     for stratum, row in zip(strata, sampled("geo", "basic"), strict=True):
         assert (row["optimum"] == "null") == (stratum.label == "no path")
     blocked = sum(each.weight for each in strata if each.label == "no path")

@@ -11,20 +11,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gridplan
-from gridplan._grading.grading import read_task
 from gridplan._grading.json_text import loads
 from gridplan._grading.kinds import KINDS
 from gridplan_builder import make_task
-from gridplan_builder._tasks.maker import Attempt, maker_of
+from gridplan_builder._dataset.kind_checks import check_kind, checked_grade, mutated
 from gridplan_builder._tasks.rows import read_spec
 from gridplan_builder._tasks.splits import fingerprint_of
 from gridplan_schema._validation.validators import explain, validator
-from tests.support.mutations import mutated
 from tests.support.samples import tagged
 
 CASES = Path(__file__).parents[2] / "cases"
 QUALITY = {"solved": 1, "incomplete": 0, "illegal": 0, "malformed": 0, "no_answer": 0}
-every_kind = pytest.mark.parametrize("kind", KINDS)
+every_kind = pytest.mark.parametrize("kind", KINDS.built_in)
 
 
 def cases(kind):
@@ -42,15 +40,9 @@ def answer_value(row):
 
 
 def assert_sound(row, reply):
-    result = gridplan.grade(row, reply)
-    assert 0 <= result.quality <= 1
-    assert result.success == (result.quality == 1) == (result.verdict == "solved")
-    assert result.detail.isprintable() and 0 < len(result.detail) < 300
+    result = checked_grade(row, reply)
     assert result.metrics.keys() == gridplan.grade(rows(row["kind"])[0], None).metrics.keys()
-    assert all(type(value) is float for value in result.metrics.values())
-    assert gridplan.score(row, reply) == result.success
     assert gridplan.score(row, reply, "quality") == result.quality
-    assert 0 <= gridplan.score(row, reply, "rubric") <= 1
     return result
 
 
@@ -87,27 +79,15 @@ def test_invalid_specs_name_their_fault(kind):
 
 
 @every_kind
-def test_the_reference_answer_succeeds_and_fits_its_schema(kind):
-    for row in rows(kind):
-        assert validator("row")(row)
-        assert assert_sound(row, tagged(row["answer"])).success
-        assert validator(f"{kind}.answer")(answer_value(row))
+def test_the_checks_that_any_kind_must_pass(kind):
+    specs = [json.loads(row["spec"]) for row in rows(kind)]
+    check_kind(kind, specs, trials=100)
 
 
 @every_kind
 @given(reply=st.text() | st.text("{}[](),:\"'`<>/UDLR-01.e ").map(tagged))
 def test_junk_never_raises(kind, reply):
     assert_sound(rows(kind)[0], reply)
-
-
-@every_kind
-def test_corrupted_answers_are_graded_and_drawn(kind):
-    rng = Random(0)
-    for row in rng.choices(rows(kind), k=300):
-        answer = mutated(answer_value(row), rng)
-        submission = answer if isinstance(answer, str) else json.dumps(answer)
-        attempt = Attempt(submission.strip(), assert_sound(row, tagged(submission)))
-        assert maker_of(kind).picture(read_task(row), attempt).squares
 
 
 @every_kind

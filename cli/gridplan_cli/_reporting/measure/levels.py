@@ -3,11 +3,19 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from gridplan._grading.grading import has_turns
+from gridplan_builder._sampling.subsets import has_levels
 from gridplan_cli._reporting.measure.crossing import Counts, half_level, level_difference
-from gridplan_cli._reporting.measure.tally import TaskResult
+from gridplan_cli._reporting.measure.order import in_order
+from gridplan_cli._reporting.measure.tally import Stratum, TaskResult
 
-LADDER = "ladder"
-LEVELLED = (LADDER, "play")
+
+def ranked_subsets(strata: Iterable[Stratum]) -> list[str]:
+    """In order, those that get one level for all their tiers: single turns, in levels."""
+    ordered = in_order(strata)
+    episodic = {each.subset for each in ordered if has_turns(each.kind)}
+    subsets = dict.fromkeys(each.subset for each in ordered)
+    return [name for name in subsets if has_levels(name) and name not in episodic]
 
 
 def level_of(tasks: Sequence[TaskResult]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from statistics import fmean
 from gridplan._data.views import TEXT
 from gridplan_cli._reporting.measure.comparison import difference
 from gridplan_cli._reporting.measure.estimates import success_interval
-from gridplan_cli._reporting.measure.levels import LADDER, level_gap, level_of
+from gridplan_cli._reporting.measure.levels import level_gap, level_of, ranked_subsets
 from gridplan_cli._reporting.measure.order import in_order, tier_names
 from gridplan_cli._reporting.measure.summary import Report
 from gridplan_cli._reporting.measure.tally import Tally, TaskResult
@@ -62,10 +62,11 @@ def models_of(runs: Sequence[tuple[Report, Tally]]) -> list[Model]:
 def tabulate(models: Sequence[Model]) -> Report:
     strata = in_order({task.stratum for model in models for task in model.results.values()})
     places = dict.fromkeys((it.subset, tier) for it in strata for tier in (None, it.tier))
+    ranked = ranked_subsets(strata)
     return {
         "models": _labels([model.reports[0] for model in models]),
         "shared": len(set.intersection(*(set(model.results) for model in models))),
-        "rows": [_row(models, place) for place in places],
+        "rows": [_row(models, place, place[0] in ranked) for place in places],
     }
 
 
@@ -82,7 +83,8 @@ def comparisons(models: Sequence[Model]) -> Iterator[Report]:
         names = tier_names({first.results[key].stratum for key in shared})
         for key in shared:
             tiers[names[first.results[key].stratum]].add(key)
-        ladder = shared & first.places.get((LADDER, None), set())
+        ranked = ranked_subsets(names)
+        ladder = shared & first.places[ranked[0], None] if ranked else set()
         yield {
             "first": first.letter,
             "second": second.letter,
@@ -96,7 +98,7 @@ def comparisons(models: Sequence[Model]) -> Iterator[Report]:
         }
 
 
-def _row(models: Sequence[Model], place: Place) -> Report:
+def _row(models: Sequence[Model], place: Place, ranked: bool) -> Report:
     """Every cell rests on the same tasks: those of all the models that have any in this place."""
     shared = set.intersection(*(model.places[place] for model in models if place in model.places))
     tasks = [model.on(shared) if place in model.places else [] for model in models]
@@ -113,7 +115,7 @@ def _row(models: Sequence[Model], place: Place) -> Report:
             for model, own in others
         ],
     }
-    if place[0] == LADDER:
+    if ranked:
         row["levels"] = [
             level_of(own) if own and not model.unplaced else None for model, own in cells
         ]

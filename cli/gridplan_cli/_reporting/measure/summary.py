@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES
+from gridplan_builder._sampling.subsets import has_levels
 from gridplan_cli._reporting.measure.baselines import BaselineCache
 from gridplan_cli._reporting.measure.estimates import pass_at_k, success_interval, totals, useful_ks
-from gridplan_cli._reporting.measure.levels import LADDER, LEVELLED, level_of
+from gridplan_cli._reporting.measure.levels import level_of, ranked_subsets
 from gridplan_cli._reporting.measure.notes import notes_on
 from gridplan_cli._reporting.measure.order import in_order, tier_names
 from gridplan_cli._reporting.measure.tally import Stratum, Tally
@@ -69,8 +70,9 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
     whole, everything = figures(strata), sum(scores.values(), Counter[tuple[int, int]]())
     passes = {k: pass_at_k(everything, k) for k in useful_ks(everything)}
     # Without the tasks that an unfinished run lacks, its level could lie anywhere.
-    levelled = [it for it in results if it.stratum.subset in LEVELLED and not tally.unplaced]
-    ladder = [each for each in levelled if each.stratum.subset == LADDER]
+    levelled = [it for it in results if has_levels(it.stratum.subset) and not tally.unplaced]
+    ranked = ranked_subsets(strata)[:1]
+    ladder = [each for each in levelled if each.stratum.subset in ranked]
     messages: list[Report] = [
         {"outcome": outcome, "message": message, "count": count}
         for (outcome, message), count in tally.failures.most_common()
@@ -96,7 +98,7 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
             for name, own in _grouped("subset", strata).items()
         },
         "kinds": {name: of_kind(name, own) for name, own in _grouped("kind", strata).items()},
-        "level": level_of(ladder) if ladder else None,
+        "level": {"subset": ranked[0], **level_of(ladder)} if ladder else None,
         "levels": {
             name: level_of(tasks)
             for name, own in _tiers(strata).items()

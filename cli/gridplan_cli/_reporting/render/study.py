@@ -75,7 +75,7 @@ def _caption(table: Report) -> Iterator[str]:
         )
     if any(any(row.get("levels", ())) for row in table["rows"]):
         yield (
-            "The level is that of the ladder at which success falls to a half; "
+            "The level is the one at which success falls to a half; "
             "< and > mark one beyond the levels tried, and ? a difference that they leave unknown."
         )
     if any(is_open(each) for row in table["rows"] for each in row["figures"] if each):
@@ -115,7 +115,7 @@ def _levels(rows: Sequence[Report]) -> Iterator[Line]:
                 for gap in row["level_differences"]
             ]
             yield Line(
-                row["tier"] or "ladder: level",
+                row["tier"] or f"{row['subset']}: level",
                 [Cell(f"{row['shared']:,}"), *cells],
                 row["tier"] is None,
             )

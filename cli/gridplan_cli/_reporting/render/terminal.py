@@ -35,6 +35,7 @@ def _verdict(report: Report) -> str:
     if report["graded"]:
         means = f"quality {report['quality']:.3f}, mean reward {report['reward']:.3f}"
         lines.append(f"Over graded replies, mean {means}.")
+    lines = list(map(printable, lines))
     return "\n".join([*lines, *(printable(f"Note: {note}") for note in report["notes"])])
 
 

@@ -1,1 +1,25 @@
-"""The rules of the geospatial kinds."""
+"""The geospatial kinds. Each has a module of one name here and in the builder."""
+
+from gridplan._grading.kinds import Kind
+
+_MODULES = {
+    "grid-path-v1": "grid_path",
+    "drone-v1": "drone",
+    "tradeoff-v1": "tradeoff",
+    "pareto-v1": "pareto",
+    "great-circle-v1": "great_circle",
+    "utm-v1": "utm",
+    "waypoints-v1": "waypoints",
+    "search-choice-v1": "search_choice",
+    "heuristics-v1": "heuristics",
+    "roadmap-v1": "roadmap",
+    "logistics-v1": "logistics",
+    "rescue-v1": "rescue",
+    "rescue-v2": "rescue_v2",
+    "tour-v1": "tour",
+    "navigation-v1": "navigation",
+}
+KINDS = [
+    Kind(name, f"{__name__}.{module}:RULES", f"gridplan_builder._kinds.geo.{module}:MAKER")
+    for name, module in _MODULES.items()
+]

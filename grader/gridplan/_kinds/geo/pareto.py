@@ -1,6 +1,7 @@
 """`pareto-v1`: one route for each point of the Pareto front of time and risk."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from gridplan._errors import TaskError
@@ -65,7 +66,7 @@ def replay(task: Task[CriteriaGrid], answer: Mapping[str, Any]) -> Outcome:
     paths = read_routes(answer)
     for number, path in enumerate(paths, 1):
         if failed := failure(task.problem, path):
-            return failed._replace(detail=f"in route {number}, {failed.detail}")
+            return replace(failed, detail=f"in route {number}, {failed.detail}")
     front = [(time, risk) for time, risk in task.optimum]
     points = [point_of(task.problem, path) for path in paths]
     aims = [_dominating(front, point) for point in points]

@@ -9,7 +9,7 @@ from gridplan._data.splits import DEV
 from gridplan._grading.grading import Row
 from gridplan_builder._drawing.scene import INK
 from gridplan_builder._drawing.svg import to_svg
-from gridplan_builder._generate.subsets import SUBSETS
+from gridplan_builder._kinds.ladder.tiers import TIERS
 from gridplan_builder._tasks.pictures import scene_of
 
 # Each level, and the height of its panels.
@@ -18,7 +18,7 @@ WIDTH, TITLE_HEIGHT, TITLE_WIDTH = 220, 30, 80
 
 
 def cover_svg(source: Source) -> str:
-    tiers, top = list(SUBSETS["ladder"]), TITLE_HEIGHT
+    tiers, top = list(TIERS), TITLE_HEIGHT
     middles = [TITLE_WIDTH + WIDTH * index + WIDTH // 2 for index in range(len(tiers))]
     parts = [f'<text x="{x}" y="22">{tier}</text>' for x, tier in zip(middles, tiers, strict=True)]
     for level, height in LEVELS.items():

@@ -1,0 +1,79 @@
+"""Finding kinds and subsets: the built-in ones, and those that installed packages add.
+
+Both come from modules that list them. Only an entry point can add a module, so a row or a dataset
+never chooses what is imported.
+"""
+
+import logging
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
+from importlib import import_module
+from pkgutil import iter_modules, resolve_name
+from typing import Any, Protocol, TypeVar
+
+GROUP = "gridplan.kinds"
+
+_log = logging.getLogger("gridplan")
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+T = TypeVar("T", bound=Named)
+
+
+def loaded(value: Any) -> Any:
+    """The object itself, or the one that a text of the form `module:NAME` refers to."""
+    return resolve_name(value) if isinstance(value, str) else value
+
+
+class Registry(Mapping[str, T]):
+    """Other packages are imported only when a name is not built in, or all names are listed."""
+
+    def __init__(self, package: str, attribute: str) -> None:
+        self._package = package
+        self._attribute = attribute
+
+    @cached_property
+    def built_in(self) -> dict[str, T]:
+        names = (each.name for each in iter_modules(import_module(self._package).__path__))
+        modules = (import_module(f"{self._package}.{name}") for name in names)
+        return {it.name: it for module in modules for it in getattr(module, self._attribute, ())}
+
+    @cached_property
+    def _all(self) -> dict[str, T]:
+        found = dict(self.built_in)
+        for source, module in _installed_modules().items():
+            for entry in getattr(module, self._attribute, ()):
+                # A name that is taken keeps its rules, or stored results would change meaning.
+                if found.setdefault(entry.name, entry) is not entry:
+                    _log.warning("%s adds %s, but that name is taken", source, entry.name)
+        return found
+
+    def __getitem__(self, name: str) -> T:
+        return self.built_in.get(name) or self._all[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+
+@cache
+def _installed_modules() -> dict[str, object]:
+    from importlib.metadata import entry_points
+
+    modules = {}
+    for point in sorted(entry_points(group=GROUP), key=lambda each: each.value):
+        try:
+            module = modules[point.value] = point.load()
+        except Exception as error:
+            # One broken package must not take the other kinds with it.
+            _log.warning("%s, in the entry points %s, did not load: %r", point.value, GROUP, error)
+        else:
+            if not (hasattr(module, "KINDS") or hasattr(module, "SUBSETS")):
+                _log.warning("%s, in the entry points %s, has no list KINDS", point.value, GROUP)
+    return modules
