@@ -134,6 +134,7 @@ def test_a_column_called_answer_is_read_unless_it_is_the_dataset_s_own(write, tm
         lambda row: json.loads(row["answer"]),
         lambda row: row["answer"],
         lambda row: [replies_of(row)],
+        lambda row: json.dumps(replies_of(row)),
         lambda row: {"messages": played(row, replies_of(row)).messages},
         lambda row: [{"choices": [{"message": {"content": each}}]} for each in replies_of(row)],
     ],
@@ -252,3 +253,46 @@ def test_the_lists_of_ids_are_bounded_and_the_counts_are_not(tmp_path, monkeypat
     report = figures(capsys, "grade", saved(tmp_path, as_lines([(name, "") for name in names])))
     assert (report["unknown"], report["missing"]) == (8, len(dev_rows()) - 1)
     assert len(report["unknown_ids"]) == len(report["missing_ids"]) == 6
+
+
+def test_a_gap_among_a_file_s_own_tasks_leaves_a_range_open(tmp_path, capsys):
+    rows = [row for row in dev_rows() if row["tier"] == "trap"][:10]
+    path = saved(tmp_path, as_lines([(row["id"], right(row)) for row in rows]))
+    assert figures(capsys, "grade", path)["range"] == [1, 1]
+    path = saved(tmp_path, as_lines([(row["id"], right(row)) for row in rows[:6] + rows[8:]]))
+    assert figures(capsys, "grade", path)["range"] == [0.8, 1]
+    assert figures(capsys, "grade", path, "--ignore-missing")["range"] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("fields", "outcome"),
+    [
+        ({"finish_reason": "length"}, "truncated"),
+        ({"done_reason": "length"}, "truncated"),
+        ({"key": "k1", "status": "ok"}, "solved"),
+        ({"reply": {"error": {"message": "Internal server error", "code": 500}}}, "provider_error"),
+        ({"reply": {"status": "cancelled", "error": None, "output": []}}, "provider_error"),
+    ],
+)
+def test_what_a_record_says_beside_its_reply(fields, outcome, tmp_path, capsys):
+    record = {"id": dev_rows()[0]["id"], "reply": right(dev_rows()[0])} | fields
+    report = figures(capsys, "grade", saved(tmp_path, json.dumps(record)))
+    assert +Counter(report["outcomes"]) == {outcome: 1}
+
+
+def test_each_failed_request_of_a_batch_goes_to_one_model(tmp_path, capsys):
+    def line(row, suffix, model=None, error=None):
+        choices = [{"message": {"content": right(row)}}]
+        body = {"error": {"message": error}} if error else {"model": model, "choices": choices}
+        response = {"status_code": 400 if error else 200, "body": body}
+        return json.dumps({"custom_id": f"{row['id']}-{suffix}", "response": response})
+
+    first, second = dev_rows()[:2]
+    lines = [line(first, "a0", "a"), line(first, "a1", "a"), line(first, "b0", "b")]
+    lines += [line(first, "b1", error="content policy")] * 2
+    lines += [line(second, "0", error=f"prompt is too long: {size}") for size in (8, 9)]
+    report = figures(capsys, "grade", saved(tmp_path, "\n".join(lines)))
+    assert [+Counter(run["outcomes"]) for run in report["runs"]] == [
+        {"solved": 2, "overflow": 1},
+        {"solved": 1, "refused": 1, "overflow": 1},
+    ]

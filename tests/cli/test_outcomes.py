@@ -148,6 +148,12 @@ def test_a_tool_call_fails_and_shows_in_the_trace_the_note_and_the_page(streams,
     assert "call_0" in Path("page.html").read_text(encoding="utf-8")
 
 
+def test_an_empty_placeholder_is_no_tool_call(evaluate):
+    empty = {"function_call": {"name": "", "arguments": ""}}
+    with chat_server(Reply(right(ROUTES[0]), fields=empty)) as server:
+        assert outcomes(evaluate("-n", 1, url=server.url)[1]) == {"solved": 1}
+
+
 def test_an_unknown_finish_reason_is_graded_and_named(evaluate):
     with chat_server(Reply(right(ROUTES[0]), finish_reason="OTHER")) as server:
         _, report, _ = evaluate("-n", 1, url=server.url)
@@ -175,7 +181,7 @@ def test_an_episode_whose_old_turns_the_server_drops_is_an_overflow(evaluate):
 
     with chat_server(None, handler=handler) as server:
         _, report, _ = evaluate(*FOG, "-n", 1, url=server.url)
-    assert (outcomes(report), len(server.requests)) == ({"overflow": 1}, 4)
+    assert (outcomes(report), len(server.requests)) == ({"overflow": 1}, 5)
 
 
 @pytest.mark.parametrize("characters_a_token", [1.2, 2, 3, 4])
@@ -212,6 +218,15 @@ def test_a_turn_that_was_cut_off_loses_a_move_and_replays_alike(thinking):
         (None, "context deadline exceeded", "provider_error"),
         (400, "max_tokens is too large: this model supports at most 16384", "provider_error"),
         (400, "Your prompt was flagged as potentially violating our usage policy", "refused"),
+        (None, "Too many tokens, please wait before trying again.", "provider_error"),
+        (403, "Your API key was flagged as leaked", "provider_error"),
+        (400, "The content filter service is temporarily unavailable", "provider_error"),
+        (400, "Failed to load model: not enough memory for the context length", "provider_error"),
+        (400, "max_tokens must be at least 1, got -812.", "overflow"),
+        (400, "The prompt is too long and exceeds the capacity of the KV cache", "overflow"),
+        (400, "input token count is 40000 but model only supports up to 32768", "overflow"),
+        (400, "Tool choice is none, but model called a tool", "format_failure"),
+        (400, "Could not finish the message because max_tokens was reached", "truncated"),
         (400, "Content Exists Risk", "refused"),
         (502, "ValidationError: choices.0.finish_reason\n [input_value='sensitive']", "refused"),
     ],

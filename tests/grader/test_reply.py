@@ -117,6 +117,8 @@ MARKS = [
     ("<|channel>thought\n", "<channel|>"),
     ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
     ("<think:opensource>", "</think:opensource>"),
+    ('<think step="1">', "</think>"),
+    ("<|content_thinking|>", "<|end_message|><|content_text|>"),
     ("<longcat_think>", "</longcat_think>"),
     ("<|think_start|>", "<|think_end|>"),
     ("<|start_reasoning|>", "<|end_reasoning|>"),
@@ -139,6 +141,7 @@ def test_replies_as_models_really_write_them(case):
     [
         *("<|endoftext|>", "<|im_end|>", "<|eot_id|>", "<|end_of_text|>", "<end_of_turn>", "</s>"),
         *("<eos>", "<|end|>", "<|return|>", "<|END_OF_TURN_TOKEN|>", "<seed:eos>", "<turn|>"),
+        *("<|eom|>", "[|endofturn|]", "<|role_end|>"),
         "<\uff5cend\u2581of\u2581sentence\uff5c>",
     ],
 )
@@ -210,6 +213,7 @@ def test_a_draft_in_any_family_s_thinking_is_never_paid(begin, end):
         (f"analysis5x5, so {RIGHT}", False),
         (f"analysis: so {RIGHT}", True),
         (f"[Thinking] <no_think> <reasoning> So {RIGHT}", True),
+        (f"<s>RRD</s> is blocked, so {RIGHT}", True),
         (f"My analysis of thinking: {RIGHT}", True),
     ],
 )

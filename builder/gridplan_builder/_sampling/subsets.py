@@ -49,7 +49,7 @@ class Subset:
             table = json.loads(json.dumps(self.recipe))
         if "tiers" not in table:
             table["tiers"] = dict.fromkeys(self.samplers, 1)
-        return {"splits": {"train": 1024, "dev": 128}} | table
+        return {"splits": {"train": 1024, "dev": 128}, "split_tiers": {}} | table
 
     def level_errors(self, levels: Mapping[str, Levels], root: str) -> list[str]:
         schema = self.levels_schema

@@ -175,7 +175,7 @@ def _is_load(fault: ServerError) -> bool:
 
 
 def _is_transient(fault: ServerError) -> bool:
-    if family := rejection_family(fault.status, str(fault)):
+    if (family := rejection_family(fault.status, str(fault))) not in (None, "setup"):
         return family == "load"
     status = fault.status or 500
     return not fault.lasting and (status >= 500 or status in TRANSIENT_STATUSES)

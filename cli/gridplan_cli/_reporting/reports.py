@@ -65,12 +65,14 @@ def report_runs(runs: Sequence[Path], output: Output) -> Report:
     return _show(measured, output)
 
 
-def report_replies(path: Path, source: Source, thinking: bool, output: Output) -> Report:
+def report_replies(
+    path: Path, source: Source, thinking: bool, output: Output, ignore_missing: bool = False
+) -> Report:
     """Each model that the file names is a run of its own."""
     output.check(path)
     tallies, known, measured = defaultdict[Run, Tally](Tally), BaselineCache(), []
     with open_replies(path) as matching, row_writer(output.rows) as write:
-        for run, rollout in matching.rollouts(source, thinking):
+        for run, rollout in matching.rollouts(source, thinking, ignore_missing):
             _count(rollout, tallies[run], run.name or str(path), write)
         for run in (each for each in matching.runs if each in tallies):
             ids, notes = matching.findings(run)

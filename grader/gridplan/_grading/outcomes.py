@@ -104,7 +104,8 @@ def _prompt_was_cut(row: Row, turns: Sequence[ModelTurn]) -> bool:
     if latest is None:
         return False
     if len(turns) > 1:
-        return stopped_growing(turns[0].tokens.prompt, turns[-2].tokens.prompt, latest)
+        # A gateway may count one turn with another tokenizer, so it takes two to show.
+        return stopped_growing(turns[0].tokens.prompt, turns[-3:][0].tokens.prompt, latest)
     prompt: Any = row.get("prompt")
     last = prompt[-1].get("content") if isinstance(prompt, list) and prompt else prompt
     return was_cut(read_turn(last).text, latest)

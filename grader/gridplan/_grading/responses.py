@@ -36,7 +36,9 @@ class ModelTurn:
     @property
     def finish(self) -> Finish:
         family = finish_family(self.finish_reason)
-        return "tool_call" if self.tool_calls and family in ("stop", "unknown") else family
+        # Some gateways put an empty placeholder for a call on every reply.
+        called = any(call["name"] for call in self.tool_calls)
+        return "tool_call" if called and family in ("stop", "unknown") else family
 
     @property
     def is_final(self) -> bool:
@@ -45,7 +47,8 @@ class ModelTurn:
 
     def message(self) -> dict[str, Any]:
         """As a trace stores it."""
-        extra = {"reasoning_content": self.reasoning, "tool_calls": self.tool_calls}
+        calls = [call for call in self.tool_calls if call["name"]]
+        extra = {"reasoning_content": self.reasoning, "tool_calls": calls}
         return {"role": "assistant", "content": self.text, **{k: v for k, v in extra.items() if v}}
 
 
@@ -112,7 +115,10 @@ def _finish_reason(holder: object) -> str:
         return f"blocked: {blocked}"
     places = holder, _get(holder, "response_metadata")
     stated = [_get(place, name) for place in places if place is not None for name in _FINISH_FIELDS]
-    return _first_text([*stated, _get(_get(holder, "incomplete_details"), "reason")])
+    stated.append(_get(_get(holder, "incomplete_details"), "reason"))
+    if _get(holder, "status") in ("failed", "cancelled"):
+        stated.append(_get(holder, "status"))
+    return _first_text(stated)
 
 
 def _note_refusal(holder: object, turn: ModelTurn) -> None:

@@ -228,6 +228,8 @@ def test_a_closing_mark_with_no_opening_one_shows_that_the_template_opened_the_t
     closed = f"So.</think>{tagged(row['answer'])}"
     reward, told = TRLReward(), TRLReward(thinking=False)
     assert as_trl_calls(reward, [row] * 2, [draft, f"<think>{closed}"]) == [1, 1]
+    own = f"[Thinking] So. [/Thinking] {tagged(row['answer'])}"
+    assert as_trl_calls(reward, [row] * 2, [draft, own]) == [1, 1]
     assert as_trl_calls(reward, [row] * 2, [draft, closed]) == [0, 1]
     assert as_trl_calls(reward, [row], [draft]) == [0]
     assert as_trl_calls(told, [row] * 2, [draft, closed]) == [1, 1]

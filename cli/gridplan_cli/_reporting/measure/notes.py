@@ -10,7 +10,7 @@ from gridplan_cli._reporting.wording import counted
 def notes_on(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
     if report["pending"]:
         done, planned = report["rollouts"], report["rollouts"] + report["pending"]
-        yield f"The run is unfinished, with {done:,} of {planned:,} rollouts; resume it."
+        yield f"The run is unfinished, with {done:,} of {planned:,} rollouts."
     if report["errors"]:
         yield f"{counted(report['errors'], 'rollout')} gave no reply, and can be run again."
     yield from _failures(report, tally)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from gridplan._grading.completions import ServerError, read_completion
@@ -10,7 +11,7 @@ from gridplan._grading.games import submissions_in
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES, Failure, failure_of
 from gridplan._grading.reply import read_reply
 from gridplan._grading.responses import NOT_RECORDED, ModelTurn, read_turns
-from gridplan._grading.tokens import Tokens
+from gridplan._grading.tokens import Tokens, total_tokens
 from gridplan_cli._reporting.read.batches import is_response
 from gridplan_cli._reporting.read.replies import Reply
 from gridplan_cli._reporting.read.rollouts import PENDING
@@ -30,9 +31,21 @@ def attempts_in(reply: Reply, episodic: bool, thinking: bool) -> list[Attempt]:
     """`episodic` says whether the task has several turns."""
     if reply.recorded:
         return [_recorded_attempt(reply.value or "", reply.recorded, episodic)]
-    if reply.request is not None:
-        return _completions(reply.value)
-    return _attempts(reply.value, episodic, thinking)
+    if reply.request is None:
+        attempts = _attempts(reply.value, episodic, thinking)
+    else:
+        attempts = _completions(reply.value)
+    for attempt in attempts:
+        for turn in attempt.turns[-1:]:
+            turn.finish_reason = turn.finish_reason or reply.finish_reason
+    return list(map(_with_total_tokens, attempts))
+
+
+def _with_total_tokens(attempt: Attempt) -> Attempt:
+    """A file does not say in which view its prompts were sent, so their counts prove no cut."""
+    tokens = total_tokens([turn.tokens for turn in attempt.turns])
+    turns = [replace(turn, tokens=Tokens()) for turn in attempt.turns]
+    return Attempt(turns, attempt.failure, tokens)
 
 
 def recorded_number(fields: Mapping[str, Any], name: str) -> float | None:
@@ -55,11 +68,21 @@ def _attempts(value: Any, episodic: bool, thinking: bool) -> list[Attempt]:
     if isinstance(value, list):
         turn_like = [isinstance(item, str) or is_response(item) for item in items]
         if episodic and all(turn_like):
-            return [Attempt(read_turns(value))]
+            return [_episode(value)]
         if any(turn_like) or all(map(_is_rollout, items)):
             return [each for item in items for each in _attempts(item, episodic, thinking)]
     # Tags in one of the object's strings are no answer.
     return [Attempt([ModelTurn(json.dumps(value, ensure_ascii=False).replace("<", "\\u003c"))])]
+
+
+def _episode(replies: list[Any]) -> Attempt:
+    turns: list[ModelTurn] = []
+    for reply in replies:
+        step = Attempt([ModelTurn(reply)]) if isinstance(reply, str) else _completions(reply)[0]
+        if step.failure:
+            return Attempt(turns, step.failure)
+        turns += step.turns
+    return Attempt(turns)
 
 
 def _is_rollout(item: object) -> bool:
@@ -71,6 +94,8 @@ def _is_rollout(item: object) -> bool:
 
 def _script_turns(text: str, thinking: bool) -> list[ModelTurn]:
     """One text for an episode holds its script. The thinking has been dropped from each turn."""
+    if "<" in text and (replies := submissions_in(text)) != [text]:
+        return list(map(ModelTurn, replies))  # A list of whole replies, as a table's cell holds it.
     script = submissions_in(read_reply(text, thinking).submission)
     return [ModelTurn(each, NOT_RECORDED) for each in script]
 

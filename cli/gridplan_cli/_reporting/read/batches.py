@@ -22,7 +22,9 @@ class BatchRecord(NamedTuple):
 
 
 def is_response(value: object) -> bool:
-    return isinstance(value, Mapping) and bool(value.keys() & _BODY_FIELDS)
+    if not isinstance(value, Mapping):
+        return False
+    return bool(value.keys() & _BODY_FIELDS or value.get("error")) or "output" in value
 
 
 def response_model(value: object) -> object:
@@ -40,12 +42,12 @@ def batch_record(record: Mapping[str, Any]) -> BatchRecord | None:
     body: object
     if isinstance(result, Mapping) and "type" in result:
         body = result.get("message") or {"error": result.get("error") or result["type"]}
+    elif isinstance(response, Mapping) and response.keys() & {"body", "status_code"}:
+        body = response.get("body") or {"error": record.get("error") or response.get("error")}
+        if isinstance(body, Mapping) and (body.get("error") or not is_response(body)):
+            body = {"error": body.get("error") or body, "status": response.get("status_code")}
     elif is_response(response):
         body = response
-    elif isinstance(response, Mapping) and response.keys() & {"body", "status_code", "error"}:
-        body = response.get("body") or {"error": record.get("error") or response.get("error")}
-        if isinstance(body, Mapping) and not is_response(body):
-            body = {"error": body.get("error") or body, "status": response.get("status_code")}
     elif error := record.get("error") or (None if response else record.get("status")):
         body = {"error": error}
     elif "key" in record and "response" in record and not isinstance(response, str):

@@ -4,11 +4,10 @@ import json
 import pickle
 import re
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -16,15 +15,17 @@ from gridplan import GridplanError
 from gridplan._data.dataset import Source
 from gridplan._data.paths import NO_SPACE
 from gridplan._grading.grading import has_turns
+from gridplan._grading.outcomes import Failure
 from gridplan_cli._reporting.read.attempts import attempts_in, recorded_number
 from gridplan_cli._reporting.read.replies import Reply, read_replies
-from gridplan_cli._reporting.read.rollouts import Rollout, Split
+from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, Split
 from gridplan_cli._reporting.wording import counted, shortened
 from gridplan_cli._terminal import printable
 
 MAX_LISTED = 1000
 MAX_NAMED = 5
 MAX_MODELS = 50
+_LABELS = ["id", "kind", "tier", "difficulty"]
 
 
 class Run(NamedTuple):
@@ -41,6 +42,27 @@ class _Gaps:
     count: int = 0
     ids: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Answered:
+    """The tasks of one split to which a model has replies."""
+
+    positions: set[int] = field(default_factory=set)
+    tiers: set[str] = field(default_factory=set)
+    levels: set[int] = field(default_factory=set)
+    last: int = 0
+
+    def add(self, position: int, row: dict[str, Any]) -> None:
+        self.positions.add(position)
+        self.tiers.add(row["tier"])
+        self.levels.add(row["difficulty"])
+        self.last = position
+
+    def spans(self, position: int, row: dict[str, Any]) -> bool:
+        """Whether the narrowest `--tier`, `--difficulty` and `-n` that take them take this too."""
+        in_range = min(self.levels) <= row["difficulty"] <= max(self.levels)
+        return in_range and row["tier"] in self.tiers and position < self.last
 
 
 class Matching:
@@ -72,32 +94,24 @@ class Matching:
         """In the order in which the file first names them."""
         return list(self._gaps)
 
-    def rollouts(self, source: Source, thinking: bool) -> Iterator[tuple[Run, Rollout]]:
+    def rollouts(
+        self, source: Source, thinking: bool, ignore_missing: bool
+    ) -> Iterator[tuple[Run, Rollout]]:
         for subset, split in source.splits():
-            entry = source.entry(subset, split)
-            data = Split(source.name, subset, split, entry["digest"])
-            answered, absent = Counter[Run](), {run: list[str]() for run in self._gaps}
+            data = Split(source.name, subset, split, source.entry(subset, split)["digest"])
+            answered = defaultdict[Run, _Answered](_Answered)
+            position = 0
             for batch in source.batches(subset, split):
                 for index, name in enumerate(batch["id"].to_pylist()):
-                    runs = set()
                     if self._waiting.get(_caseless(name)):
                         row = batch.slice(index, 1).to_pylist()[0]
                         for run, rollout in self._replies_to(row, data, source, thinking):
-                            runs.add(run)
+                            answered[run].add(position + index, row)
                             yield run, rollout
-                        answered.update(runs)
-                    for run, names in absent.items():
-                        if run not in runs and len(names) < MAX_LISTED:
-                            names.append(name)
-            for run, count in answered.items():
-                if missing := entry["rows"] - count:
-                    gaps = self._gaps[run]
-                    gaps.count, gaps.ids = gaps.count + missing, [*gaps.ids, *absent[run]]
-                    gaps.notes.append(
-                        f"The file has no reply to {missing:,} of the {entry['rows']:,} tasks of "
-                        f"{subset}/{split}, which the score leaves out: "
-                        f"{_some(absent[run], missing)}"
-                    )
+                position += len(batch)
+            for run, own in answered.items():
+                # A file of rows lists what its run lacks.
+                yield from self._missing(run, own, source, data, ignore_missing or bool(run.name))
         if not self._counts["matched"]:
             count, names = self._unknown()
             raise GridplanError(
@@ -110,6 +124,35 @@ class Matching:
                 "call the column of the model's replies 'reply'"
             )
 
+    def _missing(
+        self, run: Run, answered: _Answered, source: Source, data: Split, ignore: bool
+    ) -> Iterator[tuple[Run, Rollout]]:
+        """Notes the split's tasks without a reply. Those inside the run's selection are pending."""
+        size = source.entry(data.subset, data.split)["rows"]
+        if not (missing := size - len(answered.positions)):
+            return
+        names, pending = list[str](), 0
+        batches = (each.select(_LABELS) for each in source.batches(data.subset, data.split))
+        for position, row in enumerate(row for batch in batches for row in batch.to_pylist()):
+            if position not in answered.positions:
+                names += [row["id"]] if len(names) < MAX_LISTED else []
+                if not ignore and answered.spans(position, row):
+                    pending += 1
+                    head = f"{PENDING} {row['id']}", str(self._path), row, data
+                    yield run, Rollout(*head, failure=Failure(PENDING), model=run.model)
+        gaps = self._gaps[run]
+        gaps.count += missing
+        gaps.ids += names
+        gaps.notes.append(
+            f"The file has no reply to {missing:,} of the {size:,} tasks of "
+            f"{data.subset}/{data.split}: {_some(names, missing)}."
+        )
+        if pending:
+            gaps.notes.append(
+                f"Of those, {pending:,} lie among the tasks that it has, and may be requests that "
+                "failed. If the file is a sample, add --ignore-missing."
+            )
+
     def findings(self, run: Run) -> tuple[dict[str, Any], list[str]]:
         """The unknown and the missing ids as figures and as notes, once `rollouts` has ended."""
         (count, names), gaps = self._unknown(), self._gaps[run]
@@ -118,6 +161,11 @@ class Matching:
         notes = list(gaps.notes)
         if self._counts["from answer"]:
             notes.append("The replies were read from the column 'answer'.")
+        if unowned := self._counts["unowned"]:
+            notes.append(
+                f"Left out {counted(unowned, 'failed request')} that every model in the file has "
+                "another line for. If they are a further model's, add a field model to them."
+            )
         if count:
             notes.append(
                 f"Left out {counted(count, 'id')} that the dataset lacks: {_some(names, count)}"
@@ -132,9 +180,9 @@ class Matching:
         # A task that two subsets share is graded in the first, unless its record names the other.
         others = source.manifest["subsets"].keys() - {data.subset}
         offsets[:] = [k for k, it in replies.items() if str(it.recorded.get("subset")) in others]
-        for offset, reply in replies.items():
-            if offset in offsets:
-                continue
+        replies = {offset: it for offset, it in replies.items() if offset not in offsets}
+        for offset, run in self._owners(replies):
+            reply = replies[offset]
             self._counts["matched"] += 1
             self._counts["from answer"] += reply.from_answer
             self._counts["solutions"] += reply.from_answer and _is_solution(reply.value, row)
@@ -143,7 +191,7 @@ class Matching:
                 opened = str(reply.recorded["thinking"]).lower() == "true"
             key = str(offset) if reply.request is None else _request_key(reply)
             attempts = attempts_in(reply, has_turns(row["kind"]), opened)
-            for run, (index, attempt) in product(self._owners(reply, replies), enumerate(attempts)):
+            for index, attempt in enumerate(attempts):
                 yield (
                     run,
                     Rollout(
@@ -160,15 +208,33 @@ class Matching:
                     ),
                 )
 
-    def _owners(self, reply: Reply, to_the_task: Mapping[int, Reply]) -> list[Run]:
-        """A batch's failed request names no model, so it goes to those that lack its reply."""
-        if reply.model or reply.request is None:
-            return [_run_of(reply)]
-        answers = [it for it in to_the_task.values() if it.model]
-        same_request = [it for it in answers if it.request == reply.request]
-        if same_request or len(self._gaps) == 1:
-            answers = same_request
-        return [run for run in self._gaps if run not in map(_run_of, answers)]
+    def _owners(self, replies: Mapping[int, Reply]) -> Iterator[tuple[int, Run]]:
+        """The run of each of a task's replies.
+
+        A batch's failed request names no model. It goes to the one with the fewest replies, among
+        those that have none to that request.
+        """
+        requests = {run: set[str | None]() for run in self._gaps}
+        unnamed = {k: it for k, it in replies.items() if not it.model and it.request is not None}
+        for offset, reply in replies.items():
+            if offset not in unnamed:
+                requests[_run_of(reply)].add(reply.request)
+                yield offset, _run_of(reply)
+        lines = set()
+        for offset, reply in unnamed.items():
+            most, repeated = max(map(len, requests.values())), _request_key(reply) in lines
+            lines.add(_request_key(reply))
+            lacking = [run for run, own in requests.items() if reply.request not in own]
+            if repeated:
+                lacking = [run for run in lacking if len(requests[run]) < most]
+            if lacking:
+                run = min(lacking, key=lambda each: len(requests[each]))
+                requests[run].add(reply.request)
+                yield offset, run
+            elif Run(None) in requests:
+                yield offset, Run(None)
+            else:
+                self._counts["unowned"] += not repeated
 
     def _unknown(self) -> tuple[int, list[str]]:
         firsts = [offsets[0] for offsets in self._waiting.values() if offsets]

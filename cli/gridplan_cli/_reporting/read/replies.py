@@ -34,6 +34,7 @@ COLUMNS = {
     # A dataset's own `answer` holds the solution, so it is read last, and then checked.
     "reply": (*REPLY_NAMES, "answer"),
     "certain": REPLY_NAMES,
+    "finish": ("finish reason", "done reason", "stop reason"),
     "model": ("model", "model name", "model id"),
     **{name: (name,) for name in ROW_FIELDS},
 }
@@ -48,6 +49,7 @@ class Reply(NamedTuple):
     value: Any
     """Text, a list, a chat, a response or an answer's own JSON, exactly as the file has it."""
     model: str | None
+    finish_reason: str
     from_answer: bool
     """Whether it was read from a column called `answer`."""
     request: str | None
@@ -78,6 +80,7 @@ def read_replies(path: Path) -> Iterator[Reply]:
             id=str(name).strip(),
             value=fields["reply"],
             model=" ".join(normalize("NFC", str(model)).split()) or None,
+            finish_reason=str(fields.get("finish") or ""),
             from_answer="certain" not in fields,
             request=fields.get("request"),
             recorded={each: fields.get(each) for each in ROW_FIELDS} if is_row else {},
@@ -96,7 +99,7 @@ def _is_json(path: Path) -> bool:
 
 def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
     for line, cells, fault in read_table(
-        path, COLUMNS, ["certain", "model", *ROW_FIELDS], MAX_BYTES
+        path, COLUMNS, ["certain", "model", "finish", *ROW_FIELDS], MAX_BYTES
     ):
         if fault:
             raise GridplanError(f"{path}, line {line}: {fault}")
@@ -117,7 +120,8 @@ def _named(
             for name in reversed(names)
             if name in keys
         }
-        if batch := batch_record(record):
+        is_plain = "certain" in fields and fields["reply"] and isinstance(fields["reply"], str)
+        if not is_plain and (batch := batch_record(record)):
             fields |= {"id": batch.task_id, "reply": batch.body, "request": batch.request}
             fields["certain"] = True
         if record:
