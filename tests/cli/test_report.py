@@ -17,7 +17,7 @@ from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task, tagged
 from gridplan_builder._kinds.route.baselines import random_walk
 from gridplan_cli._reporting.measure import tally
-from gridplan_cli._reporting.measure.sample import Sample
+from gridplan_cli._reporting.measure.sample import BoundedSample
 from gridplan_cli._reporting.read import traces
 from gridplan_cli._reporting.reports import Output, report_runs
 from gridplan_cli._reporting.wording import percent
@@ -347,7 +347,7 @@ def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch, capsys):
 
 def test_a_sample_is_bounded_even_and_blind_to_order():
     def sampled(items, max_characters=10**6):
-        sample = Sample(12, max_characters)
+        sample = BoundedSample(12, max_characters)
         for stratum, number in items:
             sample.add(f"{stratum} {number}", (stratum, number), 10, stratum)
         return sample.items()

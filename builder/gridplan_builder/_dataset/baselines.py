@@ -4,7 +4,7 @@ from typing import Any
 
 from gridplan._data.dataset import Source
 from gridplan._data.splits import TRAIN
-from gridplan_builder._generate.recipe import Plan, levels_of
+from gridplan_builder._generate.recipe import SubsetRecipe, levels_of
 from gridplan_builder._sampling.subsets import SUBSETS, strata_of
 from gridplan_builder._tasks.baselines import (
     Scored,
@@ -34,7 +34,7 @@ def baseline_figures(source: Source) -> dict[str, Any]:
     return figures
 
 
-def _by_level(subset: str, plan: Plan, scored: list[Scored]) -> dict[str, dict[str, Any]]:
+def _by_level(subset: str, plan: SubsetRecipe, scored: list[Scored]) -> dict[str, dict[str, Any]]:
     filters = {
         (tier, stratum.difficulty): list(stratum.filters)
         for tier in SUBSETS[subset].samplers

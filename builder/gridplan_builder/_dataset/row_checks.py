@@ -12,7 +12,7 @@ from gridplan._data.splits import SPLITS
 from gridplan._data.views import IMAGE, IMAGES, TEXT
 from gridplan._grading.grading import Row, grade, read_task, tagged
 from gridplan._grading.json_text import loads
-from gridplan_builder._generate.recipe import Plan, levels_of
+from gridplan_builder._generate.recipe import SubsetRecipe, levels_of
 from gridplan_builder._sampling.seeds import stratum_of
 from gridplan_builder._sampling.strata import Stratum
 from gridplan_builder._sampling.subsets import SUBSETS, strata_of
@@ -31,7 +31,7 @@ class Checked(NamedTuple):
 
 
 def check_rows(
-    subset: str, plan: Plan, split: str, view: str, stored: Sequence[Row]
+    subset: str, plan: SubsetRecipe, split: str, view: str, stored: Sequence[Row]
 ) -> list[Checked]:
     rows = [row if view == TEXT else _in_text(row, view) for row in stored]
     checked = [_check(row, subset, split) for row in rows]
@@ -87,7 +87,7 @@ def _check(row: Row, subset: str, split: str) -> Checked:
 
 
 def _not_from_their_seeds(
-    subset: str, plan: Plan, split: str, rows: Sequence[Row]
+    subset: str, plan: SubsetRecipe, split: str, rows: Sequence[Row]
 ) -> Iterator[Row]:
     if subset not in SUBSETS:
         return

@@ -19,7 +19,7 @@ from gridplan_builder._dataset.card import CARD, configs
 from gridplan_builder._dataset.digests import canonical_row, dataset_digest
 from gridplan_builder._dataset.row_checks import check_rows, without_images
 from gridplan_builder._generate.mixing import Progress, generate, silent
-from gridplan_builder._generate.recipe import Plan, check_recipe
+from gridplan_builder._generate.recipe import SubsetRecipe, check_recipe
 from gridplan_builder._generate.tables import COLUMNS, PICTURED_COLUMNS, rows_of
 from gridplan_builder._generate.workers import INLINE, Workers
 from gridplan_schema._validation import brief, validator
@@ -79,7 +79,7 @@ class _Subset:
     def __init__(self, source: Source, subset: str, workers: Workers, progress: Progress) -> None:
         self.source, self.subset, self.workers, self.progress = source, subset, workers, progress
         self.splits = list(source.manifest["subsets"][subset])
-        self.plan: Plan = {}
+        self.plan: SubsetRecipe = {}
         self.seen: dict[bytes, int] = {}
         """A fingerprint to its first row's place: the index times the number of splits, plus the
         split's own place among them."""
@@ -92,7 +92,7 @@ class _Subset:
         for split in self.splits:
             yield from (f"{self.subset}/{split}: {fault}" for fault in self._split_faults(split))
 
-    def _levels(self) -> Plan:
+    def _levels(self) -> SubsetRecipe:
         """The levels that made the rows, which may be a user's own."""
         try:
             plan = {"levels": self.source.manifest["recipe"]["subsets"][self.subset]["levels"]}

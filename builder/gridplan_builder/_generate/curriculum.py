@@ -7,7 +7,7 @@ from gridplan import GridplanError
 from gridplan._data.selection import whole_argument
 from gridplan._data.slices import MAX_DIFFICULTY, Tiers
 from gridplan._grading.grading import Row
-from gridplan_builder._generate.streaming import Draws, RecipePath
+from gridplan_builder._generate.streaming import RecipePath, TaskSource
 from gridplan_schema._validation import brief
 
 STATE_VERSION = 1
@@ -42,7 +42,7 @@ class Curriculum:
                 "threshold must be above 0 and at most 1, and prompts and window 1 or more"
             )
         self._draws, self._threshold = (
-            Draws(subset, tiers, (1, MAX_DIFFICULTY), seed, recipe),
+            TaskSource(subset, tiers, (1, MAX_DIFFICULTY), seed, recipe),
             threshold,
         )
         self._ladders = {

@@ -4,7 +4,7 @@ from hashlib import scrypt
 
 from gridplan import GridplanError
 from gridplan._data.splits import DEV, TEST
-from gridplan_builder._generate.recipe import Plan, Recipe
+from gridplan_builder._generate.recipe import Recipe, SubsetRecipe
 
 SECRET_VARIABLE = "GRIDPLAN_HELDOUT_SECRET"
 SHORTEST_SECRET = 32
@@ -16,9 +16,9 @@ def heldout_recipe(recipe: Recipe, count: int) -> Recipe:
     return {"on_exhausted": recipe["on_exhausted"], "subsets": subsets}
 
 
-def _heldout_plan(plan: Plan, count: int) -> Plan:
+def _heldout_plan(plan: SubsetRecipe, count: int) -> SubsetRecipe:
     """`test` takes the difficulties of `dev`."""
-    kept: Plan = {key: plan[key] for key in ("tiers", "levels") if key in plan}
+    kept: SubsetRecipe = {key: plan[key] for key in ("tiers", "levels") if key in plan}
     if DEV in plan.get("difficulties", {}):
         kept["difficulties"] = {TEST: plan["difficulties"][DEV]}
     return {"splits": {TEST: count}, **kept}

@@ -18,7 +18,7 @@ DEFAULTS = {"seed": 0, "on_exhausted": "borrow"}
 MAX_BYTES = 2**20
 
 Recipe = dict[str, Any]
-Plan = dict[str, Any]
+SubsetRecipe = dict[str, Any]
 """A recipe's table for one subset."""
 
 
@@ -55,7 +55,7 @@ def load_recipe(
     return recipe
 
 
-def _merged(usual: Plan, own: Plan) -> Plan:
+def _merged(usual: SubsetRecipe, own: SubsetRecipe) -> SubsetRecipe:
     """A key replaces the default's value whole, but for the two that go entry by entry."""
     # The default's weights for one split would bring back tiers that the recipe left out.
     plan = (usual | {"split_tiers": {}} if "tiers" in own else usual) | own
@@ -68,7 +68,9 @@ def _merged(usual: Plan, own: Plan) -> Plan:
     return plan
 
 
-def _sliced(plans: dict[str, Plan], part: Slice, *, keep_all: bool) -> dict[str, Plan]:
+def _sliced(
+    plans: dict[str, SubsetRecipe], part: Slice, *, keep_all: bool
+) -> dict[str, SubsetRecipe]:
     """The same counts of rows, from the slice alone. Unless `keep_all`, a subset may have none."""
     if part.is_whole:
         return plans
@@ -101,7 +103,7 @@ def _sliced(plans: dict[str, Plan], part: Slice, *, keep_all: bool) -> dict[str,
     return sliced
 
 
-def _no_tasks(subset: str, plan: Plan, wanted: str) -> str:
+def _no_tasks(subset: str, plan: SubsetRecipe, wanted: str) -> str:
     tiers = (
         (tier, [each.difficulty for each in strata_of(subset, tier, levels_of(plan, tier))])
         for tier in SUBSETS[subset].samplers
@@ -110,12 +112,12 @@ def _no_tasks(subset: str, plan: Plan, wanted: str) -> str:
     return f"{subset} has no task {wanted}; its tiers and their difficulties are {there}"
 
 
-def levels_of(plan: Plan, tier: str) -> Levels:
+def levels_of(plan: SubsetRecipe, tier: str) -> Levels:
     levels: Levels = plan.get("levels", {}).get(tier, {})
     return levels
 
 
-def tier_plans(subset: str, plan: Plan, split: str) -> list[TierPlan]:
+def tier_plans(subset: str, plan: SubsetRecipe, split: str) -> list[TierPlan]:
     """The tiers that give a split rows, in the subset's own order, so that the order of a recipe's
     lines does not change the rows."""
     weights = plan.get("split_tiers", {}).get(split, plan["tiers"])

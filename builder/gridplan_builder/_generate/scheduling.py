@@ -23,7 +23,7 @@ from gridplan_schema._validation import validator
 
 ROWS_AHEAD = 48_000
 MAX_ROWS_A_UNIT = 2048
-MAX_BARREN_BATCHES = 2000
+MAX_EMPTY_BATCHES = 2000
 # A deep search holds about this many objects, and none in a cycle.
 OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 
@@ -53,10 +53,10 @@ def run_unit(
         return [mark for mark, _ in samples], table_of(rows)
 
 
-def barren_limit(stratum: Stratum, share: str) -> int:
+def max_failed_seeds(stratum: Stratum, share: str) -> int:
     """How many seeds in a row may bring no task."""
     tenths = SPLITS[share].tenths
-    return stratum.patience * 10 // tenths or MAX_BARREN_BATCHES * stratum.sampler.batch
+    return stratum.patience * 10 // tenths or MAX_EMPTY_BATCHES * stratum.sampler.batch
 
 
 def no_task_found(where: str, stratum: Stratum, seeds: int) -> GridplanError:
@@ -145,9 +145,9 @@ class Scheduler:
         return self.remaining <= ROWS_AHEAD or self._shortfall(stream) >= stream.expected / 2
 
     def _submit(self, stream: SeedStream, rows: float) -> None:
-        stratum, barren = stream.tier.strata[stream.index], stream.tried - stream.last_find
-        if barren > barren_limit(stratum, stream.share):
-            raise no_task_found(f"{stream.subset}/{stream.tier.name}", stratum, barren)
+        stratum, failed_seeds = stream.tier.strata[stream.index], stream.tried - stream.last_find
+        if failed_seeds > max_failed_seeds(stratum, stream.share):
+            raise no_task_found(f"{stream.subset}/{stream.tier.name}", stratum, failed_seeds)
         batch = stratum.sampler.batch
         wanted = int(min(rows, MAX_ROWS_A_UNIT) / stream.rate)
         size = max(1, batch // 32, min(batch, wanted))

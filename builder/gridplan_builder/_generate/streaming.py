@@ -13,7 +13,7 @@ from gridplan._data.slices import Difficulty, Tiers, read_slice
 from gridplan._data.splits import TRAIN
 from gridplan._data.views import TEXT
 from gridplan_builder._generate.recipe import TierPlan, check_counts, load_recipe, tier_plans
-from gridplan_builder._generate.scheduling import barren_limit, no_task_found
+from gridplan_builder._generate.scheduling import max_failed_seeds, no_task_found
 from gridplan_builder._sampling.seeds import public_key, seed_range, stream_key, variant_of
 from gridplan_builder._tasks.views import Gaps, checked_view, kind_fault, present, view_fault
 
@@ -43,14 +43,14 @@ def stream(
     start, step = whole_argument("start", start), whole_argument("step", step)
     if start < 0 or step < 1:
         raise GridplanError(f"start is {start} and step is {step}; give at least 0 and 1")
-    draws = Draws(subset, tiers, difficulty, seed, recipe)
+    draws = TaskSource(subset, tiers, difficulty, seed, recipe)
     if gaps := view_gaps(((subset, tier) for tier in draws.tiers), checked_view(view)):
         raise gaps.refusal(can_skip=False)
     rows = map(draws.row, count(start, step))
     return rows if view == TEXT else (present(row, view) for row in rows)
 
 
-class Draws:
+class TaskSource:
     """A subset's train tasks, by index."""
 
     def __init__(
@@ -81,7 +81,7 @@ class Draws:
 
 def _first_row(subset: str, tier: TierPlan, place: int, key: bytes) -> dict[str, Any]:
     stratum, variant, tried = tier.strata[place], variant_of(tier.strata, place), 0
-    while tried <= PATIENCE * barren_limit(stratum, TRAIN):
+    while tried <= PATIENCE * max_failed_seeds(stratum, TRAIN):
         # A sampler that works in bulk pays for all of its seeds, so they come in growing lots.
         size = max(FIRST_SEEDS, min(3 * tried, stratum.sampler.batch))
         seeds = seed_range(key, variant, tried, tried := tried + size)

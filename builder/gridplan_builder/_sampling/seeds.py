@@ -41,6 +41,6 @@ def seed_range(key: bytes, variant: int, start: int, stop: int) -> Seeds:
 
 
 def share_of_seed(seed: int) -> str:
-    """The share that a seed looks in, for a sampler whose tasks are too dear to find and then lose
+    """The share that a seed looks in, for a sampler whose tasks are too expensive to find and then lose
     to another split."""
     return share_of((seed // VARIANTS).to_bytes(8))

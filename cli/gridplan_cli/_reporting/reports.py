@@ -12,7 +12,7 @@ from gridplan_cli._reporting.measure.baselines import BaselineCache
 from gridplan_cli._reporting.measure.study import comparisons, models_of, tabulate
 from gridplan_cli._reporting.measure.summary import Report, summarise
 from gridplan_cli._reporting.measure.tally import Tally
-from gridplan_cli._reporting.read.matching import Run, open_replies
+from gridplan_cli._reporting.read.matching import RunName, open_replies
 from gridplan_cli._reporting.read.rollouts import Rollout
 from gridplan_cli._reporting.read.runs import find_run, planned_rollouts, read_run, run_settings
 from gridplan_cli._reporting.render.page import check_page_path, write_page
@@ -70,7 +70,7 @@ def report_replies(
 ) -> Report:
     """Each model that the file names is a run of its own."""
     output.check(path)
-    tallies, known, measured = defaultdict[Run, Tally](Tally), BaselineCache(), []
+    tallies, known, measured = defaultdict[RunName, Tally](Tally), BaselineCache(), []
     with open_replies(path) as matching, row_writer(output.rows) as write:
         for run, rollout in matching.rollouts(source, thinking, ignore_missing):
             _count(rollout, tallies[run], run.name or str(path), write)

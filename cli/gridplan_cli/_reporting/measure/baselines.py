@@ -6,13 +6,13 @@ from typing import Any
 
 from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, mean_scores
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_cli._reporting.measure.tally import Stratum
+from gridplan_cli._reporting.measure.tally import TaskGroup
 
 MIN_FITTED_TASKS = 100
 
 
 class Baselines:
-    def __init__(self, tasks: Sequence[tuple[Stratum, dict[str, Any]]]) -> None:
+    def __init__(self, tasks: Sequence[tuple[TaskGroup, dict[str, Any]]]) -> None:
         strata, rows = {row["id"]: stratum for stratum, row in tasks}, [row for _, row in tasks]
         self._scores = mean_scores(baseline_scores(rows), lambda row: strata[row["id"]])
         # A split's baseline is fitted to the tasks that it is scored on, and would ace a handful.
@@ -21,7 +21,7 @@ class Baselines:
         self._left_out = {ESSAY, *(name for kind in few for name in maker_of(kind).split_baselines)}
         self._sizes = Counter(strata.values())
 
-    def on(self, strata: Collection[Stratum]) -> dict[str, float]:
+    def on(self, strata: Collection[TaskGroup]) -> dict[str, float]:
         """Each baseline's share solved of the tiers in which it applies, best first."""
         solved, tasks = Counter[str](), Counter[str]()
         for size, counts in self._by_tier(strata):
@@ -30,14 +30,14 @@ class Baselines:
         shares = {name: solved[name] / tasks[name] for name in tasks}
         return dict(sorted(shares.items(), key=lambda item: (-item[1], item[0])))
 
-    def best(self, strata: Collection[Stratum]) -> float | None:
+    def best(self, strata: Collection[TaskGroup]) -> float | None:
         """The share of those tasks that the best baseline of each one's tier solves."""
         tiers = self._by_tier(strata)
         tasks = sum(size for size, _ in tiers)
         solved = sum(max(counts.values(), default=0) for _, counts in tiers)
         return solved / tasks if tasks else None
 
-    def _by_tier(self, strata: Collection[Stratum]) -> list[tuple[int, Counter[str]]]:
+    def _by_tier(self, strata: Collection[TaskGroup]) -> list[tuple[int, Counter[str]]]:
         """For each tier, its tasks and how many of them each baseline solves."""
         sizes, solved = (
             Counter[tuple[str, str]](),
@@ -56,9 +56,9 @@ class BaselineCache:
     """The runs of a study mostly share their tasks, and baselines are slow on large ones."""
 
     def __init__(self) -> None:
-        self._found: dict[frozenset[tuple[Stratum, str]], Baselines] = {}
+        self._found: dict[frozenset[tuple[TaskGroup, str]], Baselines] = {}
 
-    def on(self, tasks: Sequence[tuple[Stratum, dict[str, Any]]]) -> Baselines:
+    def on(self, tasks: Sequence[tuple[TaskGroup, dict[str, Any]]]) -> Baselines:
         key = frozenset((stratum, row["id"]) for stratum, row in tasks)
         if key not in self._found:
             self._found[key] = Baselines(tasks)

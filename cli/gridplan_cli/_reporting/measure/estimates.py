@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from scipy import special
 
-Scores = Mapping[tuple[int, int], int]
+ReplyCounts = Mapping[tuple[int, int], int]
 """How many tasks had each pair of (replies graded, replies that succeeded)."""
 Interval = tuple[float, float]
 
@@ -13,7 +13,7 @@ TAIL = 0.025
 MAX_K = 1024
 
 
-def totals(scores: Scores) -> tuple[int, int]:
+def totals(scores: ReplyCounts) -> tuple[int, int]:
     """Replies and successes."""
     return (
         sum(replies * tasks for (replies, _), tasks in scores.items()),
@@ -21,7 +21,7 @@ def totals(scores: Scores) -> tuple[int, int]:
     )
 
 
-def success_interval(scores: Scores, mean: float | None = None) -> Interval:
+def success_interval(scores: ReplyCounts, mean: float | None = None) -> Interval:
     """Clopper and Pearson's interval, on the number of independent replies that these are worth.
 
     It lies round the mean over replies, unless another `mean` is given.
@@ -36,7 +36,7 @@ def success_interval(scores: Scores, mean: float | None = None) -> Interval:
     )
 
 
-def effective_size(scores: Scores) -> float:
+def effective_size(scores: ReplyCounts) -> float:
     """The count of tasks if each task's replies all agree, and nearer that of replies if not."""
     replies, solved = totals(scores)
     typical = replies / sum(scores.values())
@@ -51,7 +51,7 @@ def effective_size(scores: Scores) -> float:
     return min(replies, equal_tasks * (1 + within / between))
 
 
-def pass_at_k(scores: Scores, k: int) -> tuple[float, int]:
+def pass_at_k(scores: ReplyCounts, k: int) -> tuple[float, int]:
     """The chance that k of a task's replies hold a success, and how many tasks have k replies."""
     enough = {pair: tasks for pair, tasks in scores.items() if pair[0] >= k}
     passed = sum(
@@ -61,7 +61,7 @@ def pass_at_k(scores: Scores, k: int) -> tuple[float, int]:
     return passed / sum(enough.values()), sum(enough.values())
 
 
-def useful_ks(scores: Scores) -> list[int]:
+def useful_ks(scores: ReplyCounts) -> list[int]:
     """The powers of two below the most replies that a task has, and that number."""
     most = min(max((replies for replies, _ in scores), default=0), MAX_K)
     return sorted({2**power for power in range(most.bit_length())} | {most} - {0})

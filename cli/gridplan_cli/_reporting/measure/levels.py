@@ -7,10 +7,10 @@ from gridplan._grading.grading import has_turns
 from gridplan_builder._sampling.subsets import has_levels
 from gridplan_cli._reporting.measure.crossing import Counts, half_level, level_difference
 from gridplan_cli._reporting.measure.order import in_order
-from gridplan_cli._reporting.measure.tally import Stratum, TaskResult
+from gridplan_cli._reporting.measure.tally import TaskGroup, TaskResult
 
 
-def ranked_subsets(strata: Iterable[Stratum]) -> list[str]:
+def ranked_subsets(strata: Iterable[TaskGroup]) -> list[str]:
     """In order, those that get one level for all their tiers: single turns, in levels."""
     ordered = in_order(strata)
     episodic = {each.subset for each in ordered if has_turns(each.kind)}

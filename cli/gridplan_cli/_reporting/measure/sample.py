@@ -12,7 +12,7 @@ def fingerprint(text: str) -> bytes:
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).digest()
 
 
-class Sample(Generic[T]):
+class BoundedSample(Generic[T]):
     """Keeps the items whose names hash lowest, so the order of arrival does not matter."""
 
     def __init__(self, max_items: int, max_characters: int) -> None:

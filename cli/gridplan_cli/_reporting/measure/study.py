@@ -16,7 +16,7 @@ from gridplan_cli._reporting.measure.summary import Report
 from gridplan_cli._reporting.measure.tally import Tally, TaskResult
 from gridplan_cli._reporting.wording import letter
 
-Place = tuple[str, str | None]
+RowName = tuple[str, str | None]
 """A subset, and one of its tiers or all of them."""
 
 
@@ -27,7 +27,7 @@ class Model:
     letter: str
     reports: list[Report] = field(default_factory=list)
     results: dict[bytes, TaskResult] = field(default_factory=dict)
-    places: dict[Place, set[bytes]] = field(default_factory=lambda: defaultdict(set))
+    places: dict[RowName, set[bytes]] = field(default_factory=lambda: defaultdict(set))
     unplaced: int = 0
 
     def takes(self, report: Report) -> bool:
@@ -98,7 +98,7 @@ def comparisons(models: Sequence[Model]) -> Iterator[Report]:
         }
 
 
-def _row(models: Sequence[Model], place: Place, ranked: bool) -> Report:
+def _row(models: Sequence[Model], place: RowName, ranked: bool) -> Report:
     """Every cell rests on the same tasks: those of all the models that have any in this place."""
     shared = set.intersection(*(model.places[place] for model in models if place in model.places))
     tasks = [model.on(shared) if place in model.places else [] for model in models]

@@ -11,7 +11,7 @@ from gridplan_cli._reporting.measure.estimates import pass_at_k, success_interva
 from gridplan_cli._reporting.measure.levels import level_of, ranked_subsets
 from gridplan_cli._reporting.measure.notes import notes_on
 from gridplan_cli._reporting.measure.order import in_order, tier_names
-from gridplan_cli._reporting.measure.tally import Stratum, Tally
+from gridplan_cli._reporting.measure.tally import Tally, TaskGroup
 from gridplan_cli._reporting.measure.tokens import token_figures
 from gridplan_cli._reporting.read.rollouts import PENDING, VERDICTS
 from gridplan_cli._reporting.read.runs import split_size
@@ -24,14 +24,14 @@ LISTED_MESSAGES = 5
 def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Report:
     # Sums of floats depend on their order, and that of the rollouts is down to chance.
     results = [tally.results[task] for task in sorted(tally.results)]
-    scores: dict[Stratum, Counter[tuple[int, int]]] = defaultdict(Counter)
+    scores: dict[TaskGroup, Counter[tuple[int, int]]] = defaultdict(Counter)
     for result in (each for each in results if each.replies):
         scores[result.stratum][result.replies, result.solved] += 1
     groups, mixed = sum(it.replies > 1 for it in results), sum(it.mixed for it in results)
     sampled = tally.tasks.items()
     baselines, strata = known.on(sampled), in_order(tally.outcomes)
 
-    def figures(chosen: Collection[Stratum]) -> Report:
+    def figures(chosen: Collection[TaskGroup]) -> Report:
         outcomes = sum((tally.outcomes[each] for each in chosen), Counter[str]())
         own = sum((scores[each] for each in chosen), Counter[tuple[int, int]]())
         graded, solved = totals(own)
@@ -53,17 +53,17 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
             "best_baseline": baselines.best(chosen),
         }
 
-    def by_difficulty(among: Sequence[Stratum]) -> Report:
+    def by_difficulty(among: Sequence[TaskGroup]) -> Report:
         members = _grouped("difficulty", sorted(among, key=lambda each: each.difficulty))
         return {name: figures(own) for name, own in members.items()}
 
-    def by_tier(among: Sequence[Stratum]) -> Report:
+    def by_tier(among: Sequence[TaskGroup]) -> Report:
         return {
             name: figures(own) | {"difficulties": by_difficulty(own)}
             for name, own in _tiers(among).items()
         }
 
-    def of_kind(kind: str, own: Sequence[Stratum]) -> Report:
+    def of_kind(kind: str, own: Sequence[TaskGroup]) -> Report:
         found, sums = figures(own), tally.metrics[kind]
         return found | {"metrics": {k: round(v / found["graded"], 9) for k, v in sums.items()}}
 
@@ -132,14 +132,14 @@ def _selection(tally: Tally) -> Iterator[Report]:
         }
 
 
-def _tiers(strata: Iterable[Stratum]) -> dict[str, list[Stratum]]:
+def _tiers(strata: Iterable[TaskGroup]) -> dict[str, list[TaskGroup]]:
     members = defaultdict(list)
     for stratum, name in tier_names(strata).items():
         members[name].append(stratum)
     return members
 
 
-def _grouped(field: str, strata: Iterable[Stratum]) -> dict[str, list[Stratum]]:
+def _grouped(field: str, strata: Iterable[TaskGroup]) -> dict[str, list[TaskGroup]]:
     members = defaultdict(list)
     for stratum in strata:
         members[str(getattr(stratum, field))].append(stratum)

@@ -8,9 +8,9 @@ from gridplan import Grade, GridplanError, TaskError
 from gridplan._grading.outcomes import Result, outcome_of
 from gridplan._grading.thinking import closes_thinking
 from gridplan_builder._tasks.baselines import MAX_CHARACTERS
-from gridplan_cli._reporting.measure.sample import Sample, fingerprint
+from gridplan_cli._reporting.measure.sample import BoundedSample, fingerprint
 from gridplan_cli._reporting.measure.tokens import TokenCounts
-from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, Split
+from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, SplitOrigin
 from gridplan_cli._reporting.wording import shortened
 
 BASELINE_TASKS = 2048
@@ -19,7 +19,7 @@ MAX_MESSAGES = 100
 MAX_MESSAGE_CHARACTERS = 300
 
 
-class Stratum(NamedTuple):
+class TaskGroup(NamedTuple):
     subset: str
     tier: str
     difficulty: int
@@ -28,7 +28,7 @@ class Stratum(NamedTuple):
 
 @dataclass(slots=True)
 class TaskResult:
-    stratum: Stratum
+    stratum: TaskGroup
     replies: int = 0
     solved: int = 0
     open: int = 0
@@ -61,8 +61,8 @@ class Example(NamedTuple):
 
 class Tally:
     def __init__(self) -> None:
-        self.outcomes: dict[Stratum, Counter[str]] = defaultdict(Counter)
-        self.quality: dict[Stratum, float] = defaultdict(float)
+        self.outcomes: dict[TaskGroup, Counter[str]] = defaultdict(Counter)
+        self.quality: dict[TaskGroup, float] = defaultdict(float)
         self.metrics: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         """By kind, the sum of each of its own metrics."""
         self.tokens: dict[str, TokenCounts] = defaultdict(TokenCounts)
@@ -76,14 +76,14 @@ class Tally:
         self.thinking = self.closed_thinking = False
         self.results: dict[bytes, TaskResult] = {}
         """By the fingerprint of its id, each task that the run was to try."""
-        self.data: dict[Split, dict[Stratum, int]] = defaultdict(Counter)
+        self.data: dict[SplitOrigin, dict[TaskGroup, int]] = defaultdict(Counter)
         """How many tasks of each stratum come from each split."""
         self.models: dict[str, None] = {}
         self.reward = 0.0
         self.repeated = self.regraded = 0
-        self.tasks = Sample[tuple[Stratum, dict[str, Any]]](BASELINE_TASKS, MAX_CHARACTERS)
-        self.examples = Sample[Example](GALLERY_CARDS, MAX_CHARACTERS)
-        self._strata: dict[Stratum, Stratum] = {}
+        self.tasks = BoundedSample[tuple[TaskGroup, dict[str, Any]]](BASELINE_TASKS, MAX_CHARACTERS)
+        self.examples = BoundedSample[Example](GALLERY_CARDS, MAX_CHARACTERS)
+        self._strata: dict[TaskGroup, TaskGroup] = {}
         self._seen: set[bytes] = set()
 
     def add(self, rollout: Rollout) -> Result | None:
@@ -111,7 +111,7 @@ class Tally:
 
     def _task(self, rollout: Rollout) -> TaskResult:
         row = rollout.row
-        stratum = Stratum(rollout.data.subset, row["tier"], row["difficulty"], row["kind"])
+        stratum = TaskGroup(rollout.data.subset, row["tier"], row["difficulty"], row["kind"])
         # The tasks of a stratum share one copy of its name.
         stratum = self._strata.setdefault(stratum, stratum)
         key = fingerprint(row["id"])
@@ -143,7 +143,7 @@ class Tally:
             task.tokens += tokens.completion
             task.counted += 1
 
-    def _keep_text(self, rollout: Rollout, stratum: Stratum, result: Result) -> None:
+    def _keep_text(self, rollout: Rollout, stratum: TaskGroup, result: Result) -> None:
         outcome, turns = result.outcome, rollout.turns
         message = shortened(result.message, MAX_MESSAGE_CHARACTERS)
         if (message or not result.grade) and (

@@ -13,21 +13,21 @@ from gridplan._grading.reply import read_reply
 from gridplan._grading.responses import NOT_RECORDED, ModelTurn, read_turns
 from gridplan._grading.tokens import Tokens, total_tokens
 from gridplan_cli._reporting.read.batches import is_response
-from gridplan_cli._reporting.read.replies import Reply
+from gridplan_cli._reporting.read.replies import ReplyRecord
 from gridplan_cli._reporting.read.rollouts import PENDING
 
 _MESSAGE_FIELDS = {"role", "message", "messages", "content", "parts", "text", "type"}
 _MESSAGE_FIELDS |= {"reasoning_content"}
 
 
-class Attempt(NamedTuple):
+class ParsedRollout(NamedTuple):
     turns: list[ModelTurn]
     failure: Failure | None = None
     tokens: Tokens | None = None
     """Of all the turns, where they are not known for each."""
 
 
-def attempts_in(reply: Reply, episodic: bool, thinking: bool) -> list[Attempt]:
+def attempts_in(reply: ReplyRecord, episodic: bool, thinking: bool) -> list[ParsedRollout]:
     """`episodic` says whether the task has several turns."""
     if reply.recorded:
         return [_recorded_attempt(reply.value or "", reply.recorded, episodic)]
@@ -41,11 +41,11 @@ def attempts_in(reply: Reply, episodic: bool, thinking: bool) -> list[Attempt]:
     return list(map(_with_total_tokens, attempts))
 
 
-def _with_total_tokens(attempt: Attempt) -> Attempt:
+def _with_total_tokens(attempt: ParsedRollout) -> ParsedRollout:
     """A file does not say in which view its prompts were sent, so their counts prove no cut."""
     tokens = total_tokens([turn.tokens for turn in attempt.turns])
     turns = [replace(turn, tokens=Tokens()) for turn in attempt.turns]
-    return Attempt(turns, attempt.failure, tokens)
+    return ParsedRollout(turns, attempt.failure, tokens)
 
 
 def recorded_number(fields: Mapping[str, Any], name: str) -> float | None:
@@ -55,16 +55,16 @@ def recorded_number(fields: Mapping[str, Any], name: str) -> float | None:
     return None
 
 
-def _attempts(value: Any, episodic: bool, thinking: bool) -> list[Attempt]:
+def _attempts(value: Any, episodic: bool, thinking: bool) -> list[ParsedRollout]:
     if value is None or value == []:
-        return [Attempt([], Failure("other_error", "the reply is null"))]
+        return [ParsedRollout([], Failure("other_error", "the reply is null"))]
     if isinstance(value, str):
-        return [Attempt(_script_turns(value, thinking) if episodic else [ModelTurn(value)])]
+        return [ParsedRollout(_script_turns(value, thinking) if episodic else [ModelTurn(value)])]
     if is_response(value):
         return _completions(value)
     items = value if isinstance(value, list) else [value]
     if all(isinstance(item, dict) and item.keys() & _MESSAGE_FIELDS for item in items):
-        return [Attempt(read_turns(value))]
+        return [ParsedRollout(read_turns(value))]
     if isinstance(value, list):
         turn_like = [isinstance(item, str) or is_response(item) for item in items]
         if episodic and all(turn_like):
@@ -72,17 +72,21 @@ def _attempts(value: Any, episodic: bool, thinking: bool) -> list[Attempt]:
         if any(turn_like) or all(map(_is_rollout, items)):
             return [each for item in items for each in _attempts(item, episodic, thinking)]
     # Tags in one of the object's strings are no answer.
-    return [Attempt([ModelTurn(json.dumps(value, ensure_ascii=False).replace("<", "\\u003c"))])]
+    return [
+        ParsedRollout([ModelTurn(json.dumps(value, ensure_ascii=False).replace("<", "\\u003c"))])
+    ]
 
 
-def _episode(replies: list[Any]) -> Attempt:
+def _episode(replies: list[Any]) -> ParsedRollout:
     turns: list[ModelTurn] = []
     for reply in replies:
-        step = Attempt([ModelTurn(reply)]) if isinstance(reply, str) else _completions(reply)[0]
+        step = (
+            ParsedRollout([ModelTurn(reply)]) if isinstance(reply, str) else _completions(reply)[0]
+        )
         if step.failure:
-            return Attempt(turns, step.failure)
+            return ParsedRollout(turns, step.failure)
         turns += step.turns
-    return Attempt(turns)
+    return ParsedRollout(turns)
 
 
 def _is_rollout(item: object) -> bool:
@@ -100,14 +104,14 @@ def _script_turns(text: str, thinking: bool) -> list[ModelTurn]:
     return [ModelTurn(each, NOT_RECORDED) for each in script]
 
 
-def _completions(body: object) -> list[Attempt]:
+def _completions(body: object) -> list[ParsedRollout]:
     try:
-        return [Attempt([turn]) for turn in read_completion(body)]
+        return [ParsedRollout([turn]) for turn in read_completion(body)]
     except ServerError as error:
-        return [Attempt([], failure_of(error.status, str(error)))]
+        return [ParsedRollout([], failure_of(error.status, str(error)))]
 
 
-def _recorded_attempt(text: object, fields: Mapping[str, Any], episodic: bool) -> Attempt:
+def _recorded_attempt(text: object, fields: Mapping[str, Any], episodic: bool) -> ParsedRollout:
     """A reply's text does not show how its rollout ended, so the row's own record is taken."""
     turns = _script_turns(str(text), False) if episodic else [ModelTurn(str(text))]
     counts = (recorded_number(fields, f"{name}_tokens") for name in Tokens._fields)
@@ -118,4 +122,4 @@ def _recorded_attempt(text: object, fields: Mapping[str, Any], episodic: bool) -
     if outcome in UNGRADED_OUTCOMES:
         cause = str(fields["detail"] or "")
     failure = Failure(outcome, cause) if ended or (cause and outcome in GRADED_OUTCOMES) else None
-    return Attempt(turns, failure, tokens)
+    return ParsedRollout(turns, failure, tokens)

@@ -17,8 +17,8 @@ from gridplan._data.paths import NO_SPACE
 from gridplan._grading.grading import has_turns
 from gridplan._grading.outcomes import Failure
 from gridplan_cli._reporting.read.attempts import attempts_in, recorded_number
-from gridplan_cli._reporting.read.replies import Reply, read_replies
-from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, Split
+from gridplan_cli._reporting.read.replies import ReplyRecord, read_replies
+from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, SplitOrigin
 from gridplan_cli._reporting.wording import counted, shortened
 from gridplan_cli._terminal import printable
 
@@ -28,7 +28,7 @@ MAX_MODELS = 50
 _LABELS = ["id", "kind", "tier", "difficulty"]
 
 
-class Run(NamedTuple):
+class RunName(NamedTuple):
     """The replies of one model. A file that `--rows` wrote also names their run."""
 
     model: str | None
@@ -70,7 +70,7 @@ class Matching:
 
     def __init__(self, path: Path, spool: IO[bytes]) -> None:
         self._path, self._spool = path, spool
-        self._gaps: dict[Run, _Gaps] = {}
+        self._gaps: dict[RunName, _Gaps] = {}
         self._waiting: dict[bytes, list[int]] = {}
         """By id, where the spool has the replies that have not met their task."""
         self._counts = Counter[str]()
@@ -87,19 +87,19 @@ class Matching:
                 )
         if not self._waiting:
             raise GridplanError(f"{path} holds no replies; give an id and a reply for each task")
-        self._gaps = self._gaps or {Run(None): _Gaps()}
+        self._gaps = self._gaps or {RunName(None): _Gaps()}
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[RunName]:
         """In the order in which the file first names them."""
         return list(self._gaps)
 
     def rollouts(
         self, source: Source, thinking: bool, ignore_missing: bool
-    ) -> Iterator[tuple[Run, Rollout]]:
+    ) -> Iterator[tuple[RunName, Rollout]]:
         for subset, split in source.splits():
-            data = Split(source.name, subset, split, source.entry(subset, split)["digest"])
-            answered = defaultdict[Run, _Answered](_Answered)
+            data = SplitOrigin(source.name, subset, split, source.entry(subset, split)["digest"])
+            answered = defaultdict[RunName, _Answered](_Answered)
             position = 0
             for batch in source.batches(subset, split):
                 for index, name in enumerate(batch["id"].to_pylist()):
@@ -125,8 +125,8 @@ class Matching:
             )
 
     def _missing(
-        self, run: Run, answered: _Answered, source: Source, data: Split, ignore: bool
-    ) -> Iterator[tuple[Run, Rollout]]:
+        self, run: RunName, answered: _Answered, source: Source, data: SplitOrigin, ignore: bool
+    ) -> Iterator[tuple[RunName, Rollout]]:
         """Notes the split's tasks without a reply. Those inside the run's selection are pending."""
         size = source.entry(data.subset, data.split)["rows"]
         if not (missing := size - len(answered.positions)):
@@ -153,7 +153,7 @@ class Matching:
                 "failed. If the file is a sample, add --ignore-missing."
             )
 
-    def findings(self, run: Run) -> tuple[dict[str, Any], list[str]]:
+    def findings(self, run: RunName) -> tuple[dict[str, Any], list[str]]:
         """The unknown and the missing ids as figures and as notes, once `rollouts` has ended."""
         (count, names), gaps = self._unknown(), self._gaps[run]
         unknown = {"unknown": count, "unknown_ids": names}
@@ -173,8 +173,8 @@ class Matching:
         return unknown | missing, notes
 
     def _replies_to(
-        self, row: dict[str, Any], data: Split, source: Source, thinking: bool
-    ) -> Iterator[tuple[Run, Rollout]]:
+        self, row: dict[str, Any], data: SplitOrigin, source: Source, thinking: bool
+    ) -> Iterator[tuple[RunName, Rollout]]:
         offsets = self._waiting[_caseless(row["id"])]
         replies = {offset: self._reply_at(offset) for offset in offsets}
         # A task that two subsets share is graded in the first, unless its record names the other.
@@ -208,7 +208,7 @@ class Matching:
                     ),
                 )
 
-    def _owners(self, replies: Mapping[int, Reply]) -> Iterator[tuple[int, Run]]:
+    def _owners(self, replies: Mapping[int, ReplyRecord]) -> Iterator[tuple[int, RunName]]:
         """The run of each of a task's replies.
 
         A batch's failed request names no model. It goes to the one with the fewest replies, among
@@ -231,8 +231,8 @@ class Matching:
                 run = min(lacking, key=lambda each: len(requests[each]))
                 requests[run].add(reply.request)
                 yield offset, run
-            elif Run(None) in requests:
-                yield offset, Run(None)
+            elif RunName(None) in requests:
+                yield offset, RunName(None)
             else:
                 self._counts["unowned"] += not repeated
 
@@ -240,9 +240,9 @@ class Matching:
         firsts = [offsets[0] for offsets in self._waiting.values() if offsets]
         return len(firsts), [reply.id for reply in map(self._reply_at, firsts[:MAX_LISTED])]
 
-    def _reply_at(self, offset: int) -> Reply:
+    def _reply_at(self, offset: int) -> ReplyRecord:
         self._spool.seek(offset)
-        reply: Reply = pickle.load(self._spool)
+        reply: ReplyRecord = pickle.load(self._spool)
         return reply
 
 
@@ -260,12 +260,12 @@ def open_replies(path: Path) -> Iterator[Matching]:
         ) from None
 
 
-def _run_of(reply: Reply) -> Run:
+def _run_of(reply: ReplyRecord) -> RunName:
     name = reply.recorded.get("run")
-    return Run(reply.model, str(name) if name else None)
+    return RunName(reply.model, str(name) if name else None)
 
 
-def _request_key(reply: Reply) -> str:
+def _request_key(reply: ReplyRecord) -> str:
     """The same for a line of a batch's output that is there twice."""
     return json.dumps([reply.request, reply.value], sort_keys=True, default=str)
 

@@ -43,7 +43,7 @@ _HEAD = 2**16
 _JSON_START = re.compile(r'(?:[\s\ufeff]|(?://|#|```).*\n)*+(\[\s*)?(\{\s*["}]|\])')
 
 
-class Reply(NamedTuple):
+class ReplyRecord(NamedTuple):
     line: int
     id: str
     value: Any
@@ -58,7 +58,7 @@ class Reply(NamedTuple):
     """In a file that `--rows` wrote, the other fields."""
 
 
-def read_replies(path: Path) -> Iterator[Reply]:
+def read_replies(path: Path) -> Iterator[ReplyRecord]:
     """The replies in the file's order."""
     if path.suffix.lower() == ".parquet":
         records = _named(_parquet_records(path))
@@ -75,7 +75,7 @@ def read_replies(path: Path) -> Iterator[Reply]:
             )
         model = fields.get("model") or response_model(fields["reply"]) or ""
         is_row = all(each in fields for each in ROW_FIELDS[:3])
-        yield Reply(
+        yield ReplyRecord(
             line=line,
             id=str(name).strip(),
             value=fields["reply"],

@@ -16,7 +16,7 @@ PENDING = "pending"
 """In place of an outcome, for a rollout that an unfinished run has yet to make."""
 
 
-class Split(NamedTuple):
+class SplitOrigin(NamedTuple):
     """The split that a task came from."""
 
     dataset: str | None
@@ -32,7 +32,7 @@ class Rollout:
     place: str
     """Where it was read, for messages."""
     row: dict[str, Any]
-    data: Split
+    data: SplitOrigin
     turns: Sequence[ModelTurn] = ()
     failure: Failure | None = None
     model: str | None = None

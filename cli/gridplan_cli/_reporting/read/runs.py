@@ -14,7 +14,7 @@ from gridplan._data.dataset import open_dataset
 from gridplan._data.paths import real_path
 from gridplan._grading.outcomes import Failure
 from gridplan_cli._records import RUN_FILES
-from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, Split
+from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, SplitOrigin
 from gridplan_cli._reporting.read.traces import read_traces
 
 TASKS_FILE = "tasks.jsonl"
@@ -67,7 +67,7 @@ def read_run(file: Path, notes: list[str]) -> Iterator[Rollout]:
         digests = dict(zip(_listed(settings["subset"]), _listed(settings["digest"]), strict=True))
         for task in map(json.loads, tasks):
             subset = task["subset"]
-            data = Split(settings["dataset"], subset, settings["split"], digests[subset])
+            data = SplitOrigin(settings["dataset"], subset, settings["split"], digests[subset])
             row = {name: str(task[name]) for name in ("id", "kind", "tier")}
             labelled = {**row, "difficulty": int(task["difficulty"])}
             for number in range(made[subset, row["id"]], settings["rollouts"]):
@@ -100,7 +100,7 @@ def run_settings(file: Path) -> dict[str, Any]:
         return {}
 
 
-def planned_rollouts(file: Path, data: Sequence[Split]) -> int:
+def planned_rollouts(file: Path, data: Sequence[SplitOrigin]) -> int:
     """How many rollouts the run set out to make, or 0 if that cannot be told."""
     try:
         if own := run_settings(file):
@@ -125,7 +125,7 @@ def _classic_settings(file: Path) -> Any:
     return json.loads(file.with_name("metadata.json").read_bytes()) if own else {}
 
 
-def split_size(split: Split) -> int:
+def split_size(split: SplitOrigin) -> int:
     """0 unless the very same rows are on this machine: a report never goes to the Hub."""
     try:
         folder = None if split.dataset is None else Path(split.dataset)

@@ -11,7 +11,7 @@ from gridplan._adapters.records import error_failure, stored_failure, stored_tur
 from gridplan._grading.outcomes import Failure
 from gridplan._grading.responses import read_turn
 from gridplan._grading.tokens import read_usage
-from gridplan_cli._reporting.read.rollouts import Rollout, Split
+from gridplan_cli._reporting.read.rollouts import Rollout, SplitOrigin
 from gridplan_cli._reporting.wording import counted
 
 Record = dict[str, Any]
@@ -172,7 +172,7 @@ def _classic(result: Record, place: str, model: str | None) -> Rollout:
     )
 
 
-def _task(fields: Record, place: str) -> tuple[Record, Split]:
+def _task(fields: Record, place: str) -> tuple[Record, SplitOrigin]:
     for name, wanted in _TASK_FIELDS.items():
         if not isinstance(fields.get(name), wanted):
             raise GridplanError(
@@ -182,7 +182,7 @@ def _task(fields: Record, place: str) -> tuple[Record, Split]:
     columns = ("kind", "tier", "difficulty", "prompt", "spec", "optimum", "answer", "view")
     row = {"id": fields["task_id"], **{name: fields.get(name) for name in columns}}
     dataset = str(fields["dataset"]) if fields.get("dataset") else None
-    return row, Split(dataset, str(fields["subset"]), str(fields["split"]), fields["digest"])
+    return row, SplitOrigin(dataset, str(fields["subset"]), str(fields["split"]), fields["digest"])
 
 
 def _number(value: object) -> float | None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from gridplan_cli._reporting.measure.summary import Report
-from gridplan_cli._reporting.render.study import Cell, remarks, study_of
+from gridplan_cli._reporting.render.study import StudyCell, remarks, study_of
 from gridplan_schema._validation import printable
 
 HEADING_WIDTH = 12
@@ -82,7 +82,7 @@ def _heading(name: str) -> str:
     return rf"\shortstack[r]{{{stacked}}}"
 
 
-def _figure(cell: Cell) -> str:
+def _figure(cell: StudyCell) -> str:
     if not cell.low:
         return _latex(cell.value)
     # In braces a sign is not spaced as an operator, and a question mark not as punctuation.

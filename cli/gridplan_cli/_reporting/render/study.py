@@ -19,7 +19,7 @@ from gridplan_cli._reporting.wording import (
 )
 
 
-class Cell(NamedTuple):
+class StudyCell(NamedTuple):
     value: str = ""
     low: str = ""
     high: str = ""
@@ -28,16 +28,16 @@ class Cell(NamedTuple):
         return f"{self.value} [{self.low}, {self.high}]" if self.low else self.value
 
 
-class Line(NamedTuple):
+class StudyLine(NamedTuple):
     label: str
-    cells: Sequence[Cell]
+    cells: Sequence[StudyCell]
     heads: bool = False
     """Whether it begins a group, of which the following lines are parts."""
 
 
 class Study(NamedTuple):
     header: Sequence[str]
-    lines: Sequence[Line]
+    lines: Sequence[StudyLine]
     caption: str
 
 
@@ -49,7 +49,9 @@ def study_of(report: Report, *, tokens: bool = True) -> Study:
     changes = [f"{letter(n)} - A" for n in range(1, len(models))]
     lines = [*_levels(rows), *map(_success, rows), *_tokens(rows if tokens else ())]
     width = 1 + len(names) + len(changes)
-    lines = [it._replace(cells=[*it.cells, *[Cell()] * (width - len(it.cells))]) for it in lines]
+    lines = [
+        it._replace(cells=[*it.cells, *[StudyCell()] * (width - len(it.cells))]) for it in lines
+    ]
     return Study(("", "tasks", *names, *changes), lines, " ".join(_caption(table)))
 
 
@@ -85,45 +87,47 @@ def _caption(table: Report) -> Iterator[str]:
         )
 
 
-def _success(row: Report) -> Line:
+def _success(row: Report) -> StudyLine:
     cells = [*map(_score, row["figures"]), *map(_difference, row["differences"])]
-    return Line(
-        row["tier"] or row["subset"], [Cell(f"{row['shared']:,}"), *cells], row["tier"] is None
+    return StudyLine(
+        row["tier"] or row["subset"], [StudyCell(f"{row['shared']:,}"), *cells], row["tier"] is None
     )
 
 
-def _score(figures: Report | None) -> Cell:
+def _score(figures: Report | None) -> StudyCell:
     if figures is None:
-        return Cell("-")
+        return StudyCell("-")
     low, high = (f"{100 * end:.1f}" for end in success_bounds(figures))
-    return Cell(success_text(figures).replace("%", ""), low, high)
+    return StudyCell(success_text(figures).replace("%", ""), low, high)
 
 
-def _difference(figures: Report | None) -> Cell:
+def _difference(figures: Report | None) -> StudyCell:
     if figures is None:
-        return Cell("-")
+        return StudyCell("-")
     low, high = map(points, figures["interval"])
-    return Cell(difference_text(figures), low, high)
+    return StudyCell(difference_text(figures), low, high)
 
 
-def _levels(rows: Sequence[Report]) -> Iterator[Line]:
+def _levels(rows: Sequence[Report]) -> Iterator[StudyLine]:
     for row in rows:
         if any(row.get("levels", ())):
-            cells = [Cell(*level_parts(own)) if own else Cell("-") for own in row["levels"]]
+            cells = [
+                StudyCell(*level_parts(own)) if own else StudyCell("-") for own in row["levels"]
+            ]
             cells += [
-                Cell(*level_gap_parts(gap)) if gap["level_interval"] else Cell("-")
+                StudyCell(*level_gap_parts(gap)) if gap["level_interval"] else StudyCell("-")
                 for gap in row["level_differences"]
             ]
-            yield Line(
+            yield StudyLine(
                 row["tier"] or f"{row['subset']}: level",
-                [Cell(f"{row['shared']:,}"), *cells],
+                [StudyCell(f"{row['shared']:,}"), *cells],
                 row["tier"] is None,
             )
 
 
-def _tokens(rows: Sequence[Report]) -> Iterator[Line]:
+def _tokens(rows: Sequence[Report]) -> Iterator[StudyLine]:
     if known := [row for row in rows if any(each is not None for each in row.get("tokens", ()))]:
-        yield Line("tokens a reply", [], heads=True)
+        yield StudyLine("tokens a reply", [], heads=True)
     for row in known:
-        cells = (Cell("-" if mean is None else f"{mean:,.0f}") for mean in row["tokens"])
-        yield Line(row["subset"], [Cell(), *cells])
+        cells = (StudyCell("-" if mean is None else f"{mean:,.0f}") for mean in row["tokens"])
+        yield StudyLine(row["subset"], [StudyCell(), *cells])
