@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from gridplan._errors import TaskError
+from gridplan._grading.kinds import Kind
 from gridplan._grading.reply import Reply
 from gridplan._grading.rules import Grade, Rules, Task, Verdict
 
@@ -117,3 +118,4 @@ def judge(task: Task[Board], reply: Reply) -> Grade:
 
 
 RULES = Rules(parse, judge, check)
+KINDS = [Kind(KIND, RULES, "gridplan_builder._kinds.route.maker:MAKER")]

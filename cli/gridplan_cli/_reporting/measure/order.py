@@ -1,36 +1,22 @@
-"""The order of subsets and tiers in a report: the release's, and then the alphabet's."""
+"""The order of subsets and tiers in a report: their own, and then the alphabet's."""
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
 
-from gridplan._data.dataset import open_dataset
-from gridplan_cli._reporting.measure.tally import Stratum
-
-
-@cache
-def _released() -> dict[str, list[str]]:
-    plans = open_dataset().manifest["recipe"]["subsets"]
-    return {subset: list(plan["tiers"]) for subset, plan in plans.items()}
+from gridplan_builder._sampling.subsets import SUBSETS, subset_order
+from gridplan_cli._reporting.measure.tally import TaskGroup
 
 
-def _place(name: str, known: list[str]) -> tuple[int, str]:
-    return known.index(name) if name in known else len(known), name
+def in_order(strata: Iterable[TaskGroup]) -> list[TaskGroup]:
+    def place(stratum: TaskGroup) -> tuple[object, ...]:
+        known = list(SUBSETS[stratum.subset].defaults["tiers"]) if stratum.subset in SUBSETS else []
+        tier = known.index(stratum.tier) if stratum.tier in known else len(known)
+        return subset_order(stratum.subset), tier, stratum
+
+    return sorted(strata, key=place)
 
 
-def in_order(strata: Iterable[Stratum]) -> list[Stratum]:
-    subsets = list(_released())
-    return sorted(
-        strata,
-        key=lambda it: (
-            _place(it.subset, subsets),
-            _place(it.tier, _released().get(it.subset, [])),
-            it,
-        ),
-    )
-
-
-def tier_names(strata: Iterable[Stratum]) -> dict[Stratum, str]:
+def tier_names(strata: Iterable[TaskGroup]) -> dict[TaskGroup, str]:
     """In order, each stratum's tier. A name that two subsets have gets its subset in front."""
     ordered = in_order(strata)
     uses = Counter(tier for _, tier in {(it.subset, it.tier) for it in ordered})
