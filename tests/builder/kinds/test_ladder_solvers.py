@@ -10,13 +10,12 @@ import pytest
 import gridplan
 from gridplan._grading.grading import read_task
 from gridplan_builder import make_task
-from gridplan_builder._kinds.geo.rescue_v2 import search as rescue_search
 from gridplan_builder._kinds.geo.rescue_v2 import solver as rescue_solver
 from gridplan_builder._kinds.geo.rescue_v2.bound import bound_of
 from gridplan_builder._kinds.geo.rescue_v2.ladder import RescueLevel, propose
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
 from gridplan_builder._kinds.geo.tour import solver as tour_solver
-from gridplan_builder._kinds.geo.victims.schedule import Schedule
+from gridplan_builder._kinds.geo.victims import Schedule
 from tests.support.oracles.ground import free_cells, least_costs, random_ground
 from tests.support.oracles.stops import (
     costs_between,
@@ -125,7 +124,7 @@ def test_a_small_rescue_is_the_best_of_all_orders_and_the_nearest_of_those(seed)
     row, (lost, legs) = make_task("rescue-v2", spec), min(plans)
     assert row["optimum"] == make_task("rescue-v1", spec)["optimum"] == str(-lost)
     schedule = Schedule(read_task(row).problem)
-    assert rescue_search.searched_order(schedule) == [n for _, n in legs]
+    assert rescue_solver.searched_order(schedule) == [n for _, n in legs]
 
 
 @pytest.mark.parametrize(("level", "count"), [(5, 8), (7, 4)])
@@ -147,7 +146,7 @@ def test_the_bound_changes_no_rescue_with_many_victims_and_a_short_plan(monkeypa
     specs = list(filter(None, (propose(level, seed, 0) for seed in range(3))))
     rows, bounds = [make_task("rescue-v2", spec) for spec in specs], []
     assert int(rows[0]["optimum"]) == rescue_by_layers(specs[0])
-    monkeypatch.setattr(rescue_search, "bound_of", lambda *given: bounds.append(bound_of(*given)))
+    monkeypatch.setattr(rescue_solver, "bound_of", lambda *given: bounds.append(bound_of(*given)))
     assert [make_task("rescue-v2", spec) for spec in specs] == rows
     assert any(bounds)
 

@@ -27,7 +27,6 @@ from gridplan_builder._kinds.geo.shared.grid_search import (
     only_towards,
 )
 from gridplan_builder._kinds.geo.shared.jacksboro import jacksboro_share, jacksboro_window
-from gridplan_builder._kinds.geo.shared.map_views import cell_text, cells_text, matrix_text
 from gridplan_builder._kinds.geo.shared.paths import (
     difficulty_by_moves,
     is_hard_path,
@@ -39,7 +38,13 @@ from gridplan_builder._kinds.geo.shared.paths import (
     squared_distance,
 )
 from gridplan_builder._kinds.geo.shared.random_maps import Spec, between, facing_cells, side_by_side
-from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text
+from gridplan_builder._kinds.geo.shared.text import (
+    ROUNDING,
+    cell_text,
+    cells_text,
+    closing_text,
+    matrix_text,
+)
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import SearchProblem, greedy_walk
@@ -300,11 +305,6 @@ def propose(seed: int, difficulty: int) -> Spec | None:
 
 
 _SAMPLER = RejectionSampler(
-    propose,
-    partial(is_hard_path, KIND, FILTERS),
-    jacksboro_share,
-    try_solving,
+    propose, partial(is_hard_path, KIND, FILTERS), jacksboro_share, try_solving
 )
-
-
 STRATA = [Stratum(KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]

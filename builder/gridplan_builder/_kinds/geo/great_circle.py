@@ -2,30 +2,38 @@
 
 import math
 from bisect import bisect_left
-from contextlib import suppress
 from dataclasses import replace
 from random import Random
 from typing import Any
 
-from gridplan._grading.answers import Malformed, field, number, read_object
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.great_circle import BEARING_DEGREES, DISTANCE_SHARE, KIND, GreatCircle
+from gridplan._kinds.geo.great_circle import (
+    BEARING_DEGREES,
+    DISTANCE_SHARE,
+    KIND,
+    GreatCircle,
+    read_leg,
+)
 from gridplan._kinds.geo.shared.sphere import EARTH_RADIUS_KM, bearing, distance_km, wrapped
 from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import read_attempt
 from gridplan_builder._kinds.geo.shared.places import (
     DEGREES,
     HAVERSINE,
+    MARKER_RADIUS,
     airports,
+    arc,
     flat_offset_km,
     mirrored,
+    on_map,
     place_text,
     random_pair,
     unnamed_place,
+    world,
 )
 from gridplan_builder._kinds.geo.shared.text import closing_text
-from gridplan_builder._kinds.geo.shared.world_picture import MARKER_RADIUS, arc, on_map, world
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
 
@@ -104,15 +112,11 @@ def picture(task: Task[GreatCircle], attempt: Attempt | None) -> Scene:
             f"{km:.6g} km, leaving on a bearing of {degrees:.1f} degrees",
         ],
     )
-    if attempt:
-        with suppress(Malformed):
-            answer = read_object(attempt.submission)
-            said = (number(field(answer, name), name) for name in ("bearing", "distance_km"))
-            plan = arc(start, *said)
-            return replace(
-                scene, plan=plan, failure=None if attempt.grade.success else plan[-1][-1]
-            )
-    return scene
+    claim = read_attempt(attempt, read_leg)
+    if not (attempt and claim):
+        return scene
+    plan = arc(start, degrees=claim[1], km=claim[0])
+    return replace(scene, plan=plan, failure=None if attempt.grade.success else plan[-1][-1])
 
 
 def working(task: Task[GreatCircle]) -> Working:
@@ -149,7 +153,6 @@ MAKER = Maker(
 
 
 # The sampler.
-
 
 JOURNEY_KM = (800, *FARTHEST_KM_BY_DIFFICULTY, 19_000)
 

@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -11,7 +10,7 @@ from random import Random
 from typing import Any
 
 from gridplan._data.views import TEXT
-from gridplan._grading.answers import Cell, Malformed, read_object
+from gridplan._grading.answers import Cell, read_object
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.geo.heuristics import (
@@ -31,12 +30,12 @@ from gridplan_builder._kinds.geo.shared.grid_picture import (
     as_far_as_legal,
     ground_scene,
     ground_views,
+    read_attempt,
 )
 from gridplan_builder._kinds.geo.shared.grid_search import costs_to, links, path_through
-from gridplan_builder._kinds.geo.shared.map_views import cell_text
 from gridplan_builder._kinds.geo.shared.paths import on_grid, squared_distance
 from gridplan_builder._kinds.geo.shared.random_maps import obstacles, patches
-from gridplan_builder._kinds.geo.shared.text import closing_text, ground_text
+from gridplan_builder._kinds.geo.shared.text import cell_text, closing_text, ground_text
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
@@ -137,7 +136,7 @@ def guess(problem: HeuristicSet, rng: Random) -> str:
 
 
 def picture(task: Task[HeuristicSet], attempt: Attempt | None) -> Scene:
-    problem, given = task.problem, {}
+    problem = task.problem
     notes = [
         f"{line}: {'admissible' if admissible else 'not admissible'}"
         for line, admissible in zip(_listed(problem), task.optimum, strict=True)
@@ -147,8 +146,7 @@ def picture(task: Task[HeuristicSet], attempt: Attempt | None) -> Scene:
     scene = replace(scene, optimal=list(best.values()))
     if attempt is None:
         return scene
-    with suppress(Malformed):
-        given = read_counterexamples(problem, read_object(attempt.submission))
+    given = read_attempt(attempt, partial(read_counterexamples, problem)) or {}
     plan, failure = [], None
     for name, path in given.items():
         try:

@@ -15,10 +15,9 @@ from gridplan_builder._kinds.geo.shared.canonical import ground_form
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import ground_scene, ground_views, with_paths
 from gridplan_builder._kinds.geo.shared.grid_search import path_through, travel_cost
-from gridplan_builder._kinds.geo.shared.map_views import cell_text
 from gridplan_builder._kinds.geo.shared.paths import or_refuse
 from gridplan_builder._kinds.geo.shared.random_maps import PACE, covered_ground, open_distance
-from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text, ground_text
+from gridplan_builder._kinds.geo.shared.text import ROUNDING, cell_text, closing_text, ground_text
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
@@ -205,7 +204,6 @@ MAKER = Maker(
 
 # The sampler.
 
-
 # By difficulty: the grid's side, its neighbours, and the number of orders or of patrols.
 SIZES = ((4, 4, 2), (6, 4, 3), (7, 8, 3), (8, 8, 4), (9, 8, 5))
 
@@ -240,12 +238,5 @@ def propose(seed: int, difficulty: int) -> Any:
     return spec | {"depot": list(depot), "capacity": capacity, "orders": orders}
 
 
-_SAMPLER = RejectionSampler(
-    propose,
-    partial(defeats, KIND, FILTERS),
-    solve=try_solving,
-    batch=64,
-)
-
-
+_SAMPLER = RejectionSampler(propose, partial(defeats, KIND, FILTERS), solve=try_solving, batch=64)
 STRATA = [Stratum(KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]

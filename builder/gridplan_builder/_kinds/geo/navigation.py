@@ -15,6 +15,7 @@ from typing import Any
 from gridplan import TaskError
 from gridplan._data.views import TEXT
 from gridplan._grading.answers import Cell
+from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.navigation import (
@@ -29,7 +30,6 @@ from gridplan._kinds.geo.navigation import (
 )
 from gridplan._kinds.geo.shared.grid import STRAIGHT, Grid
 from gridplan._kinds.geo.shared.ground import Ground
-from gridplan._kinds.geo.shared.judge import TOLERANCE
 from gridplan_builder._drawing.scene import PLACE, WALL_FILL, Line, Marker, Scene
 from gridplan_builder._kinds.geo.shared.canonical import ground_form
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
@@ -40,7 +40,6 @@ from gridplan_builder._kinds.geo.shared.grid_picture import (
     with_paths,
 )
 from gridplan_builder._kinds.geo.shared.grid_search import costs_to, links
-from gridplan_builder._kinds.geo.shared.map_views import cell_text
 from gridplan_builder._kinds.geo.shared.paths import on_grid
 from gridplan_builder._kinds.geo.shared.random_maps import (
     PACE,
@@ -48,7 +47,7 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     far_cells,
     open_distance,
 )
-from gridplan_builder._kinds.geo.shared.text import closing_text, ground_text
+from gridplan_builder._kinds.geo.shared.text import cell_text, closing_text, ground_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 from gridplan_builder._tasks.search import SearchProblem, greedy_walk, random_walk, too_large
@@ -338,6 +337,4 @@ def slowed_by_both(problem: Navigation) -> Solution | None:
 
 # No cheap policy can find a plan that both limits slow down.
 _SAMPLER = RejectionSampler(propose, solve=slowed_by_both, batch=64)
-
-
 STRATA = [Stratum(KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]

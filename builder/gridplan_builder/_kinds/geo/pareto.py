@@ -9,7 +9,7 @@ from random import Random
 
 from gridplan import TaskError
 from gridplan._data.views import TEXT
-from gridplan._grading.answers import Cell, Malformed, read_object
+from gridplan._grading.answers import Cell, read_object
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.pareto import KIND, MAX_ROUTES, failure, read_routes
@@ -28,7 +28,11 @@ from gridplan_builder._kinds.geo.shared.criteria import (
     supported,
 )
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
-from gridplan_builder._kinds.geo.shared.grid_picture import as_far_as_legal, grid_views
+from gridplan_builder._kinds.geo.shared.grid_picture import (
+    as_far_as_legal,
+    grid_views,
+    read_attempt,
+)
 from gridplan_builder._kinds.geo.shared.paths import check_answer_size, is_hard_path, or_refuse
 from gridplan_builder._kinds.geo.shared.random_maps import Spec
 from gridplan_builder._kinds.geo.shared.text import PATH_FIELD, closing_text
@@ -109,11 +113,7 @@ def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
     note = f"front (time/risk): {points}" + (" ..." if len(task.optimum) > MAX_LISTED else "")
     scene = criteria_scene(problem, TABLES, [note])
     scene = replace(scene, optimal=read_routes(read_object(task.answer)))
-    if attempt is None:
-        return scene
-    try:
-        routes = read_routes(read_object(attempt.submission))
-    except Malformed:
+    if attempt is None or not (routes := read_attempt(attempt, read_routes)):
         return scene
     for index, path in enumerate(routes):
         if failure(problem, path):

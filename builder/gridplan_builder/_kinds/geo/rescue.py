@@ -21,7 +21,6 @@ from gridplan_builder._kinds.geo.shared.jacksboro import (
     jacksboro_share,
     jacksboro_window,
 )
-from gridplan_builder._kinds.geo.shared.map_views import cell_text
 from gridplan_builder._kinds.geo.shared.paths import or_refuse, path_solution
 from gridplan_builder._kinds.geo.shared.random_maps import (
     HIKING_PACE,
@@ -29,8 +28,8 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     covered_ground,
     open_distance,
 )
-from gridplan_builder._kinds.geo.shared.text import closing_text, ground_text
-from gridplan_builder._kinds.geo.victims.working import working
+from gridplan_builder._kinds.geo.shared.text import cell_text, closing_text, ground_text
+from gridplan_builder._kinds.geo.victims import working
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
@@ -216,8 +215,6 @@ def is_clear_hike(problem: Rescue, best: Solution) -> bool:
 
 _WALKS = RejectionSampler(propose, forces_a_choice, solve=try_solving, batch=64)
 _HIKES = RejectionSampler(propose, is_clear_hike, jacksboro_share, try_solving, 64)
-
-
 STRATA = [
     Stratum(KIND, difficulty, _WALKS if difficulty < FIRST_HIKE else _HIKES)
     for difficulty in DIFFICULTIES

@@ -18,7 +18,7 @@ from gridplan_builder._kinds.geo.shared.network import (
     shortest_route,
 )
 from gridplan_builder._kinds.geo.shared.paths import or_refuse
-from gridplan_builder._kinds.geo.shared.working import network_working
+from gridplan_builder._kinds.geo.shared.reasoning import network_working
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker
 from gridplan_builder._tasks.symmetry import SYMMETRIES

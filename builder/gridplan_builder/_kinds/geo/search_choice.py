@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cache, partial
 from heapq import heappop, heappush
 from itertools import product
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 
 from gridplan import TaskError
 from gridplan._data.views import TEXT
-from gridplan._grading.answers import Cell, Malformed, read_object
+from gridplan._grading.answers import Cell
 from gridplan._grading.json_text import dumps, loads
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.search_choice import (
@@ -27,11 +26,21 @@ from gridplan._kinds.geo.shared.grid import Grid
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._kinds.geo.shared.canonical import raster_form
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
-from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, grid_views, squares
+from gridplan_builder._kinds.geo.shared.grid_picture import (
+    end_markers,
+    grid_views,
+    read_attempt,
+    squares,
+)
 from gridplan_builder._kinds.geo.shared.grid_search import free_mask
-from gridplan_builder._kinds.geo.shared.map_views import map_text
 from gridplan_builder._kinds.geo.shared.random_maps import obstacles
-from gridplan_builder._kinds.geo.shared.text import TERRAIN_COST, closing_text, move_rules, opening
+from gridplan_builder._kinds.geo.shared.text import (
+    TERRAIN_COST,
+    closing_text,
+    map_text,
+    move_rules,
+    opening,
+)
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
 from gridplan_builder._tasks.search import trace_path
@@ -162,11 +171,9 @@ def guess(_: SearchChoice, rng: Random) -> str:
 
 def picture(task: Task[SearchChoice], attempt: Attempt | None) -> Scene:
     """The winner's path, and the path that the reply's algorithm returns."""
-    problem, chosen = task.problem, None
+    problem = task.problem
     best = run_search(problem, winners(task.optimum)[0])
-    if attempt:
-        with suppress(Malformed):
-            chosen = run_search(problem, read_algorithm(read_object(attempt.submission)))
+    chosen = read_attempt(attempt, lambda answer: run_search(problem, read_algorithm(answer)))
     results = (
         "{name}: cost {cost}, {expansions} expansions".format(name=name, **task.optimum[name])
         for name in COMPLEXITY

@@ -190,7 +190,6 @@ MAKER = Maker(
 
 # The sampler.
 
-
 WEIGHTED_SIZES = (5, 6, 7, 9, 11)
 BUDGET_SIZES = (5, 6, 7, 8, 10)
 
@@ -230,8 +229,6 @@ def propose_budgeted(seed: int, difficulty: int) -> Spec | None:
 
 
 _hard = partial(is_hard_path, KIND, FILTERS)
-
-
 STRATA = [
     Stratum(KIND, difficulty, sampler, label=label)
     for difficulty in DIFFICULTIES

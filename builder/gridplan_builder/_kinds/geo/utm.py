@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from random import Random
 from typing import Any
 
-from gridplan._grading.answers import Malformed, field, items, read_object
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.sphere import Place, closeness
@@ -20,22 +18,25 @@ from gridplan._kinds.geo.utm import (
     central_meridian,
     hemisphere,
     plain_zone,
-    read_zone,
+    read_zones,
     share_a_grid,
     zone,
     zone_number,
 )
 from gridplan_builder._drawing.scene import INK, Marker, Point, Scene
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_picture import read_attempt
 from gridplan_builder._kinds.geo.shared.places import (
     DEGREES,
+    MARKER_RADIUS,
     flat_offset_km,
     in_units,
+    on_map,
     place_text,
     unnamed_place,
+    world,
 )
 from gridplan_builder._kinds.geo.shared.text import closing_text
-from gridplan_builder._kinds.geo.shared.world_picture import MARKER_RADIUS, on_map, world
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
 
@@ -168,11 +169,7 @@ def _outline(name: str, place: Place) -> list[Point]:
 def picture(task: Task[UtmPoints], attempt: Attempt | None) -> Scene:
     places, zones, metres = task.problem.places, task.optimum["zones"], task.optimum["distance_m"]
     spots = [on_map(*each[1:]) for each in places]
-    said: list[str] = []
-    if attempt:
-        with suppress(Malformed):
-            given = items(field(read_object(attempt.submission), "zones"), "zones")
-            said = list(map(read_zone, given[: len(places)]))
+    said = read_attempt(attempt, read_zones) or []
     plan = list(map(_outline, said, places))
     wrong = (each for each, name, right in zip(plan, said, zones, strict=False) if name != right)
     notes = [f"{n}: {place_text(each)}, zone {zone(each)}" for n, each in enumerate(places, 1)]
@@ -223,7 +220,6 @@ MAKER = Maker(
 
 
 # The sampler.
-
 
 # South, north, west and east, in degrees.
 Region = tuple[float, float, float, float]

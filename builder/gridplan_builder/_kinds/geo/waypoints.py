@@ -29,12 +29,12 @@ from gridplan_builder._kinds.geo.shared.places import (
     HAVERSINE,
     Atlas,
     airports,
+    destination,
     mirrored,
     place_text,
     random_pair,
 )
-from gridplan_builder._kinds.geo.shared.working import network_working
-from gridplan_builder._kinds.geo.shared.world_picture import destination
+from gridplan_builder._kinds.geo.shared.reasoning import network_working
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 

@@ -1,13 +1,18 @@
-"""The tiers of `route-large`. The start is put at a chosen distance from a random goal."""
+"""The tiers of `route-large`. The start is put at a chosen distance from a random goal.
+
+Each layout gives the free cells of a batch of boards, in the form that `bulk` describes.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 import numpy as np
 
 from gridplan._kinds.route import KIND
 from gridplan_builder._kinds.route.bulk import (
+    ONE,
     Array,
     Boards,
     below,
@@ -17,8 +22,87 @@ from gridplan_builder._kinds.route.bulk import (
     waves,
     words,
 )
-from gridplan_builder._kinds.route.layouts import FIRST_WORD, maze, rooms, scattered
 from gridplan_builder._sampling.strata import Sample, Seeds, Stratum
+
+FIRST_WORD = 3
+"""The random words before this one place the start and the goal."""
+
+LOOPS_IN_256 = {"maze": 20, "rooms": 32}
+
+
+def scattered(seeds: Seeds, size: int) -> Array:
+    """Each cell is a wall with chance 11 in 32."""
+    drawn = words(seeds, FIRST_WORD, 3 * size).reshape(3, size, -1)
+    (a, b, c), (d, e, _) = drawn.astype(np.uint32), (drawn >> np.uint64(32)).astype(np.uint32)
+    return np.asarray(~(a & (b | (c & (d | e)))) & np.uint32(2**size - 1))
+
+
+def maze(seeds: Seeds, size: int) -> Array:
+    """Corridors one cell wide: a random spanning tree, and a few more openings that make loops."""
+    side = (size + 1) // 2
+    lines = np.broadcast_to(np.arange(-1, size + 1, 2)[:, None], (side + 1, len(seeds)))
+    return _chambers(seeds, size, lines, lines, LOOPS_IN_256["maze"])
+
+
+def rooms(seeds: Seeds, size: int) -> Array:
+    """Rooms of uneven sizes, joined by doors one cell wide."""
+    side = max(3, (size + 1) // 5)
+    even = (np.arange(side + 1) * (size + 1) // side - 1)[:, None]
+    drawn = words(seeds, FIRST_WORD + 2 * size * size, 2 * (side + 1)).reshape(2, side + 1, -1)
+    shifts = below(drawn, 3) - 1 if size > 9 else below(drawn, 2)
+    shifts[:, [0, -1]] = 0
+    return _chambers(seeds, size, even + shifts[0], even + shifts[1], LOOPS_IN_256["rooms"])
+
+
+def _chambers(seeds: Seeds, size: int, rows: Array, columns: Array, loops: int) -> Array:
+    """Walls along the given rows and columns (`[line, board]`, the edges included), with doors."""
+    side, each = len(rows) - 1, np.arange(len(seeds))
+    first, second = _neighbours(side)
+    drawn = words(seeds, FIRST_WORD, len(first))
+    is_open = _spanning_tree(side, drawn) | (drawn & np.uint64(255) < loops)
+    walls = np.bitwise_or.reduce(ONE << columns[1:-1].astype(np.uint32))
+    free = np.tile(~walls & np.uint32(2**size - 1), (size, 1))
+    free[rows[1:-1], each] = 0
+    for wall, (one, other) in enumerate(zip(first.tolist(), second.tolist(), strict=True)):
+        row, column = divmod(one, side)
+        place = drawn[wall] << np.uint64(32)
+        if other == one + 1:
+            at = _between(rows[row], rows[row + 1], place), columns[column + 1]
+        else:
+            at = rows[row + 1], _between(columns[column], columns[column + 1], place)
+        free[at[0], each] |= is_open[wall].astype(np.uint32) << at[1].astype(np.uint32)
+    return free
+
+
+def _between(low: Array, high: Array, word: Array) -> Array:
+    return np.asarray(low + 1 + below(word, high - low - 1))
+
+
+@cache
+def _neighbours(side: int) -> tuple[Array, Array]:
+    """The two chambers on either side of each wall."""
+    chamber = np.arange(side * side).reshape(side, side)
+    pairs = (chamber[:, :-1], chamber[:-1]), (chamber[:, 1:], chamber[1:])
+    first, second = (np.concatenate([part.ravel() for part in pair]) for pair in pairs)
+    return first, second
+
+
+def _spanning_tree(side: int, drawn: Array) -> Array:
+    """`[wall, board]`: Kruskal's algorithm, taking each board's walls in its own random order."""
+    first, second = _neighbours(side)
+    count = drawn.shape[1]
+    each = np.arange(count)
+    # The wall's number in the low bits makes the keys distinct, so any sort gives one order.
+    keys = (drawn >> np.uint64(41) << np.uint64(9)).astype(np.uint32).T
+    order = np.sort(keys | np.arange(len(first), dtype=np.uint32), axis=1).T & 511
+    part = np.repeat(np.arange(side * side, dtype=np.uint8)[:, None], count, axis=1)
+    is_open = np.zeros(drawn.shape, bool)
+    for wall in order:
+        one, other = part[first[wall], each], part[second[wall], each]
+        is_open[wall, each] = one != other
+        part += (part == other).view(np.uint8) * (one - other)
+    return is_open
+
 
 SIZES = (9, 15, 21, 31)
 LAYOUTS = {"scattered": scattered, "rooms": rooms, "maze": maze}

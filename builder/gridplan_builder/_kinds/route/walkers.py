@@ -179,10 +179,10 @@ def best_wall_follower(board: Board) -> str | None:
 
 
 def greedy_best_first(board: Board) -> str | None:
-    _, _, neighbours, distance = search_problem(board)
-    return _from_either_end(
-        board, [lambda *ends: best_first_search(SearchProblem(*ends, neighbours, distance))]
-    )
+    def find(start: int, goal: int) -> list[int] | None:
+        return best_first_search(search_problem(board)._replace(start=start, goal=goal))
+
+    return _from_either_end(board, [find])
 
 
 @lru_cache(maxsize=1)

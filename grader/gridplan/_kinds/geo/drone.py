@@ -161,4 +161,4 @@ def replay(task: Task[Drone], answer: Mapping[str, Any]) -> Outcome:
     return plan_outcome(task, answer, cost, read_positions)
 
 
-RULES = geo_rules("drone-v1", parse, replay, lambda _: _SCOPE)
+RULES = geo_rules(KIND, parse, replay, lambda _: _SCOPE)

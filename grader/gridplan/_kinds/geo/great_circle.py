@@ -56,12 +56,16 @@ def parse(spec: Any) -> GreatCircle:
     return GreatCircle(start, goal)
 
 
+def read_leg(answer: Mapping[str, Any]) -> list[float]:
+    return [number(field(answer, name), name) for name in ("distance_km", "bearing")]
+
+
 def replay(task: Task[GreatCircle], answer: Mapping[str, Any]) -> Outcome:
     true_km, true_bearing = distance_km(*task.problem), bearing(*task.problem)
     stored = task.optimum["distance_km"] - true_km, wrapped(task.optimum["bearing"] - true_bearing)
     if max(map(abs, stored)) > 1e-4:
         raise TaskError(f"optimum is not the spec's {true_km:.4f} km at {true_bearing:.4f} degrees")
-    km, degrees = (number(field(answer, name), name) for name in ("distance_km", "bearing"))
+    km, degrees = read_leg(answer)
     length = closeness(km - true_km, DISTANCE_SHARE * true_km)
     aim = closeness(wrapped(degrees % 360 - true_bearing), BEARING_DEGREES)
     accuracy = band(km, true_km)

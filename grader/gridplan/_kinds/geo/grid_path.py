@@ -1,13 +1,13 @@
 """`grid-path-v1`: the cheapest path across a grid, over land cover and relief where given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, field
-from gridplan._grading.rules import Illegal, Task
+from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared import topics
-from gridplan._kinds.geo.shared.grid import WALL, named, parse_cell, path_of, stops_short, walk
+from gridplan._kinds.geo.shared.grid import WALL, parse_ends, path_of, stops_short
 from gridplan._kinds.geo.shared.ground import Ground, parse_ground
 from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
 from gridplan._kinds.geo.shared.rubric import Scope
@@ -23,27 +23,7 @@ class GridPath(NamedTuple):
 
 def parse(spec: Any) -> GridPath:
     ground = parse_ground(spec)
-    start, goal = (
-        parse_cell(ground.grid, spec[name], f"spec.{name}") for name in ("start", "goal")
-    )
-    return GridPath(ground, start, goal)
-
-
-def path_cost(problem: GridPath, path: Sequence[Cell]) -> float:
-    """The sum of the moves' costs. Raises `Illegal` at the first move that breaks a rule."""
-    ground, total = problem.ground, 0.0
-    for move, here, there in walk(ground.grid, problem.start, path):
-        if (cost := ground.cost(here, there)) is not None:
-            total += cost
-        elif elevation := ground.elevation:
-            run, rise = elevation.run_and_rise(here, there)
-            limit = elevation.max_slope_up if rise > 0 else elevation.max_slope_down
-            raise Illegal(
-                f"move {move} {'climbs' if rise > 0 else 'descends'} to {named(there)} "
-                f"at a slope of {abs(rise) / run:.6g}; the limit is {limit}",
-                move,
-            )
-    return total
+    return GridPath(ground, *parse_ends(ground.grid, spec))
 
 
 def replay(task: Task[GridPath], answer: Mapping[str, Any]) -> Outcome:
@@ -52,7 +32,7 @@ def replay(task: Task[GridPath], answer: Mapping[str, Any]) -> Outcome:
             return Outcome("solved", "there is indeed no path", 1.0, overlap=1.0)
         return Outcome("wrong", "the answer says that there is no path, but there is one")
     path = path_of(answer)
-    cost = path_cost(task.problem, path)
+    cost = task.problem.ground.path_cost(task.problem.start, path)
     if path[-1] != task.problem.goal:
         return stops_short(path[-1])
     if task.optimum is None:
@@ -77,4 +57,4 @@ def scope(task: Task[GridPath]) -> Scope:
     return Scope(tuple(concepts), algorithms, has_cost=task.optimum is not None)
 
 
-RULES = geo_rules("grid-path-v1", parse, replay, scope)
+RULES = geo_rules(KIND, parse, replay, scope)

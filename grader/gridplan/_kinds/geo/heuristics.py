@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, field, items
+from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.geo.shared import topics
 from gridplan._kinds.geo.shared.grid import ROOT_TWO, named, parse_cell, read_path
 from gridplan._kinds.geo.shared.ground import Ground, parse_ground
-from gridplan._kinds.geo.shared.judge import TOLERANCE, Outcome, geo_rules
+from gridplan._kinds.geo.shared.judge import Outcome, geo_rules
 from gridplan._kinds.geo.shared.rubric import Scope
 from gridplan_schema._validation import brief
 
@@ -73,7 +74,7 @@ def path_cost(ground: Ground, name: str, path: Sequence[Cell]) -> float:
     if not ground.grid.is_free(path[0]):
         raise Illegal(f"the path for {name} begins at {named(path[0])}, which is not a free cell")
     try:
-        return sum(cost for _, _, cost in ground.travel(path[0], path))
+        return ground.path_cost(path[0], path)
     except Illegal as error:
         raise Illegal(f"in the path for {name}, {error}", error.step) from None
 

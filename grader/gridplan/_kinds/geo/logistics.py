@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, field, items
+from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.geo.shared import topics
 from gridplan._kinds.geo.shared.grid import parse_cell, path_of, stops_short
 from gridplan._kinds.geo.shared.ground import Ground, parse_ground
-from gridplan._kinds.geo.shared.judge import TOLERANCE, Outcome, geo_rules, plan_outcome
+from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
 from gridplan._kinds.geo.shared.rubric import Scope
 from gridplan_schema._validation import brief
 

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, field
+from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.geo.shared import topics
-from gridplan._kinds.geo.shared.grid import Grid, named, parse_cell
+from gridplan._kinds.geo.shared.grid import Grid, named, parse_cell, parse_ends
 from gridplan._kinds.geo.shared.ground import Ground, parse_ground
-from gridplan._kinds.geo.shared.judge import TOLERANCE, Outcome, geo_rules, plan_outcome
+from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
 from gridplan._kinds.geo.shared.rubric import Scope
 from gridplan_schema._validation import brief
 
@@ -78,9 +79,7 @@ def parse(spec: Any) -> Navigation:
     grid, facing = ground.grid, COMPASS[spec["heading"]]
     if facing not in HEADINGS[grid.neighbours]:
         raise TaskError(f"spec.heading is {spec['heading']}; with 4 neighbours use N, E, S or W")
-    start, goal = (parse_cell(grid, spec[name], f"spec.{name}") for name in ("start", "goal"))
-    if start == goal:
-        raise TaskError("spec.goal is the same cell as spec.start; move it")
+    start, goal = parse_ends(grid, spec, distinct=True)
     chargers = frozenset(
         parse_cell(grid, each, f"spec.battery.chargers[{index}]")
         for index, each in enumerate(battery["chargers"])
@@ -132,7 +131,7 @@ def _run(problem: Navigation, actions: str) -> list[Cell]:
             if fault := ground.grid.step_fault(here, there):
                 raise Illegal(f"action {tick} {fault}", tick)
             if (energy := ground.cost(here, there)) is None:
-                raise Illegal(f"action {tick}, to {named(there)}, is too steep", tick)
+                raise Illegal(f"action {tick} {ground.slope_error(here, there)}", tick)
             charge -= energy
         else:
             charge = battery.after_waiting(here, charge) if action == "W" else charge - battery.turn

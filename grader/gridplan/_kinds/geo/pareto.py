@@ -105,4 +105,4 @@ def _marks(
     return sum(accuracy.values()) / size, sum(overlap.values()) / size
 
 
-RULES = geo_rules("pareto-v1", parse_criteria, replay, lambda _: _SCOPE)
+RULES = geo_rules(KIND, parse_criteria, replay, lambda _: _SCOPE)

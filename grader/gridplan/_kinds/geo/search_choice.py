@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, claimed, field
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared import topics
-from gridplan._kinds.geo.shared.grid import Grid, parse_cell, parse_grid, parse_matrix
+from gridplan._kinds.geo.shared.grid import Grid, parse_ends, parse_grid, parse_matrix
 from gridplan._kinds.geo.shared.judge import Outcome, band, geo_rules
 from gridplan._kinds.geo.shared.rubric import Scope
 from gridplan_schema._validation import brief
@@ -57,9 +56,7 @@ class SearchChoice(NamedTuple):
 
 def parse(spec: Any) -> SearchChoice:
     grid = parse_grid(spec["grid"], spec["neighbours"])
-    start, goal = (parse_cell(grid, spec[name], f"spec.{name}") for name in ("start", "goal"))
-    if start == goal:
-        raise TaskError("spec.goal is the same cell as spec.start; move it")
+    start, goal = parse_ends(grid, spec, distinct=True)
     return SearchChoice(
         grid, parse_matrix(grid, spec["cost"], "spec.cost"), start, goal, spec["weight"]
     )

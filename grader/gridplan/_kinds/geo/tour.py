@@ -35,18 +35,10 @@ def parse(spec: Any) -> Tour:
     return Tour(ground, cells[0], tuple(cells[1:]))
 
 
-def path_cost(problem: Tour, path: list[Cell]) -> float:
-    """Raises `Illegal` at the first move that breaks a rule."""
-    total = 0.0
-    # Python's own `sum` rounds floats differently from version 3.12.
-    for _, _, cost in problem.ground.travel(problem.base, path):
-        total += cost
-    return total
-
-
 def replay(task: Task[Tour], answer: Mapping[str, Any]) -> Outcome:
     problem, path = task.problem, path_of(answer)
-    cost, entered = path_cost(problem, path), set(path)
+    cost = problem.ground.path_cost(problem.base, path)
+    entered = set(path)
     if missed := [at for at in problem.sites if at not in entered]:
         count = f"{len(missed)} of the {len(problem.sites)} sites"
         return Outcome("incomplete", f"the path misses {count}, first that at {named(missed[0])}")

@@ -80,4 +80,4 @@ def scope(task: Task[Tradeoff]) -> Scope:
     return Scope(concepts, topics.WEIGHTED_SEARCH, criteria if len(criteria) > 1 else ())
 
 
-RULES = geo_rules("tradeoff-v1", parse, replay, scope)
+RULES = geo_rules(KIND, parse, replay, scope)

@@ -80,18 +80,22 @@ def read_zone(value: object) -> str:
     return found[1] + (found[2] or found[3])
 
 
+def read_zones(answer: Mapping[str, Any]) -> list[str]:
+    return list(map(read_zone, items(field(answer, "zones"), "zones")))
+
+
 def replay(task: Task[UtmPoints], answer: Mapping[str, Any]) -> Outcome:
     true, true_metres = list(map(zone, task.problem.places)), task.optimum["distance_m"]
     if true != task.optimum["zones"] or (true_metres is None) == bool(task.problem.distance_from):
         raise TaskError("optimum does not hold the zones and the distance that the spec asks for")
-    given = items(field(answer, "zones"), "zones")
+    given = read_zones(answer)
     if len(given) != len(true):
         raise Malformed(
             f"zones has {len(given)} items; it needs one for each of {len(true)} points"
         )
     faults = [
         f"point {index} is in zone {right}, not {said}"
-        for index, (said, right) in enumerate(zip(map(read_zone, given), true, strict=True), 1)
+        for index, (said, right) in enumerate(zip(given, true, strict=True), 1)
         if said != right
     ]
     quality, accuracy = 1 - len(faults) / len(true), 0.0

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._errors import TaskError
+from gridplan._grading.json_rules import TOLERANCE
 from gridplan._kinds.geo.shared import topics
-from gridplan._kinds.geo.shared.judge import TOLERANCE, geo_rules
+from gridplan._kinds.geo.shared.judge import geo_rules
 from gridplan._kinds.geo.shared.network import replay_network
 from gridplan._kinds.geo.shared.rubric import Scope
 from gridplan._kinds.geo.shared.sphere import Place, distance_km

@@ -7,10 +7,10 @@ from random import Random
 from typing import Any
 
 from gridplan import GridplanError
+from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.json_text import loads
 from gridplan._kinds.geo.grid_path import KIND, GridPath
 from gridplan._kinds.geo.shared.grid import Grid
-from gridplan._kinds.geo.shared.judge import TOLERANCE
 from gridplan_builder._kinds.geo.grid_path.maker import BASELINES
 from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs
 from gridplan_builder._kinds.geo.shared.paths import is_hard_path

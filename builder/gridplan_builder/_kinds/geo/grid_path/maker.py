@@ -12,7 +12,7 @@ from gridplan._data.views import TEXT
 from gridplan._grading.answers import Cell
 from gridplan._grading.json_text import dumps, loads
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.grid_path import GridPath, path_cost
+from gridplan._kinds.geo.grid_path import GridPath
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._kinds.geo.shared.canonical import raster_form
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
@@ -32,7 +32,6 @@ from gridplan_builder._kinds.geo.shared.grid_search import (
     move_costs,
     only_towards,
 )
-from gridplan_builder._kinds.geo.shared.map_views import map_text
 from gridplan_builder._kinds.geo.shared.paths import (
     difficulty_by_moves,
     on_grid,
@@ -42,18 +41,19 @@ from gridplan_builder._kinds.geo.shared.paths import (
     path_submission,
     squared_distance,
 )
+from gridplan_builder._kinds.geo.shared.reasoning import settling
 from gridplan_builder._kinds.geo.shared.text import (
     PATH_FIELD,
     ROUNDING,
     closing_text,
     ground_layers,
     land_cover_rules,
+    map_text,
     move_rules,
     opening,
     relief_rules,
     slope_limits,
 )
-from gridplan_builder._kinds.geo.shared.working import settling
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution, Working
 from gridplan_builder._tasks.search import (
     SearchProblem,
@@ -73,7 +73,11 @@ NO_PATH = Solution(None, dumps({"path": None}))
 
 def solve(problem: GridPath) -> Solution:
     path = GridGraph(move_costs(problem.ground)).path(problem.start, problem.goal)
-    return NO_PATH if path is None else path_solution(path, path_cost(problem, path))
+    return (
+        NO_PATH
+        if path is None
+        else path_solution(path, problem.ground.path_cost(problem.start, path))
+    )
 
 
 def prompt(problem: GridPath, view: str = TEXT) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import product
 from random import Random
 from typing import Any, NamedTuple
 
@@ -159,7 +160,7 @@ def propose_obstacles(seed: int, difficulty: int, blocked: bool = False) -> Spec
         return spec
     if not accept(twin := parse(spec), solve(twin)):
         return None
-    cells = ((row, column) for row in range(size) for column in range(size))
+    cells = product(range(size), range(size))
     walls = [at for at in cells if rows[at[0]][at[1]] == WALL and at not in closed.gates]
     if len(walls) < len(gates):
         return None

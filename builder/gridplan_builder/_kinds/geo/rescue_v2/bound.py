@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_builder._kinds.geo.victims.schedule import Schedule
+from gridplan_builder._kinds.geo.victims import Schedule
 
 # With fewer victims the solver is quicker alone, and a longer clock makes the table too slow.
 MIN_VICTIMS, MAX_TICKS = 40, 1000

@@ -11,16 +11,18 @@ from gridplan_builder._kinds.geo.rescue import MAKER as FIRST_VERSION
 from gridplan_builder._kinds.geo.rescue import NOBODY_TO_SAVE
 from gridplan_builder._kinds.geo.rescue_v2.solver import best_order
 from gridplan_builder._kinds.geo.shared.paths import path_solution
-from gridplan_builder._kinds.geo.victims.heuristics import (
-    Order,
+from gridplan_builder._kinds.geo.tour.heuristics import Order
+from gridplan_builder._kinds.geo.victims import (
     Planner,
+    Schedule,
     best_insertion,
     greedy,
     improved,
+    most_urgent,
+    nearest,
     time_for_two_values,
     time_for_value,
 )
-from gridplan_builder._kinds.geo.victims.schedule import Schedule, most_urgent, nearest
 from gridplan_builder._tasks.maker import Solution
 
 VICTIMS_BY_DIFFICULTY = (4, 8, 16, 32)

@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridplan_builder._kinds.geo.tour.heuristics import Costs, iterated_search
-from gridplan_builder._kinds.geo.tour.legs import (
+from gridplan_builder._kinds.geo.tour.solver import (
     DOUBT,
     INFEASIBLE,
+    MAX_KICKS,
     SLIGHT,
     Group,
     Legs,
     highs_options,
 )
-from gridplan_builder._kinds.geo.tour.solver import MAX_KICKS
 
 NEAREST = 8
 # Maximum flows are found in whole numbers, and a cut that is broken by less is not added.

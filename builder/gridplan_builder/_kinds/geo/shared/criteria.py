@@ -23,7 +23,6 @@ from gridplan_builder._kinds.geo.shared.grid_search import (
     move_costs,
     towards,
 )
-from gridplan_builder._kinds.geo.shared.map_views import Layers, map_text
 from gridplan_builder._kinds.geo.shared.paths import on_grid
 from gridplan_builder._kinds.geo.shared.random_maps import (
     Spec,
@@ -31,7 +30,7 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     obstacles,
     smooth_field,
 )
-from gridplan_builder._kinds.geo.shared.text import move_rules, opening
+from gridplan_builder._kinds.geo.shared.text import Layers, map_text, move_rules, opening
 from gridplan_builder._tasks.search import SearchProblem, too_large
 
 SHADE = "#dba39a"

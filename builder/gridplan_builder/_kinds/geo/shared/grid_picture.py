@@ -1,8 +1,9 @@
 """Grids and the paths on them as scenes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from gridplan._grading.answers import Cell, Malformed, read_object
 from gridplan._grading.rules import P
@@ -19,10 +20,10 @@ from gridplan_builder._drawing.scene import (
     Square,
     blend,
 )
-from gridplan_builder._kinds.geo.shared.map_views import Layers
-from gridplan_builder._kinds.geo.shared.text import ground_layers, slope_limits
+from gridplan_builder._kinds.geo.shared.text import Layers, ground_layers, slope_limits
 from gridplan_builder._tasks.maker import Attempt, Views
 
+T = TypeVar("T")
 Reader = Callable[[Mapping[str, Any]], Sequence[Cell]]
 """An answer's object to the cells that it visits, one a move. It may raise `Malformed`."""
 
@@ -82,12 +83,12 @@ def end_markers(start: Cell, goal: Cell) -> list[Marker]:
     return [Marker(start, START, "S"), Marker(goal, GOAL, "G")]
 
 
-def cells_of(submission: str, read: Reader = path_of) -> list[Cell]:
-    """The cells that a submission visits; none if it cannot be read."""
+def read_attempt(attempt: Attempt | None, read: Callable[[Mapping[str, Any]], T]) -> T | None:
+    """What `read` finds in the attempt's answer, or `None` if there is none or it is malformed."""
     try:
-        return list(read(read_object(submission)))
+        return read(read_object(attempt.submission)) if attempt else None
     except Malformed:
-        return []
+        return None
 
 
 def as_far_as_legal(grid: Grid, path: Sequence[Cell], attempt: Attempt) -> list[Cell]:
@@ -102,9 +103,9 @@ def with_paths(
     scene: Scene, grid: Grid, answer: str, attempt: Attempt | None, read: Reader = path_of
 ) -> Scene:
     """`scene` with the row's answer, the attempt's path and the place where that fails."""
-    best = cells_of(answer, read)
-    scene = replace(scene, optimal=[best] if best else [])
-    if attempt is None or not (path := cells_of(attempt.submission, read)):
+    with suppress(Malformed):  # The answer may be that there is no path.
+        scene = replace(scene, optimal=[read(read_object(answer))])
+    if attempt is None or not (path := read_attempt(attempt, read)):
         return scene
     plan = as_far_as_legal(grid, path, attempt)
     failed = attempt.grade.verdict in ("illegal", "incomplete")

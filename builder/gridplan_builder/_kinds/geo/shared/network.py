@@ -1,13 +1,12 @@
 """What `roadmap-v1` and `waypoints-v1` share: a network of numbered points."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import combinations, pairwise, takewhile
 from random import Random
 from typing import Any
 
-from gridplan._grading.answers import Malformed, read_object
+from gridplan._grading.answers import read_object
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.network import Network, read_points
@@ -25,6 +24,7 @@ from gridplan_builder._drawing.scene import (
     Square,
     blend,
 )
+from gridplan_builder._kinds.geo.shared.grid_picture import read_attempt
 from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._tasks.maker import Attempt, Solution
@@ -186,12 +186,9 @@ def network_scene(
     legs = [(a, b) for a, joined in enumerate(legs_of(network)) for b in joined if a < b]
     lines = [Line([spots[a], spots[b]], _LEG) for a, b in legs if len(legs) <= MAX_LEGS_DRAWN]
 
-    plan: list[int] = []
-    if attempt:
-        with suppress(Malformed):
-            plan = read_points(read_object(attempt.submission))
-        if attempt.grade.verdict == "illegal":
-            plan = plan[: int(attempt.grade.metrics["failed_step"]) + 1]
+    plan = read_attempt(attempt, read_points) or []
+    if attempt and attempt.grade.verdict == "illegal":
+        plan = plan[: int(attempt.grade.metrics["failed_step"]) + 1]
     route = [spots[each] for each in takewhile(range(network.size).__contains__, plan)]
     failed = attempt and attempt.grade.verdict in ("illegal", "incomplete")
     colours = {network.start: START, network.goal: GOAL}

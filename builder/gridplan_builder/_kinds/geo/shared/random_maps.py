@@ -181,7 +181,7 @@ def regions(free: list[Cell]) -> list[list[Cell]]:
     return sorted(found, key=len, reverse=True)
 
 
-def painted(rows: list[str], cells: list[Cell], letter: str) -> list[str]:
+def painted(rows: Sequence[str], cells: list[Cell], letter: str) -> list[str]:
     rows = list(rows)
     for row, column in cells:
         rows[row] = rows[row][:column] + letter + rows[row][column + 1 :]

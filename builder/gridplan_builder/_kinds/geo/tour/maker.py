@@ -1,37 +1,50 @@
-"""`tour-v1`: its answer, prompt, baselines and picture."""
+"""`tour-v1`: its answer, prompt, baselines, picture and reasoning trace."""
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import permutations
 from random import Random
 
 import numpy as np
 
 from gridplan import TaskError
 from gridplan._data.views import TEXT
+from gridplan._grading.answers import read_object
+from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.tour import Tour, path_cost
+from gridplan._kinds.geo.shared.grid import path_of
+from gridplan._kinds.geo.tour import Tour
 from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
 from gridplan_builder._kinds.geo.shared.canonical import ground_form
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import ground_scene, ground_views, with_paths
 from gridplan_builder._kinds.geo.shared.grid_search import Stops, stops_of
-from gridplan_builder._kinds.geo.shared.map_views import cell_text
 from gridplan_builder._kinds.geo.shared.paths import path_solution
-from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text, ground_text
+from gridplan_builder._kinds.geo.shared.reasoning import (
+    cost_table,
+    numbering,
+    round_trip_name,
+    stops_met,
+)
+from gridplan_builder._kinds.geo.shared.text import ROUNDING, cell_text, closing_text, ground_text
 from gridplan_builder._kinds.geo.tour.heuristics import (
     Costs,
     Order,
+    cost_of,
+    exchanges,
     improved,
     insertion,
     nearest_neighbour,
 )
 from gridplan_builder._kinds.geo.tour.solver import cheapest_order
-from gridplan_builder._kinds.geo.tour.working import working
-from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution, Working
+from gridplan_builder._tasks.worked import figure
 
 SITES_BY_DIFFICULTY = (4, 8, 16, 32)
+# A reasoning trace lists every order, or a table of costs, only up to these sizes.
+MAX_SITES_ENUMERATED, MAX_STOPS_IN_TABLE = 4, 18
 
 
 def stops(problem: Tour) -> Stops:
@@ -46,7 +59,7 @@ def solve(problem: Tour) -> Solution:
             "move it, or open a way to it"
         )
     path = stops(problem).round_trip(cheapest_order(costs)[1:])
-    return path_solution(path, path_cost(problem, path))
+    return path_solution(path, problem.ground.path_cost(problem.base, path))
 
 
 def prompt(problem: Tour, view: str = TEXT) -> str:
@@ -109,6 +122,41 @@ def picture(task: Task[Tour], attempt: Attempt | None) -> Scene:
     notes = [f"S: base; X: {len(problem.sites)} sites; the cheapest tour costs {task.optimum}"]
     scene = ground_scene(problem.ground, _markers(problem), notes)
     return with_paths(scene, problem.ground.grid, task.answer, attempt)
+
+
+def working(task: Task[Tour]) -> Working:
+    problem = task.problem
+    numbered = stops(problem)
+    costs, few = numbered.costs, len(problem.sites) <= MAX_SITES_ENUMERATED
+    best = round_trip_name(stops_met(numbered, path_of(read_object(task.answer))))
+    tried = _every_order(costs) if few else _local_search(costs, task.optimum)
+    proof = (
+        "That is the least of all the orders."
+        if few
+        else "An integer program, not shown here, proves that no tour is cheaper."
+    )
+    return Working(
+        numbering(numbered),
+        (step for part in (cost_table(numbered, MAX_STOPS_IN_TABLE), tried) for step in part),
+        f"I take {best}, which costs {figure(task.optimum)}. {proof}",
+    )
+
+
+def _every_order(costs: Costs) -> Iterator[str]:
+    for order in permutations(range(1, len(costs))):
+        yield f"{round_trip_name(order)} costs {figure(cost_of(costs, [0, *order]))}."
+
+
+def _local_search(costs: Costs, optimum: float) -> Iterator[str]:
+    bound = (costs + np.diag([np.inf] * len(costs))).min(axis=1).sum()
+    yield f"Each stop must be left, so a tour costs at least its cheapest exits: {figure(bound)}."
+    orders = [first := nearest_neighbour(costs), *exchanges(costs, first)]
+    for order in orders:
+        how = "Nearest neighbour" if order is first else "Exchange"
+        yield f"{how}: {round_trip_name(order[1:])} costs {figure(cost_of(costs, order))}."
+    yield "No reversed stretch or moved run of up to three stops improves on that."
+    if cost_of(costs, orders[-1]) > optimum + TOLERANCE:
+        yield "A longer search, not shown here, does."
 
 
 FILTERS: Mapping[str, Callable[[Costs], Order]] = {

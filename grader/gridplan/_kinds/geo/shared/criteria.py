@@ -6,7 +6,7 @@ from typing import Any
 
 from gridplan._grading.answers import Cell
 from gridplan._grading.prose import Topic
-from gridplan._kinds.geo.shared.grid import Grid, parse_cell, parse_grid, parse_matrix
+from gridplan._kinds.geo.shared.grid import Grid, parse_ends, parse_grid, parse_matrix
 
 DISTANCE = "distance"
 # Canonical forms list tables in this order, so it never changes.
@@ -38,7 +38,6 @@ def parse_criteria(spec: Any) -> CriteriaGrid:
     grid = parse_grid(spec["grid"])
     return CriteriaGrid(
         grid,
-        parse_cell(grid, spec["start"], "spec.start"),
-        parse_cell(grid, spec["goal"], "spec.goal"),
+        *parse_ends(grid, spec),
         {name: parse_matrix(grid, spec[name], f"spec.{name}") for name in CRITERIA if name in spec},
     )

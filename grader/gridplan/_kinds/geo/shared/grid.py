@@ -92,11 +92,11 @@ def step_length(here: Cell, there: Cell) -> float:
     return 1 if here[0] == there[0] or here[1] == there[1] else ROOT_TWO
 
 
-def parse_grid(rows: Sequence[str], neighbours: int = 4, name: str = "spec.grid") -> Grid:
+def parse_grid(rows: Sequence[str], neighbours: int = 4) -> Grid:
     for index, row in enumerate(rows):
         if len(row) != len(rows[0]):
             raise TaskError(
-                f"{name}[{index}] has {len(row)} cells and the first row has {len(rows[0])}; "
+                f"spec.grid[{index}] has {len(row)} cells and the first row has {len(rows[0])}; "
                 "all rows must be of one length"
             )
     return Grid(tuple(rows), neighbours)
@@ -113,6 +113,13 @@ def parse_cell(grid: Grid, value: Any, name: str) -> Cell:
     if not grid.is_free(at):
         raise TaskError(f"{name} is {list(at)}, a wall; it must be a free cell")
     return at
+
+
+def parse_ends(grid: Grid, spec: Any, distinct: bool = False) -> tuple[Cell, Cell]:
+    start, goal = (parse_cell(grid, spec[name], f"spec.{name}") for name in ("start", "goal"))
+    if distinct and start == goal:
+        raise TaskError("spec.goal is the same cell as spec.start; move it")
+    return start, goal
 
 
 def parse_matrix(grid: Grid, rows: Sequence[Sequence[T]], name: str) -> Sequence[Sequence[T]]:

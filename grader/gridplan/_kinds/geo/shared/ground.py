@@ -142,8 +142,24 @@ class Ground:
         """Each move's number, end and cost. Raises `Illegal` on reaching a bad one."""
         for move, here, there in walk(self.grid, start, path):
             if (cost := self.cost(here, there)) is None:
-                raise Illegal(f"move {move}, to {named(there)}, is too steep", move)
+                raise Illegal(f"move {move} {self.slope_error(here, there)}", move)
             yield move, there, cost
+
+    def path_cost(self, start: Cell, path: Sequence[Cell]) -> float:
+        """The sum of the moves' costs. Raises `Illegal` at the first move that breaks a rule."""
+        total = 0.0
+        # The built-in `sum` rounds floats differently from Python 3.12 on.
+        for _, _, cost in self.travel(start, path):
+            total += cost
+        return total
+
+    def slope_error(self, here: Cell, there: Cell) -> str:
+        """For a step that is too steep, the words that follow "move 3"."""
+        assert self.elevation
+        run, rise = self.elevation.run_and_rise(here, there)
+        limit = self.elevation.max_slope_up if rise > 0 else self.elevation.max_slope_down
+        way = "climbs" if rise > 0 else "descends"
+        return f"{way} to {named(there)} at a slope of {abs(rise) / run:.6g}; the limit is {limit}"
 
     def concepts(self) -> tuple[Topic, ...]:
         """What an explanation of a route across this ground would mention."""

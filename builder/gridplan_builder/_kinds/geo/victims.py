@@ -1,0 +1,211 @@
+"""What both versions of the rescue share: numbered stops, heuristic plans and a reasoning trace."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from gridplan._grading.answers import read_object
+from gridplan._grading.json_rules import TOLERANCE
+from gridplan._grading.rules import Task
+from gridplan._kinds.geo.rescue import Rescue, in_time
+from gridplan._kinds.geo.shared.grid import path_of
+from gridplan_builder._kinds.geo.shared.grid_search import stops_of
+from gridplan_builder._kinds.geo.shared.reasoning import cost_table, numbering, round_trip_name
+from gridplan_builder._kinds.geo.tour.heuristics import Costs, Order
+from gridplan_builder._tasks.maker import Working
+from gridplan_builder._tasks.worked import figure, listed
+
+# A reasoning trace lists every order, or a table of costs, only up to these sizes.
+MAX_ORDERS_ENUMERATED, MAX_STOPS_IN_TABLE = 40, 14
+
+
+class State(NamedTuple):
+    at: int
+    time: float
+    open: Sequence[int]
+    """The victims who can still be saved."""
+
+
+class Schedule:
+    """Stop 0 is the base, and the victims follow in their order."""
+
+    def __init__(self, problem: Rescue) -> None:
+        self.stops = stops_of(problem.ground, (problem.base, *problem.victims))
+        costs, victims = self.stops.costs, problem.victims.values()
+        self.values = [0, *(each.value for each in victims)]
+        self.deadlines = [problem.time_limit, *(each.deadline for each in victims)]
+        self.travel: list[list[float]] = costs.tolist()
+        # Half of the rules' tolerance is left for adding the same moves in another order.
+        self.due = np.minimum(self.deadlines, problem.time_limit - costs[:, 0]) + TOLERANCE / 2
+        """When one must reach a stop at the latest, to save its victim and still get back."""
+        self.latest: list[list[float]] = np.maximum(self.due - costs, -1).tolist()
+        """When one must leave a stop for another at the latest."""
+        self.start = self.after(State(0, 0, range(len(costs))), 0)
+
+    def after(self, state: State, stop: int) -> State:
+        time, latest = state.time + self.travel[state.at][stop], self.latest[stop]
+        return State(stop, time, [k for k in state.open if k != stop and time <= latest[k]])
+
+    def greedy(self, state: State, rank: "Rank") -> list[int]:
+        """Always to the victim who ranks lowest of those who can still be saved."""
+        order = []
+        while state.open:
+            order.append(min(state.open, key=partial(rank, self, state)))
+            state = self.after(state, order[-1])
+        return order
+
+    def return_time(self, order: Sequence[int]) -> float | None:
+        """`None` if the order misses a deadline or the time limit."""
+        at, time = 0, 0.0
+        for victim in order:
+            if time > self.latest[at][victim]:
+                return None
+            at, time = victim, time + self.travel[at][victim]
+        return time + self.travel[at][0]
+
+    def value(self, order: Sequence[int]) -> int:
+        return sum(self.values[each] for each in order)
+
+
+Rank = Callable[[Schedule, State, int], float]
+Planner = Callable[[Schedule], Order]
+
+
+def nearest(schedule: Schedule, state: State, victim: int) -> float:
+    return schedule.travel[state.at][victim]
+
+
+def most_urgent(schedule: Schedule, _: State, victim: int) -> float:
+    return schedule.deadlines[victim]
+
+
+def greedy(rank: Rank) -> Planner:
+    return lambda schedule: schedule.greedy(schedule.start, rank)
+
+
+def time_for_value(schedule: Schedule, state: State, victim: int) -> float:
+    return schedule.travel[state.at][victim] / schedule.values[victim]
+
+
+def time_for_two_values(schedule: Schedule, state: State, victim: int) -> float:
+    first, onward = schedule.travel[state.at][victim], schedule.travel[victim]
+    values = schedule.values
+    return min(
+        (
+            (first + onward[each]) / (values[victim] + values[each])
+            for each in schedule.after(state, victim).open
+        ),
+        default=time_for_value(schedule, state, victim),
+    )
+
+
+def _with_one_more(schedule: Schedule, order: Order) -> Costs:
+    """The time of return with each stop put at each place: infinite if anyone is then late."""
+    costs, stops = schedule.stops.costs, np.array([0, *order, 0])
+    before, after = stops[:-1], stops[1:]
+    legs = costs[before, after]
+    arrivals = legs.cumsum()
+    spare = np.minimum.accumulate((schedule.due[after] - arrivals)[::-1])[::-1]
+    out = costs[before].T
+    delay = out + costs[:, after] - legs
+    fits = (arrivals - legs + out <= schedule.due[:, None]) & (delay <= spare)
+    fits[before] = False
+    return np.where(fits, arrivals[-1] + delay, np.inf)
+
+
+def best_insertion(schedule: Schedule) -> Order:
+    """Adds, wherever they fit, the victims who bring the most value for the time that they add."""
+    order, back, values = list[int](), 0.0, np.maximum(schedule.values, 1)[:, None]
+    while (times := _with_one_more(schedule, order)).min() < np.inf:
+        victim, place = divmod(int(((times - back) / values).argmin()), len(order) + 1)
+        order.insert(place, victim)
+        back = times[victim, place]
+    return order
+
+
+def _changes(schedule: Schedule, order: Order) -> Iterator[Order]:
+    """One victim added, exchanged for another or moved (Or-opt), or a stretch reversed (2-opt)."""
+    values = np.array(schedule.values)
+    for rest in (order, *(order[:at] + order[at + 1 :] for at in range(len(order)))):
+        times = _with_one_more(schedule, rest)
+        soonest = times.min(axis=1)
+        victim = int(np.lexsort((soonest, -values * (soonest < np.inf)))[0])
+        if soonest[victim] < np.inf:
+            place = int(times[victim].argmin())
+            yield [*rest[:place], victim, *rest[place:]]
+    stops = [0, *order, 0]
+    table = schedule.stops.costs[np.ix_(stops, stops)]
+    legs, inner = table.diagonal(1), table[1:-1, 1:-1]
+    # The last terms stand for the stretch itself, which is dearer one way.
+    added = table[:-2, 1:-1] + table[1:-1, 2:] - legs[:-1, None] - legs[1:] + inner.T - inner
+    for first, last in np.argwhere(np.triu(added < 0, 1)).tolist():
+        yield order[:first] + order[first : last + 1][::-1] + order[last + 1 :]
+
+
+def improved(plan: Planner) -> Planner:
+    """Takes changes that save more, or as much in less time, for as long as there is one."""
+
+    def search(schedule: Schedule) -> Order:
+        def rank(order: Order) -> tuple[int, float]:
+            time = schedule.return_time(order)
+            return (-1, 0) if time is None else (schedule.value(order), -round(time, 7))
+
+        order = plan(schedule)
+        while rank(better := max(_changes(schedule, order), key=rank, default=order)) > rank(order):
+            order = better
+        return order
+
+    return search
+
+
+def working(task: Task[Rescue]) -> Working:
+    schedule = Schedule(task.problem)
+    orders = list(islice(_full_orders(schedule, schedule.start, []), MAX_ORDERS_ENUMERATED + 1))
+    if len(orders) <= MAX_ORDERS_ENUMERATED:
+        tries = [("", order) for order in orders]
+        heading = "These are all the orders that meet their deadlines and leave time for no more:"
+        proof = "No order saves more."
+    else:
+        ranks = {
+            "Nearest": nearest,
+            "Most urgent": most_urgent,
+            "Best value for time": time_for_value,
+        }
+        tries = [(f"{k} first: ", schedule.greedy(schedule.start, v)) for k, v in ranks.items()]
+        tries.append(("Best insertion: ", best_insertion(schedule)))
+        heading = "The orders are too many to list, so I try some rules."
+        proof = "An exact search, not shown here, found this plan and proves that none saves more."
+    steps = (
+        f"{rule}{round_trip_name(order)} saves {schedule.value(order)} "
+        f"and is back at {figure(schedule.return_time(order) or 0)}."
+        for rule, order in tries
+    )
+    return Working(
+        numbering(schedule.stops),
+        chain(cost_table(schedule.stops, MAX_STOPS_IN_TABLE), [heading], steps),
+        f"{_timeline(task)} {proof}",
+    )
+
+
+def _full_orders(schedule: Schedule, state: State, order: Order) -> Iterator[Order]:
+    if not state.open:
+        yield order
+    for victim in state.open:
+        yield from _full_orders(schedule, schedule.after(state, victim), [*order, victim])
+
+
+def _timeline(task: Task[Rescue]) -> str:
+    problem, time, saved = task.problem, 0.0, dict[int, str]()
+    numbers = {cell: number for number, cell in enumerate(problem.victims, 1)}
+    for _, cell, cost in problem.ground.travel(problem.base, path_of(read_object(task.answer))):
+        time += cost
+        if (victim := problem.victims.get(cell)) and in_time(time, victim.deadline):
+            visit = f"{numbers[cell]} at {figure(time)} (due {figure(victim.deadline)})"
+            saved.setdefault(numbers[cell], visit)
+    return (
+        f"My plan reaches {listed(saved.values())}. It saves {task.optimum} and is back at "
+        f"{figure(time)}, within the limit of {figure(problem.time_limit)}."
+    )

@@ -1,1 +1,0 @@
-"""What both versions of the rescue share: its numbered stops, quick plans and a worked solution."""
