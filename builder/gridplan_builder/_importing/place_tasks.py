@@ -110,7 +110,7 @@ def _waypoints(rng: Random, atlas: Atlas) -> Any:
         solution = shortest_route(flight)
         if solution and is_hard_network(waypoints.KIND, flight, solution):
             return spec
-        if (rank := bool(flight.leg_fault(flight.start, flight.goal))) > best_rank:
+        if (rank := bool(flight.leg_error(flight.start, flight.goal))) > best_rank:
             best, best_rank = spec, rank
     return best
 

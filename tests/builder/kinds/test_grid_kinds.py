@@ -68,7 +68,7 @@ def test_grass_surfaces(reference):
         else:
             spec["terrain"] = {"cost": surface["grid"], "charge": "mean"}
         crossing = parse(spec | {"goal": surface["start"]})
-        least = GridGraph(move_costs(crossing.ground)).least([crossing.start])[0]
+        least = GridGraph(move_costs(crossing.ground)).distances([crossing.start])[0]
         assert least == pytest.approx(np.array(surface["cumulative"]), abs=1e-6)
         for goal, cost in list(np.ndenumerate(surface["cumulative"]))[::11]:
             assert optimum("grid-path-v1", spec | {"goal": goal}) == pytest.approx(cost, abs=1e-6)

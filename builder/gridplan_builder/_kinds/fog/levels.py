@@ -14,9 +14,9 @@ from gridplan_builder._sampling.levels import Range, in_share, level_stratum
 from gridplan_builder._sampling.seeds import share_of_seed
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 
-# A budget that one order of ties meets by luck would not be fair to another.
+# The budget must suffice under both tie-breaking orders, so that meeting it takes no luck.
 TIE_ORDERS = "UDLR", "RLDU"
-# The one that most often arrives comes first. Where a greedy walker arrives, so does a backing one.
+# The filter that succeeds most often comes first, to reject a draw early.
 FILTERS = {
     name: WALKERS[name]
     for name in ("backing walker", "best backing walker", "best wall follower", "greedy walker")

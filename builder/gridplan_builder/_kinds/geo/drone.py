@@ -22,9 +22,9 @@ from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, squares
 from gridplan_builder._kinds.geo.shared.grid_search import (
     Costs,
     GridGraph,
-    ahead,
-    counting_moves,
     only_towards,
+    shifted,
+    unit_costs,
 )
 from gridplan_builder._kinds.geo.shared.jacksboro import jacksboro_share, jacksboro_window
 from gridplan_builder._kinds.geo.shared.paths import (
@@ -51,7 +51,7 @@ from gridplan_builder._tasks.search import SearchProblem, greedy_walk
 
 
 def airspace(problem: Drone) -> NDArray[np.bool_]:
-    """Where the drone may be, by row, column and layer: the grader's `fault` for all at once."""
+    """Where the drone may be, by row, column and layer. It mirrors `Drone.position_error`."""
     ground = np.array(problem.ground, float)[..., None]
     allowed: NDArray[np.bool_] = problem.clears(np.array(problem.altitudes, float), ground)
     for zone in problem.zones:
@@ -65,7 +65,7 @@ def flight_costs(problem: Drone) -> Costs:
         move: np.where(
             allowed & beyond, [problem.move_cost(each, each + move[2]) for each in layers], np.inf
         )
-        for move, beyond in zip(MOVES, ahead(allowed, MOVES), strict=True)
+        for move, beyond in zip(MOVES, shifted(allowed, MOVES), strict=True)
     }
 
 
@@ -119,7 +119,7 @@ def prompt(problem: Drone) -> str:
 
 
 def canonical(problem: Drone) -> str:
-    """Ground, clearance and zones count only through the positions that they leave open."""
+    """Only the allowed positions matter, not the ground, clearance or zones that define them."""
     open_layers = airspace(problem) @ (1 << np.arange(len(problem.altitudes)))
     rules = problem.move_costs, problem.climb_cost, problem.descent_cost
     # Between ends in one layer a flight climbs as often as it descends.
@@ -131,7 +131,7 @@ def canonical(problem: Drone) -> str:
 def _graph(problem: Drone) -> SearchProblem[Position]:
     def neighbours(at: Position) -> list[Position]:
         near = ((at[0] + down, at[1] + right, at[2] + up) for down, right, up in MOVES)
-        return [each for each in near if not problem.fault(each)]
+        return [each for each in near if not problem.position_error(each)]
 
     return SearchProblem(problem.start, problem.goal, neighbours, squared_distance)
 
@@ -157,7 +157,7 @@ def stay_low(problem: Drone) -> str:
     return _best(problem, flight_costs(replace(problem, climb_cost=1e12)))
 
 
-def over_the_top(problem: Drone) -> str:
+def fly_high(problem: Drone) -> str:
     """Makes its level moves in the top layer wherever it can."""
     costs = (1e12,) * (len(problem.altitudes) - 1) + problem.move_costs[-1:]
     return _best(problem, flight_costs(replace(problem, move_costs=costs)))
@@ -216,11 +216,11 @@ def picture(task: Task[Drone], attempt: Attempt | None) -> Scene:
 FILTERS: Mapping[str, Policy[Drone]] = {
     "head for the goal": path_baseline(_graph, greedy_walk),
     "ignore height": ignore_height,
-    "over the top": over_the_top,
+    "over the top": fly_high,
     "stay low": stay_low,
     "ignore no-fly zones": ignore_zones,
     "never turn away": never_turn_away,
-    "fewest steps": lambda problem: _best(problem, counting_moves(flight_costs(problem))),
+    "fewest steps": lambda problem: _best(problem, unit_costs(flight_costs(problem))),
 }
 
 MAKER = Maker(
@@ -247,7 +247,7 @@ MIN_GAP = 15
 def flight_spec(
     rng: Random, ground: Sequence[Sequence[int]], layers: int, zones: int
 ) -> Spec | None:
-    """Ends in the lowest layer, and ground between them that only the top layer clears."""
+    """The start and the goal are in the lowest layer. Only the top one clears the ridge between."""
     size, clearance = len(ground), rng.choice((20, 25, 30, 40, 50))
     grid = Grid((FREE * size,) * size)
 
@@ -264,7 +264,7 @@ def flight_spec(
     boxes = [box for _ in range(zones) if (box := _zone(rng, size, layers, *ends))]
     if not boxes or gap < MIN_GAP:
         return None
-    # The lowest layer is dear and the cheapest may be any other, so no one height is safe.
+    # The lowest layer is the most expensive. Any other may be the cheapest, so no fixed rule wins.
     costs = [rng.randint(7, 10), *rng.sample(range(1, 7), layers - 1)]
     return {
         "ground": ground,

@@ -66,7 +66,7 @@ def prompt(problem: GreatCircle) -> str:
 
 
 def canonical(problem: GreatCircle) -> str:
-    """The ends keep their order, as the way back begins on another bearing."""
+    """The start and the goal keep their order, since the way back has another bearing."""
     return str(min(mirrored(problem)))
 
 
@@ -119,13 +119,11 @@ def picture(task: Task[GreatCircle], attempt: Attempt | None) -> Scene:
     return replace(scene, plan=plan, failure=None if attempt.grade.success else plan[-1][-1])
 
 
-def working(task: Task[GreatCircle]) -> Working:
+def reasoning_trace(task: Task[GreatCircle]) -> Working:
     start, goal = task.problem
     lat1, lat2 = math.radians(start.latitude), math.radians(goal.latitude)
-    dlon, angle = (
-        math.radians(goal.longitude - start.longitude),
-        distance_km(start, goal) / EARTH_RADIUS_KM,
-    )
+    dlon = math.radians(goal.longitude - start.longitude)
+    angle = distance_km(start, goal) / EARTH_RADIUS_KM
     y = math.sin(dlon) * math.cos(lat2)
     x = math.cos(lat1) * math.sin(lat2) - math.sin(lat1) * math.cos(lat2) * math.cos(dlon)
     return Working(
@@ -141,7 +139,7 @@ def working(task: Task[GreatCircle]) -> Working:
 
 MAKER = Maker(
     solve=solve,
-    working=working,
+    working=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

@@ -27,10 +27,10 @@ from gridplan_builder._drawing.scene import GOAL, Marker, Scene
 from gridplan_builder._kinds.geo.shared.canonical import ground_form
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import (
-    as_far_as_legal,
     ground_scene,
     ground_views,
     read_attempt,
+    up_to_illegal_move,
 )
 from gridplan_builder._kinds.geo.shared.grid_search import costs_to, links, path_through
 from gridplan_builder._kinds.geo.shared.paths import on_grid, squared_distance
@@ -152,7 +152,7 @@ def picture(task: Task[HeuristicSet], attempt: Attempt | None) -> Scene:
         try:
             cost = path_cost(problem.ground, name, path)
         except Illegal:
-            plan.append(as_far_as_legal(problem.ground.grid, path, attempt))
+            plan.append(up_to_illegal_move(problem.ground.grid, path, attempt))
             return replace(scene, plan=plan, failure=plan[-1][-1])
         plan.append(path)
         if path[-1] != problem.goal:
@@ -188,17 +188,17 @@ MAKER = Maker(
 
 # Height, width and neighbours.
 MAPS = ((4, 5, 4), (6, 6, 4), (7, 7, 8), (8, 9, 4), (10, 10, 8))
-# Whether each of three heuristics is admissible. Each is so in half of the patterns.
+# Which of three heuristics are admissible. Each is admissible in half of the patterns.
 PATTERNS = [each for each in product((True, False), repeat=3) if any(each) and not all(each)]
 
 
 def propose(pattern: tuple[bool, ...], seed: int, difficulty: int) -> Any:
-    """Each scale lies at least 3% to one side of the greatest that is admissible on the map."""
+    """Each scale is at least 3% above or below the largest admissible one."""
     rng, (height, width, neighbours) = Random(seed), MAPS[difficulty - 1]
     rows, low = obstacles(rng, height, width, 0.15, 3), rng.randint(1, 4)
     cost = patches(rng, height, width, [low, low + 1, low + 3, low + 5], 2)
     goal = rng.choice(Grid(tuple(rows)).free_cells())
-    # A dear goal keeps the counterexamples away from the cells next to it.
+    # An expensive goal keeps the counterexamples away from the cells next to it.
     cost[goal[0]][goal[1]] = low + 5
     spec = {"grid": rows, "neighbours": neighbours, "terrain": {"cost": cost, "charge": "entered"}}
     costs = costs_to(parse_ground(spec), goal)
@@ -215,7 +215,7 @@ def propose(pattern: tuple[bool, ...], seed: int, difficulty: int) -> Any:
     return spec | {"goal": list(goal), "heuristics": listed}
 
 
-# The kinds of the tier `algorithms` each weigh 12 in a difficulty.
+# In the tier `algorithms`, each kind's weights add up to 12 for each difficulty.
 STRATA = [
     Stratum(
         KIND,

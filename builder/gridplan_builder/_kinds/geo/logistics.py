@@ -30,7 +30,7 @@ State = tuple[frozenset[str], str]
 
 
 def _allowed(problem: Logistics, served: Sequence[str]) -> list[str]:
-    return [name for name in problem.stops if not problem.stop_fault(served, name)]
+    return [name for name in problem.stops if not problem.stop_error(served, name)]
 
 
 def best_order(problem: Logistics) -> tuple[float, list[str]] | None:
@@ -118,7 +118,7 @@ def prompt(problem: Logistics, view: str = TEXT) -> str:
 
 
 def canonical(problem: Logistics) -> str:
-    """An order's two ends are tied by its terms and by the rows and columns between them."""
+    """An order's pickup and delivery are paired by their load, window and distance apart."""
     marks: list[tuple[object, ...]] = [(*problem.depot, 0)]
     for pickup, drop in _orders(problem):
         apart = sorted(abs(here - there) for here, there in zip(pickup.at, drop.at, strict=True))
@@ -128,7 +128,7 @@ def canonical(problem: Logistics) -> str:
 
 
 def _greedy(problem: Logistics, rank: Callable[[Stop, str], float]) -> str:
-    """Always to the permitted stop that ranks lowest from the last one."""
+    """Goes to the allowed stop with the lowest rank, until none is left."""
     order: list[str] = []
     while names := _allowed(problem, order):
         last = problem.stops[order[-1]] if order else Stop(problem.depot, 0)
@@ -204,12 +204,12 @@ MAKER = Maker(
 
 # The sampler.
 
-# By difficulty: the grid's side, its neighbours, and the number of orders or of patrols.
+# By difficulty: the grid's side, its neighbours and the number of orders.
 SIZES = ((4, 4, 2), (6, 4, 3), (7, 8, 3), (8, 8, 4), (9, 8, 5))
 
 
 def propose(seed: int, difficulty: int) -> Any:
-    """The windows are laid round one order of stops that keeps within the capacity."""
+    """The windows are set around one order of stops that keeps within the capacity."""
     rng, (side, neighbours, count) = Random(seed), SIZES[difficulty - 1]
     grid, spec = covered_ground(rng, side, neighbours)
     depot, *cells = rng.sample(grid.free_cells(), 1 + 2 * count)

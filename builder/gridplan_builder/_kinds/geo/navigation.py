@@ -26,7 +26,7 @@ from gridplan._kinds.geo.navigation import (
     TURNS,
     Navigation,
     cells_visited,
-    is_flat,
+    is_exhausted,
 )
 from gridplan._kinds.geo.shared.grid import STRAIGHT, Grid
 from gridplan._kinds.geo.shared.ground import Ground
@@ -59,8 +59,8 @@ _NAMES = {step: name for name, step in COMPASS.items()}
 MAX_EFFORT = 2_000_000
 
 Pose = tuple[Cell, int]
-Front = list[tuple[int, float]]
-"""Ticks and charges, of which none is both earlier and fuller than another."""
+Labels = list[tuple[int, float]]
+"""Pairs of a tick and a charge. None is both earlier and better charged than another."""
 
 
 @lru_cache(maxsize=2)
@@ -88,7 +88,7 @@ def fastest(problem: Navigation, max_effort: int = MAX_EFFORT) -> str | None:
     moves, headings = links(ground), HEADINGS[ground.grid.neighbours]
     ticks_left, energy_left = _bounds(ground, goal)
     period = math.lcm(*map(len, patrols))
-    fronts: dict[tuple[Cell, int, int], Front] = {}
+    labels_at: dict[tuple[Cell, int, int], Labels] = {}
     # The deeper of two equally promising plans comes first, as it is nearer to the goal.
     frontier = [(0, 0, -battery.capacity, start, facing, "")]
     effort = 0
@@ -97,15 +97,15 @@ def fastest(problem: Navigation, max_effort: int = MAX_EFFORT) -> str | None:
         if here == goal:
             return actions
         tick, charge = len(actions), -deficit
-        front = fronts.setdefault((here, heading, tick % period), [])
-        effort += 4 + len(front) // 4 + len(patrols) // 2 + tick // 16
+        labels = labels_at.setdefault((here, heading, tick % period), [])
+        effort += 4 + len(labels) // 4 + len(patrols) // 2 + tick // 16
         if effort > max_effort:
             raise too_large(max_effort, "steps")
         if tick == MAX_ACTIONS:
             raise too_large(MAX_ACTIONS, "ticks")
-        if any(then <= tick and held >= charge for then, held in front):
+        if any(then <= tick and held >= charge for then, held in labels):
             continue
-        front.append((tick, charge))
+        labels.append((tick, charge))
         options = []
         ahead = here[0] + headings[heading][0], here[1] + headings[heading][1]
         if ahead in moves[here] and not problem.collision(tick + 1, here, ahead):
@@ -116,7 +116,7 @@ def fastest(problem: Navigation, max_effort: int = MAX_EFFORT) -> str | None:
                 turned = (heading + turn) % len(headings)
                 options.append((action, here, turned, charge - battery.turn))
         for action, there, turned, left in options:
-            if is_flat(left) or (bound := ticks_left.get((there, turned))) is None:
+            if is_exhausted(left) or (bound := ticks_left.get((there, turned))) is None:
                 continue
             # Missing energy takes waits, which come on top of the moves and turns.
             if (missing := energy_left[there] - left - 2 * TOLERANCE) > 0:
@@ -246,9 +246,9 @@ def picture(task: Task[Navigation], attempt: Attempt | None) -> Scene:
         *(f"O{n} loops through {_cells(loop)}" for n, loop in enumerate(problem.patrols, 1)),
     ]
     scene = ground_scene(problem.ground, _markers(problem), notes)
-    beats = (Line([*loop, loop[0]], WALL_FILL, 0.04) for loop in problem.patrols)
+    loops = (Line([*loop, loop[0]], WALL_FILL, 0.04) for loop in problem.patrols)
     return with_paths(
-        replace(scene, shapes=[*scene.shapes, *beats]),
+        replace(scene, shapes=[*scene.shapes, *loops]),
         problem.ground.grid,
         task.answer,
         attempt,
@@ -280,7 +280,7 @@ SIZES = ((4, 4, 1), (5, 4, 2), (7, 4, 3), (7, 8, 4), (9, 8, 5))
 
 
 def _patrol(rng: Random, grid: Grid, through: Cell) -> list[Cell]:
-    """To and fro along a line of up to four cells, from a random phase."""
+    """Back and forth along a line of up to four cells, from a random phase."""
     line, (down, right) = [through], rng.choice(STRAIGHT)
     for _ in range(2):
         while len(line) < 4 and grid.is_free(at := (line[-1][0] + down, line[-1][1] + right)):
@@ -324,17 +324,17 @@ def propose(seed: int, difficulty: int) -> Any:
     }
 
 
-def slowed_by_both(problem: Navigation) -> Solution | None:
+def solve_if_both_limits_matter(problem: Navigation) -> Solution | None:
     """The solution, if the battery and the patrols each add to its ticks."""
     with suppress(TaskError):
-        unwatched = fastest(without_patrols(problem), SAMPLING_EFFORT)
-        actions = unwatched and fastest(problem, SAMPLING_EFFORT)
-        if unwatched and actions and len(unwatched) < len(actions):
-            tireless = fastest(without_battery(problem), SAMPLING_EFFORT) or actions
-            return solution(actions) if len(tireless) < len(actions) else None
+        no_patrols = fastest(without_patrols(problem), SAMPLING_EFFORT)
+        actions = no_patrols and fastest(problem, SAMPLING_EFFORT)
+        if no_patrols and actions and len(no_patrols) < len(actions):
+            no_battery = fastest(without_battery(problem), SAMPLING_EFFORT) or actions
+            return solution(actions) if len(no_battery) < len(actions) else None
     return None
 
 
-# No cheap policy can find a plan that both limits slow down.
-_SAMPLER = RejectionSampler(propose, solve=slowed_by_both, batch=64)
+# No baseline solves a task in which both limits matter, so this sampler needs no filters.
+_SAMPLER = RejectionSampler(propose, solve=solve_if_both_limits_matter, batch=64)
 STRATA = [Stratum(KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]

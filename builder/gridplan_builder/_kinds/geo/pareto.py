@@ -17,21 +17,21 @@ from gridplan._kinds.geo.shared.criteria import CriteriaGrid
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._kinds.geo.shared.criteria import (
     WALLED_OFF,
-    Efficient,
+    ParetoPath,
+    convex_hull,
     criteria_form,
     criteria_graph,
     criteria_parts,
     criteria_scene,
     criteria_text,
-    efficient_paths,
+    pareto_paths,
     random_criteria,
-    supported,
 )
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import (
-    as_far_as_legal,
     grid_views,
     read_attempt,
+    up_to_illegal_move,
 )
 from gridplan_builder._kinds.geo.shared.paths import check_answer_size, is_hard_path, or_refuse
 from gridplan_builder._kinds.geo.shared.random_maps import Spec
@@ -46,7 +46,7 @@ MAX_LISTED = 12
 
 
 def try_solving(problem: CriteriaGrid) -> Solution | None:
-    front = list(islice(efficient_paths(problem), MAX_ROUTES + 1))
+    front = list(islice(pareto_paths(problem), MAX_ROUTES + 1))
     if not front:
         return None
     if len(front) > MAX_ROUTES:
@@ -86,8 +86,8 @@ def _submission(problem: CriteriaGrid, routes: Iterable[list[Cell]]) -> str:
     return dumps({"routes": listed or [{"path": [problem.start]}]})
 
 
-def _hull(problem: CriteriaGrid) -> list[Efficient]:
-    return supported(list(efficient_paths(problem)))
+def _hull(problem: CriteriaGrid) -> list[ParetoPath]:
+    return convex_hull(list(pareto_paths(problem)))
 
 
 def head_for_the_goal(problem: CriteriaGrid) -> str:
@@ -104,7 +104,7 @@ def fastest_and_safest(problem: CriteriaGrid) -> str:
 
 
 def never_turn_away(problem: CriteriaGrid) -> str:
-    return _submission(problem, (each.path for each in efficient_paths(problem, turn_away=False)))
+    return _submission(problem, (each.path for each in pareto_paths(problem, turn_away=False)))
 
 
 def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
@@ -117,7 +117,7 @@ def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
         return scene
     for index, path in enumerate(routes):
         if failure(problem, path):
-            last = as_far_as_legal(problem.grid, path, attempt)
+            last = up_to_illegal_move(problem.grid, path, attempt)
             return replace(scene, plan=[*routes[:index], last], failure=last[-1])
     return replace(scene, plan=routes)
 

@@ -29,7 +29,7 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     open_distance,
 )
 from gridplan_builder._kinds.geo.shared.text import cell_text, closing_text, ground_text
-from gridplan_builder._kinds.geo.victims import working
+from gridplan_builder._kinds.geo.victims import reasoning_trace
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
@@ -112,7 +112,7 @@ def canonical(problem: Rescue) -> str:
 
 
 def _greedy(problem: Rescue, rank: Callable[[Cell, float], float]) -> str:
-    """Always to the savable victim who ranks lowest, given their cell and the travel there."""
+    """Goes to the savable victim with the lowest rank. `rank` takes a cell and a travel time."""
     stops, now = [problem.base], 0.0
     while options := list(_savable(problem, (frozenset(stops), stops[-1]), now)):
         at, travel = min(options, key=lambda option: rank(*option))
@@ -146,7 +146,7 @@ FILTERS: Mapping[str, Policy[Rescue]] = {
 
 MAKER = Maker[Rescue](
     solve=solve,
-    working=working,
+    working=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda task, _: 1 + bisect_left(VICTIMS_BY_DIFFICULTY[:-1], len(task.victims)),
@@ -194,12 +194,12 @@ def propose(seed: int, difficulty: int) -> Any:
     return spec | {"base": list(base), "time_limit": unit * round(limit / unit), "victims": victims}
 
 
-def forces_a_choice(problem: Rescue, best: Solution) -> bool:
+def cannot_save_everyone(problem: Rescue, best: Solution) -> bool:
     everyone = sum(victim.value for victim in problem.victims.values())
     return best.optimum < everyone and defeats(KIND, FILTERS, problem, best)
 
 
-def is_clear_hike(problem: Rescue, best: Solution) -> bool:
+def has_no_close_deadlines(problem: Rescue, best: Solution) -> bool:
     def value_with(seconds: int) -> object:
         victims = {
             at: each._replace(deadline=each.deadline + seconds)
@@ -208,13 +208,13 @@ def is_clear_hike(problem: Rescue, best: Solution) -> bool:
         shifted = problem._replace(time_limit=problem.time_limit + seconds, victims=victims)
         return (found := try_solving(shifted)) and found.optimum
 
-    return forces_a_choice(problem, best) and value_with(SPARE_SECONDS) == value_with(
-        -SPARE_SECONDS
-    )
+    if not cannot_save_everyone(problem, best):
+        return False
+    return value_with(SPARE_SECONDS) == value_with(-SPARE_SECONDS)
 
 
-_WALKS = RejectionSampler(propose, forces_a_choice, solve=try_solving, batch=64)
-_HIKES = RejectionSampler(propose, is_clear_hike, jacksboro_share, try_solving, 64)
+_WALKS = RejectionSampler(propose, cannot_save_everyone, solve=try_solving, batch=64)
+_HIKES = RejectionSampler(propose, has_no_close_deadlines, jacksboro_share, try_solving, 64)
 STRATA = [
     Stratum(KIND, difficulty, _WALKS if difficulty < FIRST_HIKE else _HIKES)
     for difficulty in DIFFICULTIES

@@ -18,7 +18,7 @@ from gridplan_builder._kinds.geo.shared.network import (
     shortest_route,
 )
 from gridplan_builder._kinds.geo.shared.paths import or_refuse
-from gridplan_builder._kinds.geo.shared.reasoning import network_working
+from gridplan_builder._kinds.geo.shared.reasoning import network_trace
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker
 from gridplan_builder._tasks.symmetry import SYMMETRIES
@@ -52,7 +52,7 @@ def prompt(roadmap: Roadmap) -> str:
 
 
 def canonical(roadmap: Roadmap) -> str:
-    """The ends are moved so that one is at the origin, and only the least pair is written out."""
+    """The smallest form over all symmetries, with the start or the goal moved to the origin."""
     frames = [
         (symmetry.cell((far[0] - x, far[1] - y), 1, 1), symmetry, x, y)
         for (x, y), far in (roadmap.points[:: roadmap.goal], roadmap.points[:: -roadmap.goal])
@@ -77,7 +77,7 @@ def picture(task: Task[Roadmap], attempt: Attempt | None) -> Scene:
 
 MAKER = Maker[Roadmap](
     solve=solve,
-    working=network_working,
+    working=network_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda roadmap, _: 1 + bisect_left(SAMPLES_BY_DIFFICULTY[:-1], roadmap.size - 2),
@@ -118,5 +118,5 @@ def propose(seed: int, difficulty: int) -> Any:
 
 
 _SAMPLER = RejectionSampler(propose, partial(is_hard_network, KIND), solve=shortest_route)
-# The kinds of the tier `algorithms` each weigh 12 in a difficulty.
+# In the tier `algorithms`, each kind's weights add up to 12 for each difficulty.
 STRATA = [Stratum(KIND, difficulty, _SAMPLER, 12) for difficulty in DIFFICULTIES]

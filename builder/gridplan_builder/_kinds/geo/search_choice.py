@@ -72,7 +72,7 @@ PRIORITIES: Mapping[str, tuple[int, int]] = {
 }
 
 
-class Run(NamedTuple):
+class SearchResult(NamedTuple):
     cost: int
     expansions: int
     path: list[Cell]
@@ -86,7 +86,7 @@ def open_moves(neighbours: int, here: Cell, there: Cell) -> int:
 
 def run_search(
     problem: SearchChoice, name: str, steps: Callable[[Cell], list[Cell]] | None = None
-) -> Run | None:
+) -> SearchResult | None:
     """`None` if the goal cannot be reached. Runs on one map can share a cache of its `steps`."""
     grid, entry, start, goal, weight = problem
     (by_cost, by_estimate), steps = PRIORITIES[name], steps or grid.steps
@@ -98,7 +98,7 @@ def run_search(
             continue
         expanded.add(here)
         if here == goal:
-            return Run(cost[goal], len(expanded), trace_path(parent, start, goal))
+            return SearchResult(cost[goal], len(expanded), trace_path(parent, start, goal))
         for there in steps(here):
             total = cost[here] + entry[there[0]][there[1]]
             if there in cost and not (by_cost and total < cost[there] and there not in expanded):
@@ -114,7 +114,7 @@ def choice(name: str) -> dict[str, object]:
     return {"algorithm": name, "complexity": COMPLEXITY[name]}
 
 
-def solution(runs: Mapping[str, Run]) -> Solution:
+def solution(runs: Mapping[str, SearchResult]) -> Solution:
     optimum = {name: {"cost": cost, "expansions": count} for name, (cost, count, _) in runs.items()}
     best = winners(optimum)[0]
     return Solution(optimum, dumps(choice(best) | {"cost": runs[best].cost}))
@@ -154,7 +154,7 @@ def prompt(problem: SearchChoice, view: str = TEXT) -> str:
 
 
 def canonical(problem: SearchChoice) -> str:
-    """Tie-breaks can give a turned map another winner, but it must not reach another split."""
+    """A rotated map may have another winner through tie-breaks. It still gets the same split."""
     rules = problem.grid.neighbours, problem.weight
     return raster_form(
         rules, free_mask(problem.grid), [problem.cost], (problem.start, problem.goal), False
@@ -191,7 +191,7 @@ def picture(task: Task[SearchChoice], attempt: Attempt | None) -> Scene:
     )
 
 
-def working(task: Task[SearchChoice]) -> Working:
+def reasoning_trace(task: Task[SearchChoice]) -> Working:
     runs, best = task.optimum, loads(task.answer)["algorithm"]
     return Working(
         "I run each search by the stated rules. Their single steps are not shown.",
@@ -206,7 +206,7 @@ def working(task: Task[SearchChoice]) -> Working:
 
 MAKER = Maker(
     solve=solve,
-    working=working,
+    working=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda problem, _: (
@@ -223,23 +223,23 @@ MAKER = Maker(
 
 
 # The sampler. Within a difficulty every map has the same size, neighbours, weight, number of
-# walls, stock of costs and distance between its ends, so none of these hints at the winner.
+# walls, set of costs and distance between its ends, so none of these hints at the winner.
 
 
 # The winner expands this many cells fewer than any other search that finds a cheapest path.
-LEAD = 2
+MIN_LEAD = 2
 WALLS = 0.17
 WEIGHT = 6
 COSTS = (1, 2, 3, 6)
-# A dear goal makes Dijkstra and A* look round before they accept it, which gives BFS a chance.
+# An expensive goal makes Dijkstra and A* expand more cells, which gives BFS a chance.
 GOAL_COST = 30
 # By difficulty: height, width, neighbours and the moves between the ends on an empty grid.
-COURSES = ((4, 5, 4, 3), (5, 6, 4, 4), (6, 7, 8, 4), (7, 8, 4, 6), (8, 9, 8, 5))
+MAPS = ((4, 5, 4, 3), (5, 6, 4, 4), (6, 7, 8, 4), (7, 8, 4, 6), (8, 9, 8, 5))
 
 
 def propose(winner: str, seed: int, difficulty: int) -> Any:
     rng = Random(seed)
-    height, width, neighbours, apart = COURSES[difficulty - 1]
+    height, width, neighbours, apart = MAPS[difficulty - 1]
     rows = obstacles(rng, height, width, WALLS, 3)
     grid, cost = Grid(tuple(rows), neighbours), [[1] * width for _ in range(height)]
     free = sorted(grid.free_cells(), key=lambda _: rng.random())
@@ -268,20 +268,20 @@ def propose(winner: str, seed: int, difficulty: int) -> Any:
 def _for_bfs(problem: SearchChoice, goals: list[Cell]) -> tuple[list[Cell], list[Cell]]:
     """A goal to which BFS and greedy search take different paths, and the cells to make cheap.
 
-    On a map drawn blindly BFS wins about once in a thousand.
+    On a purely random map BFS wins about once in a thousand.
     """
     steps = cache(problem.grid.steps)
     for goal in goals:
-        wide, eager = (
+        by_bfs, by_greedy = (
             run_search(problem._replace(goal=goal), name, steps) for name in ("BFS", "greedy")
         )
-        if wide and eager and wide.path != eager.path:
-            return [goal], [at for at in wide.path if at not in eager.path]
+        if by_bfs and by_greedy and by_bfs.path != by_greedy.path:
+            return [goal], [at for at in by_bfs.path if at not in by_greedy.path]
     return [], []
 
 
-def won_by(winner: str, problem: SearchChoice) -> Solution | None:
-    """The solution if `winner` wins clearly. It stops at the first search that spoils that."""
+def solve_if_won_by(winner: str, problem: SearchChoice) -> Solution | None:
+    """The solution if `winner` wins clearly. It stops at the first close rival."""
     steps = cache(problem.grid.steps)
     if (best := run_search(problem, winner, steps)) is None:
         return None
@@ -289,18 +289,18 @@ def won_by(winner: str, problem: SearchChoice) -> Solution | None:
     for name in ("A*", "greedy", "Dijkstra", "BFS"):
         if name != winner:
             other = run_search(problem, name, steps)
-            if not other or other[:2] < (best.cost, best.expansions + LEAD):
+            if not other or other[:2] < (best.cost, best.expansions + MIN_LEAD):
                 return None
             runs[name] = other
     return solution(runs)
 
 
-# The kinds of the tier `algorithms` each weigh 12 in a difficulty.
+# In the tier `algorithms`, each kind's weights add up to 12 for each difficulty.
 STRATA = [
     Stratum(
         KIND,
         difficulty,
-        RejectionSampler(partial(propose, name), solve=partial(won_by, name)),
+        RejectionSampler(partial(propose, name), solve=partial(solve_if_won_by, name)),
         3,
         name,
     )

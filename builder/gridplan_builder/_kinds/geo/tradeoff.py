@@ -15,15 +15,15 @@ from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._kinds.geo.shared.criteria import (
     WALLED_OFF,
     best_path,
+    convex_hull,
     criteria_form,
     criteria_graph,
     criteria_parts,
     criteria_scene,
     criteria_text,
-    efficient_paths,
     noisy_digits,
+    pareto_paths,
     random_criteria,
-    supported,
     weighted_costs,
 )
 from gridplan_builder._kinds.geo.shared.essay import ESSAY
@@ -49,7 +49,7 @@ def _weighted(problem: Tradeoff, weights: Mapping[str, float]) -> list[Cell] | N
 
 
 def _within_budget(problem: Tradeoff, budget: int, turn_away: bool = True) -> list[Cell] | None:
-    found = efficient_paths(problem.criteria, budget, turn_away)
+    found = pareto_paths(problem.criteria, budget, turn_away)
     return next((each.path for each in found), None)
 
 
@@ -111,7 +111,7 @@ def _graph(problem: Tradeoff) -> SearchProblem[Cell]:
 
 
 def _only(name: str) -> Callable[[Tradeoff], str | None]:
-    """The policy that looks at one criterion, where others count too."""
+    """The baseline that minimises one criterion and ignores the others."""
 
     def policy(problem: Tradeoff) -> str | None:
         exact = problem.risk_budget is None and list(problem.weights) == [name]
@@ -195,7 +195,7 @@ BUDGET_SIZES = (5, 6, 7, 8, 10)
 
 
 def propose_weighted(seed: int, difficulty: int) -> Spec | None:
-    """The direct way looks good on the light criteria and is bad on the heavy one."""
+    """The direct way is good on the low-weight criteria and bad on the high-weight one."""
     rng, size = Random(seed), WEIGHTED_SIZES[difficulty - 1]
     if (spec := random_criteria(rng, size)) is None:
         return None
@@ -217,8 +217,8 @@ def propose_budgeted(seed: int, difficulty: int) -> Spec | None:
     if (spec := random_criteria(rng, BUDGET_SIZES[difficulty - 1])) is None:
         return None
     criteria = parse_criteria(spec)
-    front = list(efficient_paths(criteria))
-    hull = supported(front)
+    front = list(pareto_paths(criteria))
+    hull = convex_hull(front)
     direct = manhattan(criteria.start, criteria.goal)
     budgets = [
         range(point.risk, faster.risk)

@@ -136,13 +136,13 @@ def difficulty(points: UtmPoints, _: Solution) -> int:
 
 
 def plain_zones(points: UtmPoints) -> str:
-    """The 6-degree formula with no exceptions, beside the right distance."""
+    """The 6-degree formula with no exceptions, and the right distance."""
     zones = (f"{math.floor(each.longitude) // 6 + 31}{hemisphere(each)}" for each in points.places)
     return submission(zones, grid_metres(points))
 
 
 def flat_earth(points: UtmPoints) -> str | None:
-    """The right zones, beside a distance that ignores the projection."""
+    """The right zones, and a distance that ignores the projection."""
     if not points.distance_from:
         return None
     km = math.hypot(*flat_offset_km(*points.places[:2]))
@@ -169,9 +169,9 @@ def _outline(name: str, place: Place) -> list[Point]:
 def picture(task: Task[UtmPoints], attempt: Attempt | None) -> Scene:
     places, zones, metres = task.problem.places, task.optimum["zones"], task.optimum["distance_m"]
     spots = [on_map(*each[1:]) for each in places]
-    said = read_attempt(attempt, read_zones) or []
-    plan = list(map(_outline, said, places))
-    wrong = (each for each, name, right in zip(plan, said, zones, strict=False) if name != right)
+    given = read_attempt(attempt, read_zones) or []
+    plan = list(map(_outline, given, places))
+    wrong = (each for each, name, right in zip(plan, given, zones, strict=False) if name != right)
     notes = [f"{n}: {place_text(each)}, zone {zone(each)}" for n, each in enumerate(places, 1)]
     return replace(
         world(),
@@ -183,7 +183,7 @@ def picture(task: Task[UtmPoints], attempt: Attempt | None) -> Scene:
     )
 
 
-def working(task: Task[UtmPoints]) -> Working:
+def reasoning_trace(task: Task[UtmPoints]) -> Working:
     def located(number: int, place: Place) -> str:
         strip = plain_zone(place.longitude)
         moved = f", which an exception makes {zone_number(place)}" * (zone_number(place) != strip)
@@ -208,7 +208,7 @@ def working(task: Task[UtmPoints]) -> Working:
 
 MAKER = Maker(
     solve=solve,
-    working=working,
+    working=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,
@@ -266,8 +266,8 @@ def propose(seed: int, difficulty: int) -> Any:
     }
 
 
-def needs_the_grid(points: UtmPoints, solution: Solution) -> bool:
-    """Whether a flat Earth misses the distance, and no stored or printed figure rounds narrowly."""
+def flat_earth_fails(points: UtmPoints, solution: Solution) -> bool:
+    """Whether a flat Earth gives the wrong distance. A figure near a rounding tie also rejects."""
     metres, ends = solution.optimum["distance_m"], projected(points)
     rounded = (10 * math.dist(*ends), *ends[0], *ends[1])
     if metres < 5000 or any(abs(each % 1 - 0.5) < 1e-4 for each in rounded):
@@ -276,5 +276,5 @@ def needs_the_grid(points: UtmPoints, solution: Solution) -> bool:
     return closeness(flat - metres, DISTANCE_SHARE * metres) < 0.8
 
 
-_SAMPLER = RejectionSampler(propose, needs_the_grid)
+_SAMPLER = RejectionSampler(propose, flat_earth_fails)
 STRATA = [Stratum(KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]

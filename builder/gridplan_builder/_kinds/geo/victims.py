@@ -13,8 +13,12 @@ from gridplan._grading.rules import Task
 from gridplan._kinds.geo.rescue import Rescue, in_time
 from gridplan._kinds.geo.shared.grid import path_of
 from gridplan_builder._kinds.geo.shared.grid_search import stops_of
-from gridplan_builder._kinds.geo.shared.reasoning import cost_table, numbering, round_trip_name
-from gridplan_builder._kinds.geo.tour.heuristics import Costs, Order
+from gridplan_builder._kinds.geo.shared.reasoning import (
+    cost_table,
+    round_trip_name,
+    stop_numbers_text,
+)
+from gridplan_builder._kinds.geo.tour.heuristics import CostMatrix, Order
 from gridplan_builder._tasks.maker import Working
 from gridplan_builder._tasks.worked import figure, listed
 
@@ -22,7 +26,7 @@ from gridplan_builder._tasks.worked import figure, listed
 MAX_ORDERS_ENUMERATED, MAX_STOPS_IN_TABLE = 40, 14
 
 
-class State(NamedTuple):
+class RescueState(NamedTuple):
     at: int
     time: float
     open: Sequence[int]
@@ -40,17 +44,17 @@ class Schedule:
         self.travel: list[list[float]] = costs.tolist()
         # Half of the rules' tolerance is left for adding the same moves in another order.
         self.due = np.minimum(self.deadlines, problem.time_limit - costs[:, 0]) + TOLERANCE / 2
-        """When one must reach a stop at the latest, to save its victim and still get back."""
+        """The latest arrival at each stop that saves its victim and leaves time to return."""
         self.latest: list[list[float]] = np.maximum(self.due - costs, -1).tolist()
-        """When one must leave a stop for another at the latest."""
-        self.start = self.after(State(0, 0, range(len(costs))), 0)
+        """The latest departure from each stop to each other."""
+        self.start = self.after(RescueState(0, 0, range(len(costs))), 0)
 
-    def after(self, state: State, stop: int) -> State:
+    def after(self, state: RescueState, stop: int) -> RescueState:
         time, latest = state.time + self.travel[state.at][stop], self.latest[stop]
-        return State(stop, time, [k for k in state.open if k != stop and time <= latest[k]])
+        return RescueState(stop, time, [k for k in state.open if k != stop and time <= latest[k]])
 
-    def greedy(self, state: State, rank: "Rank") -> list[int]:
-        """Always to the victim who ranks lowest of those who can still be saved."""
+    def greedy(self, state: RescueState, rank: "Rank") -> list[int]:
+        """Goes to the savable victim with the lowest rank, until none is left."""
         order = []
         while state.open:
             order.append(min(state.open, key=partial(rank, self, state)))
@@ -70,15 +74,15 @@ class Schedule:
         return sum(self.values[each] for each in order)
 
 
-Rank = Callable[[Schedule, State, int], float]
+Rank = Callable[[Schedule, RescueState, int], float]
 Planner = Callable[[Schedule], Order]
 
 
-def nearest(schedule: Schedule, state: State, victim: int) -> float:
+def nearest(schedule: Schedule, state: RescueState, victim: int) -> float:
     return schedule.travel[state.at][victim]
 
 
-def most_urgent(schedule: Schedule, _: State, victim: int) -> float:
+def most_urgent(schedule: Schedule, _: RescueState, victim: int) -> float:
     return schedule.deadlines[victim]
 
 
@@ -86,11 +90,11 @@ def greedy(rank: Rank) -> Planner:
     return lambda schedule: schedule.greedy(schedule.start, rank)
 
 
-def time_for_value(schedule: Schedule, state: State, victim: int) -> float:
+def time_per_value(schedule: Schedule, state: RescueState, victim: int) -> float:
     return schedule.travel[state.at][victim] / schedule.values[victim]
 
 
-def time_for_two_values(schedule: Schedule, state: State, victim: int) -> float:
+def two_ply_time_per_value(schedule: Schedule, state: RescueState, victim: int) -> float:
     first, onward = schedule.travel[state.at][victim], schedule.travel[victim]
     values = schedule.values
     return min(
@@ -98,11 +102,11 @@ def time_for_two_values(schedule: Schedule, state: State, victim: int) -> float:
             (first + onward[each]) / (values[victim] + values[each])
             for each in schedule.after(state, victim).open
         ),
-        default=time_for_value(schedule, state, victim),
+        default=time_per_value(schedule, state, victim),
     )
 
 
-def _with_one_more(schedule: Schedule, order: Order) -> Costs:
+def _insertion_times(schedule: Schedule, order: Order) -> CostMatrix:
     """The time of return with each stop put at each place: infinite if anyone is then late."""
     costs, stops = schedule.stops.costs, np.array([0, *order, 0])
     before, after = stops[:-1], stops[1:]
@@ -119,18 +123,18 @@ def _with_one_more(schedule: Schedule, order: Order) -> Costs:
 def best_insertion(schedule: Schedule) -> Order:
     """Adds, wherever they fit, the victims who bring the most value for the time that they add."""
     order, back, values = list[int](), 0.0, np.maximum(schedule.values, 1)[:, None]
-    while (times := _with_one_more(schedule, order)).min() < np.inf:
+    while (times := _insertion_times(schedule, order)).min() < np.inf:
         victim, place = divmod(int(((times - back) / values).argmin()), len(order) + 1)
         order.insert(place, victim)
         back = times[victim, place]
     return order
 
 
-def _changes(schedule: Schedule, order: Order) -> Iterator[Order]:
+def _neighbour_orders(schedule: Schedule, order: Order) -> Iterator[Order]:
     """One victim added, exchanged for another or moved (Or-opt), or a stretch reversed (2-opt)."""
     values = np.array(schedule.values)
     for rest in (order, *(order[:at] + order[at + 1 :] for at in range(len(order)))):
-        times = _with_one_more(schedule, rest)
+        times = _insertion_times(schedule, rest)
         soonest = times.min(axis=1)
         victim = int(np.lexsort((soonest, -values * (soonest < np.inf)))[0])
         if soonest[victim] < np.inf:
@@ -139,7 +143,7 @@ def _changes(schedule: Schedule, order: Order) -> Iterator[Order]:
     stops = [0, *order, 0]
     table = schedule.stops.costs[np.ix_(stops, stops)]
     legs, inner = table.diagonal(1), table[1:-1, 1:-1]
-    # The last terms stand for the stretch itself, which is dearer one way.
+    # The last terms stand for the stretch itself, whose cost depends on its direction.
     added = table[:-2, 1:-1] + table[1:-1, 2:] - legs[:-1, None] - legs[1:] + inner.T - inner
     for first, last in np.argwhere(np.triu(added < 0, 1)).tolist():
         yield order[:first] + order[first : last + 1][::-1] + order[last + 1 :]
@@ -154,14 +158,16 @@ def improved(plan: Planner) -> Planner:
             return (-1, 0) if time is None else (schedule.value(order), -round(time, 7))
 
         order = plan(schedule)
-        while rank(better := max(_changes(schedule, order), key=rank, default=order)) > rank(order):
+        while rank(
+            better := max(_neighbour_orders(schedule, order), key=rank, default=order)
+        ) > rank(order):
             order = better
         return order
 
     return search
 
 
-def working(task: Task[Rescue]) -> Working:
+def reasoning_trace(task: Task[Rescue]) -> Working:
     schedule = Schedule(task.problem)
     orders = list(islice(_full_orders(schedule, schedule.start, []), MAX_ORDERS_ENUMERATED + 1))
     if len(orders) <= MAX_ORDERS_ENUMERATED:
@@ -172,7 +178,7 @@ def working(task: Task[Rescue]) -> Working:
         ranks = {
             "Nearest": nearest,
             "Most urgent": most_urgent,
-            "Best value for time": time_for_value,
+            "Best value for time": time_per_value,
         }
         tries = [(f"{k} first: ", schedule.greedy(schedule.start, v)) for k, v in ranks.items()]
         tries.append(("Best insertion: ", best_insertion(schedule)))
@@ -184,13 +190,13 @@ def working(task: Task[Rescue]) -> Working:
         for rule, order in tries
     )
     return Working(
-        numbering(schedule.stops),
+        stop_numbers_text(schedule.stops),
         chain(cost_table(schedule.stops, MAX_STOPS_IN_TABLE), [heading], steps),
         f"{_timeline(task)} {proof}",
     )
 
 
-def _full_orders(schedule: Schedule, state: State, order: Order) -> Iterator[Order]:
+def _full_orders(schedule: Schedule, state: RescueState, order: Order) -> Iterator[Order]:
     if not state.open:
         yield order
     for victim in state.open:

@@ -34,7 +34,7 @@ from gridplan_builder._kinds.geo.shared.places import (
     place_text,
     random_pair,
 )
-from gridplan_builder._kinds.geo.shared.reasoning import network_working
+from gridplan_builder._kinds.geo.shared.reasoning import network_trace
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 
@@ -105,7 +105,7 @@ def picture(task: Task[Waypoints], attempt: Attempt | None) -> Scene:
 
 MAKER = Maker[Waypoints](
     solve=solve,
-    working=network_working,
+    working=network_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda problem, _: 1 + bisect_left(POINTS_BY_DIFFICULTY[:-1], problem.size),
@@ -120,19 +120,19 @@ MAKER = Maker[Waypoints](
 
 FLIGHT_KM = (1500, 7000)
 
-# No two points lie within this share of the range, so that no leg's legality is a close call.
+# Every distance differs from the range by more than this share, so rounding decides no leg.
 CLEARANCE = 0.003
 WIDEST_DETOUR = 1.45
 
 
 def corridor(atlas: Atlas, start: int, goal: int) -> list[int]:
-    """The other places by way of which the journey is at most `WIDEST_DETOUR` times as long."""
+    """The places at which a stop makes the journey at most `WIDEST_DETOUR` times as long."""
     out, back = atlas.km_from(start), atlas.km_from(goal)
     near: list[int] = np.flatnonzero(out + back <= WIDEST_DETOUR * out[goal]).tolist()
     return [each for each in near if each != start and each != goal]
 
 
-def least_range(km: Sequence[Sequence[float]], start: int, goal: int) -> float:
+def minimum_range(km: Sequence[Sequence[float]], start: int, goal: int) -> float:
     """The longest leg of the route whose longest leg is shortest, by Prim's algorithm."""
     gaps = {index: each for index, each in enumerate(km[start]) if index != start}
     longest = 0.0
@@ -148,7 +148,7 @@ def waypoints_spec(rng: Random, atlas: Atlas, start: int, goal: int, stops: list
     chosen = [start, goal, *stops]
     rng.shuffle(chosen)
     start, goal, km = chosen.index(start), chosen.index(goal), atlas.km_among(chosen)
-    wanted = least_range(km.tolist(), start, goal) * (1.02 + 0.3 * rng.random())
+    wanted = minimum_range(km.tolist(), start, goal) * (1.02 + 0.3 * rng.random())
     decimals = 2 - math.floor(math.log10(wanted))
     limit = round(wanted, decimals)
     while (abs(km - limit) <= CLEARANCE * limit).any():
@@ -159,10 +159,8 @@ def waypoints_spec(rng: Random, atlas: Atlas, start: int, goal: int, stops: list
 
 def propose(seed: int, difficulty: int) -> Any:
     rng, atlas, stops = Random(seed), airports(), POINTS_BY_DIFFICULTY[difficulty - 1] - 2
-    if (
-        not (ends := random_pair(rng, atlas, *FLIGHT_KM))
-        or len(near := corridor(atlas, *ends)) < stops
-    ):
+    ends = random_pair(rng, atlas, *FLIGHT_KM)
+    if not ends or len(near := corridor(atlas, *ends)) < stops:
         return None
     spec = waypoints_spec(rng, atlas, *ends, rng.sample(near, stops))
     return spec | {"table": True} if difficulty <= 2 else spec

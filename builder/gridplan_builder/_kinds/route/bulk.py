@@ -1,4 +1,4 @@
-"""Route boards by the thousand, as NumPy arrays. `maker` is the plain twin of this code.
+"""Batches of route boards as NumPy arrays. `solver` and `maker` do the same for one board.
 
 A batch of boards is an array `[row, board]` of 32-bit masks, with column 0 in the lowest bit.
 """
@@ -30,7 +30,7 @@ class Boards(NamedTuple):
         return Boards(*(each[..., chosen] for each in self))
 
 
-def words(seeds: Seeds, first: int, count: int) -> Array:
+def random_words(seeds: Seeds, first: int, count: int) -> Array:
     """`[count, board]`: outputs `first` onward of SplitMix64, a counter-based generator."""
     counters = np.arange(first + 1, first + count + 1, dtype=np.uint64)[:, None]
     state = seeds + counters * np.uint64(0x9E3779B97F4A7C15)
@@ -40,8 +40,8 @@ def words(seeds: Seeds, first: int, count: int) -> Array:
     return np.asarray(state ^ (state >> np.uint64(31)))
 
 
-def below(word: Array, bound: Any) -> Array:
-    """Whole numbers from 0 up to `bound`, from the high half of random words."""
+def random_below(word: Array, bound: Any) -> Array:
+    """Integers from 0 up to `bound`, from the high half of random words."""
     scaled = (word >> np.uint64(32)) * np.asarray(bound, np.uint64) >> np.uint64(32)
     return np.asarray(scaled, np.intp)
 
@@ -52,7 +52,7 @@ def unpack(masks: Array, width: int) -> Array:
     return np.unpackbits(octets, axis=1, bitorder="little").reshape(-1, len(masks), 32)[..., :width]
 
 
-def waves(free: Array, origin: Array) -> Iterator[Array]:
+def frontiers(free: Array, origin: Array) -> Iterator[Array]:
     """The cells 1, 2, 3... moves from each board's origin, until no board has any."""
     front: Array = np.zeros_like(free)
     front[origin[0], np.arange(free.shape[1])] = ONE << origin[1].astype(np.uint32)
@@ -74,11 +74,11 @@ def shortest_routes(boards: Boards) -> Array:
     size, count = boards.free.shape
     each = np.arange(count)
     row, column = boards.start[0], boards.start[1].astype(np.uint32)
-    # Neighbours differ by one move from the goal, so a distance modulo 4 tells nearer from farther.
+    # Neighbours' distances to the goal differ by 1, so it is enough to keep them modulo 4.
     rings = np.zeros((4, size + 2, count), np.uint32)
     rings[0, boards.goal[0] + 1, each] = ONE << boards.goal[1].astype(np.uint32)
     lengths, spot, bit = np.zeros(count, np.intp), row * count + each, ONE << column
-    for distance, front in enumerate(waves(boards.free, boards.goal), 1):
+    for distance, front in enumerate(frontiers(boards.free, boards.goal), 1):
         rings[distance % 4, 1:-1] |= front
         lengths[(front.ravel()[spot] & bit) != 0] = distance
         if lengths.all():
@@ -98,14 +98,14 @@ def shortest_routes(boards: Boards) -> Array:
     return _strings(letters)
 
 
-def finish(
+def rows_for(
     boards: Boards, routes: Array, tier: str, difficulty: int, max_moves: int, share: str
 ) -> Iterator[Sample]:
     """Rows for the square boards that fall in `share`."""
     size = len(boards.free)
     free = boards.free
     columns = np.bitwise_or.reduce(free)
-    # A board with a solid edge is a smaller board in disguise.
+    # A board with a solid wall along an edge is really a smaller board.
     full_size = (free[0] != 0) & (free[-1] != 0) & (columns & 1 != 0) & (columns >> size - 1 != 0)
     if not full_size.any():
         return

@@ -15,8 +15,8 @@ from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.shared.grid import FREE, STRAIGHT, WALL, Grid
 from gridplan._kinds.geo.shared.ground import Ground
 from gridplan._kinds.route import KIND, Board, parse
-from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, ahead, move_costs
-from gridplan_builder._kinds.geo.shared.random_maps import painted
+from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs, shifted
+from gridplan_builder._kinds.geo.shared.random_maps import with_letter
 from gridplan_builder._kinds.route.baselines import BASELINES, solves
 from gridplan_builder._sampling.levels import Level, Range, in_share, level_stratum
 from gridplan_builder._sampling.seeds import share_of_seed
@@ -56,7 +56,7 @@ class RouteLevel(Level):
         if self.layout == "maze" and self.size % 2 == 0:
             raise GridplanError(f"size is {self.size}; a maze needs an odd size")
         if self.moves[0] > self.size**2 // 2:
-            raise GridplanError(f"moves begin at {self.moves[0]}, more than the board has room for")
+            raise GridplanError(f"moves begin at {self.moves[0]}, which is too long for the board")
 
 
 def scattered(rng: Random, level: RouteLevel) -> list[str]:
@@ -66,7 +66,7 @@ def scattered(rng: Random, level: RouteLevel) -> list[str]:
 
 @lru_cache(maxsize=4)
 def _rooms_beside(size: int) -> dict[int, list[int]]:
-    """For each cell of an even row and column, those two steps away, all counted row by row."""
+    """A room is a cell in an even row and column. For each, the rooms two steps away."""
     evens = range(0, size, 2)
     return {
         row * size + column: [
@@ -79,7 +79,7 @@ def _rooms_beside(size: int) -> dict[int, list[int]]:
 
 
 def maze(rng: Random, level: RouteLevel) -> list[str]:
-    """Long corridors from a depth-first walk over the even rows and columns, and then loops."""
+    """A randomised depth-first maze, with some walls then removed to make loops."""
     size, beside = level.size, _rooms_beside(level.size)
     cells, trail = [FREE] + [WALL] * (size * size - 1), [0]
     while trail:
@@ -97,10 +97,12 @@ def maze(rng: Random, level: RouteLevel) -> list[str]:
 
 
 def decoy_cells(graph: GridGraph, out: NDArray[np.float64], goals: Sequence[Cell]) -> Any:
-    """For each goal, the cells whose own shortest route through them is slightly too long, and does
-    not merely turn round there. `out` holds the moves from the start."""
-    moves = np.concatenate([[out], graph.least(goals)])
-    nearby = ahead(moves + 1, [(0, *offset) for offset in STRAIGHT])
+    """For each goal, how many cells lie on a route that is only slightly too long.
+
+    A cell where such a route just turns back does not count. `out` is the distance from the start.
+    """
+    moves = np.concatenate([[out], graph.distances(goals)])
+    nearby = shifted(moves + 1, [(0, *offset) for offset in STRAIGHT])
     nearer: Any = sum((near == moves).view(np.uint8) << bit for bit, near in enumerate(nearby))
     turns_round = (nearer[0] == nearer[1:]) & (np.bitwise_count(nearer[0]) == 1)
     optima, through = np.array([[[out[goal]]] for goal in goals]), out + moves[1:]
@@ -115,7 +117,7 @@ def route_specs(rng: Random, level: RouteLevel) -> Iterator[Any]:
     free, graph = grid.free_cells(), GridGraph(move_costs(Ground(grid)))
     down, across = np.indices((level.size, level.size))
     for start in rng.sample(free, min(STARTS_TRIED, len(free))):
-        out, direct = graph.least([start])[0], abs(down - start[0]) + abs(across - start[1])
+        out, direct = graph.distances([start])[0], abs(down - start[0]) + abs(across - start[1])
         fits = (
             (level.moves[0] <= out) & (out <= level.moves[1]) & (direct <= (1 - level.detour) * out)
         )
@@ -125,7 +127,7 @@ def route_specs(rng: Random, level: RouteLevel) -> Iterator[Any]:
         decoys = decoy_cells(graph, out, goals) if level.decoys and goals else [0] * len(goals)
         for goal, count in zip(goals, decoys, strict=True):
             if count >= level.decoys * out[goal]:
-                board = painted(painted(rows, [start], "S"), [goal], "G")
+                board = with_letter(with_letter(rows, [start], "S"), [goal], "G")
                 yield {"board": board, "max_moves": int(out[goal])}
 
 

@@ -15,12 +15,12 @@ from gridplan_builder._kinds.route.bulk import (
     ONE,
     Array,
     Boards,
-    below,
-    finish,
+    frontiers,
+    random_below,
+    random_words,
+    rows_for,
     shortest_routes,
     unpack,
-    waves,
-    words,
 )
 from gridplan_builder._sampling.strata import Sample, Seeds, Stratum
 
@@ -32,7 +32,7 @@ LOOPS_IN_256 = {"maze": 20, "rooms": 32}
 
 def scattered(seeds: Seeds, size: int) -> Array:
     """Each cell is a wall with chance 11 in 32."""
-    drawn = words(seeds, FIRST_WORD, 3 * size).reshape(3, size, -1)
+    drawn = random_words(seeds, FIRST_WORD, 3 * size).reshape(3, size, -1)
     (a, b, c), (d, e, _) = drawn.astype(np.uint32), (drawn >> np.uint64(32)).astype(np.uint32)
     return np.asarray(~(a & (b | (c & (d | e)))) & np.uint32(2**size - 1))
 
@@ -48,8 +48,10 @@ def rooms(seeds: Seeds, size: int) -> Array:
     """Rooms of uneven sizes, joined by doors one cell wide."""
     side = max(3, (size + 1) // 5)
     even = (np.arange(side + 1) * (size + 1) // side - 1)[:, None]
-    drawn = words(seeds, FIRST_WORD + 2 * size * size, 2 * (side + 1)).reshape(2, side + 1, -1)
-    shifts = below(drawn, 3) - 1 if size > 9 else below(drawn, 2)
+    drawn = random_words(seeds, FIRST_WORD + 2 * size * size, 2 * (side + 1)).reshape(
+        2, side + 1, -1
+    )
+    shifts = random_below(drawn, 3) - 1 if size > 9 else random_below(drawn, 2)
     shifts[:, [0, -1]] = 0
     return _chambers(seeds, size, even + shifts[0], even + shifts[1], LOOPS_IN_256["rooms"])
 
@@ -58,7 +60,7 @@ def _chambers(seeds: Seeds, size: int, rows: Array, columns: Array, loops: int) 
     """Walls along the given rows and columns (`[line, board]`, the edges included), with doors."""
     side, each = len(rows) - 1, np.arange(len(seeds))
     first, second = _neighbours(side)
-    drawn = words(seeds, FIRST_WORD, len(first))
+    drawn = random_words(seeds, FIRST_WORD, len(first))
     is_open = _spanning_tree(side, drawn) | (drawn & np.uint64(255) < loops)
     walls = np.bitwise_or.reduce(ONE << columns[1:-1].astype(np.uint32))
     free = np.tile(~walls & np.uint32(2**size - 1), (size, 1))
@@ -75,7 +77,7 @@ def _chambers(seeds: Seeds, size: int, rows: Array, columns: Array, loops: int) 
 
 
 def _between(low: Array, high: Array, word: Array) -> Array:
-    return np.asarray(low + 1 + below(word, high - low - 1))
+    return np.asarray(low + 1 + random_below(word, high - low - 1))
 
 
 @cache
@@ -108,8 +110,8 @@ SIZES = (9, 15, 21, 31)
 LAYOUTS = {"scattered": scattered, "rooms": rooms, "maze": maze}
 # Shortest lengths, in tenths of the board's side: difficulty 1 runs from the first to the second.
 LENGTHS = (8, 11, 14, 17, 20, 25)
-# Room for a slip, but too little to find the goal by following a wall round the board.
-MOVES_A_SIDE = 3
+# The move limit allows a few wasted moves, but not following a wall around the board.
+MOVES_PER_SIDE = 3
 
 
 @dataclass(frozen=True)
@@ -120,20 +122,20 @@ class LargeBoards:
 
     def sample(self, stratum: Stratum, tier: str, seeds: Seeds, share: str) -> Iterator[Sample]:
         size, difficulty = self.size, stratum.difficulty
-        for_goal, for_length, for_start = words(seeds, 0, FIRST_WORD)
+        for_goal, for_length, for_start = random_words(seeds, 0, FIRST_WORD)
         free = self.layout(seeds, size)
         goal = _pick(unpack(free, size), for_goal)
         least, most = (size * tenths // 10 for tenths in LENGTHS[difficulty - 1 : difficulty + 1])
-        length = least + below(for_length, most - least)
+        length = least + random_below(for_length, most - least)
         ring = np.zeros_like(free)
-        for distance, front in enumerate(islice(waves(free, goal), most - 1), 1):
+        for distance, front in enumerate(islice(frontiers(free, goal), most - 1), 1):
             if distance >= least:
                 np.copyto(ring, front, where=length == distance)
         kept = np.flatnonzero(ring.any(axis=0))
         if not len(kept):
             return iter(())
         down, across = (abs(np.arange(size) - end[kept, None]).astype(np.int8) for end in goal)
-        # At least a quarter of the route is spent going the wrong way and coming back.
+        # At least a quarter of the route is a detour.
         near = down[:, :, None] + across[:, None, :] <= (length[kept] * 3 // 4)[:, None, None]
         starts = unpack(ring[:, kept], size) & near
         possible = starts.any(axis=(1, 2))
@@ -142,14 +144,16 @@ class LargeBoards:
         boards = Boards(seeds[kept], free[:, kept], start, goal[:, kept])
         if not len(kept):
             return iter(())
-        return finish(boards, shortest_routes(boards), tier, difficulty, MOVES_A_SIDE * size, share)
+        return rows_for(
+            boards, shortest_routes(boards), tier, difficulty, MOVES_PER_SIDE * size, share
+        )
 
 
 def _pick(cells: Array, word: Array) -> Array:
     """The row and column of a random marked cell on each board."""
     each = np.arange(len(cells))
     by_row = cells.sum(axis=2, dtype=np.int16).cumsum(axis=1)
-    rank = below(word, by_row[:, -1])
+    rank = random_below(word, by_row[:, -1])
     row = (by_row <= rank[:, None]).sum(axis=1)
     along = cells[each, row].cumsum(axis=1, dtype=np.int16)
     rank -= by_row[each, row] - along[:, -1]

@@ -12,7 +12,7 @@ from gridplan_builder._kinds.route.baselines import (
     random_moves,
     reused_train_answer,
 )
-from gridplan_builder._kinds.route.solver import cells_along, solve, working
+from gridplan_builder._kinds.route.solver import cells_along, reasoning_trace, solve
 from gridplan_builder._kinds.route.views import VIEWS, figure, prompt
 from gridplan_builder._tasks.maker import Attempt, Maker
 from gridplan_builder._tasks.symmetry import SYMMETRIES, open_box
@@ -21,7 +21,7 @@ LONGEST_BY_DIFFICULTY = (4, 6, 8, 11)
 
 
 def canonical(board: Board) -> str:
-    """S and G are written alike, as a route can be walked backwards. The move limit is left out."""
+    """S and G are written alike, since a route is reversible. The move limit is left out."""
     rows, columns = open_box(board.rows)
     cropped = [row[columns].replace("G", "S") for row in board.rows[rows]]
     return min("\n".join(map("".join, symmetry.grid(cropped))) for symmetry in SYMMETRIES)
@@ -50,7 +50,7 @@ MAKER = Maker(
     difficulty=lambda _, solution: difficulty_of(solution.optimum),
     baselines=BASELINES,
     guess=random_moves,
-    working=working,
+    working=reasoning_trace,
     picture=picture,
     views=VIEWS,
     split_baselines={

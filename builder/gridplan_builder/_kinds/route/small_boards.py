@@ -1,8 +1,9 @@
-"""The 5x5 tiers. A candidate is a route with random walls round it, screened in bulk.
+"""The 5x5 tiers. A candidate is a route with random walls around it, screened in bulk.
 
-Starting from the route makes long routes as cheap as short ones. A board counts only for the route
-that is its reference answer, so boards with many routes are no likelier than others. A board
-is one 32-bit word here: six bits to a row, of which the last is always a wall.
+Starting from the route makes long routes as cheap to find as short ones. A board is kept only if
+that route is its reference answer, so boards with many routes are no likelier than others.
+
+A board is one 32-bit word here. A row has six bits, and the last is always a wall.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,14 @@ import numpy as np
 
 from gridplan._data.splits import TRAIN
 from gridplan._kinds.route import KIND, steps
-from gridplan_builder._kinds.route.bulk import ONE, Array, Boards, below, finish, words
+from gridplan_builder._kinds.route.bulk import (
+    ONE,
+    Array,
+    Boards,
+    random_below,
+    random_words,
+    rows_for,
+)
 from gridplan_builder._kinds.route.maker import difficulty_of
 from gridplan_builder._sampling.strata import Sample, Seeds, Stratum
 
@@ -23,7 +31,7 @@ CELLS = [row * STRIDE + column for row in range(SIZE) for column in range(SIZE)]
 BOARD = sum(1 << cell for cell in CELLS)
 
 
-def around(cells: Array) -> Array:
+def neighbours_of(cells: Array) -> Array:
     return np.asarray(cells << ONE | cells >> ONE | cells << STRIDE | cells >> STRIDE)
 
 
@@ -31,7 +39,7 @@ def manhattan(one: Array, other: Array) -> Array:
     return np.asarray(abs(one // STRIDE - other // STRIDE) + abs(one % STRIDE - other % STRIDE))
 
 
-class Routes(NamedTuple):
+class RouteArrays(NamedTuple):
     cells: Array
     start: Array
     goal: Array
@@ -39,19 +47,19 @@ class Routes(NamedTuple):
 
 
 @cache
-def routes(length: int) -> Routes:
+def routes(length: int) -> RouteArrays:
     """Every route of this length that never touches itself, as a shortest route cannot."""
     if length == 0:
         cells = np.array(CELLS)
-        return Routes(ONE << cells.astype(np.uint32), cells, cells, np.zeros(len(cells), "S1"))
+        return RouteArrays(ONE << cells.astype(np.uint32), cells, cells, np.zeros(len(cells), "S1"))
     masks, starts, ends, letters = routes(length - 1)
     last = ONE << ends.astype(np.uint32)
-    onward = around(last) & BOARD & ~around(masks ^ last) & ~masks
+    onward = neighbours_of(last) & BOARD & ~neighbours_of(masks ^ last) & ~masks
     which, cell = np.nonzero(onward[:, None] >> np.arange(32, dtype=np.uint32) & ONE)
     letter = np.zeros(len(cell), "S1")
     for move, offset in steps(STRIDE).items():
         letter[cell - ends[which] == offset] = move
-    return Routes(
+    return RouteArrays(
         masks[which] | ONE << cell.astype(np.uint32), starts[which], cell, letters[which] + letter
     )
 
@@ -60,11 +68,11 @@ def first_route(free: Array, start: Array, goal: Array, length: int) -> Array:
     """The cells of the reference answer, on boards whose shortest route has this length."""
     within = [ONE << goal.astype(np.uint32)]
     for _ in range(length - 1):
-        within.append(within[-1] | around(within[-1]) & free)
+        within.append(within[-1] | neighbours_of(within[-1]) & free)
     cells = here = ONE << start.astype(np.uint32)
     for closer in reversed(within):
         vertical = (here >> STRIDE | here << STRIDE) & closer
-        options = np.where(vertical != 0, vertical, around(here) & closer)
+        options = np.where(vertical != 0, vertical, neighbours_of(here) & closer)
         here = options & -options
         cells = cells | here
     return cells
@@ -80,7 +88,7 @@ def _nearer() -> Array:
 
 
 def greedy_can_solve(free: Array, start: Array, goal: Array) -> Array:
-    """Whether the greedy walker reaches the goal under some way of breaking its ties."""
+    """Whether the greedy walker reaches the goal under any tie-breaking."""
     solved = np.zeros(len(free), bool)
     board, cell = np.arange(len(free)), start
     here = ONE << start.astype(np.uint32)
@@ -89,7 +97,7 @@ def greedy_can_solve(free: Array, start: Array, goal: Array) -> Array:
         target = goal[board]
         solved[board[cell == target]] = True
         toward = nearer[32 * target + cell] & unvisited
-        options = np.where(toward != 0, toward, around(here) & unvisited)
+        options = np.where(toward != 0, toward, neighbours_of(here) & unvisited)
         walkers, taken = [], []
         live = np.flatnonzero((options != 0) & ~solved[board])
         options = options[live]
@@ -108,7 +116,7 @@ def greedy_can_solve(free: Array, start: Array, goal: Array) -> Array:
 
 
 @cache
-def _routes_for(tier: str, length: int) -> tuple[Routes, Array]:
+def _routes_for(tier: str, length: int) -> tuple[RouteArrays, Array]:
     """The tier's routes, and which of them are kept out of `train`.
 
     Likely routes recur, so one in four is set aside: no answer of `dev` or `test` is also the
@@ -117,8 +125,8 @@ def _routes_for(tier: str, length: int) -> tuple[Routes, Array]:
     masks, starts, goals, _ = routes(length)
     fitting = (manhattan(starts, goals) == length) == (tier == "direct")
     names = (masks.astype(np.int64) * 32 + starts).astype(np.uint64)
-    set_aside = below(words(names, 0, 1)[0], 4) == 0
-    return Routes(*(each[fitting] for each in routes(length))), set_aside[fitting]
+    not_for_train = random_below(random_words(names, 0, 1)[0], 4) == 0
+    return RouteArrays(*(each[fitting] for each in routes(length))), not_for_train[fitting]
 
 
 @dataclass(frozen=True)
@@ -127,16 +135,16 @@ class SmallBoards:
     batch: int = 2**17
 
     def sample(self, stratum: Stratum, tier: str, seeds: Seeds, share: str) -> Iterator[Sample]:
-        (masks, starts, goals, letters), set_aside = _routes_for(tier, self.length)
-        (word,) = words(seeds, 0, 1)
-        route = below(word, len(masks))
-        usable = np.flatnonzero(set_aside[route] != (share == TRAIN))
+        (masks, starts, goals, letters), not_for_train = _routes_for(tier, self.length)
+        (word,) = random_words(seeds, 0, 1)
+        route = random_below(word, len(masks))
+        usable = np.flatnonzero(not_for_train[route] != (share == TRAIN))
         seeds, route = seeds[usable], route[usable]
         free = (word[usable].astype(np.uint32) | masks[route]) & BOARD
         start, goal = starts[route], goals[route]
         reached = ONE << start.astype(np.uint32)
         for _ in range(self.length - 2):
-            reached |= around(reached) & free
+            reached |= neighbours_of(reached) & free
         kept = np.flatnonzero(reached >> goal.astype(np.uint32) & ONE == 0)
         kept = kept[
             first_route(free[kept], start[kept], goal[kept], self.length) == masks[route[kept]]
@@ -146,7 +154,7 @@ class SmallBoards:
         rows = free[kept] >> np.arange(0, SIZE * STRIDE, STRIDE, dtype=np.uint32)[:, None] & 31
         ends = (np.stack(np.divmod(end[kept], STRIDE)) for end in (start, goal))
         boards = Boards(seeds[kept], rows, *ends)
-        return finish(boards, letters[route[kept]], tier, stratum.difficulty, MAX_MOVES, share)
+        return rows_for(boards, letters[route[kept]], tier, stratum.difficulty, MAX_MOVES, share)
 
 
 def _strata(weights: dict[int, int]) -> list[Stratum]:

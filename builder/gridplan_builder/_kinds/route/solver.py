@@ -13,7 +13,7 @@ from gridplan_builder._tasks.worked import cell_name, listed
 
 
 def distances(board: Board) -> dict[int, int]:
-    """The moves from G to each cell, nearest first, as far as it takes to reach S."""
+    """The distance from G to each cell, nearest first. The search stops at S."""
     cells, step = board.cells, steps(board.stride)
     distance, queue = {board.goal: 0}, deque([board.goal])
     while queue and board.start not in distance:
@@ -47,7 +47,7 @@ def cells_along(board: Board, moves: str) -> list[Cell]:
     return [board.locate(position) for position in accumulate(offsets, initial=board.start)]
 
 
-def working(task: Task[Board]) -> Working:
+def reasoning_trace(task: Task[Board]) -> Working:
     board, distance = task.problem, distances(task.problem)
     start, goal = map(cell_name, board.ends)
 

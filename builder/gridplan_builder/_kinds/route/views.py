@@ -58,8 +58,8 @@ def cell_list(cells: Iterable[Cell]) -> str:
 
 
 def linked(cell: Cell, free: Container[Cell]) -> str:
-    around = ((cell[0] + down, cell[1] + right) for down, right in MOVES.values())
-    return f"{cell_name(cell)} -> {cell_list(each for each in around if each in free)}"
+    neighbours_of = ((cell[0] + down, cell[1] + right) for down, right in MOVES.values())
+    return f"{cell_name(cell)} -> {cell_list(each for each in neighbours_of if each in free)}"
 
 
 def figure(board: Board) -> Scene:

@@ -66,7 +66,7 @@ class Drone:
             return self.move_costs[layer]
         return self.climb_cost if to_layer > layer else self.descent_cost
 
-    def fault(self, at: Position) -> str | None:
+    def position_error(self, at: Position) -> str | None:
         """Why the drone may not be at a position."""
         (row, column, layer), (height, width, layers) = at, self.shape
         if not (0 <= row < height and 0 <= column < width and 0 <= layer < layers):
@@ -117,8 +117,8 @@ def parse(spec: Any) -> Drone:
                 f"must not exceed 'to', nor 'to' exceed {[size - 1 for size in problem.shape]}"
             )
     for name, at in (("start", problem.start), ("goal", problem.goal)):
-        if fault := problem.fault(at):
-            raise TaskError(f"spec.{name} is {list(at)}, which {fault}; move it")
+        if reason := problem.position_error(at):
+            raise TaskError(f"spec.{name} is {list(at)}, which {reason}; move it")
     return problem
 
 
@@ -147,8 +147,8 @@ def energy(problem: Drone, path: Sequence[Position]) -> float:
                 "which is not one row, one column or one layer away",
                 move,
             )
-        if fault := problem.fault(there):
-            raise Illegal(f"move {move} goes to {_named(there)}, which {fault}", move)
+        if reason := problem.position_error(there):
+            raise Illegal(f"move {move} goes to {_named(there)}, which {reason}", move)
         total += problem.move_cost(here[2], there[2])
     return total
 

@@ -1,4 +1,4 @@
-"""`heuristics-v1`: which heuristics are admissible on a map, with a path to refute each other."""
+"""`heuristics-v1`: which heuristics are admissible on a map, and counterexamples to the rest."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -88,28 +88,28 @@ def replay(task: Task[HeuristicSet], answer: Mapping[str, Any]) -> Outcome:
     paths = read_counterexamples(problem, answer)
     if both := sorted(listed & paths.keys()):
         raise Malformed(f"{both[0]} is listed as admissible and also has a counterexample")
-    faults, net = [], 0
+    mistakes, net = [], 0
     for name, path in paths.items():
         cost, at = path_cost(problem.ground, name, path), path[0]
         if path[-1] != problem.goal:
             return Outcome("incomplete", f"the path for {name} ends at {named(path[-1])}")
         if not problem.refutes(name, at, cost):
             value = problem.heuristics[name].estimate(at, problem.goal)
-            faults.append(f"the path for {name} costs {cost:.7g}, not less than {value:.7g}")
+            mistakes.append(f"the path for {name} costs {cost:.7g}, not less than {value:.7g}")
             net -= 1
         elif admissible[name]:
             raise TaskError(f"optimum calls {name} admissible, but a legal path refutes it")
         else:
             net += 1
-    faults += [f"{name} is not admissible" for name in sorted(listed) if not admissible[name]]
+    mistakes += [f"{name} is not admissible" for name in sorted(listed) if not admissible[name]]
     omitted = [name for name in admissible if name not in listed and name not in paths]
-    if not faults and not omitted:
+    if not mistakes and not omitted:
         return Outcome("solved", "every heuristic is judged rightly", 1.0, overlap=1.0)
     # Calling a heuristic admissible costs no work, so only counterexamples earn partial credit.
     decided = 1 - len(omitted) / len(admissible)
     quality = decided * max(net, 0) / max(task.optimum.count(False), 1)
-    if faults:
-        return Outcome("wrong", faults[0], quality, overlap=quality)
+    if mistakes:
+        return Outcome("wrong", mistakes[0], quality, overlap=quality)
     detail = f"{omitted[0]} is neither listed as admissible nor given a counterexample"
     return Outcome("incomplete", detail, quality, overlap=quality)
 

@@ -1,4 +1,4 @@
-"""`logistics-v1`: collect and deliver every order within capacity and time windows, soonest."""
+"""`logistics-v1`: collect and deliver every order fastest, within capacity and time windows."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -40,7 +40,7 @@ class Logistics(NamedTuple):
     stops: Mapping[str, Stop]
     """P1, D1, P2, D2 and so on: each order's pickup and its delivery."""
 
-    def stop_fault(self, served: Sequence[str], name: str) -> str | None:
+    def stop_error(self, served: Sequence[str], name: str) -> str | None:
         """Why a stop cannot come next, whatever the time."""
         if name in served:
             return "is served twice"
@@ -86,8 +86,8 @@ def serve_stops(
         nonlocal time, served
         while served < len(stops) and (stop := problem.stops[stops[served]]).at == at:
             name = stops[served]
-            if fault := problem.stop_fault(stops[:served], name):
-                raise Illegal(f"{name}, after move {move}, {fault}", move)
+            if reason := problem.stop_error(stops[:served], name):
+                raise Illegal(f"{name}, after move {move}, {reason}", move)
             if stop.is_late(time):
                 raise Illegal(
                     f"move {move} reaches {name} at time {time:.10g}; it closes at {stop.closes}",

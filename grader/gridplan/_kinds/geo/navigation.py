@@ -1,4 +1,4 @@
-"""`navigation-v1`: drive a robot with a heading and a battery past moving obstacles, soonest."""
+"""`navigation-v1`: the fastest drive of a robot with a battery past moving obstacles."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -62,15 +62,15 @@ class Navigation(NamedTuple):
         return None
 
 
-def is_flat(charge: float) -> bool:
+def is_exhausted(charge: float) -> bool:
     return charge < -TOLERANCE
 
 
 def _parse_patrol(grid: Grid, cells: Any, name: str) -> list[Cell]:
     loop = [parse_cell(grid, each, f"{name}[{index}]") for index, each in enumerate(cells)]
     for index, there in enumerate(loop):
-        if there != loop[index - 1] and (fault := grid.step_fault(loop[index - 1], there)):
-            raise TaskError(f"the step to {name}[{index}] {fault}; a patrol is a loop of moves")
+        if there != loop[index - 1] and (reason := grid.step_error(loop[index - 1], there)):
+            raise TaskError(f"the step to {name}[{index}] {reason}; a patrol is a loop of moves")
     return loop
 
 
@@ -128,14 +128,14 @@ def _run(problem: Navigation, actions: str) -> list[Cell]:
     charge = battery.capacity
     for tick, (action, here, there) in enumerate(zip(actions, cells, cells[1:], strict=False), 1):
         if action == "F":
-            if fault := ground.grid.step_fault(here, there):
-                raise Illegal(f"action {tick} {fault}", tick)
+            if reason := ground.grid.step_error(here, there):
+                raise Illegal(f"action {tick} {reason}", tick)
             if (energy := ground.cost(here, there)) is None:
                 raise Illegal(f"action {tick} {ground.slope_error(here, there)}", tick)
             charge -= energy
         else:
             charge = battery.after_waiting(here, charge) if action == "W" else charge - battery.turn
-        if is_flat(charge):
+        if is_exhausted(charge):
             raise Illegal(f"action {tick} needs {-charge:.7g} more energy than is left", tick)
         if obstacle := problem.collision(tick, here, there):
             raise Illegal(f"action {tick} meets obstacle {obstacle} at {named(there)}", tick)

@@ -50,7 +50,7 @@ def point_of(problem: CriteriaGrid, path: Sequence[Cell]) -> Point:
     return problem.total("time", path), problem.total("risk", path)
 
 
-def _said(point: Point) -> str:
+def _point_text(point: Point) -> str:
     return f"time {point[0]} and risk {point[1]}"
 
 
@@ -58,7 +58,7 @@ def _dominating(front: Sequence[Point], point: Point) -> Point:
     """The nearest point of the front that is at least as good on both criteria."""
     better = [each for each in front if each[0] <= point[0] and each[1] <= point[1]]
     if not better:
-        raise TaskError(f"optimum has no point as good as a legal route's {_said(point)}")
+        raise TaskError(f"optimum has no point as good as a legal route's {_point_text(point)}")
     return max(better, key=sum)
 
 
@@ -69,38 +69,40 @@ def replay(task: Task[CriteriaGrid], answer: Mapping[str, Any]) -> Outcome:
             return replace(failed, detail=f"in route {number}, {failed.detail}")
     front = [(time, risk) for time, risk in task.optimum]
     points = [point_of(task.problem, path) for path in paths]
-    aims = [_dominating(front, point) for point in points]
+    targets = [_dominating(front, point) for point in points]
     found = len(set(points) & set(front))
-    accuracy, overlap = _marks(task, answer["routes"], paths, points, aims)
+    accuracy, overlap = _accuracy_and_overlap(task, answer["routes"], paths, points, targets)
     if found == len(front) == len(points):
         return Outcome("solved", f"the routes give the front of {found}", 1.0, accuracy, overlap)
     detail = f"the routes give {found} of the front's {len(front)} points"
-    for index, (point, aim) in enumerate(zip(points, aims, strict=True)):
-        if point != aim or point in points[:index]:
-            fault = "is a repeat" if point == aim else f"is dominated by {_said(aim)}"
-            detail += f"; route {index + 1}, with {_said(point)}, {fault}"
+    for index, (point, target) in enumerate(zip(points, targets, strict=True)):
+        if point != target or point in points[:index]:
+            reason = "is a repeat" if point == target else f"is dominated by {_point_text(target)}"
+            detail += f"; route {index + 1}, with {_point_text(point)}, {reason}"
             break
     # A surplus route counts against the answer, or listing every path would pay.
     quality = found / (len(front) + len(points) - found)
     return Outcome("suboptimal", detail, quality, accuracy, overlap)
 
 
-def _marks(
+def _accuracy_and_overlap(
     task: Task[CriteriaGrid],
     routes: Sequence[Mapping[str, Any]],
     paths: Sequence[Sequence[Cell]],
     points: Sequence[Point],
-    aims: Sequence[Point],
+    targets: Sequence[Point],
 ) -> tuple[float, float]:
-    """Accuracy and overlap: each point of the front has the marks of the best route aimed at it."""
-    reference = read_routes(read_object(task.answer)) if points != aims else []
+    """Each point of the front takes the scores of the best route that has it as its target."""
+    reference = read_routes(read_object(task.answer)) if points != targets else []
     best = {point_of(task.problem, path): path for path in reference}
-    accuracy, overlap = dict.fromkeys(aims, 0.0), dict.fromkeys(aims, 0.0)
-    for route, path, point, aim in zip(routes, paths, points, aims, strict=True):
+    accuracy, overlap = dict.fromkeys(targets, 0.0), dict.fromkeys(targets, 0.0)
+    for route, path, point, target in zip(routes, paths, points, targets, strict=True):
         stated = claimed(route, "time"), claimed(route, "risk")
-        totals = stated if point == aim else (*stated, *point)
-        accuracy[aim] = max(accuracy[aim], min(map(band, totals, aim * 2)))
-        overlap[aim] = max(overlap[aim], 1 if point == aim else jaccard(path, best.get(aim, ())))
+        totals = stated if point == target else (*stated, *point)
+        accuracy[target] = max(accuracy[target], min(map(band, totals, target * 2)))
+        overlap[target] = max(
+            overlap[target], 1 if point == target else jaccard(path, best.get(target, ()))
+        )
     size = max(len(task.optimum), len(routes))
     return sum(accuracy.values()) / size, sum(overlap.values()) / size
 

@@ -63,7 +63,7 @@ class Roadmap:
         (x, y), (to_x, to_y) = self.points[here], self.points[there]
         return math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2)
 
-    def leg_fault(self, here: int, there: int) -> str | None:
+    def leg_error(self, here: int, there: int) -> str | None:
         if (length := self.length(here, there)) > self.radius:
             return f"is {length:.7g} long, beyond the radius of {self.radius}"
         for box in self.obstacles:

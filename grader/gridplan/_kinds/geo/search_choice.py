@@ -48,7 +48,7 @@ SCOPE = Scope(
 class SearchChoice(NamedTuple):
     grid: Grid
     cost: Sequence[Sequence[int]]
-    """Of entering each cell. Whole numbers make every tie exact."""
+    """The cost of entering each cell. Whole numbers make every tie exact."""
     start: Cell
     goal: Cell
     weight: int
@@ -94,13 +94,13 @@ def replay(task: Task[SearchChoice], answer: Mapping[str, Any]) -> Outcome:
     if run["cost"] > best["cost"]:
         detail = f"{name} finds a path of cost {run['cost']}; the least is {best['cost']}"
         return Outcome("wrong", detail, 0.0, accuracy)
-    said = f"{name} finds a cheapest path with {run['expansions']} expansions"
+    found = f"{name} finds a cheapest path with {run['expansions']} expansions"
     if name not in right:
-        return Outcome("wrong", f"{said}; {right[0]} needs {best['expansions']}", 0.0, accuracy)
+        return Outcome("wrong", f"{found}; {right[0]} needs {best['expansions']}", 0.0, accuracy)
     if not _BOUNDS[COMPLEXITY[name]].fullmatch(plain_bound(bound)):
         detail = f"{name} is right, but it takes {COMPLEXITY[name]}, not {brief(bound)}"
         return Outcome("wrong", detail, 0.5, accuracy)
-    return Outcome("solved", f"{said}, the fewest", 1.0, accuracy)
+    return Outcome("solved", f"{found}, the fewest", 1.0, accuracy)
 
 
 RULES = geo_rules(KIND, parse, replay, lambda _: SCOPE)

@@ -93,21 +93,21 @@ def replay(task: Task[UtmPoints], answer: Mapping[str, Any]) -> Outcome:
         raise Malformed(
             f"zones has {len(given)} items; it needs one for each of {len(true)} points"
         )
-    faults = [
-        f"point {index} is in zone {right}, not {said}"
-        for index, (said, right) in enumerate(zip(given, true, strict=True), 1)
-        if said != right
+    mistakes = [
+        f"point {index} is in zone {right}, not {claim}"
+        for index, (claim, right) in enumerate(zip(given, true, strict=True), 1)
+        if claim != right
     ]
-    quality, accuracy = 1 - len(faults) / len(true), 0.0
+    quality, accuracy = 1 - len(mistakes) / len(true), 0.0
     if true_metres is not None:
         metres = number(field(answer, "distance_m"), "distance_m")
         near = closeness(metres - true_metres, max(DISTANCE_SHARE * true_metres, DISTANCE_METRES))
         # On a short line the tolerance is wider than the first band.
         quality, accuracy = quality * near, 1.0 if near == 1 else band(metres, true_metres)
         if near < 1:
-            faults.append(f"the grid distance is {true_metres:.1f} m, not {metres:.8g}")
-    if faults:
-        return Outcome("wrong", faults[0], quality, accuracy)
+            mistakes.append(f"the grid distance is {true_metres:.1f} m, not {metres:.8g}")
+    if mistakes:
+        return Outcome("wrong", mistakes[0], quality, accuracy)
     beside = "" if true_metres is None else " and the grid distance is within tolerance"
     return Outcome("solved", f"every zone is right{beside}", 1.0, accuracy)
 

@@ -41,7 +41,7 @@ class Waypoints:
     def length(self, here: int, there: int) -> float:
         return distance_km(self.places[here], self.places[there])
 
-    def leg_fault(self, here: int, there: int) -> str | None:
+    def leg_error(self, here: int, there: int) -> str | None:
         if (km := self.length(here, there)) <= self.range_km + TOLERANCE:
             return None
         return f"is {km:.3f} km, beyond the range of {self.range_km} km"

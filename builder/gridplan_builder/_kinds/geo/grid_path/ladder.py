@@ -51,9 +51,9 @@ def propose(level: TerrainLevel, seed: int, _: int) -> Any:
 
 
 def near_tie_cells(problem: GridPath, optimum: float) -> int:
-    """The cells through which the cheapest path costs more than the optimum, but barely."""
+    """The cells through which the cheapest path is slightly suboptimal."""
     graph = GridGraph(move_costs(problem.ground))
-    through = graph.least([problem.start]) + graph.least([problem.goal], backwards=True)
+    through = graph.distances([problem.start]) + graph.distances([problem.goal], backwards=True)
     return int(((optimum + TOLERANCE < through) & (through <= optimum * (1 + NEAR_TIE))).sum())
 
 
@@ -61,7 +61,7 @@ def accept(
     level: TerrainLevel, filters: Mapping[str, Policy[GridPath]], problem: GridPath, best: Solution
 ) -> bool:
     hard = is_hard_path if "never turn away" in filters else defeats
-    # The filters that most often succeed come last in the table, and spare the others' work.
+    # The last filters succeed most often, so trying them first rejects a draw sooner.
     if best.optimum is None or not hard(KIND, dict(reversed([*filters.items()])), problem, best):
         return False
     wanted = level.near_ties * (len(loads(best.answer)["path"]) - 1)
@@ -71,7 +71,9 @@ def accept(
 def terrain_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
     level = TerrainLevel(**parameters)
     if level.apart > 2 * (level.size - 1):
-        raise GridplanError(f"apart is {level.apart}, more than opposite corners of the grid are")
+        raise GridplanError(
+            f"apart is {level.apart}, more than the distance between opposite corners"
+        )
     filters = level.chosen(FILTERS)
     sampler = RejectionSampler(partial(propose, level), partial(accept, level, filters), batch=64)
     return level_stratum(KIND, number, sampler, filters)

@@ -25,12 +25,12 @@ from gridplan_builder._kinds.geo.shared.grid_picture import (
 from gridplan_builder._kinds.geo.shared.grid_search import (
     Costs,
     GridGraph,
-    counting_moves,
     entry_penalties,
     free_mask,
     links,
     move_costs,
     only_towards,
+    unit_costs,
 )
 from gridplan_builder._kinds.geo.shared.paths import (
     difficulty_by_moves,
@@ -41,7 +41,7 @@ from gridplan_builder._kinds.geo.shared.paths import (
     path_submission,
     squared_distance,
 )
-from gridplan_builder._kinds.geo.shared.reasoning import settling
+from gridplan_builder._kinds.geo.shared.reasoning import dijkstra_trace
 from gridplan_builder._kinds.geo.shared.text import (
     PATH_FIELD,
     ROUNDING,
@@ -112,7 +112,7 @@ def prompt(problem: GridPath, view: str = TEXT) -> str:
 
 
 def canonical(problem: GridPath) -> str:
-    """Names of covers and the heights' datum are left out."""
+    """The names of land covers are left out, and heights are relative to the lowest cell."""
     terrain, elevation = problem.ground.terrain, problem.ground.elevation
     free = free_mask(problem.ground.grid)
     rules: list[object] = [problem.ground.grid.neighbours]
@@ -165,7 +165,7 @@ def never_turn_away(problem: GridPath) -> str:
 def fewest_steps(problem: GridPath) -> str | None:
     ground = problem.ground
     weighted = ground.terrain or ground.elevation or ground.grid.neighbours == 8
-    return _best(problem, counting_moves) if weighted else None
+    return _best(problem, unit_costs) if weighted else None
 
 
 def ignore_terrain(problem: GridPath) -> str | None:
@@ -249,15 +249,15 @@ BASELINES: Mapping[str, Policy[GridPath]] = {
 }
 
 
-def working(task: Task[GridPath]) -> Working:
+def reasoning_trace(task: Task[GridPath]) -> Working:
     (ground, start, goal), path = task.problem, loads(task.answer)["path"]
     moves, cells = links(ground), path and [(row, column) for row, column in path]
-    return settling(lambda here: moves[here].items(), start, goal, cells, cell_name)
+    return dijkstra_trace(lambda here: moves[here].items(), start, goal, cells, cell_name)
 
 
 MAKER = Maker(
     solve=solve,
-    working=working,
+    working=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty_by_moves,

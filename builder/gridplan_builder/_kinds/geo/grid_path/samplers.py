@@ -26,10 +26,10 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     facing_cells,
     manhattan,
     obstacles,
-    painted,
     patches,
     regions,
     side_by_side,
+    with_letter,
 )
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Solution
@@ -48,7 +48,7 @@ STREAM = ("stream", (3,), (8, 10, 12, 15))
 
 
 class Divided(NamedTuple):
-    """A map, its two large regions, and the walls any one of which would join them."""
+    """A map with two large regions. Removing any wall in `gates` would join them."""
 
     rows: list[str]
     sides: list[list[Cell]]
@@ -56,7 +56,7 @@ class Divided(NamedTuple):
 
 
 def accept(problem: GridPath, best: Solution) -> bool:
-    """Whether there is a path, and no cheap policy finds a cheapest one."""
+    """Whether there is a path, and no filter finds a cheapest one."""
     return best.optimum is not None and is_hard_path(KIND, FILTERS, problem, best)
 
 
@@ -80,7 +80,7 @@ def meander(rng: Random, size: int, upright: bool) -> list[Cell]:
 def divided(rng: Random, size: int, density: float) -> Divided | None:
     """Obstacles and a barrier that leave two large regions."""
     barrier = meander(rng, size, rng.random() < 0.5)
-    rows = painted(obstacles(rng, size, size, density), barrier, WALL)
+    rows = with_letter(obstacles(rng, size, size, density), barrier, WALL)
     parts = regions(free := Grid(tuple(rows)).free_cells())
     if len(parts) < 2 or len(parts[1]) < SMALLEST_SIDE * len(free):
         return None
@@ -92,7 +92,7 @@ def divided(rng: Random, size: int, density: float) -> Divided | None:
 
 
 def covered(rng: Random, size: int, neighbours: int, charge: str, penalties: bool) -> Spec | None:
-    """Patches of land cover and a few walls; with penalties, also a stream that is dear to ford."""
+    """Patches of land cover and a few walls; with penalties, a stream that is costly to cross."""
     rows = obstacles(rng, size, size, rng.uniform(0.04, 0.14), longest=3)
     if (ends := facing_cells(rng, Grid(tuple(rows)))) is None:
         return None
@@ -115,24 +115,22 @@ def covered(rng: Random, size: int, neighbours: int, charge: str, penalties: boo
     return grid_path_spec(rows, *ends, neighbours) | {"terrain": terrain}
 
 
-# Obstacles: the shortest path round walls, with four neighbours.
+# Obstacles: the shortest path around walls, with four neighbours.
 
 
 OBSTACLE_SIZES = (8, 10, 12, 15, 18)
 GATES_TRIED = 4
 GOALS_TRIED = 6
 WITH_PATH = 36
-# One in ten overall. Equal weights would put the five strata's rows in a run.
+# One task in ten has no path. Equal weights would make those rows consecutive.
 WITHOUT_PATH = (6, 4, 2, 5, 3)
 
 
 def _misleading_ends(rng: Random, grid: Grid, closed: Divided) -> tuple[Cell, Cell] | None:
-    """Ends on the two sides between which greedy best-first search goes a longer way,
-    whether it ranks cells by Euclidean or by Manhattan distance.
-    """
+    """A start and a goal that mislead greedy best-first search, under either heuristic."""
     here, there = rng.sample(closed.sides, 2)
     start, steps = rng.choice(here), cache(grid.steps)
-    moves = GridGraph(move_costs(Ground(grid))).least([start])[0]
+    moves = GridGraph(move_costs(Ground(grid))).distances([start])[0]
     indirect = [goal for goal in there if moves[goal] > manhattan(start, goal) >= grid.height // 2]
     for goal in rng.sample(indirect, min(len(indirect), GOALS_TRIED)):
         searches = (SearchProblem(start, goal, steps, by) for by in (squared_distance, manhattan))
@@ -152,7 +150,7 @@ def propose_obstacles(seed: int, difficulty: int, blocked: bool = False) -> Spec
         return None
     pairs = (rng.sample(closed.gates, 2) for _ in range(GATES_TRIED))
     gates = max(pairs, key=lambda pair: manhattan(*pair))
-    rows = painted(closed.rows, gates, FREE)
+    rows = with_letter(closed.rows, gates, FREE)
     if (ends := _misleading_ends(rng, Grid(tuple(rows)), closed)) is None:
         return None
     spec = grid_path_spec(rows, *ends, 4)
@@ -164,7 +162,7 @@ def propose_obstacles(seed: int, difficulty: int, blocked: bool = False) -> Spec
     walls = [at for at in cells if rows[at[0]][at[1]] == WALL and at not in closed.gates]
     if len(walls) < len(gates):
         return None
-    return spec | {"grid": painted(closed.rows, rng.sample(walls, len(gates)), FREE)}
+    return spec | {"grid": with_letter(closed.rows, rng.sample(walls, len(gates)), FREE)}
 
 
 _OPEN = RejectionSampler(propose_obstacles, accept)
@@ -207,7 +205,7 @@ LAND_COVER_STRATA = [
 
 BARE_SIZES = (9, 10, 12, 15, 18)
 STARTS_TRIED = 32
-# Dearer than any path, so that a sum with it counts the moves first and the length second.
+# More than any path costs. Adding it to each move ranks paths by moves first, then by length.
 PER_MOVE = 1000
 COVERED_SIZES = (5, 6, 8, 10, 13)
 
@@ -222,8 +220,8 @@ def propose_bare_diagonals(seed: int, difficulty: int) -> Spec | None:
     grid = Grid(tuple(rows), 8)
     starts = rng.sample(grid.free_cells(), STARTS_TRIED)
     costs = move_costs(Ground(grid))
-    shortest = GridGraph(costs).least(starts)
-    fewest = GridGraph({move: each + PER_MOVE for move, each in costs.items()}).least(starts)
+    shortest = GridGraph(costs).distances(starts)
+    fewest = GridGraph({move: each + PER_MOVE for move, each in costs.items()}).distances(starts)
     fewest[fewest == np.inf] = 0
     pairs = [
         (starts[index], (row, column))

@@ -19,7 +19,7 @@ from gridplan._grading.json_text import whole
 from gridplan._kinds.geo.rescue import Rescue, parse
 from gridplan._kinds.geo.rescue_v2 import KIND
 from gridplan._kinds.geo.shared.ground import parse_ground
-from gridplan_builder._kinds.geo.rescue_v2.maker import FILTERS, most_saved, solution
+from gridplan_builder._kinds.geo.rescue_v2.maker import FILTERS, best_value, solution
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
 from gridplan_builder._kinds.geo.rescue_v2.solver import GAP, is_long, searched_order
 from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs, stops_of
@@ -38,11 +38,11 @@ from gridplan_builder._tasks.maker import Solution
 from gridplan_builder._tasks.rows import solved_row
 from gridplan_builder._tasks.splits import fingerprint_of
 
-FEWEST_VICTIMS = 20
+MIN_LONG_VICTIMS = 20
 DEADLINES_TRIED = 100
 URGENT = 0.3
 """The share of victims whose deadline comes before the time limit."""
-# With this prime under the price, two trips gain the same only if their values and times agree.
+# The price's denominator. As it is prime, two trips tie only if their values and times agree.
 _PRIME = 1009
 
 
@@ -72,7 +72,7 @@ def propose_long(level: LongLevel, seed: int) -> tuple[Any, Order] | None:
     arrivals = dict(zip(order, costs[[0, *order[:-1]], order].cumsum().tolist(), strict=True))
 
     def deadline(victim: int) -> float:
-        """Those left behind get deadlines like the others', which then give nobody away."""
+        """Victims outside the best plan get similar deadlines, so a deadline is no hint."""
         soonest = arrivals.get(victim, max(costs[0, victim], rng.random() * limit))
         early = min(limit, math.ceil(soonest + rng.random() * limit / 3))
         return early if rng.random() < URGENT else limit
@@ -100,8 +100,8 @@ class LongPlans:
             spec, order = drawn
             schedule = Schedule(problem := parse(spec))
             plans = (FILTERS[name](schedule) for name in stratum.filters)
-            bar = max(*schedule.values, most_saved(problem, schedule, plans))
-            if is_long(schedule, best_insertion(schedule)) and schedule.value(order) > bar:
+            to_beat = max(*schedule.values, best_value(problem, schedule, plans))
+            if is_long(schedule, best_insertion(schedule)) and schedule.value(order) > to_beat:
                 best = solution(schedule, order)
                 row = solved_row(KIND, tier, stratum.difficulty, seed, spec, problem, best)
                 yield fingerprint_of(KIND, problem), row
@@ -124,7 +124,7 @@ def propose(level: RescueLevel, seed: int, _: int) -> Any:
     middle = sorted(ground.grid.free_cells(), key=partial(squared_distance, (level.size // 2,) * 2))
     base = rng.choice(middle[: level.size])
     graph = GridGraph(move_costs(ground))
-    out, back = (graph.least([base], backwards)[0] for backwards in (False, True))
+    out, back = (graph.distances([base], backwards)[0] for backwards in (False, True))
     near = [at for at in np.argwhere(out + back <= level.time_limit).tolist() if tuple(at) != base]
     if len(near) < level.victims:
         return None
@@ -146,14 +146,14 @@ def propose(level: RescueLevel, seed: int, _: int) -> Any:
 def solve_if_hard(level: RescueLevel, filters: Collection[str], problem: Rescue) -> Solution | None:
     """The solution, if it leaves somebody behind and saves more than any filter does.
 
-    The solver's effort grows steeply with a plan's length, so that is bounded in place of its time.
+    The solver's effort grows steeply with a plan's length, so the level bounds the length.
     """
     schedule = Schedule(problem)
     orders = {name: plan(schedule) for name, plan in FILTERS.items()}
     if not level.saved[0] <= max(map(len, orders.values())) <= level.saved[1]:
         return None
-    bar = most_saved(problem, schedule, (orders[name] for name in filters))
-    order = searched_order(schedule, bar + 1)
+    to_beat = best_value(problem, schedule, (orders[name] for name in filters))
+    order = searched_order(schedule, to_beat + 1)
     return solution(schedule, order) if order and len(order) < len(problem.victims) else None
 
 
@@ -161,8 +161,10 @@ def rescue_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
     if ("hurry" in parameters) == ("time_limit" in parameters):
         raise GridplanError("give either time_limit or hurry")
     if "hurry" in parameters:
-        if "saved" in parameters or parameters["victims"] < FEWEST_VICTIMS:
-            raise GridplanError(f"hurry needs {FEWEST_VICTIMS} victims or more, and takes no saved")
+        if "saved" in parameters or parameters["victims"] < MIN_LONG_VICTIMS:
+            raise GridplanError(
+                f"hurry needs {MIN_LONG_VICTIMS} victims or more, and takes no saved"
+            )
         long = LongLevel(**parameters)
         return level_stratum(KIND, number, LongPlans(long), long.chosen(FILTERS))
     level = RescueLevel(**parameters)

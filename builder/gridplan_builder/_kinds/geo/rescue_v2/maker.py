@@ -20,8 +20,8 @@ from gridplan_builder._kinds.geo.victims import (
     improved,
     most_urgent,
     nearest,
-    time_for_two_values,
-    time_for_value,
+    time_per_value,
+    two_ply_time_per_value,
 )
 from gridplan_builder._tasks.maker import Solution
 
@@ -32,7 +32,7 @@ def solution(schedule: Schedule, order: Order) -> Solution:
     return path_solution(schedule.stops.round_trip(order), schedule.value(order), "value")
 
 
-def most_saved(problem: Rescue, schedule: Schedule, orders: Iterable[Order]) -> int:
+def best_value(problem: Rescue, schedule: Schedule, orders: Iterable[Order]) -> int:
     """A path may save more than its order names, by crossing other victims' cells."""
     paths = map(schedule.stops.round_trip, orders)
     return max((value_saved(problem, path) for path in paths), default=0)
@@ -56,10 +56,10 @@ def _policy(plan: Planner) -> Callable[[Rescue], str]:
 FILTERS: Mapping[str, Planner] = {
     "nearest neighbour": greedy(nearest),
     "earliest deadline": greedy(most_urgent),
-    "best value for time": greedy(time_for_value),
-    "two-ply greedy": greedy(time_for_two_values),
+    "best value for time": greedy(time_per_value),
+    "two-ply greedy": greedy(two_ply_time_per_value),
     "best insertion": best_insertion,
-    "Or-opt": improved(greedy(time_for_value)),
+    "Or-opt": improved(greedy(time_per_value)),
 }
 
 MAKER = replace(

@@ -11,29 +11,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridplan_builder._kinds.geo.tour.heuristics import Costs, iterated_search
+from gridplan_builder._kinds.geo.tour.heuristics import CostMatrix, iterated_search
 from gridplan_builder._kinds.geo.tour.solver import (
-    DOUBT,
     INFEASIBLE,
     MAX_KICKS,
-    SLIGHT,
+    MIN_VIOLATION,
+    SOLVER_TOLERANCE,
     Group,
     Legs,
     highs_options,
 )
 
 NEAREST = 8
-# Maximum flows are found in whole numbers, and a cut that is broken by less is not added.
-_SCALE, _LEAST_BREACH = 10**8, 1e-5
+# Maximum flows are found in whole numbers, and a cut that is violated by less is not added.
+_SCALE, _MIN_FLOW_VIOLATION = 10**8, 1e-5
 _UNLIMITED = 1e12
 
 
 class Trip(NamedTuple):
     stops: tuple[int, ...]
-    """In rising order, beginning with the base."""
+    """In ascending order, beginning with the base."""
     time: float
 
-    def order(self, costs: Costs) -> list[int] | None:
+    def order(self, costs: CostMatrix) -> list[int] | None:
         """The victims, in the first order that a seeded local search finds within the time."""
         orders = islice(iterated_search(costs[np.ix_(self.stops, self.stops)]), MAX_KICKS)
         found = next((order for cost, order in orders if cost <= self.time + 1e-7), None)
@@ -48,7 +48,7 @@ class Orienteering:
 
     def __init__(
         self,
-        costs: Costs,
+        costs: CostMatrix,
         values: Sequence[int],
         *,
         limit: float = _UNLIMITED,
@@ -58,7 +58,7 @@ class Orienteering:
         self._legs, self._values = Legs.between(costs), np.array(values, float)
         self._limit, self._price, self._deadline = limit, price, deadline
         self._cuts: list[tuple[Group, int]] = []
-        """No trip circles within a group and visits the stop of it that is named."""
+        """Subtour cuts: a trip that visits the stop must also leave the group."""
 
     def best(self, gap: float) -> list[Trip]:
         """Every best set of stops, or none if they lie more than `gap` below the linear bound.
@@ -76,8 +76,8 @@ class Orienteering:
         ceiling, reduced = relaxed.fun + gap, relaxed.lower.marginals[: len(legs.prices)]
         while True:
             # A leg whose reduced cost exceeds the gap is in no trip below the ceiling.
-            kept = legs.only(relaxed.fun + reduced <= ceiling + DOUBT)
-            if (found := self._solve(kept, ceiling + DOUBT, trips)) is None:
+            kept = legs.only(relaxed.fun + reduced <= ceiling + SOLVER_TOLERANCE)
+            if (found := self._solve(kept, ceiling + SOLVER_TOLERANCE, trips)) is None:
                 return sorted(trips)
             stops = np.flatnonzero(found.x[-legs.size :] > 0.5).tolist()
             time = math.fsum(kept.prices[found.x[: -legs.size] > 0.5].tolist())
@@ -116,21 +116,23 @@ class Orienteering:
             if not found.success:
                 raise TimeoutError
             solution = legs, found.x[:-size], found.x[-size:]
-            if not (broken := list(_subtours(*solution)) or list(_weak_links(*solution))):
+            if not (violated := list(_subtours(*solution)) or list(_violated_cuts(*solution))):
                 return found
-            self._cuts += broken
+            self._cuts += violated
 
 
-def _subtours(legs: Legs, used: Costs, visited: Costs) -> Iterator[tuple[Group, int]]:
+def _subtours(legs: Legs, used: CostMatrix, visited: CostMatrix) -> Iterator[tuple[Group, int]]:
     """Groups with too many legs among them. It is quick, and may miss some."""
     for inside, among in legs.groups(used):
         away = ~inside if inside[0] else inside
-        if (visited * away).max() > visited[inside].sum() - among + SLIGHT:
+        if (visited * away).max() > visited[inside].sum() - among + MIN_VIOLATION:
             yield away, int((visited * away).argmax())
 
 
-def _weak_links(legs: Legs, used: Costs, visited: Costs) -> Iterator[tuple[Group, int]]:
-    """Groups that are joined to the base less firmly than a stop of theirs is visited."""
+def _violated_cuts(
+    legs: Legs, used: CostMatrix, visited: CostMatrix
+) -> Iterator[tuple[Group, int]]:
+    """Groups with too little flow to the base for how much one of their stops is visited."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import breadth_first_order, connected_components, maximum_flow
 
@@ -140,11 +142,11 @@ def _weak_links(legs: Legs, used: Costs, visited: Costs) -> Iterator[tuple[Group
     graph, left = graph + graph.T, visited.copy()
     # A fully used leg between fully visited stops lies inside some weakest group, if there is one.
     left[0] = 0
-    firm = graph.multiply(np.outer(*[left > 1 - _LEAST_BREACH] * 2)) >= _SCALE - 1
+    firm = graph.multiply(np.outer(*[left > 1 - _MIN_FLOW_VIOLATION] * 2)) >= _SCALE - 1
     _, parts = connected_components(firm, directed=False)
-    while left[stop := int(left.argmax())] > _LEAST_BREACH:
+    while left[stop := int(left.argmax())] > _MIN_FLOW_VIOLATION:
         flow, left[parts == parts[stop]] = maximum_flow(graph, stop, 0), 0
-        if flow.flow_value < 2 * (visited[stop] - _LEAST_BREACH) * _SCALE:
+        if flow.flow_value < 2 * (visited[stop] - _MIN_FLOW_VIOLATION) * _SCALE:
             reached = breadth_first_order(graph - flow.flow > 0, stop, return_predecessors=False)
             left[reached] = 0
             yield np.isin(range(legs.size), reached), stop

@@ -15,7 +15,7 @@ import numpy as np
 from gridplan_builder._kinds.geo.rescue_v2.bound import MAX_TICKS, bound_of
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
 from gridplan_builder._kinds.geo.tour.heuristics import Order
-from gridplan_builder._kinds.geo.victims import Schedule, State, most_urgent, nearest
+from gridplan_builder._kinds.geo.victims import RescueState, Schedule, most_urgent, nearest
 from gridplan_builder._tasks.search import too_large
 
 MAX_SECONDS = 60
@@ -66,7 +66,7 @@ class _Solver:
         self._open = victims = model.add_set_resource_var(stop, [], less_is_better=False)
         travel = model.add_float_table(np.minimum(schedule.travel, 1e300).tolist())
         latest, other = model.add_float_table(schedule.latest), model.add_local_var()
-        # A table takes no float for an index, so with a bound the time is also kept as a whole.
+        # A table takes no float for an index, so with a bound the time is also kept as an integer.
         bound, self._tick = bound_of(schedule, least), None
         if bound:
             clock = model.add_object_type(number=bound.walks.shape[1])
@@ -74,8 +74,8 @@ class _Solver:
             ticks = model.add_element_table(
                 np.minimum(schedule.travel, MAX_TICKS).astype(int).tolist()
             )
-            walks, tolls = (model.add_int_table(each.tolist()) for each in bound)
-            model.add_dual_bound(walks[at, tick] + tolls[victims])
+            walks, multipliers = (model.add_int_table(each.tolist()) for each in bound)
+            model.add_dual_bound(walks[at, tick] + multipliers[victims])
         for victim in schedule.start.open:
             arrival = time + travel[at, victim]
             still_open = victims.remove(victim).filter(other, arrival <= latest[victim, other])
@@ -91,8 +91,8 @@ class _Solver:
         model.add_base_case([victims.is_empty()])
         model.add_dual_bound(model.add_int_table(schedule.values)[victims])
 
-    def best(self, state: State, least: int) -> list[int] | None:
-        """A most valuable way on from a state, if one saves at least `least`."""
+    def best(self, state: RescueState, least: int) -> list[int] | None:
+        """The best order from a state on, if it saves at least `least`."""
         import didppy as dp
 
         if self._schedule.value(state.open) < least:
@@ -121,15 +121,15 @@ class _Solver:
 def searched_order(schedule: Schedule, least: int = 1, deadline: float = inf) -> list[int] | None:
     """The best order, if it saves at least `least`. Raises `TimeoutError` past the `deadline`."""
     solver, state, order = _Solver(schedule, least, deadline), schedule.start, []
-    if not (ahead := solver.best(state, least)):
+    if not (plan := solver.best(state, least)):
         return None
-    while ahead:
-        left = schedule.value(ahead)
+    while plan:
+        left = schedule.value(plan)
         for _, victim in sorted((round(schedule.travel[state.at][k], 7), k) for k in state.open):
             following, needed = schedule.after(state, victim), left - schedule.values[victim]
-            rest = ahead[1:] if victim == ahead[0] else solver.best(following, needed)
+            rest = plan[1:] if victim == plan[0] else solver.best(following, needed)
             if rest is not None:
                 order.append(victim)
-                state, ahead = following, rest
+                state, plan = following, rest
                 break
     return order

@@ -47,7 +47,7 @@ def raster_form(
         data = b"".join((each.T if symmetry.transpose else each).tobytes() for each in turned)
         return sha256(data).hexdigest()
 
-    # The ends rule out most symmetries, which spares turning a large map eight times.
+    # The ends rule out most symmetries, so a large map is rarely transformed eight times.
     headings = [heading(symmetry) for symmetry in SYMMETRIES]
     first = min(headings)
     tied = (symmetry for symmetry, each in zip(SYMMETRIES, headings, strict=True) if each == first)

@@ -102,28 +102,28 @@ def criteria_scene(criteria: CriteriaGrid, names: Sequence[str], notes: Sequence
 # The Pareto front, by bi-objective A*: label setting with exact lower bounds.
 
 
-class Efficient(NamedTuple):
-    """A path that no other beats on one criterion without losing on the other."""
+class ParetoPath(NamedTuple):
+    """A path that no other dominates."""
 
     time: int
     risk: int
     path: list[Cell]
 
 
-def _still_to_pay(criteria: CriteriaGrid, name: str) -> Any:
-    """The least total from each cell to the goal: that of the way back, with the ends exchanged."""
+def _costs_to_goal(criteria: CriteriaGrid, name: str) -> Any:
+    """The least total from each cell to the goal, derived from the totals from the goal."""
     table = np.array(criteria.tables[name], float)
-    back = GridGraph(weighted_costs(criteria, {name: 1})).least([criteria.goal])[0]
+    back = GridGraph(weighted_costs(criteria, {name: 1})).distances([criteria.goal])[0]
     return (back + table[criteria.goal] - table).tolist()
 
 
-def efficient_paths(
+def pareto_paths(
     criteria: CriteriaGrid, budget: float = math.inf, turn_away: bool = True
-) -> Iterator[Efficient]:
+) -> Iterator[ParetoPath]:
     """One path for each point of the front that is within the budget, the fastest first."""
     start, goal = criteria.start, criteria.goal
     times, risks = criteria.tables["time"], criteria.tables["risk"]
-    time_left, risk_left = (_still_to_pay(criteria, name) for name in ("time", "risk"))
+    time_left, risk_left = (_costs_to_goal(criteria, name) for name in ("time", "risk"))
 
     @cache
     def steps(at: Cell) -> list[tuple[Cell, float, float]]:
@@ -152,7 +152,7 @@ def efficient_paths(
         safest[at] = risk
         settled.append((at, parent))
         if at == goal:
-            yield Efficient(int(time), int(risk), _traced(settled))
+            yield ParetoPath(int(time), int(risk), _traced(settled))
             continue
         for there, more_time, more_risk in steps(at):
             if risk + more_risk < min(safest[goal], safest.get(there, math.inf)):
@@ -170,9 +170,9 @@ def _traced(settled: Sequence[tuple[Cell, int]]) -> list[Cell]:
     return path[::-1]
 
 
-def supported(front: Sequence[Efficient]) -> list[Efficient]:
+def convex_hull(front: Sequence[ParetoPath]) -> list[ParetoPath]:
     """The points that some weighted sum finds: those on the front's convex hull."""
-    hull: list[Efficient] = []
+    hull: list[ParetoPath] = []
     for point in front:
         while len(hull) > 1 and _above(hull[-2], hull[-1], point):
             hull.pop()
@@ -180,7 +180,7 @@ def supported(front: Sequence[Efficient]) -> list[Efficient]:
     return hull
 
 
-def _above(first: Efficient, middle: Efficient, last: Efficient) -> bool:
+def _above(first: ParetoPath, middle: ParetoPath, last: ParetoPath) -> bool:
     across, down = last.time - first.time, last.risk - first.risk
     return (middle.risk - first.risk) * across > down * (middle.time - first.time)
 
@@ -189,7 +189,7 @@ def _above(first: Efficient, middle: Efficient, last: Efficient) -> bool:
 
 
 def random_criteria(rng: Random, size: int) -> Spec | None:
-    """Time and risk from 1 to 9 that pull against each other: the quick cells are the risky."""
+    """Time and risk from 1 to 9 that conflict: the quick cells are the risky ones."""
     rows = obstacles(rng, size, size, rng.uniform(0, 0.12), longest=2)
     if (ends := facing_cells(rng, Grid(tuple(rows)))) is None:
         return None

@@ -25,7 +25,7 @@ from gridplan_builder._tasks.maker import Attempt, Views
 
 T = TypeVar("T")
 Reader = Callable[[Mapping[str, Any]], Sequence[Cell]]
-"""An answer's object to the cells that it visits, one a move. It may raise `Malformed`."""
+"""Reads the cells that an answer visits, one for each move. It may raise `Malformed`."""
 
 SHADE = "#b8a46a"
 
@@ -91,7 +91,7 @@ def read_attempt(attempt: Attempt | None, read: Callable[[Mapping[str, Any]], T]
         return None
 
 
-def as_far_as_legal(grid: Grid, path: Sequence[Cell], attempt: Attempt) -> list[Cell]:
+def up_to_illegal_move(grid: Grid, path: Sequence[Cell], attempt: Attempt) -> list[Cell]:
     """The path through its failing move, with a cell far off the grid drawn just past the edge."""
     if attempt.grade.verdict == "illegal":
         path = path[: int(attempt.grade.metrics["failed_step"]) + 1]
@@ -107,7 +107,7 @@ def with_paths(
         scene = replace(scene, optimal=[read(read_object(answer))])
     if attempt is None or not (path := read_attempt(attempt, read)):
         return scene
-    plan = as_far_as_legal(grid, path, attempt)
+    plan = up_to_illegal_move(grid, path, attempt)
     failed = attempt.grade.verdict in ("illegal", "incomplete")
     return replace(scene, plan=[plan], failure=plan[-1] if failed else None)
 

@@ -27,8 +27,8 @@ def free_mask(grid: Grid) -> NDArray[np.bool_]:
     return mask
 
 
-def ahead(values: NDArray[Any], offsets: Sequence[Offset]) -> Iterator[NDArray[Any]]:
-    """For each offset, what lies that far from every cell: zero or false past the edge."""
+def shifted(values: NDArray[Any], offsets: Sequence[Offset]) -> Iterator[NDArray[Any]]:
+    """For each offset, the value at that offset from every cell. Past the edge it is zero."""
     padded = np.zeros([size + 2 for size in values.shape], values.dtype)
     padded[(slice(1, -1),) * values.ndim] = values
     for offset in offsets:
@@ -48,7 +48,7 @@ def only_towards(costs: Costs, start: Sequence[int], goal: Sequence[int]) -> Cos
     }
 
 
-def counting_moves(costs: Costs) -> Costs:
+def unit_costs(costs: Costs) -> Costs:
     """The same legal moves at a cost of 1 each."""
     return {offset: np.where(each < np.inf, 1.0, np.inf) for offset, each in costs.items()}
 
@@ -69,7 +69,7 @@ class GridGraph:
         starts[1:] = legal.cumsum(dtype=np.int32)[len(costs) - 1 :: len(costs)]
         self._graph = csr_array((self._weights[legal], targets[legal], starts), shape=(size, size))
 
-    def least(
+    def distances(
         self, starts: Sequence[Sequence[int]], backwards: bool = False
     ) -> NDArray[np.float64]:
         """For each start, the least cost of a path to every cell, or `backwards` from it."""
@@ -80,12 +80,15 @@ class GridGraph:
         return costs.reshape(-1, *self._shape)
 
     def path(self, start: Node, goal: Node, costs: Any = None) -> list[Node] | None:
-        """A cheapest path, both ends included. `costs` is `least` for the start, if known.
+        """A cheapest path, both ends included. `costs` is `distances` for the start, if known.
 
-        It is traced from the costs, which every version of scipy agrees on to the last bit, as
-        they need not on predecessors. Free moves can form loops, so the trace may backtrack.
+        It is traced from the costs, since scipy's predecessors may differ between versions.
+        Moves that cost nothing can form loops, so the trace may backtrack.
         """
-        least, weight = (self.least([start]) if costs is None else costs).item, self._weights.item
+        least, weight = (
+            (self.distances([start]) if costs is None else costs).item,
+            self._weights.item,
+        )
         first, size = self._index(start), len(self._weights)
         trail, seen = [self._index(goal)], {self._index(goal)}
         if least(trail[0]) == np.inf:
@@ -120,20 +123,20 @@ def entry_penalties(ground: Ground) -> np.ndarray:
     return penalty
 
 
-# A solver and its filters mostly ask about one ground.
+# A solver and its filters mostly use the same ground.
 @lru_cache(maxsize=4)
 def move_costs(ground: Ground) -> Costs:
     """`Ground.cost`, for every move of the grid at once."""
     terrain, elevation = ground.terrain, ground.elevation
     free, offsets = free_mask(ground.grid), DIRECTIONS[ground.grid.neighbours]
-    beyond = dict(zip(offsets, ahead(free, offsets), strict=True))
+    beyond = dict(zip(offsets, shifted(free, offsets), strict=True))
     if elevation:
         metres = np.array(elevation.metres, float)
-        heights = ahead(metres, offsets)
+        heights = shifted(metres, offsets)
     if terrain:
         rate = np.array(terrain.cost, float)
-        rates = ahead(rate, offsets)
-        penalties = ahead(entry_penalties(ground), offsets) if terrain.penalties else repeat(0)
+        rates = shifted(rate, offsets)
+        penalties = shifted(entry_penalties(ground), offsets) if terrain.penalties else repeat(0)
     costs: dict[tuple[int, ...], np.ndarray] = {}
     for down, right in offsets:
         legal = free & beyond[down, right]
@@ -155,7 +158,7 @@ class Stops:
 
     def __init__(self, ground: Ground, cells: Sequence[Cell]) -> None:
         self.cells, self._graph = cells, GridGraph(move_costs(ground))
-        self._least = self._graph.least(cells)
+        self._least = self._graph.distances(cells)
         rows, columns = zip(*cells, strict=True)
         self.costs: NDArray[np.float64] = self._least[:, rows, columns]
         """From each stop to each; infinite where there is no way."""
@@ -174,8 +177,8 @@ stops_of = lru_cache(maxsize=2)(Stops)
 
 
 # The released answers of `heuristics-v1`, `logistics-v1` and `rescue-v1` take, among equal paths,
-# the one that a search finds first. Costs alone do not tell which that is, so those kinds walk the
-# grid as a space of states. The results are cached, as a task's solver and filters share them.
+# the one that a search finds first. `GridGraph` cannot tell which that is, so those kinds use
+# `Dijkstra`. The results are cached, since a task's solver and filters share them.
 
 Links = Mapping[Cell, Mapping[Cell, float]]
 

@@ -41,7 +41,7 @@ from gridplan_builder._tasks.search import (
     random_walk,
 )
 
-# The next best route is this much longer, so that four-figure arithmetic can tell them apart.
+# The next best route is at least this much longer, so four significant digits tell them apart.
 MARGIN = 0.003
 
 
@@ -51,7 +51,7 @@ def legs_of(network: Network) -> Sequence[Mapping[int, float]]:
     """For each point, the length of the leg to each point that it is joined to."""
     legs: list[dict[int, float]] = [{} for _ in range(network.size)]
     for here, there in combinations(range(network.size), 2):
-        if not network.leg_fault(here, there):
+        if not network.leg_error(here, there):
             legs[here][there] = legs[there][here] = network.length(here, there)
     return legs
 
@@ -74,7 +74,7 @@ def shortest_route(network: Network) -> Solution | None:
 
 
 def network_closing(unit: str) -> str:
-    """A prompt's last words."""
+    """The end of a prompt."""
     return closing_text(
         '{"path": [START_NUMBER, ..., GOAL_NUMBER], "cost": NUMBER}',
         "The path lists the numbers of the points in the order visited, and cost is its total "
@@ -130,14 +130,16 @@ def is_hard_network(kind: str, network: Network, solution: Solution) -> bool:
         return False
     legs = legs_of(network)
 
-    def rival(*closed: int) -> Route[int] | None:
+    def best_without(*closed: int) -> Route[int] | None:
         return _route(
             network, lambda here: [leg for leg in legs[here].items() if (here, leg[0]) != closed]
         )
 
     # Any other route lacks at least one leg of the best.
-    rivals = (rival(*leg) for leg in pairwise(read_points(read_object(solution.answer))))
-    return all(each is None or each.cost > solution.optimum * (1 + MARGIN) for each in rivals)
+    alternatives = (
+        best_without(*leg) for leg in pairwise(read_points(read_object(solution.answer)))
+    )
+    return all(each is None or each.cost > solution.optimum * (1 + MARGIN) for each in alternatives)
 
 
 # The picture.
@@ -149,11 +151,11 @@ MAX_LEGS_DRAWN = 3000
 _LEG = blend(FREE_FILL, WALL_FILL, 0.35)
 _OBSTACLE = blend(FREE_FILL, WALL_FILL, 0.6)
 
-Position = tuple[float, float]
+XY = tuple[float, float]
 """x to the right and y upward."""
 
 
-def _fitted(positions: Sequence[Position]) -> Callable[[float, float], Point]:
+def _fitted(positions: Sequence[XY]) -> Callable[[float, float], Point]:
     """From a position to its place in a drawing at most `SPAN` cells across, inside a margin."""
     xs, ys = zip(*positions, strict=True)
     left, top = min(xs), max(ys)
@@ -164,7 +166,7 @@ def _fitted(positions: Sequence[Position]) -> Callable[[float, float], Point]:
 def network_scene(
     task: Task[Any],
     attempt: Attempt | None,
-    positions: Sequence[Position],
+    positions: Sequence[XY],
     notes: Sequence[str],
     boxes: Sequence[tuple[float, float, float, float]] = (),
 ) -> Scene:

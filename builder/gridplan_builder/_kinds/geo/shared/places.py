@@ -119,14 +119,14 @@ def random_pair(
     return (start, rng.choice(goals)) if goals else None
 
 
-DEGREES_A_SQUARE = 6
+DEGREES_PER_SQUARE = 6
 MARKER_RADIUS = 0.7
 _ARC_STEPS = 120
 _FAINT = blend(FREE_FILL, WALL_FILL, 0.25)
 
 
 def on_map(latitude: float, longitude: float) -> Point:
-    return (90 - latitude) / DEGREES_A_SQUARE - 0.5, (longitude + 180) / DEGREES_A_SQUARE - 0.5
+    return (90 - latitude) / DEGREES_PER_SQUARE - 0.5, (longitude + 180) / DEGREES_PER_SQUARE - 0.5
 
 
 def world() -> Scene:
@@ -167,7 +167,7 @@ def arc(start: Place, degrees: float, km: float) -> Sequence[Sequence[Point]]:
     pieces: list[list[Point]] = []
     for step in range(_ARC_STEPS + 1):
         point = on_map(*destination(start, degrees, km * step / _ARC_STEPS))
-        if not pieces or abs(point[1] - pieces[-1][-1][1]) > 120 / DEGREES_A_SQUARE:
+        if not pieces or abs(point[1] - pieces[-1][-1][1]) > 120 / DEGREES_PER_SQUARE:
             pieces.append([])
         pieces[-1].append(point)
     return pieces

@@ -14,11 +14,11 @@ from gridplan_builder._sampling.levels import Level, Range
 Spec = dict[str, Any]
 
 COVER_COSTS = (1, 1, 2, 4)
-# What a cell's length takes on a good route: over `COVERS`, and in seconds over real hills.
+# The typical cost of one step on a good route: over `COVER_COSTS`, and in seconds over real hills.
 PACE, HIKING_PACE = 1.8, 105
 
 _TRIES = 40
-# With cells of 30 by 40 m a diagonal is 50 m, so every cost is whole and no arithmetic is close.
+# With cells of 30 by 40 m a diagonal is 50 m, so every cost is an integer.
 RELIEF = {"cell_size": [30, 40], "model": "climb", "climb_cost": 4, "max_slope_up": 0.25}
 HILLS_APART = 4
 
@@ -84,7 +84,7 @@ def far_cells(rng: Random, grid: Grid, apart: int) -> tuple[Cell, Cell] | None:
 
 
 def facing_cells(rng: Random, grid: Grid) -> tuple[Cell, Cell] | None:
-    """Two free cells near opposite sides and nearly in line, so that a detour has to turn away."""
+    """Two free cells near opposite sides, nearly in line, so a detour leads away from the goal."""
     draw = rng.random
     for _ in range(_TRIES):
         across = draw() < 0.5
@@ -139,8 +139,7 @@ class GroundLevel(Level):
 
 
 def rough_ground(rng: Random, level: GroundLevel) -> Spec:
-    """A spec's ground. A cell's cost is noise, which no glance can add up, and if `patchy` also a
-    smooth field, which makes detours pay."""
+    """A spec's ground. Costs are noise, plus with `patchy` a smooth field that rewards detours."""
     size, low, steps = level.size, level.costs[0], level.costs[1] - level.costs[0] + 1
     field = smooth_field(rng, size, size) if level.patchy else [[0.375] * size] * size
 
@@ -181,7 +180,7 @@ def regions(free: list[Cell]) -> list[list[Cell]]:
     return sorted(found, key=len, reverse=True)
 
 
-def painted(rows: Sequence[str], cells: list[Cell], letter: str) -> list[str]:
+def with_letter(rows: Sequence[str], cells: list[Cell], letter: str) -> list[str]:
     rows = list(rows)
     for row, column in cells:
         rows[row] = rows[row][:column] + letter + rows[row][column + 1 :]

@@ -1,4 +1,4 @@
-"""Dijkstra's algorithm written out, and the costs between stops."""
+"""Parts of reasoning traces: the steps of Dijkstra's algorithm, and the costs between stops."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
@@ -17,7 +17,7 @@ from gridplan_builder._tasks.worked import cell_name, figure, listed
 N = TypeVar("N", bound=Network)
 
 
-def settling(
+def dijkstra_trace(
     moves: Moves[S], start: S, goal: S, path: Sequence[S] | None, name: Callable[[S], str]
 ) -> Working:
     """`path` is a cheapest one, or `None` if there is none."""
@@ -49,27 +49,27 @@ def settling(
     return Working(opening, steps(), f"{found} The path reaches {listed(along) or 'it at once'}.")
 
 
-def network_working(task: Task[N]) -> Working:
+def network_trace(task: Task[N]) -> Working:
     network, legs = task.problem, legs_of(task.problem)
     path = loads(task.answer)["path"]
-    return settling(
+    return dijkstra_trace(
         lambda here: legs[here].items(), network.start, network.goal, path, "#{}".format
     )
 
 
-def stops_met(stops: Stops, path: Sequence[Cell]) -> list[int]:
+def visiting_order(stops: Stops, path: Sequence[Cell]) -> list[int]:
     """The stops other than the base, in the order in which a path first enters them."""
     numbers = {cell: number for number, cell in enumerate(stops.cells) if number}
     return [numbers[cell] for cell in dict.fromkeys(path) if cell in numbers]
 
 
-def numbering(stops: Stops) -> str:
+def stop_numbers_text(stops: Stops) -> str:
     named = listed(f"{number} is {cell_name(cell)}" for number, cell in enumerate(stops.cells))
     return f"I number the stops from the base: {named}."
 
 
 def cost_table(stops: Stops, most: int) -> Iterator[str]:
-    """Nothing for over `most` stops, whose table would crowd out the rest."""
+    """Empty for more than `most` stops, since the table would fill the trace."""
     if len(stops.cells) <= most:
         for here, costs in enumerate(stops.costs.tolist()):
             legs = (

@@ -16,7 +16,7 @@ from gridplan._kinds.geo.shared.ground import (
     Ground,
     Terrain,
 )
-from gridplan_builder._kinds.geo.shared.random_maps import painted
+from gridplan_builder._kinds.geo.shared.random_maps import with_letter
 
 # Past this width a map is written without spaces, which would double or treble its length.
 WIDEST_SPACED = 40
@@ -82,7 +82,9 @@ def map_text(
         return [layer_text(title, grid, values) for title, values in layers.items()]
     if view == TEXT and ends:
         legend = "The map (. is a free cell, # a wall, S the start and G the goal):\n"
-        return [legend + grid_table(painted(painted(grid.rows, [ends[1]], "G"), [ends[0]], "S"))]
+        return [
+            legend + grid_table(with_letter(with_letter(grid.rows, [ends[1]], "G"), [ends[0]], "S"))
+        ]
     if view == TEXT:
         return [f"The map (. is a free cell and # a wall):\n{grid_table(grid.rows)}"]
     names = [title.replace(" of each cell", "").lower() for title in layers]
@@ -104,10 +106,10 @@ def _cell_lines(grid: Grid, layers: Layers, names: Sequence[str], view: str) -> 
         cells = product(range(grid.height), range(grid.width))
         walls = " ".join(cell_text(at) for at in cells if not grid.is_free(at))
         return f"Walls: {walls or 'none'}\nAll other cells are free."
-    told = [f"its {name}" for name in names]
+    contents = [f"its {name}" for name in names]
     if view == ADJACENCY:
-        told.append("after the arrow the neighbours to which no wall bars the way")
-    lines = [f"Each free cell, with {', and '.join(told)}. All other cells are walls."]
+        contents.append("after the arrow the neighbours to which no wall bars the way")
+    lines = [f"Each free cell, with {', and '.join(contents)}. All other cells are walls."]
     for at in grid.free_cells():
         values = ", ".join(str(layer[at[0]][at[1]]) for layer in layers.values())
         lines.append(cell_text(at) + f": {values}" * bool(layers))
@@ -133,7 +135,7 @@ def opening(wanted: str, grid: Grid, start: Cell, goal: Cell, view: str) -> str:
 
 
 def move_rules(grid: Grid) -> str:
-    """Which moves are legal. What they cost is the kind's to say."""
+    """Which moves are legal. Each kind describes their costs."""
     if grid.neighbours == 4:
         return (
             "A move goes one cell up, down, left or right, never diagonally. "
@@ -147,7 +149,7 @@ def move_rules(grid: Grid) -> str:
 
 
 def closing_text(form: str, notes: str = "") -> str:
-    """A prompt's last words. `form` shows the JSON object, and `notes` explains its fields."""
+    """The end of a prompt. `form` shows the JSON object, and `notes` explains its fields."""
     return (
         "Explain your method and reasoning briefly. Then give your answer as one JSON object "
         f"between <answer> and </answer>, in this form:\n{form}\n{notes}"

@@ -15,13 +15,13 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     rough_ground,
     scattered_stops,
 )
-from gridplan_builder._kinds.geo.tour.heuristics import Costs, Order, cost_of, iterated_search
+from gridplan_builder._kinds.geo.tour.heuristics import CostMatrix, Order, cost_of, iterated_search
 from gridplan_builder._kinds.geo.tour.maker import FILTERS, solve, stops
 from gridplan_builder._sampling.levels import level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Solution
 
-# A draw is dropped unproved if this many kicks of the local search do not beat the filters.
+# A draw is rejected without solving it if this many local-search kicks do not beat the filters.
 KICKS = 12
 
 
@@ -38,13 +38,13 @@ def propose(level: TourLevel, seed: int, _: int) -> Any:
 
 
 def solve_if_hard(
-    filters: Mapping[str, Callable[[Costs], Order]], problem: Tour
+    filters: Mapping[str, Callable[[CostMatrix], Order]], problem: Tour
 ) -> Solution | None:
     costs = stops(problem).costs
     if np.isinf(costs).any():
         return None
     *_, (found, _) = islice(iterated_search(costs), KICKS if filters else 1)
-    # The strongest filters come last, and spare the others' work.
+    # The last filters are the strongest, so trying them first rejects a draw sooner.
     beaten = all(cost_of(costs, choose(costs)) > found for choose in reversed([*filters.values()]))
     return solve(problem) if beaten else None
 

@@ -24,13 +24,13 @@ from gridplan_builder._kinds.geo.shared.grid_search import Stops, stops_of
 from gridplan_builder._kinds.geo.shared.paths import path_solution
 from gridplan_builder._kinds.geo.shared.reasoning import (
     cost_table,
-    numbering,
     round_trip_name,
-    stops_met,
+    stop_numbers_text,
+    visiting_order,
 )
 from gridplan_builder._kinds.geo.shared.text import ROUNDING, cell_text, closing_text, ground_text
 from gridplan_builder._kinds.geo.tour.heuristics import (
-    Costs,
+    CostMatrix,
     Order,
     cost_of,
     exchanges,
@@ -88,11 +88,11 @@ def _submission(problem: Tour, order: Order) -> str:
     return dumps({"path": stops(problem).round_trip(order[1:])})
 
 
-def _by_costs(choose: Callable[[Costs], Order]) -> Policy[Tour]:
+def _by_costs(choose: Callable[[CostMatrix], Order]) -> Policy[Tour]:
     return lambda problem: _submission(problem, choose(stops(problem).costs))
 
 
-def as_the_crow_flies(problem: Tour) -> str:
+def or_opt_on_empty_grid(problem: Tour) -> str:
     """Chooses the order as if the ground were even and had no walls."""
     cells = np.array(stops(problem).cells)
     apart = abs(cells[:, None] - cells).sum(axis=2).astype(float)
@@ -100,7 +100,7 @@ def as_the_crow_flies(problem: Tour) -> str:
 
 
 def sweep(problem: Tour) -> str:
-    """Round the stops' centre, as the hand of a clock meets them."""
+    """Visits the stops in order of their angle around the centre."""
     cells = np.array(stops(problem).cells)
     angles = [math.atan2(*each) for each in (len(cells) * cells - cells.sum(axis=0)).tolist()]
     order = sorted(range(len(cells)), key=angles.__getitem__)
@@ -124,11 +124,11 @@ def picture(task: Task[Tour], attempt: Attempt | None) -> Scene:
     return with_paths(scene, problem.ground.grid, task.answer, attempt)
 
 
-def working(task: Task[Tour]) -> Working:
+def reasoning_trace(task: Task[Tour]) -> Working:
     problem = task.problem
     numbered = stops(problem)
     costs, few = numbered.costs, len(problem.sites) <= MAX_SITES_ENUMERATED
-    best = round_trip_name(stops_met(numbered, path_of(read_object(task.answer))))
+    best = round_trip_name(visiting_order(numbered, path_of(read_object(task.answer))))
     tried = _every_order(costs) if few else _local_search(costs, task.optimum)
     proof = (
         "That is the least of all the orders."
@@ -136,18 +136,18 @@ def working(task: Task[Tour]) -> Working:
         else "An integer program, not shown here, proves that no tour is cheaper."
     )
     return Working(
-        numbering(numbered),
+        stop_numbers_text(numbered),
         (step for part in (cost_table(numbered, MAX_STOPS_IN_TABLE), tried) for step in part),
         f"I take {best}, which costs {figure(task.optimum)}. {proof}",
     )
 
 
-def _every_order(costs: Costs) -> Iterator[str]:
+def _every_order(costs: CostMatrix) -> Iterator[str]:
     for order in permutations(range(1, len(costs))):
         yield f"{round_trip_name(order)} costs {figure(cost_of(costs, [0, *order]))}."
 
 
-def _local_search(costs: Costs, optimum: float) -> Iterator[str]:
+def _local_search(costs: CostMatrix, optimum: float) -> Iterator[str]:
     bound = (costs + np.diag([np.inf] * len(costs))).min(axis=1).sum()
     yield f"Each stop must be left, so a tour costs at least its cheapest exits: {figure(bound)}."
     orders = [first := nearest_neighbour(costs), *exchanges(costs, first)]
@@ -159,7 +159,7 @@ def _local_search(costs: Costs, optimum: float) -> Iterator[str]:
         yield "A longer search, not shown here, does."
 
 
-FILTERS: Mapping[str, Callable[[Costs], Order]] = {
+FILTERS: Mapping[str, Callable[[CostMatrix], Order]] = {
     "nearest neighbour": nearest_neighbour,
     "2-opt": lambda costs: improved(costs, nearest_neighbour(costs), longest_moved=0),
     "Or-opt": lambda costs: improved(costs, nearest_neighbour(costs)),
@@ -168,16 +168,16 @@ FILTERS: Mapping[str, Callable[[Costs], Order]] = {
 
 MAKER = Maker[Tour](
     solve=solve,
-    working=working,
+    working=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda problem, _: 1 + bisect_left(SITES_BY_DIFFICULTY, len(problem.sites)),
     baselines={
         **{name: _by_costs(choose) for name, choose in FILTERS.items()},
-        "two-ply greedy": _by_costs(lambda costs: nearest_neighbour(costs, ahead=True)),
+        "two-ply greedy": _by_costs(lambda costs: nearest_neighbour(costs, two_ply=True)),
         "cheapest insertion": _by_costs(insertion),
         "farthest insertion": _by_costs(lambda costs: insertion(costs, farthest=True)),
-        "Or-opt on an empty grid": as_the_crow_flies,
+        "Or-opt on an empty grid": or_opt_on_empty_grid,
         "sweep": sweep,
     },
     guess=guess,

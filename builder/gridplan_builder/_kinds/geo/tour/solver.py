@@ -13,13 +13,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_builder._kinds.geo.tour.heuristics import Costs, Order, iterated_search, rounding
+from gridplan_builder._kinds.geo.tour.heuristics import (
+    CostMatrix,
+    Order,
+    iterated_search,
+    tolerance_for,
+)
 from gridplan_builder._tasks.search import too_large
 
 # Wider than HiGHS's own tolerances, so that a bound is never trusted to its last digits.
-DOUBT = 1e-4
-# A cut that is broken by less is not worth adding.
-SLIGHT = 1e-3
+SOLVER_TOLERANCE = 1e-4
+# A cut that is violated by less is not worth adding.
+MIN_VIOLATION = 1e-3
 INFEASIBLE = 2
 MAX_KICKS = 100_000
 MAX_SECONDS = 120
@@ -35,17 +40,17 @@ class Legs(NamedTuple):
     """The number of stops."""
     tails: NDArray[np.intp]
     heads: NDArray[np.intp]
-    prices: Costs
+    prices: CostMatrix
     degrees: NDArray[np.bool_]
     """One or two rows for each stop, each marking legs of which a trip through it uses `wanted`."""
     wanted: int
 
     @staticmethod
-    def between(costs: Costs) -> "Legs":
+    def between(costs: CostMatrix) -> "Legs":
         size, stops = len(costs), np.arange(len(costs))[:, None]
-        # Paying for the cell entered makes a leg dearer one way, but a trip the same both ways.
+        # Paying for the cell entered makes legs asymmetric, but a trip costs the same both ways.
         uphill = costs - costs.T
-        if abs(uphill - (uphill[0] - uphill[0][:, None])).max() <= rounding(costs.max()):
+        if abs(uphill - (uphill[0] - uphill[0][:, None])).max() <= tolerance_for(costs.max()):
             tails, heads = np.triu_indices(size, 1)
             prices = (costs + costs.T)[tails, heads] / 2
             return Legs(size, tails, heads, prices, (tails == stops) | (heads == stops), 2)
@@ -61,10 +66,10 @@ class Legs(NamedTuple):
         """For each group, the legs with both ends in it."""
         return groups[:, self.tails] & groups[:, self.heads]
 
-    def groups(self, used: Costs) -> Iterator[tuple[Group, float]]:
+    def groups(self, used: CostMatrix) -> Iterator[tuple[Group, float]]:
         """The groups met by joining the most used legs first, each with the use of its own legs.
 
-        Every subtour of a whole solution is among them, and most of a fractional one.
+        Every subtour of an integer solution is among them, and most of a fractional one.
         """
         order = np.flatnonzero(used > 1e-6)
         order = order[np.argsort(-used[order], kind="stable")]
@@ -81,29 +86,31 @@ def highs_options(whole: bool, deadline: float) -> dict[str, float]:
     return {"mip_rel_gap": 0, "presolve": whole, "time_limit": max(deadline - monotonic(), 0)}
 
 
-def cheapest_order(costs: Costs) -> Order:
+def cheapest_order(costs: CostMatrix) -> Order:
     """Raises `TaskError` past the limits of effort."""
     search = iterated_search(costs)
     # A good tour to begin with lets the solver rule out most legs.
     *_, (known, _) = islice(search, 1 + len(costs) // 2)
     least = least_cost(costs, known)
     for cost, order in islice(search, MAX_KICKS):
-        if cost <= least + rounding(least):
+        if cost <= least + tolerance_for(least):
             return order
     raise too_large(MAX_KICKS, "tours")
 
 
-def least_cost(costs: Costs, known: float) -> float:
-    """Given the cost of some tour: Dantzig, Fulkerson and Johnson's program, with a cut added for
-    each subtour that appears, first in fractions and then in whole legs."""
+def least_cost(costs: CostMatrix, known: float) -> float:
+    """The optimum, by Dantzig, Fulkerson and Johnson's program. `known` is the cost of any tour.
+
+    It adds a cut for each subtour: first to the linear relaxation, then to the integer program.
+    """
     from scipy.optimize import linprog
 
     size = len(costs)
     if size < 3:
         return known
     legs = Legs.between(costs)
-    # With whole costs, a cheaper tour is cheaper by 1.
-    ceiling = known + DOUBT + 1e-9 * known - float((costs == costs.round()).all())
+    # With integer costs, a cheaper tour is cheaper by 1.
+    ceiling = known + SOLVER_TOLERANCE + 1e-9 * known - float((costs == costs.round()).all())
     cuts: list[Group] = []
     whole, deadline = False, monotonic() + MAX_SECONDS
     while len(legs.prices) >= size:
@@ -122,20 +129,20 @@ def least_cost(costs: Costs, known: float) -> float:
             break
         if not found.success:
             raise too_large(MAX_SECONDS, "seconds")
-        broken = list(_subtours(legs, found.x))
-        if not broken and abs(found.x - found.x.round()).max() < 1e-6:
+        violated = list(_subtours(legs, found.x))
+        if not violated and abs(found.x - found.x.round()).max() < 1e-6:
             return min(known, math.fsum(legs.prices[found.x > 0.5].tolist()))
         if not whole:
             # A leg whose reduced cost exceeds the gap is in no cheaper tour.
             legs = legs.only(found.fun + found.lower.marginals <= ceiling)
-        cuts += broken
-        whole = whole or not broken
+        cuts += violated
+        whole = whole or not violated
     return known
 
 
-def _subtours(legs: Legs, used: Costs) -> Iterator[Group]:
+def _subtours(legs: Legs, used: CostMatrix) -> Iterator[Group]:
     """Groups of stops with too many legs among them."""
     for inside, among in legs.groups(used):
         count = int(inside.sum())
-        if among > count - 1 + SLIGHT:
+        if among > count - 1 + MIN_VIOLATION:
             yield inside if 2 * count <= legs.size else ~inside

@@ -19,7 +19,7 @@ STRAIGHT = ((-1, 0), (1, 0), (0, -1), (0, 1))
 DIAGONAL = ((-1, -1), (-1, 1), (1, -1), (1, 1))
 DIRECTIONS = {4: STRAIGHT, 8: STRAIGHT + DIAGONAL}
 ROOT_TWO = math.sqrt(2)
-# A pair of integers below this needs none of the forgiving reader, which takes thrice as long.
+# A pair of integers below this skips the lenient reader, which is three times slower.
 _PLAIN_INDEX = 2**20
 
 
@@ -65,7 +65,7 @@ class Grid:
             and rows[to_row][column] != WALL
         ]
 
-    def step_fault(self, here: Cell, there: Cell) -> str | None:
+    def step_error(self, here: Cell, there: Cell) -> str | None:
         """Why a step from the free cell `here` is illegal, in words that follow "move 3"."""
         (row, column), (to_row, to_column), rows = here, there, self.rows
         if not (0 <= to_row < len(rows) and 0 <= to_column < len(rows[0])):
@@ -164,8 +164,8 @@ def walk(grid: Grid, start: Cell, path: Sequence[Cell]) -> Iterator[tuple[int, C
     if path[0] != start:
         raise Illegal(f"the path begins at {named(path[0])}, not at the start, {named(start)}")
     for move, (here, there) in enumerate(pairwise(path), 1):
-        if fault := grid.step_fault(here, there):
-            raise Illegal(f"move {move} {fault}", move)
+        if reason := grid.step_error(here, there):
+            raise Illegal(f"move {move} {reason}", move)
         yield move, here, there
 
 

@@ -26,7 +26,7 @@ from gridplan._kinds.geo.shared.grid import (
 Values = Any
 """A number, or an array of numbers."""
 
-# The defaults of GRASS r.walk, in seconds a metre.
+# The defaults of GRASS r.walk, in seconds per metre.
 FLAT_PACE = 0.72
 ASCENT_PACE = 6
 DESCENT_PACE = 1.9998
@@ -40,9 +40,9 @@ class Terrain:
     cost: Matrix
     charge: str
     names: Mapping[float, str]
-    """The land cover of the cells that have a cost."""
+    """By terrain cost, the name of the land cover."""
     penalties: Mapping[float, float]
-    """What crossing into the cells of a cost adds, where that is more than nothing."""
+    """By terrain cost, the penalty for crossing into it. Zero penalties are left out."""
 
     def charged(self, base: Values, left: Values, entered: Values, penalty: Values) -> Values:
         rate = entered if self.charge == "entered" else (left + entered) / 2

@@ -19,7 +19,7 @@ class Network(Hashable, Protocol):
     @property
     def goal(self) -> int: ...
     def length(self, here: int, there: int) -> float: ...
-    def leg_fault(self, here: int, there: int) -> str | None:
+    def leg_error(self, here: int, there: int) -> str | None:
         """Why the leg is illegal, in words that follow "leg 3"."""
 
 
@@ -46,8 +46,8 @@ def replay_network(task: Task[N], answer: Mapping[str, Any]) -> Outcome:
                 raise Illegal(f"leg {step} goes to point {leg[1]}, which does not exist", step)
             if leg[0] == leg[1]:
                 raise Illegal(f"leg {step} stays at point {leg[0]}", step)
-            if fault := network.leg_fault(*leg):
-                raise Illegal(f"leg {step}, from point {leg[0]} to {leg[1]}, {fault}", step)
+            if reason := network.leg_error(*leg):
+                raise Illegal(f"leg {step}, from point {leg[0]} to {leg[1]}, {reason}", step)
             lengths[leg] = network.length(*leg)
         total += lengths[leg]
     if path[-1] != network.goal:

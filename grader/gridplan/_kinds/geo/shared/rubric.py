@@ -1,4 +1,4 @@
-"""The geospatial rubric. Its heuristics for an explanation count terms, not sense."""
+"""The geospatial rubric. It scores an explanation by its keywords, not its meaning."""
 
 import math
 import re
@@ -83,7 +83,7 @@ def rotated_terms(spec_text: str) -> list[str]:
 
 
 def domain_depth(prose: str, spec_text: str) -> float:
-    """A sigmoid of the task's terms in sentences that give a reason, two at most a sentence."""
+    """A sigmoid of the task's terms in sentences that give a reason, at most two per sentence."""
     terms = [term for term in rotated_terms(spec_text) if term in prose]
     used: set[str] = set()
     for sentence in set(_SENTENCE_END.split(prose)) if terms else ():
