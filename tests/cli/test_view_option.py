@@ -74,7 +74,7 @@ def test_what_has_no_such_view_is_named_before_any_request(evaluate, tmp_path):
     assert "ladder/route, difficulty 10: the map is 139" in said and "--skip-unviewable" in said
     status, report, said = evaluate(*words, "--baseline", "solver", "--skip-unviewable")
     assert (status, report["graded"]) == (0, 8)
-    assert report["notes"] == ["Tasks left out for want of this view: 8."]
+    assert report["notes"] == ["Tasks left out because they lack this view: 8."]
     assert "Leaving out 8 of the tasks" in said
     nothing = "--subset", "geo", "--tier", "coordinates", "--view", "image", "--skip-unviewable"
     status, _, said = evaluate(*nothing, "--baseline", "solver")

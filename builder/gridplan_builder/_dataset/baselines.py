@@ -18,7 +18,7 @@ BASELINE_ROWS = 1024
 
 
 def baseline_figures(source: Source) -> dict[str, Any]:
-    """Three tables, each by subset, split and tier. The dataset must be sound."""
+    """Three tables, each by subset, split and tier. The dataset must have passed `verify`."""
     figures: dict[str, Any] = {"baselines": {}, "levels": {}, "rewards": {}}
     for subset, split in source.splits():
         scored = scored_rows(source, subset, split, BASELINE_ROWS)

@@ -25,9 +25,9 @@ from gridplan_schema._validation import brief, explain, validator
 
 class Checked(NamedTuple):
     name: str
-    mark: bytes | None
+    fingerprint: bytes | None
     """The fingerprint, if the spec could be read."""
-    fault: str | None
+    error: str | None
 
 
 def check_rows(
@@ -35,11 +35,11 @@ def check_rows(
 ) -> list[Checked]:
     rows = [row if view == TEXT else _in_text(row, view) for row in stored]
     checked = [_check(row, subset, split) for row in rows]
-    sound = [row for row, result in zip(rows, checked, strict=True) if not result.fault]
-    strays = {id(row) for row in _not_from_their_seeds(subset, plan, split, sound)}
-    fault = "its seed, tier and difficulty do not rebuild it"
+    valid = [row for row, result in zip(rows, checked, strict=True) if not result.error]
+    unrebuilt = {id(row) for row in _not_from_their_seeds(subset, plan, split, valid)}
+    unseeded = "its seed, tier and difficulty do not rebuild it"
     return [
-        result._replace(fault=fault) if id(row) in strays else result
+        result._replace(error=unseeded) if id(row) in unrebuilt else result
         for row, result in zip(rows, checked, strict=True)
     ]
 
@@ -56,34 +56,36 @@ def _in_text(row: Row, view: str) -> Row:
         problem, maker = read_task(row).problem, maker_of(row["kind"])
         if maker.views and not view_fault(row, view):
             pictures = len(maker.views.figures(problem)) if view == IMAGE else 0
-            due = [{"role": "user", "content": maker.views.prompt(problem, view)}]
-            sound = row["prompt"] == due and len(row.get(IMAGES) or ()) == pictures
-            plain["prompt"] = [{"role": "user", "content": maker.prompt(problem) if sound else "?"}]
+            expected = [{"role": "user", "content": maker.views.prompt(problem, view)}]
+            matches = row["prompt"] == expected and len(row.get(IMAGES) or ()) == pictures
+            plain["prompt"] = [
+                {"role": "user", "content": maker.prompt(problem) if matches else "?"}
+            ]
     return plain
 
 
 def _check(row: Row, subset: str, split: str) -> Checked:
-    name, mark = brief(row.get("id")), None
+    name, fingerprint = brief(row.get("id")), None
     if not validator("row")(row):
         return Checked(name, None, explain("row", row, "row")[0])
     try:
         kind = row["kind"]
-        mark = fingerprint_of(kind, read_task(row).problem)
+        fingerprint = fingerprint_of(kind, read_task(row).problem)
         spec, problem = read_spec(kind, loads(row["spec"]))
         solution = maker_of(kind).solve(problem)
         result = grade(row, tagged(row["answer"]))
-    except TaskError as error:
-        return Checked(name, mark, str(error).removeprefix(f"row {name}: "))
+    except TaskError as invalid:
+        return Checked(name, fingerprint, str(invalid).removeprefix(f"row {name}: "))
     fresh = solved_row(kind, row["tier"], row["difficulty"], row["seed"], spec, problem, solution)
     differing = [column for column in ("optimum", "id", "prompt") if row[column] != fresh[column]]
-    fault = None
+    error = None
     if not result.success:
-        fault = f"its answer does not succeed: {result.detail}"
+        error = f"its answer does not succeed: {result.detail}"
     elif differing:
-        fault = f"solving its spec again gives another {' and '.join(differing)}"
-    elif subset in SUBSETS and share_of(mark) != SPLITS[split].share:
-        fault = f"it is a leak: its canonical form belongs to {share_of(mark)}"
-    return Checked(name, mark, fault)
+        error = f"solving its spec again gives another {' and '.join(differing)}"
+    elif subset in SUBSETS and share_of(fingerprint) != SPLITS[split].share:
+        error = f"it is a leak: its canonical form belongs to {share_of(fingerprint)}"
+    return Checked(name, fingerprint, error)
 
 
 def _not_from_their_seeds(

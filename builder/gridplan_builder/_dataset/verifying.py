@@ -30,14 +30,14 @@ _UNREADABLE = (pa.ArrowException, OSError, UnicodeError, DatasetError)
 
 
 def verify(source: Source, workers: Workers = INLINE, progress: Progress = silent) -> list[str]:
-    """The dataset's first faults; none when it is sound. It holds only a hash for each row."""
+    """The dataset's first errors, if any. It holds only a hash for each row."""
     subsets = (
-        _Subset(source, subset, workers, progress).faults() for subset in source.manifest["subsets"]
+        _Subset(source, subset, workers, progress).errors() for subset in source.manifest["subsets"]
     )
-    return list(islice(chain(_manifest_faults(source), *subsets), MAX_FAULTS))
+    return list(islice(chain(_manifest_errors(source), *subsets), MAX_FAULTS))
 
 
-def _manifest_faults(source: Source) -> Iterator[str]:
+def _manifest_errors(source: Source) -> Iterator[str]:
     manifest = source.manifest
     if manifest["digest"] != dataset_digest(manifest["subsets"]):
         yield f"{MANIFEST}: the dataset's digest does not follow from those of its splits"
@@ -51,7 +51,7 @@ def _manifest_faults(source: Source) -> Iterator[str]:
             path = source.fetch(name)
             # The card's prose is the owner's to edit; its list of files is what gets loaded.
             if name == CARD:
-                yield from _card_faults(path.read_bytes(), manifest)
+                yield from _card_errors(path.read_bytes(), manifest)
             elif file_hash(path) != mark:
                 yield f"{name} does not match its hash in the manifest"
         except _UNREADABLE as error:
@@ -63,7 +63,7 @@ def _unreadable(name: str, error: Exception) -> str:
     return f"{name} cannot be read: {cause}"
 
 
-def _card_faults(card: bytes, manifest: dict[str, Any]) -> Iterator[str]:
+def _card_errors(card: bytes, manifest: dict[str, Any]) -> Iterator[str]:
     try:
         header = yaml.safe_load(card.split(b"---", 2)[1])
     except IndexError:
@@ -84,13 +84,13 @@ class _Subset:
         """A fingerprint to its first row's place: the index times the number of splits, plus the
         split's own place among them."""
 
-    def faults(self) -> Iterator[str]:
+    def errors(self) -> Iterator[str]:
         try:
             self.plan = self._levels()
         except GridplanError as error:
             yield str(error)
         for split in self.splits:
-            yield from (f"{self.subset}/{split}: {fault}" for fault in self._split_faults(split))
+            yield from (f"{self.subset}/{split}: {each}" for each in self._split_errors(split))
 
     def _levels(self) -> SubsetRecipe:
         """The levels that made the rows, which may be a user's own."""
@@ -101,7 +101,7 @@ class _Subset:
         check_recipe({"subsets": {self.subset: plan}}, MANIFEST)
         return plan
 
-    def _split_faults(self, split: str) -> Iterator[str]:
+    def _split_errors(self, split: str) -> Iterator[str]:
         entry, damage = self.source.entry(self.subset, split), list[str]()
         digest, tiers = sha256(), Counter[str]()
 
@@ -114,9 +114,9 @@ class _Subset:
 
         count, named = 0, False
         for results in self.workers.map(check_rows, jobs()):
-            for index, (name, mark, fault) in enumerate(results, count):
+            for index, (name, mark, error) in enumerate(results, count):
                 repeat = self._repeat(mark, split, index) if mark else None
-                for each in filter(None, (fault, repeat)):
+                for each in filter(None, (error, repeat)):
                     named = True
                     yield f"row {index} ({name}): {each}"
             count += len(results)
@@ -166,13 +166,13 @@ class _Subset:
             own = recipe | {"subsets": {self.subset: recipe["subsets"][self.subset]}}
             for _, generated, refs in generate(own, self.workers, None, []):
                 rows = rows_of(refs)
-                for index, (due, row) in enumerate(
+                for index, (expected, row) in enumerate(
                     zip_longest(rows, found if generated == split else ())
                 ):
-                    if generated == split and due != row:
+                    if generated == split and expected != row:
                         yield (
-                            f"row {index} ({brief(due['id'])}) is missing from its place"
-                            if due
+                            f"row {index} ({brief(expected['id'])}) is missing from its place"
+                            if expected
                             else f"row {index} ({brief(row['id'])}) is not in the recipe"
                         )
                         return

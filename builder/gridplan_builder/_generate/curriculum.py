@@ -33,18 +33,14 @@ class Curriculum:
         prompts: int = 8,
         window: int = 4,
     ) -> None:
-        self._prompts, self._window = (
-            whole_argument("prompts", prompts),
-            whole_argument("window", window),
-        )
+        self._prompts = whole_argument("prompts", prompts)
+        self._window = whole_argument("window", window)
         if not 0 < threshold <= 1 or min(self._prompts, self._window) < 1:
             raise GridplanError(
                 "threshold must be above 0 and at most 1, and prompts and window 1 or more"
             )
-        self._draws, self._threshold = (
-            TaskSource(subset, tiers, (1, MAX_DIFFICULTY), seed, recipe),
-            threshold,
-        )
+        self._draws = TaskSource(subset, tiers, (1, MAX_DIFFICULTY), seed, recipe)
+        self._threshold = threshold
         self._ladders = {
             tier.name: sorted({stratum.difficulty for stratum in tier.strata})
             for tier in self._draws.tiers
@@ -65,9 +61,8 @@ class Curriculum:
 
     def __next__(self) -> dict[str, Any]:
         tier = self._draws.tiers[self._drawn % len(self._draws.tiers)]
-        opened = [n for n in self._ladders[tier.name] if n <= self._levels[tier.name]][
-            -self._window :
-        ]
+        opened = [n for n in self._ladders[tier.name] if n <= self._levels[tier.name]]
+        opened = opened[-self._window :]
         level = opened[int(self._draws.random(self._drawn, "level") * len(opened))]
         among = [n for n, stratum in enumerate(tier.strata) if stratum.difficulty == level]
         row = self._draws.row_among(self._drawn, tier, among)
@@ -77,7 +72,7 @@ class Curriculum:
     def observe(self, row: Row, reward: float) -> None:
         """`reward` is one rollout's success, 0 or 1, or the mean of a prompt's rollouts.
 
-        Rows of other tiers, and of levels below the top, say nothing and are passed over.
+        Rows of other tiers, and of levels below the top, are ignored.
         """
         if not hasattr(reward, "__float__") or not 0 <= reward <= 1:
             raise GridplanError(f"reward is {brief(reward)}; give a success rate from 0 to 1")
@@ -86,7 +81,8 @@ class Curriculum:
             return
         # A low level repeats its tasks, and the seed tells one draw from another.
         recent = self._recent[tier]
-        total, count = recent.get(prompt := f"{row['id']} {row.get('seed')}", (0, 0))
+        prompt = f"{row['id']} {row.get('seed')}"
+        total, count = recent.get(prompt, (0, 0))
         recent[prompt] = [total + float(reward), count + 1]
         if len(recent) > max(REMEMBERED, self._prompts):
             del recent[next(iter(recent))]
@@ -104,9 +100,8 @@ class Curriculum:
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         try:
-            theirs = {name: state[name] for name in self._identity} | {
-                "tiers": sorted(state["levels"])
-            }
+            theirs = {name: state[name] for name in self._identity}
+            theirs["tiers"] = sorted(state["levels"])
             drawn, levels = int(state["drawn"]), {k: int(v) for k, v in state["levels"].items()}
             recent = {
                 tier: {

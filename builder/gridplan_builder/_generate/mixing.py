@@ -15,7 +15,7 @@ from gridplan_builder._sampling.seeds import public_key, stream_key, variant_of
 from gridplan_builder._sampling.strata import Stratum
 
 Progress = Callable[[str, int], object]
-"""Hears what is being worked on and how many more rows are done."""
+"""Called with the name of a split and the number of further rows that are done."""
 
 # A repeat adds one to a stratum's count and a new task takes two away, so the limit is reached
 # soon after two draws in three have become repeats.
@@ -25,7 +25,7 @@ LONGEST_STEP = 256
 
 
 def silent(name: str, rows: int) -> None:
-    """The `Progress` that nobody follows."""
+    """Reports no progress."""
 
 
 def round_robin(weights: Sequence[int]) -> list[int]:
@@ -55,12 +55,12 @@ def balanced_order(strata: Sequence[Stratum], indices: Sequence[int], offset: in
     left = {index: (variant_of(strata, index), strata[index].difficulty) for index in indices}
     variants, difficulties, order = Counter[int](), Counter[int](), []
 
-    def urgency(index: int) -> tuple[int, ...]:
+    def priority(index: int) -> tuple[int, ...]:
         variant, difficulty = left[index]
         return variants[variant], difficulties[difficulty], (3 * difficulty + offset) % 5
 
     while left:
-        order.append(min(left, key=urgency))
+        order.append(min(left, key=priority))
         variant, difficulty = left.pop(order[-1])
         variants[variant] += 1
         difficulties[difficulty] += 1
@@ -89,7 +89,7 @@ class SubsetMixer:
         try:
             refs = interleave(parts)
             while scheduler.remaining:
-                # Ever longer steps: prompt for slow rows, and cheap for fast ones.
+                # Short steps at first show progress on slow rows. Long ones later cost less.
                 step = min(
                     scheduler.remaining, 1 + (count - scheduler.remaining) // 100, LONGEST_STEP
                 )
@@ -106,7 +106,7 @@ class SubsetMixer:
         tier, strata = plan.name, plan.strata
         live: dict[SeedStream, Stratum] = {}
 
-        def share_out() -> None:
+        def update_portions() -> None:
             total = sum(stratum.weight for stratum in live.values())
             for stream, stratum in live.items():
                 stream.portion = portion * stratum.weight / total
@@ -116,7 +116,7 @@ class SubsetMixer:
             stratum = live.pop(stream)
             scheduler.drop(stream)
             self._ran_out(f"{self.subset}/{split}/{tier}", stratum, given, last=not live)
-            share_out()
+            update_portions()
 
         kinds: list[tuple[int, RowRefs]] = []
         for kind in dict.fromkeys(strata[index].kind for index in plan.chosen):
@@ -130,7 +130,7 @@ class SubsetMixer:
                 parts.append((strata[index].weight, rows_of(stream)))
             kinds.append((sum(weight for weight, _ in parts), interleave(parts)))
         scheduler.streams += live
-        share_out()
+        update_portions()
         return interleave(kinds) if len(kinds) > 1 else kinds[0][1]
 
     def _distinct(self, scheduler: Scheduler, stream: SeedStream) -> Generator[RowRef, None, int]:

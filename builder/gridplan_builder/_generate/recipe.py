@@ -56,7 +56,7 @@ def load_recipe(
 
 
 def _merged(usual: SubsetRecipe, own: SubsetRecipe) -> SubsetRecipe:
-    """A key replaces the default's value whole, but for the two that go entry by entry."""
+    """A key replaces the default's value, except `levels` and `difficulties`, which are merged."""
     # The default's weights for one split would bring back tiers that the recipe left out.
     plan = (usual | {"split_tiers": {}} if "tiers" in own else usual) | own
     if "levels" in usual:
@@ -150,32 +150,32 @@ def _read(path: Path) -> Recipe:
 
 
 def check_recipe(recipe: Recipe, where: str) -> None:
-    faults = explain("recipe", recipe, "recipe") or _unknown_names(recipe) or _bad_levels(recipe)
-    if faults:
-        raise GridplanError("\n".join(f"{where}: {fault}" for fault in faults))
+    errors = explain("recipe", recipe, "recipe") or _unknown_names(recipe) or _bad_levels(recipe)
+    if errors:
+        raise GridplanError("\n".join(f"{where}: {error}" for error in errors))
 
 
 def _unknown_names(recipe: Recipe) -> list[str]:
-    faults = []
+    errors = []
     for name, plan in recipe.get("subsets", {}).items():
         if name not in SUBSETS:
-            faults.append(unknown("subset", name, SUBSETS))
+            errors.append(unknown("subset", name, SUBSETS))
             continue
         for weights in filter(None, (plan.get("tiers"), *plan.get("split_tiers", {}).values())):
-            strange = [tier for tier in weights if tier not in SUBSETS[name].samplers]
-            faults += [unknown(f"{name} tier", tier, SUBSETS[name].samplers) for tier in strange]
+            misnamed = [tier for tier in weights if tier not in SUBSETS[name].samplers]
+            errors += [unknown(f"{name} tier", tier, SUBSETS[name].samplers) for tier in misnamed]
             if not any(weights.values()):
-                faults.append(f"every tier of {name} has the weight 0; give one a weight above it")
-    return faults
+                errors.append(f"every tier of {name} has the weight 0; give one a weight above it")
+    return errors
 
 
 def _bad_levels(recipe: Recipe) -> list[str]:
-    faults = []
+    errors = []
     for name, plan in recipe.get("subsets", {}).items():
         for split, (low, high) in plan.get("difficulties", {}).items():
             if low > high:
                 where = f"subsets.{name}.difficulties.{split}"
-                faults.append(f"{where} is {[low, high]}; give the smaller number first")
+                errors.append(f"{where} is {[low, high]}; give the smaller number first")
         subset, tiers = SUBSETS[name], plan.get("levels", {})
         if tiers and not has_levels(name):
             return [f"{name} has no levels; choose among its tasks with tiers and difficulties"]
@@ -187,8 +187,8 @@ def _bad_levels(recipe: Recipe) -> list[str]:
             try:
                 strata_of(name, tier, levels)
             except GridplanError as error:
-                faults.append(str(error))
-    return faults
+                errors.append(str(error))
+    return errors
 
 
 def check_counts(recipe: Recipe) -> None:

@@ -60,11 +60,10 @@ def max_failed_seeds(stratum: Stratum, share: str) -> int:
 
 
 def no_task_found(where: str, stratum: Stratum, seeds: int) -> GridplanError:
+    remedy = "; loosen that level's parameters, or name fewer filters" if stratum.patience else ""
     return GridplanError(
         f"{where} has run out: its sampler found no task of difficulty {stratum.difficulty} in "
-        f"{seeds:,} seeds"
-        + "; loosen that level's parameters, or name fewer filters"
-        * bool(stratum.patience)
+        f"{seeds:,} seeds{remedy}"
     )
 
 
@@ -151,16 +150,10 @@ class Scheduler:
         batch = stratum.sampler.batch
         wanted = int(min(rows, MAX_ROWS_A_UNIT) / stream.rate)
         size = max(1, batch // 32, min(batch, wanted))
-        names = (
-            stream.subset,
-            stream.tier.name,
-            stream.tier.levels,
-            stream.index,
-            stream.share,
-            stream.key,
-        )
-        start, stream.submitted = stream.submitted, stream.submitted + size
-        unit = self.workers.executor.submit(run_unit, *names, start, stream.submitted)
+        source = stream.subset, stream.tier.name, stream.tier.levels, stream.index
+        seeds = stream.key, stream.submitted, stream.submitted + size
+        unit = self.workers.executor.submit(run_unit, *source, stream.share, *seeds)
+        stream.submitted += size
         stream.pending.append((unit, stream.submitted))
 
     def _collect(self, stream: SeedStream) -> None:

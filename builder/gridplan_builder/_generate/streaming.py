@@ -1,8 +1,9 @@
 """Fresh train tasks without end, each of which depends on its index alone."""
 
 import os
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from itertools import accumulate, count
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -20,8 +21,8 @@ from gridplan_builder._tasks.views import Gaps, checked_view, kind_fault, presen
 RecipePath = str | os.PathLike[str] | None
 
 FIRST_SEEDS = 64
-# Over billions of rows, a sound level will meet far longer runs of bad luck than in any build.
-PATIENCE = 10
+# Over billions of rows, even a valid level meets far longer runs of failed draws than in a build.
+PATIENCE_FACTOR = 10
 
 
 def stream(
@@ -65,7 +66,7 @@ class TaskSource:
         self._key = stream_key(public_key(whole_argument("seed", seed)), subset, "stream")
 
     def random(self, index: int, purpose: str) -> float:
-        """From 0 to 1. A choice by hash cannot fall in step with workers who share a stream."""
+        """From 0 to 1, by hash. Round-robin choices would correlate with the workers' strides."""
         return Random(stream_key(self._key, index, purpose)).random()
 
     def row(self, index: int) -> dict[str, Any]:
@@ -81,10 +82,11 @@ class TaskSource:
 
 def _first_row(subset: str, tier: TierPlan, place: int, key: bytes) -> dict[str, Any]:
     stratum, variant, tried = tier.strata[place], variant_of(tier.strata, place), 0
-    while tried <= PATIENCE * max_failed_seeds(stratum, TRAIN):
-        # A sampler that works in bulk pays for all of its seeds, so they come in growing lots.
+    while tried <= PATIENCE_FACTOR * max_failed_seeds(stratum, TRAIN):
+        # A bulk sampler pays for every seed that it is given, so batches start small.
         size = max(FIRST_SEEDS, min(3 * tried, stratum.sampler.batch))
-        seeds = seed_range(key, variant, tried, tried := tried + size)
+        seeds = seed_range(key, variant, tried, tried + size)
+        tried += size
         for _, row in stratum.sampler.sample(stratum, tier.name, seeds, TRAIN):
             return row
     raise no_task_found(f"{subset}/{tier.name}", stratum, tried)
@@ -106,5 +108,4 @@ def view_gaps(tiers: Iterable[tuple[str, TierPlan]], view: str) -> Gaps:
 
 
 def _pick(weights: Sequence[int], chance: float) -> int:
-    left = chance * sum(weights)
-    return next(index for index, weight in enumerate(weights) if (left := left - weight) < 0)
+    return bisect_right(list(accumulate(weights)), chance * sum(weights))

@@ -1,1 +1,1 @@
-"""What a kind's sampler is made of: strata, seeds, and the test of hardness."""
+"""What samplers are made of: subsets, strata, levels, seeds and filters."""

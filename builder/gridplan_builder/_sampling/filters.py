@@ -1,4 +1,4 @@
-"""The test of hardness, by which a sampler drops the tasks that a cheap policy solves."""
+"""Filters: a sampler drops the tasks that one of these simple policies solves."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""What the samplers of a ladder's levels share."""
+"""Tiers with levels: their parameters, and the strata made from them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,12 +21,12 @@ Range = Sequence[int]
 """The least and the greatest, both included."""
 
 # A level's parameters may admit no task, and the user should hear of it within minutes.
-PATIENCE = 800
+MAX_FAILED_DRAWS = 800
 
 
 @dataclass(frozen=True, kw_only=True)
 class Level:
-    """A level's parameters. Each tier adds its own, which the recipe's schema describes."""
+    """A level's parameters. Each tier adds its own, which its subset's schema describes."""
 
     filters: Sequence[str] | None = None
 
@@ -44,7 +44,7 @@ class Level:
 
 
 def level_stratum(kind: str, number: int, sampler: Sampler, filters: Iterable[str]) -> Stratum:
-    return Stratum(kind, number, sampler, filters=tuple(filters), patience=PATIENCE)
+    return Stratum(kind, number, sampler, filters=tuple(filters), patience=MAX_FAILED_DRAWS)
 
 
 def level_sampler(
@@ -71,5 +71,5 @@ def _sampled_spec(
 
 
 def in_share(kind: str, spec: Any, seed: int) -> bool:
-    """Whether a spec belongs to the share that its seed looks in."""
+    """Whether a spec hashes to the split that its seed draws tasks for."""
     return share_of(fingerprint_of(kind, rules_of(kind).parse(spec))) == share_of_seed(seed)

@@ -1,4 +1,4 @@
-"""Case seeds, from a keyed hash: any stretch of a stream can be made without the rest."""
+"""Tasks' seeds, from a keyed hash, so that any range of them can be made without the rest."""
 
 from collections.abc import Sequence
 from hashlib import sha256, shake_256
@@ -41,6 +41,8 @@ def seed_range(key: bytes, variant: int, start: int, stop: int) -> Seeds:
 
 
 def share_of_seed(seed: int) -> str:
-    """The share that a seed looks in, for a sampler whose tasks are too expensive to find and then lose
-    to another split."""
+    """The split that a seed draws tasks for.
+
+    A sampler of expensive tasks checks this first, so that it solves none for another split.
+    """
     return share_of((seed // VARIANTS).to_bytes(8))

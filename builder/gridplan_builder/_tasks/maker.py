@@ -84,9 +84,9 @@ class Maker(Generic[P]):
     picture: Callable[[Task[P], Attempt | None], Scene] = lambda task, attempt: NO_PICTURE
     split_baselines: Mapping[str, SplitBaseline] = field(default_factory=dict)
     essay: str | None = None
-    """For a kind with a rubric: prose stuffed with every keyword, to measure what it earns."""
+    """For a kind with a rubric: text that holds every keyword, to measure what that alone earns."""
     working: Callable[[Task[P]], Working] | None = None
-    """For a kind whose solver's steps can be told briefly."""
+    """The reasoning trace, for a kind whose solver's steps are short enough to write out."""
     turns: Turns[P] | None = None
     views: Views[P] | None = None
 

@@ -57,7 +57,7 @@ def report_runs(runs: Sequence[Path], output: Output) -> Report:
             tally.unplaced = max(planned_rollouts(file, list(tally.data)) - done, 0)
             saved = run_settings(file) | {"view": view and str(view)}
             if left_out := saved.get("unviewable"):
-                notes.append(f"Tasks left out for want of this view: {brief(left_out)}.")
+                notes.append(f"Tasks left out because they lack this view: {brief(left_out)}.")
             settings = {key: saved[key] for key in SHOWN_SETTINGS if saved.get(key)}
             measured.append(
                 ({"run": name, "settings": settings, **summarise(tally, notes, known)}, tally)

@@ -38,7 +38,7 @@ def _failures(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
     causes = {each["outcome"]: each["message"] for each in report["failure_messages"]}
 
     def commonest(outcome: str) -> str:
-        return f" The commonest cause: {causes[outcome]}" if outcome in causes else ""
+        return f" The most common cause: {causes[outcome]}" if outcome in causes else ""
 
     if count := outcomes["truncated"]:
         yield f"{counted(count, 'failed reply')} hit the token limit; a higher one may help."

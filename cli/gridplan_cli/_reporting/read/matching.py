@@ -72,7 +72,7 @@ class Matching:
         self._path, self._spool = path, spool
         self._gaps: dict[RunName, _Gaps] = {}
         self._waiting: dict[bytes, list[int]] = {}
-        """By id, where the spool has the replies that have not met their task."""
+        """By id, the offsets in the spool of the replies that are not yet matched to a task."""
         self._counts = Counter[str]()
         for reply in read_replies(path):
             name = printable(reply.id)

@@ -88,7 +88,7 @@ def _rollouts_in(record: Record, place: str, model: str | None) -> list[Rollout]
     except (AttributeError, KeyError, TypeError, OverflowError):
         raise GridplanError(
             f"{place}: the record is not laid out as verifiers saves one; "
-            "mend or delete the line, or upgrade gridplan if a newer verifiers wrote it"
+            "fix or delete the line, or upgrade gridplan if a newer verifiers wrote it"
         ) from None
     raise GridplanError(
         f"{place}: this is not a rollout that verifiers saved; name a run's folder, "

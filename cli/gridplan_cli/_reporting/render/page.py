@@ -175,10 +175,10 @@ def _card(example: Example, run: str, tier: str) -> Markup:
             )
         # The card gives the grade's detail as text, which stays legible when the picture shrinks.
         notes = [note for note in scene.notes if not note.endswith(example.detail)]
-        picture, fault = Markup(to_svg(replace(scene, notes=notes))), None
+        picture, error_text = Markup(to_svg(replace(scene, notes=notes))), None
         turns = [] if text is None else turns_of(rollout)
     except TaskError as error:  # Only the rows of graded replies have been checked.
-        picture, fault, turns = None, str(error), []
+        picture, error_text, turns = None, str(error), []
     return _render(
         "card.html",
         row=row,
@@ -187,7 +187,7 @@ def _card(example: Example, run: str, tier: str) -> Markup:
         calls=json.dumps(calls, indent=2, ensure_ascii=False) if calls else None,
         labels=_labels(example),
         picture=picture,
-        fault=fault,
+        error=error_text,
         turns=turns,
         par=has_turns(row["kind"]),
         detail=example.detail,

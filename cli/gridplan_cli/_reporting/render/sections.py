@@ -130,7 +130,7 @@ def sections(report: Report) -> Iterator[Section]:
         yield _passes(report)
     if messages := report["error_messages"]:
         rows = [(f"{it['count']:,}", spaced(it["outcome"]), it["message"]) for it in messages]
-        yield Section("Commonest errors", ("rollouts", "outcome", "message"), rows)
+        yield Section("Most common errors", ("rollouts", "outcome", "message"), rows)
 
 
 def _shares(title: str, header: Sequence[str], counts: dict[str, int], total: int) -> Section:

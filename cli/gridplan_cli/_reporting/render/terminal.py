@@ -16,8 +16,8 @@ WIDTH = 100
 def to_text(report: Report) -> str:
     """One run in full. Of several, the table and the comparisons."""
     if "runs" not in report:
-        return "\n\n".join([_origin(report), *map(_section, sections(report)), _verdict(report)])
-    blocks = [f"{run['letter']}\n{_origin(run)}\n{_verdict(run)}" for run in report["runs"]]
+        return "\n\n".join([_origin(report), *map(_section, sections(report)), _summary(report)])
+    blocks = [f"{run['letter']}\n{_origin(run)}\n{_summary(run)}" for run in report["runs"]]
     blocks.append(_study(report))
     if len(report["table"]["models"]) > 1:
         pairs = report["comparisons"]
@@ -29,7 +29,7 @@ def _origin(report: Report) -> str:
     return "\n".join(printable(f"{name + ':':8} {value}") for name, value in origin(report))
 
 
-def _verdict(report: Report) -> str:
+def _summary(report: Report) -> str:
     """The headline and the notes come last, where a terminal leaves them in view."""
     lines = [headline(report)]
     if report["graded"]:
