@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from gridplan._driver.episodes import start
 from gridplan._errors import DatasetError, GridplanError, TaskError
-from gridplan._grading.episodes import start
 from gridplan._grading.grading import grade, score
 from gridplan._grading.rules import Grade
 

@@ -15,9 +15,9 @@ from gridplan._grading.kinds import KINDS
 from gridplan._kinds.carcassonne.shared.tiles import tile_of
 from gridplan_builder import make_task, present, stream
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.views import ViewedEpisode, view_fault
+from gridplan_builder._tasks.views import view_fault
 from tests.support.oracles import views as read
-from tests.support.playing import play_rows, replies_of
+from tests.support.playing import play_rows, played, replies_of
 from tests.support.rollouts import prompt_of
 
 VIEWS = "coordinates", "adjacency", "image"
@@ -213,9 +213,8 @@ def test_the_adjacency_of_tiles_adds_their_neighbours_to_the_text(kind):
 
 def observations(row, view, replies):
     """The opening and each later observation, as text and pictures."""
-    episode = ViewedEpisode(shown := present(row, view), view)
-    later = filter(None, map(episode.observe, replies))
-    return [(prompt_of(shown).split("\n\n")[-1], shown.get("images", ())), *later]
+    messages = played(present(row, view), replies).transcript[::2]
+    return [(each["content"].split("\n\n")[-1], each.get("images", ())) for each in messages]
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -244,9 +243,10 @@ def test_fog_shows_the_same_cells_in_every_view(view):
 
 def test_a_game_in_pictures_shows_each_board_and_tile():
     row = play_rows(4, 4, "game")[0]
-    episode = ViewedEpisode(present(row, "image"), "image")
+    episode = gridplan.start(row, view="image")
     for reply in ["?", *replies_of(row)[:-1]]:
-        text, [image] = episode.observe(reply)
+        text = episode.step(reply)
+        [image] = episode.transcript[-1]["images"]
         position = episode._game.match.position
         board, hand = tiles_below(image, position.board.tiles)
         assert [each[1:] for each in board.values()] == [

@@ -14,7 +14,7 @@ def evaluate(tmp_path, monkeypatch, capsys):
     """Gives the exit status, the report if one was printed, and standard error."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setattr("gridplan_cli._evaluation.server.FIRST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("gridplan._driver.retries.FIRST_WAIT_SECONDS", 0.01)
 
     def call(*words, url=None):
         model = ["--model", "test", "--base-url", url] if url else []

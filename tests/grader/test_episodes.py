@@ -154,7 +154,7 @@ def test_walkers_without_a_map_rarely_arrive_from_level_6():
 
 def test_a_tile_that_fits_nowhere_is_discarded_and_the_same_player_draws():
     contest = Contest(Setup(("E", "C", "U"), 0, "greedy"))
-    seen = contest.step('{"row": -1, "col": 0, "rotation": 180, "meeple": null}')
+    seen = str(contest.step('{"row": -1, "col": 0, "rotation": 180, "meeple": null}'))
     assert "C is drawn, fits nowhere and is discarded.\nP1 places U" in seen and contest.done
 
 

@@ -32,16 +32,18 @@ class Working(NamedTuple):
 
 
 class Turns(NamedTuple, Generic[P]):
-    """What a kind of several turns adds. Its answers and attempts are scripts of submissions."""
+    """What a multi-turn kind may add. Its answers and attempts are scripts of submissions."""
 
-    scene: Callable[[P, Any], Scene]
-    """The picture of a game in progress."""
-    remarks: Callable[[P], Iterable[str]]
-    """For each turn of the answer, a true sentence on how it was chosen, from what was in view."""
-    figure: Callable[[Any], Scene]
-    """What the player knows of a game in progress, and no more."""
-    retold: Callable[[Any, str, str], str]
-    """A game, its latest observation and a view, to the observation's text in that view."""
+    scene: Callable[[P, Any], Scene] | None = None
+    """The picture of a game in progress, for reports and `gridplan play`."""
+    remarks: Callable[[P], Iterable[str]] | None = None
+    """For each turn of the answer, a true sentence on how it was chosen from what was visible."""
+    render: Callable[[Any, Any, str], str] | None = None
+    """From a game, its latest observation and a view, the observation's text in that view.
+    Without it the kind has only the text view."""
+    figure: Callable[[Any], Scene] | None = None
+    """The picture that goes with an observation in the view `image`. It shows only what the player
+    knows. Without it the kind has no such view."""
 
 
 class Views(NamedTuple, Generic[P]):

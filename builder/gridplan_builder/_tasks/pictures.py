@@ -53,14 +53,13 @@ def scene_of(row: Row, reply: object) -> Scene:
 
 
 def frames(row: Row, submissions: Iterable[str]) -> Iterator[tuple[Scene, str]]:
-    """A task of several turns before the first and after each, with what the player then learns."""
-    problem, turns, begin = (
-        read_task(row).problem,
-        maker_of(row["kind"]).turns,
-        rules_of(row["kind"]).start,
-    )
-    if turns and begin:
-        yield turns.scene(problem, game := begin(problem)), ""
+    """An episode's picture at the start and after each turn, with that turn's observation."""
+    problem = read_task(row).problem
+    turns = maker_of(row["kind"]).turns
+    start_game = rules_of(row["kind"]).start
+    if turns and turns.scene and start_game:
+        game = start_game(problem)
+        yield turns.scene(problem, game), ""
         for submission in takewhile(lambda _: not game.done, submissions):
-            seen = game.step(submission)
-            yield turns.scene(problem, game), seen
+            observation = game.step(submission)
+            yield turns.scene(problem, game), str(observation)

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gridplan import GridplanError, TaskError
-from gridplan._data.views import IMAGE, IMAGES, TEXT, VIEWS, stored_image
-from gridplan._grading.episodes import Episode
-from gridplan._grading.grading import Row, read_task
+from gridplan._data.views import IMAGE, IMAGES, TEXT, VIEWS, Message, stored_image
+from gridplan._grading.grading import Row, has_turns, read_task
 from gridplan_builder._drawing.raster import most_cells, to_image
-from gridplan_builder._tasks.maker import maker_of
+from gridplan_builder._tasks.maker import Turns, maker_of
 from gridplan_schema._validation import brief, unknown
 
 MAX_CELLS = 256 * 256
 """An adjacency list of so many cells runs to a million tokens."""
 
-_NO_FORM = "has no such form"
 
+class Gap(NamedTuple):
+    """Why a task does not have a view."""
 
-class Observation(NamedTuple):
-    text: str
-    images: Sequence[Any] = ()
+    reason: str
+    kind: str | None = None
+    """Set if no task of this kind has the view."""
 
 
 def present(row: Row, view: str) -> dict[str, Any]:
@@ -27,8 +27,8 @@ def present(row: Row, view: str) -> dict[str, Any]:
 
     Raises `TaskError` if the task has no legible form in that view.
     """
-    if fault := view_fault(row, checked_view(view)):
-        raise TaskError(f"row {brief(row.get('id'))} has no {view} view: {fault}")
+    if gap := view_fault(row, checked_view(view)):
+        raise TaskError(f"row {brief(row.get('id'))} has no {view} view: {gap.reason}")
     problem, maker = read_task(row).problem, maker_of(row["kind"])
     text = maker.views.prompt(problem, view) if maker.views else maker.prompt(problem)
     before = list(row.get("prompt") or ())[:-1]
@@ -39,11 +39,33 @@ def present(row: Row, view: str) -> dict[str, Any]:
     return shown
 
 
+def render_observation(kind: str, game: object, observation: object, view: str) -> Message:
+    """A game's latest observation as a user message, with any pictures under `images`."""
+    turns = maker_of(kind).turns
+    if not (turns and turns.render):
+        raise TaskError(f"{kind} has no {view} view; play it in the text view")
+    message: Message = {"role": "user", "content": turns.render(game, observation, view)}
+    if turns.figure and view == IMAGE:
+        message[IMAGES] = [to_image(turns.figure(game))]
+    return message
+
+
+def view_of_prompt(row: Row, prompt: str) -> str:
+    """The first view whose wording of the task is part of `prompt`. A custom prompt is text."""
+    problem = read_task(row).problem
+    views = maker_of(row["kind"]).views
+    for view in VIEWS:
+        if views and not kind_fault(row["kind"], view) and views.prompt(problem, view) in prompt:
+            return view
+    return TEXT
+
+
 def stored_rows(rows: Sequence[Row], view: str, skip: bool) -> list[dict[str, Any]]:
-    """Presented, with their pictures as PNG. `skip` leaves out those that cannot be."""
+    """The rows in `view`, with PNG pictures. `skip` leaves out rows that lack the view."""
     shown = [present(row, view) for row in rows if not (skip and view_fault(row, view))]
-    for row in shown if view == IMAGE else ():
-        row[IMAGES] = list(map(stored_image, row[IMAGES]))
+    if view == IMAGE:
+        for row in shown:
+            row[IMAGES] = list(map(stored_image, row[IMAGES]))
     return shown
 
 
@@ -53,69 +75,55 @@ def checked_view(view: str) -> str:
     return view
 
 
-def kind_fault(kind: str, view: str) -> str | None:
+def kind_fault(kind: str, view: str) -> Gap | None:
     """Why no task of a kind has this view."""
-    views = maker_of(kind).views
-    if view != TEXT and (views is None or view in views.lacks):
-        return f"{kind} {_NO_FORM}"
-    return None
+    maker = maker_of(kind)
+    supported = maker.views is not None and view not in maker.views.lacks
+    if has_turns(kind):
+        turns = maker.turns or Turns()
+        supported &= bool(turns.render and (turns.figure or view != IMAGE))
+    return None if view == TEXT or supported else Gap(f"{kind} has no such form", kind)
 
 
-def view_fault(row: Row, view: str) -> str | None:
+def view_fault(row: Row, view: str) -> Gap | None:
     """Why a task has no legible form in this view."""
     problem = read_task(row).problem
-    if view == TEXT or not (views := maker_of(row["kind"]).views) or view in views.lacks:
-        return kind_fault(row["kind"], view)
+    gap = kind_fault(row["kind"], view)
+    views = maker_of(row["kind"]).views
+    if gap or view == TEXT or views is None:
+        return gap
     if (cells := views.cells(problem)) > MAX_CELLS:
-        return f"the map has {cells:,} cells, and a view takes up to {MAX_CELLS:,}"
+        return Gap(f"the map has {cells:,} cells, and a view takes up to {MAX_CELLS:,}")
     if view == IMAGE:
         for scene in views.figures(problem):
-            side, most = max(len(scene.squares), len(scene.squares[0])), most_cells(scene)
-            if side > most:
-                return f"the map is {side} cells across, and a legible picture holds {most}"
+            side = max(len(scene.squares), len(scene.squares[0]))
+            if side > (most := most_cells(scene)):
+                return Gap(f"the map is {side} cells across, and a legible picture holds {most}")
     return None
 
 
 class Gaps:
-    """The parts of a selection that have no legible form in a view, told in a few lines."""
+    """The parts of a selection that have no legible form in a view, summarised by tier."""
 
     def __init__(self, view: str) -> None:
         self._view = view
-        self._found: dict[tuple[str, str], tuple[str, set[int]]] = {}
+        self._found: dict[tuple[str, str | None], tuple[str, set[int]]] = {}
 
-    def add(self, subset: str, tier: str, difficulty: int, fault: str) -> None:
-        # Sizes differ from task to task, and the first will do for them all.
-        key = f"{subset}/{tier}", fault if fault.endswith(_NO_FORM) else ""
-        self._found.setdefault(key, (fault, set()))[1].add(difficulty)
+    def add(self, subset: str, tier: str, difficulty: int, gap: Gap) -> None:
+        # Tasks that are too large differ only in size, so a tier shows its first reason.
+        key = f"{subset}/{tier}", gap.kind
+        self._found.setdefault(key, (gap.reason, set()))[1].add(difficulty)
 
     def __bool__(self) -> bool:
         return bool(self._found)
 
     def __str__(self) -> str:
         lines = (
-            f"{place}, difficulty {', '.join(map(str, sorted(levels)))}: {fault}"
-            for (place, _), (fault, levels) in self._found.items()
+            f"{place}, difficulty {', '.join(map(str, sorted(levels)))}: {reason}"
+            for (place, _), (reason, levels) in self._found.items()
         )
         return "\n  ".join([f"These have no {self._view} view:", *lines])
 
     def refusal(self, *, can_skip: bool) -> GridplanError:
-        skip = ", or leave these out with --skip-unviewable" * can_skip
+        skip = ", or leave these out with --skip-unviewable" if can_skip else ""
         return GridplanError(f"{self}\nChoose another view or other tiers and difficulties{skip}.")
-
-
-class ViewedEpisode(Episode):
-    """An episode whose observations can be had in a view. The rules' own text stays in
-    `messages`, and only the replies count for the grade."""
-
-    def __init__(self, row: Row, view: str, *, thinking: bool = False) -> None:
-        super().__init__(row, thinking=thinking)
-        self._view, self._turns = view, maker_of(row["kind"]).turns
-
-    def observe(self, reply: object) -> Observation | None:
-        """`step`, in the view."""
-        if (seen := self.step(reply)) is None:
-            return None
-        if self._view == TEXT or self._turns is None:
-            return Observation(seen)
-        images = [to_image(self._turns.figure(self._game))] if self._view == IMAGE else []
-        return Observation(self._turns.retold(self._game, seen, self._view), images)

@@ -1,61 +1,60 @@
 """Worked solutions: a reply that takes a solver's steps before it answers."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
+from itertools import islice
 
 from gridplan import TaskError
-from gridplan._data.views import IMAGES, TEXT
+from gridplan._data.views import TEXT, Message
+from gridplan._driver.episodes import replay_episode
 from gridplan._grading.games import submissions_in
-from gridplan._grading.grading import Row, grade, read_task, tagged
+from gridplan._grading.grading import Row, grade, has_turns, read_task, tagged
 from gridplan._grading.json_text import whole
 from gridplan_builder._tasks.maker import Working, maker_of
-from gridplan_builder._tasks.views import ViewedEpisode
 
 MAX_STEP_CHARACTERS = 6000
 MAX_LISTED_CHARACTERS = 1500
 LEFT_OUT = "The remaining steps are left out."
 
 
-def solved_chat(row: Row, *, reasoning: bool, view: str = TEXT) -> list[dict[str, Any]]:
-    """The prompt of a row in `view`, and all that follows it. A message with pictures has them
-    under `images`. Raises `TaskError` unless the chat solves the task."""
-    maker, episode = maker_of(row["kind"]), ViewedEpisode(row, view)
-    chat = [*episode.messages[:-1], _with(episode.messages[-1], row.get(IMAGES))]
-    if maker.turns:
-        submissions = submissions_in(row["answer"])
-        remarks = list(maker.turns.remarks(read_task(row).problem)) if reasoning else []
-    else:
-        submissions, work = [row["answer"]], maker.working
-        remarks = [_text(work(read_task(row)) if work else _checked(row))] if reasoning else []
-    for turn, submission in enumerate(submissions):
-        reply = "\n".join([*remarks[turn : turn + 1], tagged(submission)])
-        chat.append({"role": "assistant", "content": reply})
-        if not (seen := episode.observe(reply)):
-            break
-        chat.append(_with({"role": "user", "content": seen.text}, seen.images))
+def solved_chat(row: Row, *, reasoning: bool, view: str = TEXT) -> list[Message]:
+    """The whole chat for a row in `view`. A message with pictures has them under `images`.
+
+    Raises `TaskError` unless the chat solves the task.
+    """
+    submissions = submissions_in(row["answer"]) if has_turns(row["kind"]) else [row["answer"]]
+    replies = list(map(tagged, submissions))
+    if reasoning:
+        for turn, trace in enumerate(islice(_reasoning_traces(row), len(replies))):
+            replies[turn] = f"{trace}\n{replies[turn]}"
+    episode = replay_episode(row, replies, view)
     if not (result := episode.grade()).success:
         raise TaskError(f"row {row['id']}: its own answer fails, as {result.detail}")
-    return chat
+    return episode.transcript
 
 
-def _with(message: dict[str, Any], images: Sequence[Any] | None) -> dict[str, Any]:
-    return message | {IMAGES: images} if images else message
+def _reasoning_traces(row: Row) -> Iterable[str]:
+    """One for each turn."""
+    maker, task = maker_of(row["kind"]), read_task(row)
+    if has_turns(row["kind"]):
+        return maker.turns.remarks(task.problem) if maker.turns and maker.turns.remarks else ()
+    return [_text(maker.working(task) if maker.working else _checked(row))]
 
 
 def _checked(row: Row) -> Working:
-    """For a kind whose search has no short account. It does not say that the plan is the best."""
-    found = grade(row, tagged(row["answer"])).detail.removesuffix(", the optimum")
+    """For a kind whose search is too long to show. It states only what a replay confirms."""
+    detail = grade(row, tagged(row["answer"])).detail
     return Working(
         "A solver found the answer below, by a search that is not shown here.",
         [],
-        f"What was checked: replayed under the rules, it breaks none, and {found}.",
+        f"What was checked: replayed under the rules, it breaks none, and {detail}.",
     )
 
 
 def _text(working: Working) -> str:
     lines, room = [working.opening], MAX_STEP_CHARACTERS
     for step in working.steps:
-        if (room := room - len(step) - 1) < 0:
+        room -= len(step) + 1
+        if room < 0:
             lines.append(LEFT_OUT)
             break
         lines.append(step)
@@ -63,10 +62,11 @@ def _text(working: Working) -> str:
 
 
 def listed(items: Iterable[str], separator: str = ", ") -> str:
-    """A long list breaks off, and says so."""
+    """Joins the items. A long list is cut short with "and so on"."""
     kept, room = [], MAX_LISTED_CHARACTERS
     for item in items:
-        if (room := room - len(item) - len(separator)) < 0:
+        room -= len(item) + len(separator)
+        if room < 0:
             kept.append("and so on")
             break
         kept.append(item)

@@ -8,6 +8,7 @@ from typing import Any
 
 from gridplan import GridplanError
 from gridplan._data.splits import DEV
+from gridplan._driver.retries import RETRIES
 from gridplan._grading.grading import REWARDS
 from gridplan._grading.json_text import loads
 from gridplan_cli._options import (
@@ -55,17 +56,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     at_once, seconds = whole_number(1, 4096), _number(0.001, 10**6)
     add("-c", "--concurrency", type=at_once, default=32, metavar="N", help="default: 32")
     add("--timeout", type=seconds, metavar="SECONDS", help="for a rollout (default: no limit)")
-    add("--retries", type=whole_number(0, 100), default=3, metavar="N", help="default: 3")
+    add(
+        "--retries",
+        type=whole_number(0, 100),
+        default=RETRIES,
+        metavar="N",
+        help=f"default: {RETRIES}",
+    )
     add("--out", type=Path, metavar="DIR", help="new, or a run to resume (default: under ./runs)")
     add("--resume", action="store_true", help="insist that --out already holds the run")
     add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    from gridplan_cli._evaluation.config import EvalConfig, pinned_dataset
     from gridplan_cli._evaluation.endpoint import user_endpoint
     from gridplan_cli._evaluation.evaluating import evaluate
     from gridplan_cli._evaluation.folder import saved_settings
-    from gridplan_cli._evaluation.plan import Plan, pinned_dataset
     from gridplan_cli._evaluation.prompting import read_system_prompt
 
     named = {name: getattr(args, name) for name in SAMPLING_OPTIONS}
@@ -80,7 +87,7 @@ def run(args: argparse.Namespace) -> int:
         raise GridplanError("--resume needs --out to name the folder of an earlier run")
     dataset = pinned_dataset(args.dataset, saved)
     selections = selections_of(args, dataset, args.reward, args.thinking)
-    plan = Plan(
+    config = EvalConfig(
         selections=selections,
         view=args.view or selections[0].source.view,
         skip_unviewable=args.skip_unviewable,
@@ -95,7 +102,7 @@ def run(args: argparse.Namespace) -> int:
         timeout=args.timeout,
         retries=args.retries,
     )
-    return evaluate(plan, args.out, output_of(args))
+    return evaluate(config, args.out, output_of(args))
 
 
 def _number(least: float, most: float) -> Callable[[str], float]:

@@ -18,11 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._drawing.terminal import to_terminal
     from gridplan_builder._tasks.pictures import frames, scene_of
-    from gridplan_builder._tasks.views import present
 
     # A terminal cannot show a dataset's pictures.
-    episode, answers = start(row := present(chosen_task(args), TEXT)), list[str]()
-    # It reads each answer as the list grows.
+    episode = start(chosen_task(args), view=TEXT)
+    row = episode.row
+    answers: list[str] = []
+    # `frames` is lazy, and reads each answer after it has been appended.
     boards = frames(row, answers)
     print(*(printable(message["content"]) for message in episode.messages), sep="\n")
     say("Type each answer and press Enter; the tags may be left out. Ctrl-D gives up.")
@@ -33,8 +34,8 @@ def run(args: argparse.Namespace) -> int:
         if (typed := _typed()) is None:
             break
         answers.append(read_reply(typed).submission.strip())
-        if seen := episode.step(tagged(answers[-1])):
-            print(printable(seen))
+        if observation := episode.step(tagged(answers[-1])):
+            print(printable(observation))
     if answers or has_turns(row["kind"]):
         print(to_terminal(scene_of(row, episode.messages)))
     return 0 if episode.grade().success else 1

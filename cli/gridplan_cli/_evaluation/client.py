@@ -13,9 +13,9 @@ from urllib.parse import parse_qsl
 import openai
 
 from gridplan import GridplanError
-from gridplan._grading.completions import ServerError, read_completion, server_error
+from gridplan._grading.completions import ServerError, check_finish, read_completion, server_error
 from gridplan._grading.responses import ModelTurn
-from gridplan_cli._evaluation.endpoint import REFUSED, UNPAID, Endpoint
+from gridplan_cli._evaluation.endpoint import AUTH_ERRORS, PAYMENT_REQUIRED, Endpoint
 from gridplan_cli._evaluation.streams import EventStream, StreamProgress, read_stream
 
 CHECK_SECONDS = 5.0
@@ -40,7 +40,7 @@ class Client:
                 timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
                 max_retries=0,
                 http_client=openai.DefaultAsyncHttpxClient(
-                    limits=limits, event_hooks={"request": [self._keep_key_home]}
+                    limits=limits, event_hooks={"request": [self._drop_key_on_redirect]}
                 ),
             )
         except (ImportError, ValueError) as error:
@@ -49,14 +49,14 @@ class Client:
     async def aclose(self) -> None:
         await self._sdk.close()
 
-    async def _keep_key_home(self, request: Any) -> None:
+    async def _drop_key_on_redirect(self, request: Any) -> None:
         """On a redirect to another origin, the HTTP library drops only `Authorization`."""
         home, url = self._sdk.base_url, request.url
         if (url.scheme, url.host, url.port) != (home.scheme, home.host, home.port):
             request.headers.pop(KEY_HEADER, None)
 
     async def check(self) -> None:
-        """Raises if the server is out of reach or refuses the key. Other faults show in the run."""
+        """Raises if the server is out of reach or refuses the key. Other errors show in the run."""
         endpoint, sdk = self._endpoint, self._sdk.with_options(timeout=CHECK_SECONDS)
         hello = {"model": endpoint.model, "messages": [{"role": "user", "content": "Hi"}]}
         try:
@@ -66,9 +66,9 @@ class Client:
                 # A key may be good for chat and yet barred from the list of models.
                 await sdk.post("/chat/completions", body=hello | {"max_tokens": 1}, cast_to=bytes)
         except openai.APIStatusError as error:
-            if (rejection := _rejection(error)).status in REFUSED:
-                said = endpoint.quote(str(rejection))
-                raise GridplanError(f"{endpoint.advice(rejection.status)} ({said})") from None
+            if (rejection := _rejection(error)).status in AUTH_ERRORS:
+                quoted = endpoint.quote(str(rejection))
+                raise GridplanError(f"{endpoint.advice(rejection.status)} ({quoted})") from None
         except openai.APIConnectionError as error:
             # A server that is merely busy, or drops this call, has still been reached.
             if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
@@ -79,7 +79,7 @@ class Client:
                 ) from None
 
     async def complete(self, body: Mapping[str, Any], progress: StreamProgress) -> ModelTurn:
-        """Raises `ServerError`. The SDK's types are passed over, since few servers keep to them."""
+        """Raises `ServerError`. It bypasses the SDK's types, which few servers follow."""
         try:
             stream = await self._sdk.post(
                 "/chat/completions",
@@ -90,7 +90,7 @@ class Client:
             )
             async with stream:
                 kind = stream.response.headers.get("content-type", "")
-                if "event-stream" in kind or (body.get("stream") and not _is_whole(kind)):
+                if "event-stream" in kind or (body.get("stream") and not _is_plain_body(kind)):
                     turn = await read_stream(stream, progress, bool(body.get("stream")))
                 else:
                     turn = read_completion(_json(await stream.response.aread()))[0]
@@ -110,9 +110,7 @@ class Client:
         turn.finish_reason = self._storable(turn.finish_reason)
         for call in turn.tool_calls:
             call.update({name: self._storable(text) for name, text in call.items()})
-        if turn.finish == "error":
-            raise ServerError(f"the server ended the reply with {turn.finish_reason}")
-        return turn
+        return check_finish(turn)
 
     def _storable(self, text: str) -> str:
         """Without the key, and with the halves of a surrogate pair joined or replaced."""
@@ -121,7 +119,7 @@ class Client:
         return self._endpoint.without_key(text)
 
 
-def _is_whole(content_type: str) -> bool:
+def _is_plain_body(content_type: str) -> bool:
     return "application/json" in content_type or "html" in content_type
 
 
@@ -136,15 +134,15 @@ def _rejection(error: openai.APIStatusError) -> ServerError:
     words = str(server_error(error.body or error.response.text or "no reason given"))
     status = error.status_code
     if "insufficient_quota" in words:  # OpenAI gives an empty account the status of a rate limit.
-        status = UNPAID
+        status = PAYMENT_REQUIRED
     elif re.search("API.key.(not valid|invalid|expired)|valid API key", words):  # Gemini says 400.
-        status = REFUSED[0]
+        status = AUTH_ERRORS[0]
     rejection = ServerError(f"HTTP {error.status_code}: {words}", status)
-    rejection.retry_after = _seconds_to_wait(error.response.headers)
+    rejection.retry_after = _retry_after(error.response.headers)
     return rejection
 
 
-def _seconds_to_wait(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str]) -> float | None:
     readings: tuple[Callable[[], float], ...] = (
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["retry-after"]),

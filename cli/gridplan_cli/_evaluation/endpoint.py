@@ -11,11 +11,11 @@ from gridplan import GridplanError
 from gridplan._adapters.records import without_key
 
 KEY_VARIABLE = "OPENAI_API_KEY"
-REFUSED = (401, 403)
-REQUEST_FAULTS = (400, 413, 422)
+AUTH_ERRORS = (401, 403)
+REQUEST_ERRORS = (400, 413, 422)
 """These are about one request. Other tasks may well succeed."""
-UNPAID = 402
-MAX_FAULT_CHARACTERS = 300
+PAYMENT_REQUIRED = 402
+MAX_QUOTED_CHARACTERS = 300
 
 _SECRET_PARAMETER = re.compile(
     r"(key|token|secret|password|sig|signature|auth|code)=", re.IGNORECASE
@@ -38,7 +38,7 @@ class Endpoint:
 
     def advice(self, status: int | None) -> str:
         """What to look at when the server answers with `status`."""
-        if status in REFUSED:
+        if status in AUTH_ERRORS:
             if self.key:
                 return f"the server refused the key in {self.key_variable}; set a valid one"
             if not self.sends_key:
@@ -47,28 +47,28 @@ class Endpoint:
                     f"unasked; use https, or add --api-key-var {self.key_variable}"
                 )
             return f"the server wants a key; set {self.key_variable}"
-        if status == UNPAID:
+        if status == PAYMENT_REQUIRED:
             return "the account is out of credit or quota"
         if status == 404:
             return "check --model, and --base-url, which usually ends in /v1"
         if status == 429:
             return "the server limits your rate; lower --concurrency or raise --retries"
-        if status in REQUEST_FAULTS:
+        if status in REQUEST_ERRORS:
             return "the server rejects the request; check --model and the sampling options"
         return f"check the server at {self.url}"
 
-    def quote(self, fault: str) -> str:
-        return " ".join(self.without_key(fault).split())[:MAX_FAULT_CHARACTERS]
+    def quote(self, error: str) -> str:
+        return " ".join(self.without_key(error).split())[:MAX_QUOTED_CHARACTERS]
 
 
 def user_endpoint(model: str, url: str, key_variable: str | None) -> Endpoint:
-    """No message repeats what it refuses, since that may be a key in the wrong place."""
+    """No error quotes the rejected value, which may be an API key in the wrong place."""
     try:
         parts = urlsplit(url.strip())
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
-        sound = False
-    if not sound or parts.fragment or not url.strip().isprintable():
+        is_valid = False
+    if not is_valid or parts.fragment or not url.strip().isprintable():
         raise GridplanError("--base-url is not a URL such as http://127.0.0.1:8000/v1")
     if "@" in parts.netloc or _SECRET_PARAMETER.search(parts.query):
         raise GridplanError(

@@ -7,33 +7,34 @@ from pathlib import Path
 
 from gridplan import GridplanError
 from gridplan._data.paths import NO_SPACE
+from gridplan_cli._evaluation.config import EvalConfig
 from gridplan_cli._evaluation.folder import check_same, claim, fresh_folder, saved_settings
-from gridplan_cli._evaluation.plan import Plan
-from gridplan_cli._evaluation.progress import Progress
+from gridplan_cli._evaluation.progress import RunProgress
 from gridplan_cli._evaluation.rollouts import check_server, run_rollouts
 from gridplan_cli._evaluation.traces import TRACES
 from gridplan_cli._reporting.reports import Output, report_runs
 from gridplan_cli._terminal import say
 
 
-def evaluate(plan: Plan, given: Path | None, output: Output) -> int:
-    """Runs or resumes `plan` in the folder given, or in a fresh one. Returns the exit status."""
-    settings, saved = plan.settings(), saved_settings(given) if given else None
-    # Reading the examples refuses a subset that has too few.
-    _ = plan.prefaces
+def evaluate(config: EvalConfig, given: Path | None, output: Output) -> int:
+    """Runs or resumes `config` in the folder given, or in a fresh one. Returns the exit status."""
+    settings = config.settings()
+    saved = saved_settings(given) if given else None
+    # Fail now if a subset has too few examples for --few-shot.
+    _ = config.prefixes
     output.check()
     if given:
         check_same(given, saved, settings)
-    if plan.server:
-        asyncio.run(check_server(plan.server))
-    out = given or fresh_folder(plan.title)
+    if config.server:
+        asyncio.run(check_server(config.server))
+    out = given or fresh_folder(config.title)
     again = "the same command " + ("again" if given else f"with --out {shlex.quote(str(out))}")
     try:
         with claim(out, settings):
-            for each in plan.selections:
-                say(f"Tasks: {plan.tasks(each):,} of the {each.size:,} in {each}")
+            for each in config.selections:
+                say(f"Tasks: {config.tasks(each):,} of the {each.size:,} in {each}")
             say(f"{'Resuming' if saved else 'Writing to'} {out}")
-            progress = asyncio.run(run_rollouts(plan, out))
+            progress = asyncio.run(run_rollouts(config, out))
     except KeyboardInterrupt:
         say(f"gridplan: interrupted; finished rollouts are kept. To resume, run {again}.")
         return 128 + signal.SIGINT
@@ -44,7 +45,7 @@ def evaluate(plan: Plan, given: Path | None, output: Output) -> int:
             f"{error.filename or out / TRACES} cannot be written ({error.strerror}); "
             f"finished rollouts are kept. Free some space, and run {again}."
         ) from None
-    failures = _failures(plan, progress)
+    failures = _failures(config, progress)
     try:
         report_runs([out], output)
     finally:
@@ -55,19 +56,24 @@ def evaluate(plan: Plan, given: Path | None, output: Output) -> int:
     return 1 if failures else 0
 
 
-def _failures(plan: Plan, progress: Progress) -> list[str]:
-    total, server, fault, found = plan.total, plan.server, progress.fault, []
-    if server and fault:
-        cause = f"{server.advice(fault.status)} ({server.quote(str(fault))})"
+def _failures(config: EvalConfig, progress: RunProgress) -> list[str]:
+    total, server, error = config.total, config.server, progress.error
+    found = []
+    if server and error:
+        cause = f"{server.advice(error.status)} ({server.quote(str(error))})"
         found.append(f"{progress.errors:,} of {total:,} rollouts failed: {cause}")
     if progress.timeouts:
         why = (
-            f"after {plan.timeout:g} s; raise --timeout or lower --concurrency"
-            if plan.timeout
+            f"after {config.timeout:g} s; raise --timeout or lower --concurrency"
+            if config.timeout
             else "as the server fell silent"
         )
         found.append(f"{progress.timeouts:,} of {total:,} rollouts timed out {why}")
     if progress.done < total:
-        why = "no other would succeed" if progress.halted else f"{progress.streak} failed in a row"
+        why = (
+            "no other would succeed"
+            if progress.halted
+            else f"{progress.errors_in_a_row} failed in a row"
+        )
         found.append(f"stopped with {total - progress.done:,} to go, as {why}")
     return found

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from gridplan import GridplanError
 from gridplan._data.paths import keep_out_of_git, real_path
 from gridplan._data.splits import TEST
-from gridplan_cli._evaluation.plan import Settings
+from gridplan_cli._evaluation.config import Settings
 
 RUNS = Path("runs")
 SETTINGS = "run.json"
@@ -91,7 +91,7 @@ def claim(out: Path, settings: Settings) -> Iterator[None]:
 
 @contextmanager
 def new_log(out: Path) -> Iterator[tuple[str, TextIO]]:
-    """The name of this attempt at the run, and the file for its faults."""
+    """The name of this attempt at the run, and the file for its errors."""
     folders = (out / "logs" / f"attempt_{number}" for number in count(1))
     folder = next(each for each in folders if not each.exists())
     folder.mkdir(parents=True)

@@ -1,50 +1,57 @@
-"""What a run's rollouts have come to, and whether it is worth starting more."""
+"""Counts of a run's finished rollouts, and whether to start more."""
 
 import asyncio
 from dataclasses import dataclass, field
 
 from gridplan._grading.completions import ServerError
-from gridplan_cli._evaluation.endpoint import REQUEST_FAULTS
+from gridplan_cli._evaluation.endpoint import REQUEST_ERRORS
 
-MAX_STREAK = 16
+MAX_ERRORS_IN_A_ROW = 16
 
 
 class Halt(ServerError):
-    """No other request would fare better."""
+    """An error that every further request would get too, so the run stops."""
+
+    def __init__(self, message: str, status: int | None) -> None:
+        super().__init__(message, status, permanent=True)
 
 
 @dataclass
-class Progress:
+class RunProgress:
     done: int = 0
     replies: int = 0
     errors: int = 0
     timeouts: int = 0
-    streak: int = 0
-    """How many of the latest rollouts the server failed in a row."""
+    errors_in_a_row: int = 0
     halted: bool = False
-    fault: ServerError | None = None
+    error: ServerError | None = None
     _running: int = 0
     _ended: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def may_start(self) -> bool:
-        """Refusals come sooner than replies, so a streak waits for the rollouts still under way."""
-        while self.streak >= MAX_STREAK and self._running and not self.halted:
+        """Errors arrive sooner than replies, so it waits for running rollouts before giving up."""
+        while self.errors_in_a_row >= MAX_ERRORS_IN_A_ROW and self._running and not self.halted:
             self._ended.clear()
             await self._ended.wait()
-        return self.streak < MAX_STREAK and not self.halted
+        return self.errors_in_a_row < MAX_ERRORS_IN_A_ROW and not self.halted
 
     def started(self) -> None:
         self._running += 1
 
-    def ended(self, fault: ServerError | TimeoutError | None) -> None:
-        self.done, self._running = self.done + 1, self._running - 1
+    def ended(self, error: ServerError | TimeoutError | None) -> None:
+        self.done += 1
+        self._running -= 1
         self._ended.set()
-        if fault is None:
-            self.replies, self.streak = self.replies + 1, 0
-        elif isinstance(fault, TimeoutError):
+        if error is None:
+            self.replies += 1
+            self.errors_in_a_row = 0
+        elif isinstance(error, TimeoutError):
             self.timeouts += 1
         else:
-            self.errors, self.fault = self.errors + 1, self.fault if self.halted else fault
-            self.halted |= isinstance(fault, Halt)
-            # A server that has replied at all refuses such a request for its own sake.
-            self.streak += not (self.replies and (fault.lasting or fault.status in REQUEST_FAULTS))
+            self.errors += 1
+            if not self.halted:
+                self.error = error
+                self.halted = isinstance(error, Halt)
+            # Once the server has replied at all, such an error is about this request alone.
+            if not (self.replies and (error.permanent or error.status in REQUEST_ERRORS)):
+                self.errors_in_a_row += 1

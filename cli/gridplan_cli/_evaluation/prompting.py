@@ -1,11 +1,10 @@
-"""What stands before a task's own prompt: a system prompt, and solved examples."""
+"""What comes before a task's own prompt: a system prompt, and solved examples."""
 
 from pathlib import Path
-from typing import Any
 
 from gridplan import GridplanError
 from gridplan._data.splits import TRAIN
-from gridplan._data.views import sent_prompt
+from gridplan._data.views import Message, sent_prompt
 from gridplan._grading.grading import Row, has_turns, tagged
 from gridplan_builder._files.text import open_text
 from gridplan_builder._tasks.baselines import first_rows
@@ -13,8 +12,6 @@ from gridplan_cli._viewing import Viewed
 
 MAX_SYSTEM_BYTES = 2**20
 CANDIDATES = 4096
-
-Message = dict[str, Any]
 
 
 def read_system_prompt(path: Path) -> str:
@@ -25,12 +22,15 @@ def read_system_prompt(path: Path) -> str:
     return text
 
 
-class Preface:
+class PromptPrefix:
     def __init__(self, viewed: Viewed, system_prompt: str | None, shots: int) -> None:
-        self._viewed, selection = viewed, viewed.selection
+        selection = viewed.selection
+        self._viewed = viewed
         self._examples: dict[str, list[Message]] = {}
         self._system = [{"role": "system", "content": system_prompt}] if system_prompt else []
-        self._shots, self._train, self.digest = shots, list[Row](), None
+        self._shots = shots
+        self._train: list[Row] = []
+        self.digest: str | None = None
         self._nearest: dict[tuple[str, str, int], list[Row]] = {}
         source, subset = selection.source, selection.subset
         if shots and TRAIN in source.manifest["subsets"][subset]:
@@ -41,9 +41,11 @@ class Preface:
                 f"--few-shot takes single turns, and {subset} has tasks of several; "
                 "leave it out, or put an example in --system-prompt"
             )
-        if shots and shots > (there := len(self._train) - (selection.split == TRAIN)):
+        # A task is never its own example.
+        available = len(self._train) - (selection.split == TRAIN)
+        if shots and shots > available:
             raise GridplanError(
-                f"--few-shot takes its examples from {subset}/train, which offers {there}; "
+                f"--few-shot takes its examples from {subset}/train, which offers {available}; "
                 "ask for fewer, or build a train split"
             )
 

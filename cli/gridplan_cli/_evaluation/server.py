@@ -1,28 +1,28 @@
-"""A model's server as a player: what to send it, how long to wait, and when to try again."""
+"""A model's server as a player: the form of its requests, throttling, and stalled streams."""
 
 import asyncio
-import random
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from math import inf
 from time import monotonic
 from typing import Any
 
+from gridplan._driver.retries import backoff, is_transient, wait_after, with_retries
 from gridplan._grading.completions import ServerError
 from gridplan._grading.finishes import rejection_family
 from gridplan._grading.grading import Row
 from gridplan._grading.responses import ModelTurn
 from gridplan_cli._evaluation.client import Client
-from gridplan_cli._evaluation.endpoint import REQUEST_FAULTS, UNPAID
-from gridplan_cli._evaluation.plan import Plan
+from gridplan_cli._evaluation.config import EvalConfig
+from gridplan_cli._evaluation.endpoint import PAYMENT_REQUIRED, REQUEST_ERRORS
 from gridplan_cli._evaluation.progress import Halt
 from gridplan_cli._evaluation.streams import StreamProgress, UnfinishedStream
 from gridplan_cli._evaluation.throttle import Throttle
 
-FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.5, 30.0
 LONGEST_RETRY_AFTER = 3600.0
-MAX_OBJECTIONS = 8
-TRANSIENT_STATUSES = (408, 409, 429)
+MAX_RATE_LIMITS = 8
 STALL_SECONDS = 60.0
 # A model may think at length, unseen, between a stream's first event and its first text.
 THINKING_SECONDS = 600.0
@@ -38,90 +38,117 @@ class Stalled(ServerError):
     """A stream that began and then fell silent."""
 
 
+@dataclass
+class _Request:
+    """One turn's request, with what its failed attempts have changed."""
+
+    task_id: str
+    messages: Sequence[Any]
+    fields: Fields
+    with_token_limit: bool
+    stalls: int = 0
+    replies_at_last_error: int | None = None
+
+    def body(self) -> Fields:
+        left_out = () if self.with_token_limit else _TOKEN_LIMITS
+        fields = {name: value for name, value in self.fields.items() if name not in left_out}
+        return {**fields, "messages": self.messages}
+
+
 class Server:
-    def __init__(self, client: Client, plan: Plan, log: Callable[[str], None]) -> None:
-        self._client, self._plan, self._log = client, plan, log
-        self._throttle = Throttle(plan.concurrency)
-        self._fields = {"model": plan.model, **_STREAMING, **plan.sampling}
+    def __init__(self, client: Client, config: EvalConfig, log: Callable[[str], None]) -> None:
+        self._client, self._config, self._log = client, config, log
+        self._throttle = Throttle(config.concurrency)
+        self._fields = {"model": config.model, **_STREAMING, **config.sampling}
         """The form of request that the server last accepted."""
-        self._heard, self._replies = monotonic(), 0
+        self._last_activity = monotonic()
+        self._replies = 0
         self._halt: Halt | None = None
 
     async def reply(self, row: Row, number: int, messages: Sequence[Any]) -> ModelTurn:
         """Raises `ServerError`, or `TimeoutError` if the server falls silent for everyone."""
+
+        async def send(*, with_token_limit: bool) -> ModelTurn:
+            request = _Request(row["id"], messages, self._fields, with_token_limit)
+            return await with_retries(partial(self._attempt, request), self._config.retries)
+
         try:
-            return await self._retried(row["id"], messages, limited=True)
+            return await send(with_token_limit=True)
         except ServerError as error:
             overflows = rejection_family(error.status, str(error)) == "overflow"
             if not (overflows and _limit_in(self._fields)):
                 raise
-            # Some servers count the limit as used. Without it, the model gets the room there is.
+            # Some servers count the limit as used. Without one, the reply may fill the context.
             try:
-                return await self._retried(row["id"], messages, limited=False)
+                return await send(with_token_limit=False)
             except ServerError as second:
-                raise (error if second.status in REQUEST_FAULTS else second) from None
+                raise (error if second.status in REQUEST_ERRORS else second) from None
 
-    async def _retried(self, name: str, messages: Sequence[Any], *, limited: bool) -> ModelTurn:
-        fields, tries, stalls, replies_then = self._fields, 0, 0, None
+    async def _attempt(self, request: _Request, retry: int) -> ModelTurn:
+        """Sends the request until it succeeds, or fails in a way that uses up a retry."""
         while True:
             async with self._throttle.slot() as started:
                 if self._halt:
                     raise self._halt
                 crowded = self._throttle.limit > 1
-                body = {k: v for k, v in fields.items() if limited or k not in _TOKEN_LIMITS}
                 try:
-                    turn = await self._watched({**body, "messages": messages}, stalls)
-                except ServerError as error:
-                    fault = error
-                else:
-                    self._fields, self._replies = fields, self._replies + 1
-                    self._throttle.succeeded()
-                    if not turn.finish_reason and (turn.tokens.completion or 0) >= (
-                        _limit_in(body) or inf
-                    ):
-                        turn.finish_reason = "length"
-                    return turn
-                self._log(f"{name}: {fault}")
-                if (other := _acceptable(fields, fault)) != fields:
-                    fields = other
+                    return await self._send(request)
+                except ServerError as caught:
+                    error = caught
+                self._log(f"{request.task_id}: {error}")
+                fields = _without_rejected(request.fields, error)
+                if fields != request.fields:
+                    request.fields = fields
                     continue
-                wait = self._react(fault, started, tries)
-            # Being turned away uses up no try while the server is serving others.
-            others_served = replies_then not in (None, self._replies)
-            in_line = others_served and (fault.status == 429 or (crowded and _is_load(fault)))
-            tries, replies_then = tries + (not in_line), self._replies
-            stalls += isinstance(fault, Stalled)
-            if isinstance(fault, UnfinishedStream) and tries == self._plan.retries:
-                fields = _unstreamed(fields)
-            if tries > self._plan.retries or not _is_transient(fault):
-                raise fault
-            await asyncio.sleep(wait)
+                self._slow_down_or_halt(error, started)
+            request.stalls += isinstance(error, Stalled)
+            if isinstance(error, UnfinishedStream) and retry + 1 == self._config.retries:
+                request.fields = _unstreamed(request.fields)
+            # Load uses up no retry while the server is answering other requests.
+            others_served = request.replies_at_last_error not in (None, self._replies)
+            request.replies_at_last_error = self._replies
+            if not (others_served and (error.status == 429 or (crowded and _is_load(error)))):
+                raise error
+            await wait_after(error, retry)
 
-    def _react(self, fault: ServerError, started: float, tries: int) -> float:
-        """Slows or halts the whole run if the fault calls for it. Gives this request's own wait."""
-        told = fault.retry_after
-        if fault.status == UNPAID or (told or 0) > LONGEST_RETRY_AFTER:
-            asked = f"; it asks to wait {told:,.0f} s" if told else ""
-            self._halt = Halt(f"{fault}{asked}", fault.status)
-        elif fault.status == 429 or (told is not None and _is_transient(fault)):
-            objections = self._throttle.objections
-            self._throttle.slow_down(started, _backoff(objections) if told is None else told)
-            if objections < max(MAX_OBJECTIONS, self._plan.retries):
-                return 0
-            self._halt = Halt(str(fault), fault.status)
-        elif _is_load(fault):
+    async def _send(self, request: _Request) -> ModelTurn:
+        body = request.body()
+        turn = await self._complete_unless_stalled(body, request.stalls)
+        self._fields = request.fields
+        self._replies += 1
+        self._throttle.succeeded()
+        limit = _limit_in(body) or inf
+        if not turn.finish_reason and (turn.tokens.completion or 0) >= limit:
+            turn.finish_reason = "length"
+        return turn
+
+    def _slow_down_or_halt(self, error: ServerError, started: float) -> None:
+        """Applies an error to the whole run, if it concerns more than one request."""
+        wait = error.retry_after
+        if error.status == PAYMENT_REQUIRED or (wait or 0) > LONGEST_RETRY_AFTER:
+            asked = f"; it asks to wait {wait:,.0f} s" if wait else ""
+            self._halt = Halt(f"{error}{asked}", error.status)
+        elif error.status == 429 or (wait is not None and is_transient(error)):
+            count = self._throttle.rate_limit_count
+            self._throttle.slow_down(started, backoff(count) if wait is None else wait)
+            if count < max(MAX_RATE_LIMITS, self._config.retries):
+                # The throttle now holds back every request, so this one needs no wait of its own.
+                error.retry_after = 0
+                return
+            self._halt = Halt(str(error), error.status)
+        elif _is_load(error):
             # It may also be this request alone that fills the cache, so the run is never halted.
             self._throttle.slow_down(started, 0)
         if self._halt:
             raise self._halt
-        return _backoff(tries)
 
-    async def _watched(self, body: Fields, stalls: int) -> ModelTurn:
+    async def _complete_unless_stalled(self, body: Fields, stalls: int) -> ModelTurn:
         """A request may wait in the server's queue for as long as the server answers others."""
         progress = StreamProgress()
-        previous, last = None, monotonic()
-        timeout = self._plan.timeout or inf
-        self._heard = max(self._heard, last)
+        previous = None
+        last = monotonic()
+        timeout = self._config.timeout or inf
+        self._last_activity = max(self._last_activity, last)
         call = asyncio.create_task(self._client.complete(body, progress))
         try:
             while not (await asyncio.wait([call], timeout=min(STALL_SECONDS, timeout) / 60))[0]:
@@ -129,35 +156,38 @@ class Server:
                 current = progress.snapshot()
                 if current != previous:
                     previous, last = current, now
-                    self._heard = now if progress.characters else self._heard
+                    if progress.characters:
+                        self._last_activity = now
                 # Within a limit that the user set, there must be time left to try again.
                 if progress.characters:
-                    since, patience = last, min(STALL_SECONDS, timeout / 3)
+                    since = last
+                    patience = min(STALL_SECONDS, timeout / 3)
                 else:
-                    since, patience = max(last, self._heard), min(THINKING_SECONDS, timeout / 2)
+                    since = max(last, self._last_activity)
+                    patience = min(THINKING_SECONDS, timeout / 2)
                 if current and now > since + patience * 2**stalls:
                     raise Stalled(f"the stream stalled for {now - since:.3g} s")
-                if timeout == inf and now > self._heard + SILENT_SECONDS:
+                if timeout == inf and now > self._last_activity + SILENT_SECONDS:
                     raise TimeoutError
-            self._heard = monotonic()
+            self._last_activity = monotonic()
             return call.result()
         finally:
             if call.cancel():
                 await asyncio.wait([call])
 
 
-def _acceptable(fields: Fields, fault: ServerError) -> Fields:
-    """The request without whatever the server's refusal names, of what gridplan chose itself."""
-    if isinstance(fault, UnfinishedStream) and fault.said_done:
-        # Some servers state a finish reason, or an error that the SDK can read, only then.
+def _without_rejected(fields: Fields, error: ServerError) -> Fields:
+    """The fields, changed if the server rejected one that gridplan chose and the user did not."""
+    if isinstance(error, UnfinishedStream) and error.sent_done:
+        # Some servers state a finish reason, or an error that the SDK can read, only unstreamed.
         return _unstreamed(fields)
-    about_fields = fault.status in REQUEST_FAULTS and not rejection_family(fault.status, str(fault))
-    said = str(fault) if about_fields else ""
-    if "max_completion_tokens" in said and "max_tokens" in fields:
+    about_fields = error.status in REQUEST_ERRORS and not rejection_family(error.status, str(error))
+    message = str(error) if about_fields else ""
+    if "max_completion_tokens" in message and "max_tokens" in fields:
         return {("max_completion_tokens" if k == "max_tokens" else k): v for k, v in fields.items()}
-    if re.search("stream_options|include_usage", said) and "stream_options" in fields:
+    if re.search("stream_options|include_usage", message) and "stream_options" in fields:
         return {name: value for name, value in fields.items() if name != "stream_options"}
-    if re.search(r"\bstream(ing)?\b", said, re.IGNORECASE):
+    if re.search(r"\bstream(ing)?\b", message, re.IGNORECASE):
         return _unstreamed(fields)
     return fields
 
@@ -170,16 +200,5 @@ def _limit_in(fields: Fields) -> Any:
     return next(filter(None, map(fields.get, _TOKEN_LIMITS)), None)
 
 
-def _is_load(fault: ServerError) -> bool:
-    return rejection_family(fault.status, str(fault)) == "load"
-
-
-def _is_transient(fault: ServerError) -> bool:
-    if family := rejection_family(fault.status, str(fault)):
-        return family == "load"
-    status = fault.status or 500
-    return not fault.lasting and (status >= 500 or status in TRANSIENT_STATUSES)
-
-
-def _backoff(tries: int) -> float:
-    return min(FIRST_WAIT_SECONDS * 2.0**tries, LONGEST_WAIT_SECONDS) * random.uniform(0.75, 1.25)
+def _is_load(error: ServerError) -> bool:
+    return rejection_family(error.status, str(error)) == "load"

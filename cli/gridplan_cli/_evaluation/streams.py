@@ -18,11 +18,11 @@ USAGE_SECONDS = 5.0
 class EventStream(openai.AsyncStream[object]):
     """The SDK's own stream fails on an event with no data, and hides how the stream ended."""
 
-    said_done = False
+    sent_done = False
 
     async def _iter_events(self) -> AsyncIterator[Any]:
         async for event in super()._iter_events():
-            self.said_done = event.data.startswith("[DONE]")
+            self.sent_done = event.data.startswith("[DONE]")
             if event.data.strip():
                 yield event
 
@@ -30,13 +30,13 @@ class EventStream(openai.AsyncStream[object]):
 class UnfinishedStream(ServerError):
     """It gave no finish reason, so its reply may be half of one."""
 
-    def __init__(self, said_done: bool) -> None:
+    def __init__(self, sent_done: bool) -> None:
         super().__init__("the stream ended before the reply did")
-        self.said_done = said_done
+        self.sent_done = sent_done
 
 
 class StreamProgress:
-    """What has come of a streamed reply."""
+    """The part of a streamed reply that has arrived."""
 
     def __init__(self) -> None:
         self.response: Any = None
@@ -49,7 +49,7 @@ class StreamProgress:
         self._refused = False
 
     def snapshot(self) -> tuple[int, int] | None:
-        """It changes with each sign of life. Once text has come, keep-alives no longer count."""
+        """Changes whenever data arrives. Keep-alives count only until the first text."""
         if self.response is None:
             return None
         return self.characters, 0 if self.characters else self.response.num_bytes_downloaded
@@ -105,7 +105,7 @@ async def read_stream(stream: EventStream, progress: StreamProgress, asked: bool
         if not progress.finish_reason or isinstance(error, ServerError):
             raise
     # A proxy may say that a stream is done when it broke, but would not count its tokens.
-    whole = stream.said_done and progress.characters and (progress.usage or not asked)
+    whole = stream.sent_done and progress.characters and (progress.usage or not asked)
     if not (progress.finish_reason or whole):
-        raise UnfinishedStream(stream.said_done)
+        raise UnfinishedStream(stream.sent_done)
     return progress.turn()

@@ -1,4 +1,4 @@
-"""How many requests a server gets at once: halved when it objects, and regained one by one."""
+"""A limit on concurrent requests. It halves on a rate limit, and then grows by one at a time."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -8,10 +8,13 @@ from time import monotonic
 
 class Throttle:
     def __init__(self, most: int) -> None:
-        self._most, self._limit, self._active = most, float(most), 0
-        self._turn, self._freed = asyncio.Lock(), asyncio.Event()
+        self._most = most
+        self._limit = float(most)
+        self._active = 0
+        self._queue = asyncio.Lock()
+        self._freed = asyncio.Event()
         self._slowed = self._resume = 0.0
-        self.objections = 0
+        self.rate_limit_count = 0
         """How often the run has been slowed since a request last succeeded."""
 
     @property
@@ -21,7 +24,7 @@ class Throttle:
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[float]:
         """Waits in order of arrival, and gives the time at which the request may start."""
-        async with self._turn:
+        async with self._queue:
             while (pause := self._resume - monotonic()) > 0 or self._active >= self.limit:
                 self._freed.clear()
                 await (asyncio.sleep(pause) if pause > 0 else self._freed.wait())
@@ -33,12 +36,14 @@ class Throttle:
             self._freed.set()
 
     def succeeded(self) -> None:
-        self._limit, self.objections = min(self._most, self._limit + 1 / self._limit), 0
+        self._limit = min(self._most, self._limit + 1 / self._limit)
+        self.rate_limit_count = 0
 
     def slow_down(self, started: float, seconds: float) -> None:
-        """Requests that were already under way at the last objection do not count as another."""
+        """A request that started before the last slowdown does not cause another."""
         now = monotonic()
         self._resume = max(self._resume, now + seconds)
         if started >= self._slowed:
-            self._limit, self._slowed = max(1.0, self._limit / 2), now
-            self.objections += 1
+            self._limit = max(1.0, self._limit / 2)
+            self._slowed = now
+            self.rate_limit_count += 1

@@ -23,7 +23,7 @@ from gridplan._data.views import without_pictures
 from gridplan._grading.grading import reward_of
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, outcome_of
 from gridplan._grading.responses import ModelTurn
-from gridplan_cli._evaluation.plan import Plan
+from gridplan_cli._evaluation.config import EvalConfig
 from gridplan_cli._reporting.read.runs import TASKS_FILE
 from gridplan_cli._reporting.read.traces import rollouts_by_line
 
@@ -36,25 +36,23 @@ Key = tuple[str, str]
 
 @dataclass
 class Trace:
-    """One rollout, as it unfolds."""
+    """The record of one rollout."""
 
     selection: Selection
     position: int
     row: Record
     nodes: list[Record] = field(default_factory=list)
     calls: list[Record] = field(default_factory=list)
-    turns: list[ModelTurn] = field(default_factory=list)
     began: float = field(default_factory=time)
 
-    def heard(self, messages: Sequence[Record], sampled: bool = False) -> None:
+    def add_messages(self, messages: Sequence[Record], sampled: bool = False) -> None:
         """Pictures are left out, since the task and the replies give them again."""
         for message in map(without_pictures, messages):
             parent = {"parent": len(self.nodes) - 1} if self.nodes else {}
             self.nodes.append({**parent, "message": message, "sampled": sampled})
 
-    def said(self, turn: ModelTurn) -> None:
-        self.turns.append(turn)
-        self.heard([turn.message()], sampled=True)
+    def add_turn(self, turn: ModelTurn) -> None:
+        self.add_messages([turn.message()], sampled=True)
         usage = {f"{k}_tokens": v for k, v in turn.tokens._asdict().items() if v is not None}
         # verifiers takes only three finish reasons, so any other goes beside one of them.
         reason = {"truncated": "length", "tool_call": "tool_calls"}.get(turn.finish, "stop")
@@ -65,13 +63,13 @@ class Trace:
         whole = {"prompt_tokens", "completion_tokens"} <= usage.keys()
         self.calls.append(call | {"usage" if whole else "partial_usage": usage})
 
-    def graded(self, plan: Plan, failure: Failure | None) -> bytes:
+    def graded(self, config: EvalConfig, turns: list[ModelTurn], failure: Failure | None) -> bytes:
         reward, thinking = self.selection.reward, self.selection.thinking
-        outcome, result, _ = outcome_of(self.row, self.turns, failure, thinking=thinking)
+        outcome, result, _ = outcome_of(self.row, turns, failure, thinking=thinking)
         assert result is not None
         ending = {"failure": failure._asdict()} if failure else {}
         return self._line(
-            plan,
+            config,
             ok=True,
             stop_condition=stop_condition_of(failure) if failure else "agent_completed",
             rewards={reward: {"score": reward_of(result, reward), "weight": 1.0}},
@@ -79,20 +77,22 @@ class Trace:
             info=info_of(outcome, result, thinking) | ending,
         )
 
-    def failed(self, plan: Plan, name: str, message: str, status: int | None = None) -> bytes:
+    def failed(
+        self, config: EvalConfig, name: str, message: str, status: int | None = None
+    ) -> bytes:
         error = {"type": name, "message": message, "status_code": status}
-        return self._line(plan, ok=False, stop_condition="error", errors=[error], rewards={})
+        return self._line(config, ok=False, stop_condition="error", errors=[error], rewards={})
 
-    def _line(self, plan: Plan, **ending: Any) -> bytes:
+    def _line(self, config: EvalConfig, **ending: Any) -> bytes:
         row = self.row
         names = {"idx": self.position, "name": row["id"], "prompt": row["prompt"]}
-        data = {**names, **task_columns(row), **self.selection.origin(), **view_record(plan.view)}
+        data = {**names, **task_columns(row), **self.selection.origin(), **view_record(config.view)}
         task = {"type": "GridplanTask", "data": data, "key": row["id"]}
         trace = {
             "version": 1,
             "id": uuid4().hex,
             "task": task,
-            "agent": {"config": {"model": plan.model, "sampling": plan.sampling}},
+            "agent": {"config": {"model": config.model, "sampling": config.sampling}},
             "nodes": self.nodes,
             "calls": self.calls,
             "is_completed": True,
@@ -105,38 +105,35 @@ class Trace:
         return text.encode(errors="replace") + b"\n"
 
 
-def write_config(plan: Plan, out: Path) -> None:
+def write_config(config: EvalConfig, out: Path) -> None:
     """A trace holds its whole task, so the first subset's config serves to replay them all."""
-    first, server = plan.selections[0], plan.server
-    config = {
+    first, server = config.selections[0], config.server
+    resolved: Record = {
         "env": {"taskset": {"id": "gridplan", **first.settings()}},
-        "model": plan.model,
-        **(
-            {"client": {"base_url": server.url, "api_key_var": server.key_variable}}
-            if server
-            else {}
-        ),
-        "sampling": plan.sampling,
-        "select": {"limit": plan.tasks(first)},
-        "num_rollouts": plan.rollouts,
-        "max_concurrent": plan.concurrency,
+        "model": config.model,
+        "sampling": config.sampling,
+        "select": {"limit": config.tasks(first)},
+        "num_rollouts": config.rollouts,
+        "max_concurrent": config.concurrency,
         "push": False,
     }
+    if server:
+        resolved["client"] = {"base_url": server.url, "api_key_var": server.key_variable}
     with replacing(out / "configs" / "resolved" / "eval.json") as draft:
-        draft.write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+        draft.write_text(json.dumps(resolved, indent=2) + "\n", encoding="utf-8")
 
 
-def write_tasks(plan: Plan, out: Path) -> None:
+def write_tasks(config: EvalConfig, out: Path) -> None:
     """From this list a report knows which rollouts an unfinished run lacks."""
     with replacing(out / TASKS_FILE) as draft, draft.open("w", encoding="utf-8") as file:
-        for selection in plan.selections:
-            for row in plan.viewed[selection.subset].rows():
+        for selection in config.selections:
+            for row in config.viewed[selection.subset].rows():
                 labels = {name: row[name] for name in ("id", "kind", "tier", "difficulty")}
                 print(json.dumps({"subset": selection.subset, **labels}), file=file)
 
 
 def keep_replies(file: Path) -> tuple[Counter[Key], set[Key]]:
-    """Drops failed and torn lines. Gives each task's count of replies, and which tasks failed."""
+    """Drops failed and incomplete lines. Returns the replies per task, and the failed tasks."""
     replies, failed = Counter[Key](), set[Key]()
     if not file.exists():
         return replies, failed

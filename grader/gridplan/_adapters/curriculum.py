@@ -14,7 +14,7 @@ STATE_FILE = "curriculum.json"
 _OBSERVED = ("id", "seed", "tier", "difficulty")
 
 
-class Curriculum(Protocol):
+class CurriculumLike(Protocol):
     """What is needed of `gridplan_builder.Curriculum`, which the grader cannot import."""
 
     @property
@@ -26,7 +26,7 @@ class Curriculum(Protocol):
 
 
 def trl_curriculum(
-    curriculum: Curriculum, reward: str = "success", *, thinking: bool | None = None
+    curriculum: CurriculumLike, reward: str = "success", *, thinking: bool | None = None
 ) -> dict[str, Any]:
     """`train_dataset`, `reward_funcs` and `callbacks`, for `GRPOTrainer(..., **these)`."""
     from accelerate.utils import gather_object
@@ -46,11 +46,11 @@ def trl_curriculum(
 
 
 class ObservedReward(TRLReward):
-    """Tells the curriculum of successes, whatever the reward, since a lazy plan earns `quality`."""
+    """Reports success to the curriculum, whatever the reward: a poor plan can earn `quality`."""
 
     def __init__(
         self,
-        curriculum: Curriculum,
+        curriculum: CurriculumLike,
         reward: str,
         thinking: bool | None,
         gather: Callable[[Any], Any],
@@ -65,7 +65,7 @@ class ObservedReward(TRLReward):
             successes = self._rewards("success", completions, columns)
         prompts = zip(*(columns[name] for name in _OBSERVED), strict=True)
         groups: dict[tuple[Any, ...], list[float]] = {}
-        # Every rank hears every result, so that all of them go on drawing the same rows.
+        # Every rank gets every result, so that all ranks keep drawing the same rows.
         for prompt, success in self._gather(list(zip(prompts, successes, strict=True))):
             if success is not None:
                 groups.setdefault(prompt, []).append(success)
@@ -81,7 +81,7 @@ class ObservedReward(TRLReward):
 class Checkpoints:
     """Saves the curriculum in each checkpoint, and loads it when training resumes."""
 
-    def __init__(self, curriculum: Curriculum) -> None:
+    def __init__(self, curriculum: CurriculumLike) -> None:
         self._curriculum = curriculum
 
     def on_init_end(self, args: Any, *_: Any, **__: Any) -> None:
@@ -101,7 +101,8 @@ class Checkpoints:
 
     def on_save(self, args: Any, state: Any, *_: Any, **__: Any) -> None:
         if args.should_save:
-            draft = (file := _state_file(args, state)).with_suffix(".new")
+            file = _state_file(args, state)
+            draft = file.with_suffix(".new")
             draft.write_text(json.dumps(self._curriculum.state_dict()), encoding="utf-8")
             os.replace(draft, file)
 

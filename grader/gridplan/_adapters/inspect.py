@@ -21,17 +21,17 @@ from gridplan._adapters.records import task_columns, view_record
 from gridplan._data.selection import select
 from gridplan._data.slices import Difficulty, Tiers
 from gridplan._data.splits import DEV
-from gridplan._data.views import IMAGES, image_url
-from gridplan._grading.episodes import NO_ANSWER, Episode
+from gridplan._data.views import TEXT, Message, sent_prompt
+from gridplan._driver.episodes import NO_ANSWER, Episode, play_episode
+from gridplan._driver.retries import with_retries
+from gridplan._grading.completions import ServerError, check_finish
 from gridplan._grading.grading import REWARDS, reward_of
-from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, early_end, failure_of, outcome_of
+from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, failure_of, outcome_of
 from gridplan._grading.reply import read_reply
 from gridplan._grading.responses import ModelTurn, read_turn
 from gridplan._grading.tokens import Tokens
 
 ROLLOUT = "gridplan:rollout"
-RETRIES = 3
-"""For a finish reason that names an error. Inspect retries the server's other errors itself."""
 
 
 @task
@@ -50,24 +50,33 @@ def tasks(
         low, _, high = difficulty.partition("-")
         difficulty = int(low), int(high or low)
     selection = select(subset, split, dataset, n_samples, seed, "success", tiers, difficulty)
-    samples = MemoryDataset(list(map(_sample, selection.rows())), name=f"{subset}/{split}")
+    view = selection.source.view
     return Task(
-        samples,
+        MemoryDataset([_sample(row, view) for row in selection.rows()], name=f"{subset}/{split}"),
         solver=play(thinking),
         scorer=replay(thinking),
-        metadata=selection.origin() | view_record(selection.source.view),
+        metadata=selection.origin() | view_record(view),
     )
 
 
-def _sample(row: dict[str, Any]) -> Sample:
-    messages: list[Any] = [ChatMessageUser(content=each["content"]) for each in row["prompt"]]
-    if pictures := [ContentImage(image=image_url(each)) for each in row.get(IMAGES, ())]:
-        messages[-1].content = [*pictures, ContentText(text=messages[-1].content)]
-    return Sample(messages, target=row["answer"], id=row["id"], metadata=task_columns(row))
+def _sample(row: dict[str, Any], view: str) -> Sample:
+    messages: list[Any] = list(map(_user_message, sent_prompt(row)))
+    metadata = task_columns(row) | view_record(view)
+    return Sample(messages, target=row["answer"], id=row["id"], metadata=metadata)
+
+
+def _user_message(message: Message) -> ChatMessageUser:
+    content = message["content"]
+    if isinstance(content, list):
+        *pictures, text = content
+        images = [ContentImage(image=each["image_url"]["url"]) for each in pictures]
+        content = [*images, ContentText(text=text["text"])]
+    return ChatMessageUser(content=content)
 
 
 def _row(state: TaskState) -> dict[str, Any]:
-    return {**state.metadata, "id": state.sample_id, "prompt": [{"content": state.input_text}]}
+    prompt = [{"role": "user", "content": state.input_text}]
+    return {**state.metadata, "id": state.sample_id, "prompt": prompt}
 
 
 def _message_turn(message: ChatMessage) -> ModelTurn:
@@ -79,7 +88,7 @@ def _message_turn(message: ChatMessage) -> ModelTurn:
 
 
 def _output_turn(output: ModelOutput) -> ModelTurn | Failure:
-    """Inspect puts a server's complaint where the reply would be, and then counts no tokens."""
+    """On overflow, Inspect gives the server's error as the reply, with no output tokens."""
     if not output.choices:
         return Failure("provider_error", output.error or "the server's answer holds no reply")
     usage = output.usage
@@ -101,40 +110,43 @@ def _server_finish_reason() -> str:
     return read_turn(call.response).finish_reason if call else ""
 
 
-async def _ask(state: TaskState, generate: Generate) -> ModelTurn | Failure:
-    for retries_left in range(RETRIES, -1, -1):
-        try:
-            await generate(state, tool_calls="loop" if state.tools else "none")
-        except RuntimeError as error:
-            # Inspect knows few wordings of an overflow or a filter, and would end the run.
-            words = getattr(error, "provider_message", None) or ""
-            failure = failure_of(getattr(error, "status_code", None), words)
-            if failure.outcome not in GRADED_OUTCOMES:
-                raise
-            return failure
+async def _generate(state: TaskState, generate: Generate) -> ModelTurn | Failure:
+    """Inspect retries HTTP errors itself, but not a reply whose finish reason names an error."""
+    chat_length = len(state.messages)
+
+    async def call(_: int) -> ModelTurn | Failure:
+        del state.messages[chat_length:]
+        await generate(state, tool_calls="loop" if state.tools else "none")
         turn = _output_turn(state.output)
-        if isinstance(turn, Failure) or turn.finish != "error" or not retries_left:
-            break
-        state.messages.pop()
-    return turn
+        return turn if isinstance(turn, Failure) else check_finish(turn)
+
+    try:
+        return await with_retries(call)
+    except ServerError as error:
+        return Failure("provider_error", str(error))
+    except RuntimeError as error:
+        # Inspect knows few wordings of an overflow or a filter, and would end the run.
+        words = getattr(error, "provider_message", None) or ""
+        failure = failure_of(getattr(error, "status_code", None), words)
+        if failure.outcome not in GRADED_OUTCOMES:
+            raise
+        return failure
 
 
 @solver
 def play(thinking: bool = False) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        row, turns, failure = _row(state), list[ModelTurn](), None
-        episode = Episode(row, thinking=thinking)
-        while not episode.done:
-            if isinstance(turn := await _ask(state, generate), Failure):
-                failure = turn
-                break
-            turns.append(turn)
-            if failure := early_end(row, turns):
-                break
-            if seen := episode.step(turn):
-                if episode.messages[-2]["content"] == NO_ANSWER:
+        async def ask(new: list[Message]) -> ModelTurn | Failure:
+            # The state already holds the prompt, and the model's last turn as it was sampled.
+            first, *observations = new
+            if first["role"] == "assistant":
+                if first["content"] == NO_ANSWER:
                     state.messages[-1] = ChatMessageAssistant(content=NO_ANSWER)
-                state.messages.append(ChatMessageUser(content=seen))
+                state.messages.extend(map(_user_message, observations))
+            return await _generate(state, generate)
+
+        episode = Episode(_row(state), state.metadata.get("view", TEXT), thinking=thinking)
+        turns, failure = await play_episode(episode, ask)
         state.store.set(ROLLOUT, {"turns": list(map(asdict, turns)), "failure": failure})
         return state
 

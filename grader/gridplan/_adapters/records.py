@@ -1,4 +1,4 @@
-"""What a run writes down about a rollout, and the API key that it must not."""
+"""Writing and reading the fields of a rollout's trace, and keeping the API key out of it."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -60,14 +60,14 @@ def stored_turns(messages: Iterable[object], calls: Iterable[Mapping[str, Any]])
 
 
 def stored_failure(stop_condition: str | None, info: Mapping[str, Any]) -> Failure | None:
-    """What ended a trace early, and yet left it in the mean."""
+    """The failure that ended a trace early, if it counts against the model."""
     if (failure := info.get("failure")) and failure["outcome"] in GRADED_OUTCOMES:
         return Failure(failure["outcome"], str(failure["message"]))
     return Failure("overflow") if stop_condition == OVERFLOW_STOP else None
 
 
 def error_failure(name: str, message: str, status: int | None = None) -> Failure:
-    """From an error that verifiers raised or saved, by the name of its class."""
+    """The failure for an error that verifiers raised or saved. `name` is its class's name."""
     words = f"{name}: {message}"
     # verifiers 0.3 records an agent's timeout as the harness's error.
     if name == "TimeoutError" or message.startswith("agent timeout"):

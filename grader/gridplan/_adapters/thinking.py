@@ -26,7 +26,7 @@ class ThinkingWatch:
             if self.opened:
                 logging.getLogger("gridplan").warning(
                     "A completion closes thinking that the chat template opened, so from now on "
-                    "a reply must close it to be paid. If that is wrong, pass thinking=False."
+                    "a reply must close it to earn a reward. If that is wrong, pass thinking=False."
                 )
             return
         self._settled = any(turn.reasoning or closes_thinking(turn.text) for turn in turns)

@@ -1,15 +1,15 @@
 """An episode as an environment for TRL's `GRPOTrainer`, which plays it by calling a tool."""
 
-from typing import Any
+from typing import Any, cast
 
-from gridplan._grading.episodes import Episode
-from gridplan._grading.grading import tagged
-from gridplan._grading.json_text import dumps
+from gridplan._data.views import IMAGES
+from gridplan._driver.episodes import Episode
+from gridplan._grading.responses import submitted_turn
 
 OVER = "The episode is over. Call no more tools."
 
 
-# Each public method but `reset` becomes a tool, described by its docstring.
+# Each public method but `reset` becomes a tool, described by its docstring and its types.
 class TRLEnvironment:
     """For `GRPOTrainer(environment_factory=TRLEnvironment, reward_funcs=TRLReward())`."""
 
@@ -23,6 +23,10 @@ class TRLEnvironment:
         Args:
             answer: What would stand between the answer tags.
         """
-        # A model may send an object, whatever type the tool asks for.
-        text = answer if isinstance(answer, str) else dumps(answer)
-        return self.episode.step(tagged(text)) or OVER
+        text = self.episode.step(submitted_turn(answer))
+        if text is None:
+            return OVER
+        images = self.episode.transcript[-1].get(IMAGES, ())
+        parts = [{"type": "image", "image": image} for image in images]
+        # TRL also takes a list of content parts. A wider return type would show in every prompt.
+        return cast(str, [*parts, {"type": "text", "text": text}]) if parts else text

@@ -1,4 +1,4 @@
-"""The body of a chat completion, as servers and batch APIs really send it."""
+"""The body of a chat completion, in the forms that servers and batch APIs send."""
 
 import json
 from collections.abc import Mapping
@@ -10,14 +10,15 @@ _REPLY_FIELDS = {"content", "output", "message", "done_reason", "stop_reason", "
 
 
 class ServerError(Exception):
-    """The server gave no reply. The message has its own words."""
+    """The server gave no reply. The message quotes the server."""
 
-    def __init__(self, message: str, status: int | None = None, *, lasting: bool = False) -> None:
+    def __init__(self, message: str, status: int | None = None, permanent: bool = False) -> None:
         super().__init__(message)
         self.status = status
-        self.lasting = lasting
-        """Whether the same request would meet it again."""
+        self.permanent = permanent
+        """Whether the same request would fail again."""
         self.retry_after: float | None = None
+        """Seconds to wait before a retry, in place of the usual backoff."""
 
 
 def server_error(error: object, status: int | None = None) -> ServerError:
@@ -32,10 +33,17 @@ def server_error(error: object, status: int | None = None) -> ServerError:
     return ServerError(f"{text} ({code})" if code and isinstance(code, str) else text, status)
 
 
+def check_finish(turn: ModelTurn) -> ModelTurn:
+    """Raises `ServerError` if the finish reason names an error, so that the call is retried."""
+    if turn.finish == "error":
+        raise ServerError(f"the server ended the reply with {turn.finish_reason}")
+    return turn
+
+
 def read_completion(body: object) -> list[ModelTurn]:
     """A turn for each choice. Raises `ServerError` if the body holds an error, or no reply."""
     if not isinstance(body, Mapping):
-        raise ServerError("the server's answer is not a chat completion", lasting=True)
+        raise ServerError("the server's answer is not a chat completion", permanent=True)
     if body.get("error") or body.get("object") == "error":
         status = body.get("status")
         raise server_error(body.get("error") or body, status if type(status) is int else None)

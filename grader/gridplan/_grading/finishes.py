@@ -1,4 +1,4 @@
-"""Why a server ended a reply or refused a request. Servers share no codes, only kinds of words."""
+"""Why a server ended a reply or refused a request. Servers share no codes, so we match words."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""What the kinds of several turns share: a game in progress, and a script of its submissions."""
+"""What multi-turn kinds share. A script is the JSON list of an episode's submissions."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -13,7 +13,7 @@ UNFINISHED = "the episode stops before its end"
 
 
 def game_rules(parse: Callable[[Any], P], start: Callable[[P], Game]) -> Rules[P]:
-    """Its judge takes a script, and plays one submission a turn."""
+    """The rules of a multi-turn kind. Its judge plays a script, one submission per turn."""
 
     def judge(task: Task[P], reply: Reply) -> Grade:
         return played(start(task.problem), submissions_in(reply.submission)).grade()
@@ -34,12 +34,12 @@ def played(game: Game, submissions: Iterable[str]) -> Game:
 
 
 def script_of(submissions: Iterable[str]) -> str:
-    """A JSON list, in which no tag can be taken for one of a reply's own."""
+    """`<` is escaped, so that a tag in a submission is not read as the reply's own tag."""
     return dumps(list(submissions)).replace("<", "\\u003c")
 
 
 def submissions_in(script: str) -> list[str]:
-    """Any other text is the submission of a single turn."""
+    """Text that is not a script counts as one submission."""
     try:
         found = loads(script)
     except ValueError:
@@ -50,7 +50,3 @@ def submissions_in(script: str) -> list[str]:
 
 def transcript_script(chat: object, thinking: bool) -> str:
     return script_of(read_reply(turn, thinking).submission for turn in read_turns(chat))
-
-
-def is_unfinished(result: Grade) -> bool:
-    return result.detail == UNFINISHED

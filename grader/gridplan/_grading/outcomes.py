@@ -1,6 +1,6 @@
 """The one rule for a rollout's outcome.
 
-A model never gains by failing to answer, and never loses by a server's passing trouble.
+A model never gains by failing to answer, and never loses by a transient server error.
 """
 
 import re
@@ -31,7 +31,7 @@ _QUOTED_FINISH = re.compile(r"finish_reason\b.{0,200}?input_value='([^']+)'", re
 
 
 class Failure(NamedTuple):
-    """What kept a rollout from its answer."""
+    """Why a rollout ended without an answer."""
 
     outcome: str
     message: str = ""
@@ -64,7 +64,11 @@ def outcome_of(
             return Result("format_failure" if unreadable else "wrong_plan", result)
         failure = Failure("truncated")
     elif result.quality or not has_turns(row["kind"]):
+        # The turn that failed earns nothing.
         result = grade(row, counted[:-1], thinking=thinking)
+        if result.success:
+            # TRL lets a model go on calling tools after it has won.
+            return Result("solved", result)
     result = replace(result, detail=_DETAILS.get(failure.outcome, failure.message))
     if failure.outcome == "overflow":
         result = replace(result, verdict="overflow")
@@ -72,7 +76,7 @@ def outcome_of(
 
 
 def early_end(row: Row, turns: Sequence[ModelTurn]) -> Failure | None:
-    """Why a rollout fails with its latest turn, whatever that turn's text."""
+    """The failure, if the latest turn ends the rollout whatever its text says."""
     if not turns:
         return None
     last = turns[-1]
@@ -92,7 +96,7 @@ def early_end(row: Row, turns: Sequence[ModelTurn]) -> Failure | None:
 
 
 def failure_of(status: int | None, message: str) -> Failure:
-    """From a server's error."""
+    """The failure that a server's error stands for."""
     quoted = _QUOTED_FINISH.search(message)
     family = finish_family(quoted[1]) if quoted else rejection_family(status, message)
     outcome = family if family in GRADED_OUTCOMES else "provider_error"

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from gridplan._grading.finishes import Finish, finish_family
+from gridplan._grading.json_text import dumps
 from gridplan._grading.tokens import Tokens
 
 NOT_RECORDED = "(not recorded)"
@@ -69,8 +71,33 @@ def read_turns(chat: object) -> list[ModelTurn]:
     """The model's messages in a chat, or a list of texts or responses. Anything else is one."""
     chat = _get(chat, "messages") or chat
     if isinstance(chat, list | tuple) and (not chat or any(map(_is_whole_turn, chat))):
-        return [read_turn(each) for each in chat if _is_model_message(each)]
+        return _submitted_turns(chat) or [read_turn(it) for it in chat if _is_model_message(it)]
     return [read_turn(chat)]
+
+
+def submitted_turn(answer: object) -> ModelTurn:
+    """The turn that a call of `TRLEnvironment.submit` stands for. Its thinking is closed."""
+    # A model may send an object, whatever type the tool asks for.
+    text = answer if isinstance(answer, str) else dumps(answer)
+    return ModelTurn(f"<answer>{text}</answer>", NOT_RECORDED)
+
+
+def _submitted_turns(chat: list[Any] | tuple[Any, ...]) -> list[ModelTurn]:
+    """The turns that `TRLEnvironment` played in this chat. Any other chat has none."""
+    turns: list[ModelTurn] = []
+    if not any(_get(message, "role") == "tool" for message in chat):
+        return turns
+    unanswered: list[dict[str, str]] = []
+    for message in chat:
+        if _get(message, "role") != "tool":
+            unanswered = list(read_turn(message).tool_calls)
+        elif unanswered:
+            # TRL answers calls in order. A call that does not fit the tool plays no turn.
+            call = unanswered.pop(0)
+            with suppress(TypeError, ValueError, RecursionError):
+                if call["name"] == "submit":
+                    turns.append(submitted_turn(**json.loads(call["arguments"])))
+    return [*turns, ModelTurn(tool_calls=unanswered)] if turns and unanswered else turns
 
 
 def _within_object(holder: object, turn: ModelTurn) -> object:
@@ -92,6 +119,9 @@ def _within_list(items: list[Any] | tuple[Any, ...], turn: ModelTurn) -> object:
     """Of messages, the model's last. Of content parts, their text. Of texts, the first."""
     if items and isinstance(items[0], str | ModelTurn):
         return items[0]
+    if submitted := _submitted_turns(items):
+        # A single-turn task ends with its first submission.
+        return submitted[0]
     for part in items:
         if _is_thought(part):
             turn.reasoning = turn.reasoning or NOT_RECORDED

@@ -36,12 +36,19 @@ class Task(Generic[P]):
 
 
 class Game(Protocol):
-    """A task of several turns, in progress. It ends in time, whatever it is given."""
+    """A multi-turn task in progress. It ends after a bounded number of turns, whatever they hold.
+
+    If the prompt ends with a first observation, keep that as the attribute `opening`.
+    `gridplan.start` then recognises a row in the text view without importing the kind's maker.
+    """
 
     @property
     def done(self) -> bool: ...
-    def step(self, submission: str) -> str:
-        """Plays a turn, and says what the player then learns. It never raises."""
+    def step(self, submission: str) -> object:
+        """Plays a turn and returns the observation. It never raises.
+
+        An observation is text, or data whose `str` is its text. Other views render the data.
+        """
 
     def grade(self) -> Grade: ...
 

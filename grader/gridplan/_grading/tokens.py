@@ -1,4 +1,4 @@
-"""A server's counts of tokens, and what they show about a prompt that it cut without a word."""
+"""A server's token counts, and detecting from them a prompt that it silently truncated."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 # A count below this is a placeholder or leaves out a cached prefix. No chat model is so small.
 MIN_CONTEXT = 500
-MAX_CHARACTERS_A_TOKEN = 5
+MAX_CHARACTERS_PER_TOKEN = 5
 # Ollama cuts a prompt to its context, to one token less, or to half of it and two tokens more.
 _CUT_SIZES = {2**power + more for power in range(11, 21) for more in (-1, 0, 2)}
 # The tokenizers of chat models spend at least a token on each of these.
@@ -38,12 +38,11 @@ def read_usage(usage: object) -> Tokens:
     reasoning = count("reasoning_tokens", "thoughtsTokenCount")
     total = count("total_tokens", "totalTokenCount")
     if prompt is not None:
-        cached = (count("cache_read_input_tokens") or 0) + (
-            count("cache_creation_input_tokens") or 0
-        )
+        cached = count("cache_read_input_tokens") or 0
+        cached += count("cache_creation_input_tokens") or 0
         # A gateway may report Anthropic's cache and yet have it in `prompt_tokens` already.
-        apart = total is None or total >= prompt + cached + (completion or 0)
-        prompt += (cached if apart else 0) + (count("cached_input_tokens") or 0)
+        is_separate = total is None or total >= prompt + cached + (completion or 0)
+        prompt += (cached if is_separate else 0) + (count("cached_input_tokens") or 0)
     # Some servers leave reasoning out of the completion, but not out of the total.
     if prompt is not None and total is not None and total - prompt > (completion or -1):
         if completion and reasoning is None:
@@ -65,12 +64,12 @@ def was_cut(prompt: str, count: int | None) -> bool:
     """Whether a server that counted `count` tokens cannot have read the whole prompt."""
     if count is None or count < MIN_CONTEXT:
         return False
-    suspect = count in _CUT_SIZES or count * MAX_CHARACTERS_A_TOKEN < len(prompt)
+    suspect = count in _CUT_SIZES or count * MAX_CHARACTERS_PER_TOKEN < len(prompt)
     return suspect and count < len(_PIECES.findall(prompt))
 
 
 def stopped_growing(first: int | None, previous: int | None, latest: int | None) -> bool:
-    """Whether the prompts of an episode, which only grow, were counted as if they did not."""
+    """Whether the prompt's token count stopped growing, though each turn makes it longer."""
     if first is None or previous is None or latest is None:
         return False
     return MIN_CONTEXT <= latest <= previous and first < previous <= 3 * latest

@@ -1,7 +1,6 @@
 """`fog-route-v1`: reach G within a budget of moves, seeing only near where one has stood."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from gridplan._grading.answers import Cell
@@ -24,7 +23,7 @@ def parse(spec: Any) -> Fog:
 
 
 class View:
-    """All that the player knows. Every message is made from this alone."""
+    """All that the player knows. Every observation is made from this alone."""
 
     def __init__(self, height: int, width: int, at: Cell, goal: Cell, moves_left: int) -> None:
         self.height, self.width, self.at, self.goal = height, width, at, goal
@@ -36,41 +35,69 @@ class View:
         return 0 <= cell[0] < self.height and 0 <= cell[1] < self.width
 
 
+class Sighting(NamedTuple):
+    """The observation after a turn."""
+
+    at: Cell
+    moves_left: int
+    new_cells: dict[Cell, str]
+    """The cells seen for the first time, in reading order, with their marks."""
+    error: str | None = None
+
+    @property
+    def summary(self) -> str:
+        """The part that reads the same in every view."""
+        error = f"Fault: {self.error}. That costs a move.\n" if self.error else ""
+        nothing = "" if self.new_cells else " You see nothing new."
+        return f"{error}You are at {_named(self.at)}. Moves left: {self.moves_left}.{nothing}"
+
+    def __str__(self) -> str:
+        lines = [self.summary]
+        for (row, column), mark in self.new_cells.items():
+            if (row, column - 1) in self.new_cells:
+                lines[-1] += mark
+            else:
+                lines.append(f"{_named((row, column))} {mark}")
+        return "\n".join(lines)
+
+
 class Walk:
     def __init__(self, fog: Fog) -> None:
-        board, self._rows, self._sight = fog.board, fog.board.rows, fog.sight
+        board = fog.board
         start, goal = (board.locate(board.cells.index(end)) for end in "SG")
+        self._rows, self._sight, self._budget = board.rows, fog.sight, board.max_moves
         self.view = View(len(board.rows), len(board.rows[0]), start, goal, board.max_moves)
-        self.trail, self.turns, self.faults, self._budget = [start], 0, 0, board.max_moves
-        self._unread = 0
-        self.opening = self._report(list(self._look()))
+        self.trail = [start]
+        self.turns = self._errors = self._malformed = 0
+        self.opening = self._sighting(list(self._look()))
 
     @property
     def done(self) -> bool:
         return self.view.at == self.view.goal or not self.view.moves_left
 
-    def step(self, submission: str) -> str:
-        """A fault ends the turn and uses up a move, so no walk has more turns than moves."""
+    def step(self, submission: str) -> Sighting:
+        """An error ends the turn and uses up a move, so no walk has more turns than moves."""
         self.turns += 1
         view, new = self.view, list[Cell]()
-        fault = form_fault(submission, len(submission)) if submission else "there is no answer"
-        self._unread += bool(fault)
-        for number, move in enumerate("" if fault else submission, 1):
+        error = form_fault(submission, len(submission)) if submission else "there is no answer"
+        self._malformed += bool(error)
+        for number, move in enumerate("" if error else submission, 1):
             there = view.at[0] + MOVES[move][0], view.at[1] + MOVES[move][1]
             if not view.holds(there):
-                fault = f"move {number} would leave the board"
+                error = f"move {number} would leave the board"
             elif view.seen[there] == WALL:
-                fault = f"move {number} hits the wall at {_named(there)}"
+                error = f"move {number} hits the wall at {_named(there)}"
             else:
-                view.at, view.moves_left = there, view.moves_left - 1
+                view.at = there
+                view.moves_left -= 1
                 self.trail.append(there)
                 new += self._look()
-            if fault or self.done:
+            if error or self.done:
                 break
-        if not fault:
-            return self._report(new)
-        self.faults, view.moves_left = self.faults + 1, view.moves_left - 1
-        return f"Fault: {fault}. That costs a move.\n{self._report(new)}"
+        if error:
+            self._errors += 1
+            view.moves_left -= 1
+        return self._sighting(new, error)
 
     def grade(self) -> Grade:
         view, used = self.view, self._budget - self.view.moves_left
@@ -78,16 +105,16 @@ class Walk:
         verdict: Verdict = "solved" if success else "incomplete"
         if success:
             detail = f"the walk reaches the goal with {used} of {self._budget} moves"
-        elif self.done and self._unread == self.turns:
+        elif self.done and self._malformed == self.turns:
             verdict, detail = "malformed", "no turn has an answer in the right form"
         else:
             detail = f"the moves run out at {_named(view.at)}" if self.done else UNFINISHED
-        counts = {"turns": self.turns, "illegal_moves": self.faults, "moves_used": used}
+        counts = {"turns": self.turns, "illegal_moves": self._errors, "moves_used": used}
         metrics = {name: float(count) for name, count in counts.items()}
         return Grade(success, float(success), verdict, detail, metrics)
 
     def _look(self) -> Iterator[Cell]:
-        """Gives the cells that it sees for the first time."""
+        """Records what is in sight, and yields the cells that are new."""
         view, sight, (row, column) = self.view, self._sight, self.view.at
         for down in range(max(row - sight, 0), min(row + sight + 1, view.height)):
             for across in range(max(column - sight, 0), min(column + sight + 1, view.width)):
@@ -95,13 +122,10 @@ class Walk:
                     view.seen[cell] = self._rows[down][across].replace("S", ".")
                     yield cell
 
-    def _report(self, new: list[Cell]) -> str:
+    def _sighting(self, new: list[Cell], error: str | None = None) -> Sighting:
         view = self.view
-        lines = [f"You are at {_named(view.at)}. Moves left: {view.moves_left}."]
-        for _, group in groupby(enumerate(sorted(new)), lambda it: (it[1][0], it[1][1] - it[0])):
-            cells = [cell for _, cell in group]
-            lines.append(f"{_named(cells[0])} {''.join(map(view.seen.__getitem__, cells))}")
-        return "\n".join(lines) if new else f"{lines[0]} You see nothing new."
+        marks = {cell: view.seen[cell] for cell in sorted(new)}
+        return Sighting(view.at, view.moves_left, marks, error)
 
 
 def _named(cell: Cell) -> str:

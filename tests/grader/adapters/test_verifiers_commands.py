@@ -38,7 +38,7 @@ ROWS = first_rows(8)
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gridplan._adapters.verifiers.v1.harness.FIRST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("gridplan._driver.retries.FIRST_WAIT_SECONDS", 0.01)
 
 
 def test_the_installed_command_scores_a_built_dataset_and_shows_its_digest(tmp_path):

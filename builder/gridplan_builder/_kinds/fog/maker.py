@@ -20,7 +20,7 @@ from gridplan_builder._drawing.scene import (
     blend,
 )
 from gridplan_builder._kinds.fog import explorer
-from gridplan_builder._kinds.fog.views import MIST, VIEWS, figure, prompt, retold
+from gridplan_builder._kinds.fog.views import MIST, VIEWS, figure, prompt, render
 from gridplan_builder._kinds.fog.walkers import WALKERS, best_walk
 from gridplan_builder._kinds.route.maker import MAKER as IN_VIEW
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns
@@ -78,7 +78,8 @@ def _scene(fog: Fog, walk: Walk) -> Scene:
 def picture(task: Task[Fog], attempt: Attempt | None) -> Scene:
     """Without an attempt, the reference walk."""
     script = submissions_in(attempt.submission if attempt else task.answer)
-    played(walk := Walk(task.problem), script)
+    walk = Walk(task.problem)
+    played(walk, script)
     return _scene(task.problem, walk)
 
 
@@ -90,6 +91,6 @@ MAKER = Maker[Fog](
     baselines={name: partial(best_walk, walkers) for name, walkers in WALKERS.items()},
     guess=guess,
     picture=picture,
-    turns=Turns(_scene, remarks, figure, retold),
+    turns=Turns(scene=_scene, remarks=remarks, render=render, figure=figure),
     views=VIEWS,
 )

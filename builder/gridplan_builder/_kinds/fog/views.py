@@ -1,22 +1,19 @@
 """The prompt and the observations of `fog-route-v1` in each view."""
 
-import re
-
 from gridplan._data.views import ADJACENCY, COORDINATES, IMAGE, TEXT
-from gridplan._kinds.fog import WALL, Fog, Walk
+from gridplan._kinds.fog import WALL, Fog, Sighting, Walk
 from gridplan_builder._drawing.scene import FREE_FILL, GOAL, PLAN, WALL_FILL, Marker, Scene, Square
 from gridplan_builder._kinds.route.views import cell_list, linked
 from gridplan_builder._tasks.maker import Views
 
 MIST = "#aab4be"
 
-_RUN = re.compile(r"\n\((\d+),(\d+)\) (\S+)")
 _NEW = "Each message lists only those that you see for the first time."
 _LINES = (
     "names a cell, and then gives that cell and those to its right: # is a wall, . a free cell "
     "and G the goal."
 )
-# `gridplan.start`, and so every trainer, gives the later observations as text in any view.
+# Observations stay in the prompt's view. This sentence remains because stored prompts have it.
 _OR_LINES = f"A later message may instead give the new cells in lines. Such a line {_LINES}"
 _NOTATIONS = {
     TEXT: f"{_NEW} A line {_LINES}",
@@ -29,7 +26,9 @@ _NOTATIONS = {
 
 
 def prompt(fog: Fog, view: str = TEXT) -> str:
-    known, side = (walk := Walk(fog)).view, 2 * fog.sight + 1
+    walk = Walk(fog)
+    known = walk.view
+    side = 2 * fog.sight + 1
     return "\n\n".join([
         f"Walk through fog to the goal at ({known.goal[0]},{known.goal[1]}), on a board of "
         f"{known.height} rows and {known.width} columns. Cells are (row,column), from (0,0) at the "
@@ -42,19 +41,15 @@ def prompt(fog: Fog, view: str = TEXT) -> str:
         "form also uses up a move.",
         "Each turn, give one or more moves as one string of capital letters, with no spaces or "
         "commas, between <answer> and </answer>.",
-        retold(walk, walk.opening, view),
+        render(walk, walk.opening, view),
     ])  # fmt: skip
 
 
-def retold(walk: Walk, observation: str, view: str) -> str:
-    new = [
-        (int(row), int(column) + step)
-        for row, column, marks in _RUN.findall(observation)
-        for step in range(len(marks))
-    ]
+def render(walk: Walk, sighting: Sighting, view: str) -> str:
+    new = sighting.new_cells
     if view == TEXT or not new:
-        return observation
-    lines = [_RUN.sub("", observation)]
+        return str(sighting)
+    lines = [sighting.summary]
     free = {cell for cell, mark in walk.view.seen.items() if mark != WALL}
     if view != IMAGE:
         lines.append(f"Walls: {cell_list(cell for cell in new if cell not in free)}")

@@ -9,7 +9,7 @@ from gridplan._grading.completions import ServerError, read_completion
 from gridplan._grading.games import submissions_in
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES, Failure, failure_of
 from gridplan._grading.reply import read_reply
-from gridplan._grading.responses import NOT_RECORDED, ModelTurn, read_turns
+from gridplan._grading.responses import NOT_RECORDED, ModelTurn, read_turn, read_turns
 from gridplan._grading.tokens import Tokens
 from gridplan_cli._reporting.read.batches import is_response
 from gridplan_cli._reporting.read.replies import Reply
@@ -51,7 +51,7 @@ def _attempts(value: Any, episodic: bool, thinking: bool) -> list[Attempt]:
         return _completions(value)
     items = value if isinstance(value, list) else [value]
     if all(isinstance(item, dict) and item.keys() & _MESSAGE_FIELDS for item in items):
-        return [Attempt(read_turns(value))]
+        return [Attempt(read_turns(value) if episodic else [read_turn(value)])]
     if isinstance(value, list):
         turn_like = [isinstance(item, str) or is_response(item) for item in items]
         if episodic and all(turn_like):

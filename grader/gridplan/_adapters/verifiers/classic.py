@@ -61,7 +61,7 @@ class ClassicEnv(vf.SingleTurnEnv):  # type: ignore[misc]
     def __init__(self, selection: Selection) -> None:
         super().__init__(
             dataset=_train(selection),
-            eval_dataset=_now_or_on_use(selection),
+            eval_dataset=_dataset_or_loader(selection),
             timeout_seconds=selection.seconds,
             env_id="gridplan",
             # Workers load the environment from these, which name a commit in place of a branch.
@@ -82,10 +82,10 @@ def _train(selection: Selection) -> Any:
         _ = train.size
     except DatasetError:
         return None
-    return _now_or_on_use(train)
+    return _dataset_or_loader(train)
 
 
-def _now_or_on_use(selection: Selection) -> Any:
+def _dataset_or_loader(selection: Selection) -> Any:
     """Evaluating should not wait for a huge train split."""
     if (selection.n_samples or selection.size) > MAX_ROWS_IN_MEMORY:
         return partial(_dataset, selection)

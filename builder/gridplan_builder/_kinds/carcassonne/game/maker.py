@@ -23,14 +23,14 @@ from gridplan_builder._kinds.carcassonne.base.baselines import points_now
 from gridplan_builder._kinds.carcassonne.base.canonical import MIRROR_IMAGES
 from gridplan_builder._kinds.carcassonne.base.picture import board_faces
 from gridplan_builder._kinds.carcassonne.base.solver import Move
-from gridplan_builder._kinds.carcassonne.game.prompt import prompt, retold
+from gridplan_builder._kinds.carcassonne.game.prompt import prompt, render
 from gridplan_builder._kinds.carcassonne.shared.board_picture import Shown, board_scene
 from gridplan_builder._kinds.carcassonne.shared.tile_picture import tile_face
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns, Views
 
 TILES_BY_DIFFICULTY = (6, 12, 24, 48)
 
-# A grade above each opponent. Like them, it is given no more than the players can see.
+# A stronger player for each opponent. Like the opponents, it sees only public information.
 REFERENCE: dict[str, Player] = {
     "random": OPPONENTS["careful"],
     "greedy": OPPONENTS["careful"],
@@ -103,7 +103,8 @@ def _scene(contest: Contest) -> Scene:
 def picture(task: Task[Setup], attempt: Attempt | None) -> Scene:
     """Without an attempt, the end of the reference player's game."""
     script = submissions_in(attempt.submission if attempt else task.answer)
-    played(contest := Contest(task.problem), script)
+    contest = Contest(task.problem)
+    played(contest, script)
     return _scene(contest)
 
 
@@ -118,6 +119,6 @@ MAKER = Maker[Setup](
     },
     guess=guess,
     picture=picture,
-    turns=Turns(lambda _, contest: _scene(contest), remarks, _scene, retold),
+    turns=Turns(lambda _, contest: _scene(contest), remarks, render, figure=_scene),
     views=Views(prompt, lambda it: [_scene(Contest(it))], lambda it: len(it.deck), [ADJACENCY]),
 )

@@ -1,12 +1,12 @@
 """The prompt and the observations of `carcassonne-game-v1` in each view."""
 
-import re
 from collections import Counter
 
 from gridplan._data.views import IMAGE, TEXT
-from gridplan._kinds.carcassonne.game.rules import MAX_FAULTS, Contest, Setup
+from gridplan._kinds.carcassonne.game.match import Event, Placed
+from gridplan._kinds.carcassonne.game.rules import MAX_FAULTS, Contest, Rejected, Setup, Update
 from gridplan._kinds.carcassonne.shared.game import MEEPLES, START_TILE
-from gridplan._kinds.carcassonne.shared.text import described
+from gridplan._kinds.carcassonne.shared.text import cell_text, described
 from gridplan._kinds.carcassonne.shared.tiles import tile_of
 from gridplan_builder._kinds.carcassonne.base.prompt import BASE_RULES, DRAWN_MARKS, meeples_text
 from gridplan_builder._kinds.carcassonne.shared.text import PICTURE
@@ -17,9 +17,7 @@ _OPPONENTS = {
     "careful": "weighs points, unfinished features and spare meeples",
     "search": "weighs points, unfinished features and spare meeples, and looks at your replies",
 }
-_PLACED = re.compile(r"^(P\d places \w): (\S+) .*", re.MULTILINE)
-_DRAWN = re.compile(r", at each rotation:(\n\d.*)+")
-# `gridplan.start`, and so every trainer, gives the later observations as text in any view.
+# Every observation has a picture. This sentence remains because stored prompts have it.
 _OR_WORDS = "A later message has a new picture, or else describes the new tiles as above."
 _ANSWER = (
     "Each turn, answer in this form:\n"
@@ -49,13 +47,24 @@ def prompt(setup: Setup, view: str = TEXT) -> str:
         _ANSWER,
         *[f"{PICTURE} {DRAWN_MARKS} {_OR_WORDS}"] * (view == IMAGE),
         f"The board begins with one tile: (0,0) {described(tile_of(START_TILE, 0), None)}",
-        retold(contest, contest.opening, view),
+        render(contest, contest.opening, view),
     ])  # fmt: skip
 
 
-def retold(contest: Contest, observation: str, view: str) -> str:
-    """The text is by coordinates already. A picture takes the place of the tiles' descriptions."""
+def render(contest: Contest, observation: Update | Rejected, view: str) -> str:
+    """The text already uses coordinates. A picture replaces the descriptions of tiles."""
     if view != IMAGE:
-        return observation
-    brief = _DRAWN.sub(".", _PLACED.sub(r"\1 on \2.", observation))
-    return f"{brief}\n{meeples_text(contest.match.position)}"
+        return str(observation)
+    if isinstance(observation, Rejected):
+        lines = [str(observation)]
+    else:
+        lines = list(map(_without_description, observation.events))
+        if observation.drawn:
+            lines += [observation.status, f"You draw {observation.drawn}."]
+    return "\n".join([*lines, meeples_text(contest.match.position)])
+
+
+def _without_description(event: Event) -> str:
+    if not isinstance(event, Placed):
+        return str(event)
+    return f"P{event.player} places {event.change.tile.letter} on {cell_text(event.change.cell)}."

@@ -10,11 +10,11 @@ import verifiers.v1 as vf
 from gridplan._adapters.records import without_key
 from gridplan._adapters.verifiers.v1.connections import shared_session
 from gridplan._adapters.verifiers.v1.harness import GridplanHarnessConfig
-from gridplan._adapters.verifiers.v1.taskset import turns_of
+from gridplan._adapters.verifiers.v1.taskset import last_turn
 from gridplan._data.garbage import fewer_collections
-from gridplan._grading.episodes import Episode
+from gridplan._data.views import TEXT, Message
+from gridplan._driver.episodes import Episode, play_episode
 from gridplan._grading.grading import has_turns
-from gridplan._grading.outcomes import early_end
 from gridplan._grading.responses import ModelTurn
 
 
@@ -28,7 +28,7 @@ class GridplanEnvConfig(vf.SingleAgentEnvConfig):
 class GridplanEnv(vf.SingleAgentEnv, vf.Env[GridplanEnvConfig]):
     async def start(self) -> None:
         self._held = AsyncExitStack()
-        # verifiers keeps every episode, and Python would spend a seventh of a run walking them.
+        # verifiers keeps every episode, so garbage collection would take a seventh of a run.
         self._held.enter_context(fewer_collections())
         await self._held.enter_async_context(shared_session())
 
@@ -40,17 +40,20 @@ class GridplanEnv(vf.SingleAgentEnv, vf.Env[GridplanEnvConfig]):
             await super().run(task, agents)
             return
         # Each episode has agents of its own. The rules bound the turns, unless the user does.
-        agent, seen = agents.agent, None
+        agent = agents.agent
         if agent.limits.max_turns == 1:
             agent.limits = replace(agent.limits, max_turns=None)
-        row, turns = task.data.row(), list[ModelTurn]()
-        episode = Episode(row, thinking=task.config._thinking)
-        async with agent.interaction(task) as talk:
-            while not episode.done and not (await talk.turn(seen)).terminated:
-                turns += turns_of(talk.trace, len(turns))
-                if talk.trace.stop_condition or early_end(row, turns):
-                    break
-                seen = episode.step(turns[-1])
+        episode = Episode(task.data.row(), task.data.view or TEXT, thinking=task.config._thinking)
+        async with agent.interaction(task) as interaction:
+            trace = interaction.trace
+
+            async def ask(new: list[Message]) -> ModelTurn | None:
+                # verifiers already holds the prompt, and the model's last turn.
+                observations: Any = new[1:] if trace.num_turns else None
+                segment = await interaction.turn(observations)
+                return None if segment.terminated or trace.stop_condition else last_turn(trace)
+
+            await play_episode(episode, ask)
 
     async def finalize(
         self, task: vf.Task[Any, Any, Any], episode: vf.Episode[Any, Any, Any]
@@ -63,9 +66,9 @@ class GridplanEnv(vf.SingleAgentEnv, vf.Env[GridplanEnvConfig]):
             replies = [node.message for node in trace.nodes if node.message.role == "assistant"]
             calls = [call for reply in replies for call in reply.tool_calls or ()]
             for holder in (*errors, *replies, *calls):
-                _blank_key(vars(holder), key)
-            _blank_key(trace.info, key)
-            _blank_key(trace.info.get("failure", {}), key)
+                _redact_key(vars(holder), key)
+            _redact_key(trace.info, key)
+            _redact_key(trace.info.get("failure", {}), key)
 
     def complete(self, episode: vf.Episode[Any, Any, Any]) -> bool:
         """What `--resume` keeps. verifiers 0.4 counts a timeout as a finished rollout."""
@@ -73,5 +76,5 @@ class GridplanEnv(vf.SingleAgentEnv, vf.Env[GridplanEnvConfig]):
         return episode.ok and not timed_out
 
 
-def _blank_key(fields: dict[str, Any], key: str) -> None:
+def _redact_key(fields: dict[str, Any], key: str) -> None:
     fields.update({name: without_key(v, key) for name, v in fields.items() if isinstance(v, str)})

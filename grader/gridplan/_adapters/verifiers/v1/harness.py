@@ -1,30 +1,28 @@
 """One model call, made in this process. A harness program costs a second of CPU to start."""
 
 import json
-import random
 from typing import Any
 
 import aiohttp
-import tenacity
 import verifiers.v1 as vf
 from pydantic import Field
 from verifiers.v1.dialects.chat import message_to_wire
 
 from gridplan._adapters.records import stop_condition_of
 from gridplan._adapters.verifiers.v1.connections import shared_session
-from gridplan._grading.episodes import NO_ANSWER
+from gridplan._adapters.verifiers.v1.taskset import last_turn
+from gridplan._data.views import Message
+from gridplan._driver.episodes import NO_ANSWER, has_reply
+from gridplan._driver.retries import RETRIES, with_retries
+from gridplan._grading.completions import ServerError
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, early_end, failure_of
 from gridplan._grading.responses import read_turn
-
-FIRST_WAIT_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 30.0
-TRANSIENT_STATUSES = (408, 409, 429)
 
 
 class GridplanHarnessConfig(vf.HarnessConfig):
     id: vf.ID = "gridplan"
-    max_retries: int = Field(3, ge=0, le=100)
-    """Further tries after a lost connection, a rate limit or a server error."""
+    max_retries: int = Field(RETRIES, ge=0, le=100)
+    """Retries after a lost connection, a rate limit or a server error."""
 
 
 class GridplanHarness(vf.Harness[GridplanHarnessConfig]):
@@ -45,35 +43,35 @@ class GridplanHarness(vf.Harness[GridplanHarnessConfig]):
         mcp_urls: dict[str, str],
         data: vf.TaskData,
     ) -> vf.ProgramResult:
-        body = {"model": ctx.model, "messages": self._messages(data)}
-        async for attempt in tenacity.AsyncRetrying(
-            retry=tenacity.retry_if_result(_is_transient),
-            wait=_wait,
-            stop=tenacity.stop_after_attempt(self.config.max_retries + 1),
-            retry_error_callback=lambda _: None,  # The last fault is reported below.
-        ):
-            retries = attempt.retry_state.attempt_number - 1
-            status, text = await _post(f"{endpoint}/chat/completions", secret, body, retries)
-            if (failure := _failure(status, text)) and failure.outcome in GRADED_OUTCOMES:
+        body = {"model": ctx.model, "messages": self._messages(data, trace)}
+
+        async def call(retry: int) -> None:
+            status, text = await _post(f"{endpoint}/chat/completions", secret, body, retry)
+            failure = _failure(status, text)
+            if failure and failure.outcome in GRADED_OUTCOMES:
                 # As an error it would be left out of the mean, and the model would gain by it.
                 trace.info["failure"] = failure._asdict()
                 trace.stop(stop_condition_of(failure))
-                status = 200
-            attempt.retry_state.set_result(status)
-        # verifiers scores a rollout whose harness exits with 0, even if it holds no reply.
-        return vf.ProgramResult(
-            exit_code=int(status != 200), stdout="", stderr=text * (status != 200)
-        )
+            elif status != 200:
+                raise ServerError(text, status)
 
-    def _messages(self, data: vf.TaskData) -> list[dict[str, Any]]:
+        try:
+            await with_retries(call, self.config.max_retries)
+        except ServerError as error:
+            # verifiers scores a rollout whose harness exits with 0, even if it holds no reply.
+            return vf.ProgramResult(exit_code=1, stdout="", stderr=str(error))
+        return vf.ProgramResult(exit_code=0, stdout="", stderr="")
+
+    def _messages(self, data: vf.TaskData, trace: vf.Trace[Any, Any, Any]) -> list[Message]:
         system, prompt = self.resolve_prompt(data)
         first = [{"role": "system", "content": system}] if system else []
         if isinstance(prompt, str):
             return [*first, {"role": "user", "content": prompt}]
         messages = list(map(message_to_wire, prompt or []))
-        for message in messages:
-            if message["role"] == "assistant" and not (message["content"] or "").strip():
-                message["content"] = NO_ANSWER
+        if trace.num_turns and not has_reply(last_turn(trace)):
+            # verifiers continues from what was last sent, so earlier turns are replaced already.
+            last = max(at for at, each in enumerate(messages) if each["role"] == "assistant")
+            messages[last] = {"role": "assistant", "content": NO_ANSWER}
         return [*first, *messages]
 
 
@@ -84,19 +82,10 @@ def _failure(status: int, text: str) -> Failure | None:
     return failure_of(status, text)
 
 
-def _is_transient(status: int) -> bool:
-    return status >= 500 or status in TRANSIENT_STATUSES
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    usual = tenacity.wait_exponential(FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS)(state)
-    return usual * random.uniform(0.75, 1.25)
-
-
-async def _post(url: str, secret: str, body: dict[str, Any], retries: int) -> tuple[int, str]:
+async def _post(url: str, secret: str, body: dict[str, Any], retry: int) -> tuple[int, str]:
     """The status and the body. verifiers itself puts the reply on the trace."""
     # The count lets verifiers replay a turn that it has already recorded.
-    headers = {"Authorization": f"Bearer {secret}", "x-stainless-retry-count": str(retries)}
+    headers = {"Authorization": f"Bearer {secret}", "x-stainless-retry-count": str(retry)}
     try:
         async with shared_session() as http, http.post(url, json=body, headers=headers) as response:
             text = await response.read()

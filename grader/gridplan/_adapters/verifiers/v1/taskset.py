@@ -19,8 +19,8 @@ from gridplan._adapters.records import (
 from gridplan._data.selection import Selection, select
 from gridplan._data.splits import DEV
 from gridplan._data.views import IMAGE, sent_prompt, without_pictures
+from gridplan._driver.episodes import replay_episode
 from gridplan._errors import DatasetError, GridplanError
-from gridplan._grading.games import is_unfinished
 from gridplan._grading.grading import GRADED_COLUMNS, checked_reward, grade, refuse_turns, reward_of
 from gridplan._grading.outcomes import outcome_of
 from gridplan._grading.responses import ModelTurn
@@ -59,8 +59,12 @@ def turns_of(trace: vf.Trace[Any, Any, Any], first: int = 0) -> list[ModelTurn]:
     return stored_turns(messages, (call.model_dump(include=fields) for call in calls))
 
 
+def last_turn(trace: vf.Trace[Any, Any, Any]) -> ModelTurn:
+    return turns_of(trace, -1)[0]
+
+
 class GridplanTaskConfig(vf.TaskConfig):
-    # Workers and `vf-replay` give a task this config alone, so the taskset's grading rides on it.
+    # Workers and `vf-replay` give a task this config alone, so it carries the grading options.
     _reward: str = PrivateAttr("success")
     _thinking: bool = PrivateAttr(False)
 
@@ -82,12 +86,13 @@ class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
     async def graded(self, trace: vf.Trace[Any, Any, Any]) -> dict[str, float]:
         thinking = self.config._thinking
         failure = stored_failure(trace.stop_condition, trace.info)
-        outcome, result, cause = outcome_of(
-            self.data.row(), turns_of(trace), failure, thinking=thinking
-        )
+        row, turns = self.data.row(), turns_of(trace)
+        outcome, result, cause = outcome_of(row, turns, failure, thinking=thinking)
         if result is None:
             raise GridplanError(cause)
-        if is_unfinished(result) and trace.stop_condition in (None, "agent_completed"):
+        # An env that knows nothing of turns stops an episode after the first, as if it were over.
+        may_be_unfinished = trace.stop_condition in (None, "agent_completed") and not result.success
+        if may_be_unfinished and not replay_episode(row, turns, thinking=thinking).done:
             refuse_turns(self.data.kind, "this env", "leave --env.id at its default")
         trace.record_metrics(metrics_of(result))
         trace.info.pop("thinking", None)
@@ -106,7 +111,7 @@ class GradingConfig(vf.TasksetConfig):
     task: GridplanTaskConfig = GridplanTaskConfig()
 
     @model_validator(mode="after")
-    def _hand_down(self) -> Self:
+    def _copy_to_task_config(self) -> Self:
         self.task = self.task.model_copy()
         self.task._reward, self.task._thinking = checked_reward(self.reward), self.thinking
         return self
@@ -157,7 +162,7 @@ class GridplanTasksetConfig(GradingConfig):
         )
 
     @model_validator(mode="after")
-    def _pin(self) -> Self:
+    def _pin_dataset(self) -> Self:
         """Workers and `--resume` get a dump of this config, which must name the very same rows."""
         if self.digest is None:
             selection = self.selection()

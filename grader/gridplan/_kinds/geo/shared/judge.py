@@ -64,7 +64,7 @@ def plan_outcome(
     accuracy = min(band(claimed(answer, claim), optimum), band(achieved, optimum))
     said = f"the plan {'earns' if maximise else 'costs'} {achieved:.10g}"
     if loss <= slack:
-        return Outcome("solved", f"{said}, the optimum", 1.0, accuracy, 1.0)
+        return Outcome("solved", said, 1.0, accuracy, 1.0)
     quality = achieved / optimum if maximise else optimum / achieved
     overlap = jaccard(visited(answer), visited(read_object(task.answer)))
     return Outcome(

@@ -10,14 +10,14 @@ from gridplan._data.selection import Selection
 from gridplan._data.slices import Slice
 from gridplan._data.views import TEXT
 from gridplan_cli._evaluation.endpoint import Endpoint
-from gridplan_cli._evaluation.prompting import Preface
+from gridplan_cli._evaluation.prompting import PromptPrefix
 from gridplan_cli._viewing import Viewed
 
 Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Plan:
+class EvalConfig:
     selections: Sequence[Selection]
     """One for each subset, all of one dataset and graded alike."""
     named: str | None
@@ -58,8 +58,10 @@ class Plan:
         return {it.subset: Viewed(it, *options) for it in self.selections}
 
     @cached_property
-    def prefaces(self) -> dict[str, Preface]:
-        return {k: Preface(it, self.system_prompt, self.few_shot) for k, it in self.viewed.items()}
+    def prefixes(self) -> dict[str, PromptPrefix]:
+        return {
+            k: PromptPrefix(it, self.system_prompt, self.few_shot) for k, it in self.viewed.items()
+        }
 
     def tasks(self, selection: Selection) -> int:
         return self.viewed[selection.subset].count
@@ -76,7 +78,7 @@ class Plan:
         prompting["view"] = self.view != TEXT and self.view
         prompting["unviewable"] = sum(it.counts[1] for it in self.viewed.values())
         if self.few_shot:
-            prompting["few_shot_digest"] = each([it.digest for it in self.prefaces.values()])
+            prompting["few_shot_digest"] = each([it.digest for it in self.prefixes.values()])
         tiers = [tier for it in self.selections for tier in it.part.tiers or ()]
         return {
             **first.origin(),

@@ -1,0 +1,1 @@
+"""Playing a task with a model: the turn loop and the retry policy that every harness uses."""
