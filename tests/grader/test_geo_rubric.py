@@ -118,7 +118,8 @@ def test_a_claim_earns_no_more_than_the_replay_bears_out():
     task, answer = Task(None, 100, '{"path": [1, 2, 3]}', ""), {"path": [1, 2, 4, 5], "cost": 100}
 
     def marks(achieved, **options):
-        return plan_outcome(task, answer, achieved, lambda plan: plan["path"], **options)[2:5]
+        found = plan_outcome(task, answer, achieved, lambda plan: plan["path"], **options)
+        return found.quality, found.cost_accuracy, found.overlap
 
     assert marks(108) == (100 / 108, 0.5, 0.4)
     assert marks(92, maximise=True) == (0.92, 0.5, 0.4)

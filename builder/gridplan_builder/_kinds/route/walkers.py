@@ -91,12 +91,12 @@ def _without_loops(walk: Iterator[int]) -> list[int] | None:
     """A wall follower's path, or `None` once it repeats its first move and so walks in a circle."""
     first = next(walk), next(walk)
     path = dict.fromkeys(first)
-    for move in pairwise(chain(first[1:], walk)):
-        if move == first:
+    for here, there in pairwise(chain(first[1:], walk)):
+        if (here, there) == first:
             return None
-        path[move[1]] = None
-        while next(reversed(path)) != move[1]:
+        while there in path:
             path.popitem()
+        path[there] = None
     return list(path)
 
 
@@ -108,20 +108,23 @@ class _Corridors(dict[int, dict[int, list[int]]]):
     """
 
     def __init__(self, board: Board) -> None:
-        self._cells, self._neighbours = board.cells, search_problem(board).neighbours
+        self._cells, self._offsets = board.cells, tuple(steps(board.stride).values())
 
     def __missing__(self, fork: int) -> dict[int, list[int]]:
-        corridors = {}
-        for first in self._neighbours(fork):
-            previous, corridor = fork, [first]
-            while self._cells[here := corridor[-1]] == ".":
-                onward = [each for each in self._neighbours(here) if each != previous]
+        cells, offsets, corridors = self._cells, self._offsets, {}
+        for first in (each for each in offsets if cells[fork + each] in OPEN):
+            previous, here = fork, fork + first
+            corridor = [here]
+            while cells[here] == ".":
+                onward = [
+                    by for by in offsets if cells[here + by] in OPEN and here + by != previous
+                ]
                 if len(onward) != 1:
                     break
-                previous = here
-                corridor += onward
-            if self._cells[here] != "." or onward:
-                corridors[first - fork] = corridor
+                previous, here = here, here + onward[0]
+                corridor.append(here)
+            if cells[here] != "." or onward:
+                corridors[first] = corridor
         return self.setdefault(fork, corridors)
 
 

@@ -159,7 +159,8 @@ class Ground:
         run, rise = self.elevation.run_and_rise(here, there)
         limit = self.elevation.max_slope_up if rise > 0 else self.elevation.max_slope_down
         way = "climbs" if rise > 0 else "descends"
-        return f"{way} to {named(there)} at a slope of {abs(rise) / run:.6g}; the limit is {limit}"
+        slope = f"{abs(rise) / run:.6g}"
+        return f"{way} to {named(there)} at a slope of {slope}, too steep; the limit is {limit}"
 
     def concepts(self) -> tuple[Topic, ...]:
         """What an explanation of a route across this ground would mention."""
