@@ -88,7 +88,7 @@ def _level_headline(found: Report) -> str:
     }.get(
         found["beyond"], f"anywhere from level {level}" if is_open(found) else f"at level {level}"
     )
-    return f"In {found['subset']}, success falls to a half {where} (95% interval {low} to {high})."
+    return f"On {found['subset']}, success falls to a half {where} (95% interval {low} to {high})."
 
 
 def best_baseline_name(figures: Report) -> str:
