@@ -28,13 +28,42 @@ def table(path, text):
 
 
 @pytest.mark.parametrize("encoding", ["8", "16-le", "16-be", "32-le", "32-be"])
-@pytest.mark.parametrize("mark", ["", "\ufeff"])
-def test_every_unicode_encoding_reads_alike(path, encoding, mark):
-    path.write_bytes(f"{mark}Tromsø 東京\r\nsecond\rthird\n".encode(f"utf-{encoding}"))
+def test_every_unicode_encoding_reads_alike(path, encoding):
+    path.write_bytes("\ufeffTromsø 東京\r\nsecond\rthird\n".encode(f"utf-{encoding}"))
     assert text_of(path) == "Tromsø 東京\nsecond\nthird\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("text", ["Tromsø 東京\nsecond\n", "S.G\n", "a,é"])
+def test_utf_16_or_32_without_a_mark_is_refused_unless_it_is_named(path, text, encoding):
+    path.write_bytes(text.encode(encoding))
+    with pytest.raises(GridplanError, match="without a byte order mark"):
+        text_of(path)
+    assert text_of(path, encoding=encoding) == text
+
+
+@pytest.mark.parametrize("start", ["", "Ã©â€™" * 999, '<?xml encoding="cp1252"?>', "\x1b[0m", "\0"])
+def test_valid_utf_8_is_utf_8_however_it_looks(path, start):
+    path.write_bytes(f"{start}é".encode())
+    assert text_of(path) == f"{start}é"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("text", ["abcé and more", "ab東 and more"])
+def test_a_large_file_may_be_in_any_unicode_encoding(path, monkeypatch, text, encoding):
+    monkeypatch.setattr("gridplan_builder._files.text.MAX_BYTES", 8)
+    path.write_bytes(text.encode(encoding))
+    assert text_of(path) == text
+
+
+def test_a_large_file_is_never_guessed_to_be_windows_1252(path, monkeypatch):
+    monkeypatch.setattr("gridplan_builder._files.text.MAX_BYTES", 8)
+    path.write_bytes("first\nsecond é\n".encode("cp1252"))
+    with pytest.raises(GridplanError, match="line 2: the text is damaged or not in UTF-8"):
+        text_of(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("text", ["S.G\n", "id,reply\n1,√2", "S#G\n…", "🚀 Mine\nS.G", "a,é"])
 def test_short_files_are_not_misread(path, text, encoding):
     path.write_bytes(text.encode(encoding))
@@ -47,7 +76,7 @@ def test_nor_are_short_files_in_windows_1252(path, text):
     assert text_of(path) == text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("shift", range(4))
 def test_a_character_may_lie_across_two_reads(path, encoding, shift):
     text = "a" * (2**20 - shift) + "😀東 and more"
@@ -73,7 +102,7 @@ def test_windows_1252_is_recognised_however_late_its_first_accent(path):
         (b"PK\x03\x04 workbook", "save the sheet as CSV"),
         (b"\x1f\x8b\x08", "gzip"),
         (bytes(range(256)), "binary file"),
-        ("é\nb\n".encode() + b"\xff", "line 3: the text is damaged"),
+        ("é\nb\n".encode() + b"\x81", "line 3: the text is damaged"),
         (b"a" * 2**20 + b"a", "limit of 1 MiB"),
     ],
     ids=["xlsx", "gzip", "binary", "damaged", "large"],
@@ -109,7 +138,7 @@ def test_cells_are_kept_byte_for_byte(path):
     reply = ' a\r\n\n"b",\r' + "c" * 300_000 + " "
     quoted = reply.replace('"', '""')
     first, second = table(path, f'id,reply\r\n1,"{quoted}"\r\n2, UD \r\n')
-    assert (first.cells["reply"], first.fault) == (reply, None)
+    assert (first.cells["reply"], first.error) == (reply, None)
     assert second == (6, {"id": "2", "reply": " UD "}, None)
 
 
@@ -122,8 +151,8 @@ def test_the_limit_of_csv_is_left_as_it_was(path):
 
 def test_rows_that_cannot_be_trusted_are_marked(path):
     surplus, stray, unclosed = table(path, 'id,reply\n1,a,b\n2,"a\n3,"b"\n4,"c\n')
-    assert "3 cells" in surplus.fault
-    assert [(each.line, "not closed" in each.fault) for each in (stray, unclosed)] == [
+    assert "3 cells" in surplus.error
+    assert [(each.line, "not closed" in each.error) for each in (stray, unclosed)] == [
         (3, True),
         (5, True),
     ]

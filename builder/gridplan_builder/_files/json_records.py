@@ -1,6 +1,6 @@
 """Records in JSON: one a line, each over several lines, or in a list.
 
-They are decoded one at a time, so that each has a line and the file is never held whole.
+They are decoded one at a time, so each gets a line number and large files are streamed.
 """
 
 import json
@@ -10,14 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from gridplan import GridplanError
+from gridplan_builder._files.errors import FileError, Origin
 from gridplan_builder._files.text import open_text
 from gridplan_schema._validation import brief
 
-NESTED_TOO_DEEPLY = "the text is nested too deeply"
-
 _CHUNK = 2**16
-# The most that must be seen of a number, a word or an opening to tell what it is.
+# Enough characters to recognise any of the patterns below.
 _LOOKAHEAD = 256
 _SEPARATORS = re.compile(r"[\s,\ufeff\x1e]+")
 _COMMENT = re.compile("//|#|```")
@@ -28,32 +26,35 @@ _CLOSINGS = {"]": re.compile(r"\]"), "]}": re.compile(r"\]\s*\}")}
 _RULES = "JSON has straight double quotes, no comments and no comma before a closing bracket"
 
 
-class JsonFault(NamedTuple):
+class JsonError(NamedTuple):
     line: int
     cause: str
     remedy: str
+    too_deep: bool = False
 
 
 class JsonRecord(NamedTuple):
     line: int
-    place: int
-    """Its number, from 1, if it stands in a list, and otherwise 0."""
+    position: int
+    """Its position in a list, from 1. It is 0 outside a list."""
     value: Any
-    fault: JsonFault | None
+    error: JsonError | None
 
 
 def read_json_records(
     path: Path, max_bytes: int, max_characters: int, *, strict: bool, encoding: str | None = None
 ) -> Iterator[JsonRecord]:
-    """Each record or its fault. Comments and code fences may stand between records.
+    """Each record, or its error. Comments and code fences are allowed between records.
 
-    If `strict`, the list may be wrapped as `{"tasks": [...]}`, and must be closed. If not, brackets
-    between records count for nothing, a string may hold bare line ends, which are kept as they
-    are, and the last of a repeated field wins.
+    With `strict`, a list must be closed, and may be wrapped as `{"tasks": [...]}`.
+    Without it, brackets between records are ignored, strings keep unescaped line breaks,
+    and a repeated field takes its last value.
     """
     decoder = json.JSONDecoder(strict=strict, object_pairs_hook=_no_repeats if strict else None)
     with open_text(path, max_bytes, newline=None if strict else "", encoding=encoding) as stream:
-        cursor, closing, count, line = _Cursor(stream), "", 0, 1
+        cursor = _Cursor(stream)
+        closing = ""  # What ends the list that is open, if one is.
+        count = 0
         while _skip_gap(cursor):
             line = cursor.line
             if not strict and cursor.take(_BRACKET):
@@ -64,13 +65,13 @@ def read_json_records(
                 closing = ""
             else:
                 count += 1
-                value, fault = _decode(path, cursor, decoder, max_characters)
-                yield JsonRecord(line, count if closing else 0, value, fault)
-                if fault and not cursor.skip_past(_next_record(cursor)):
+                value, error = _decode(path, cursor, decoder, max_characters)
+                yield JsonRecord(line, count if closing else 0, value, error)
+                if error and not cursor.skip_past(_next_record(cursor)):
                     return
         if closing:
-            fault = JsonFault(line, "the list is never closed", f"add {closing}")
-            yield JsonRecord(line, 0, None, fault)
+            error = JsonError(line, "the list is never closed", f"add {closing}")
+            yield JsonRecord(line, 0, None, error)
 
 
 class _Cursor:
@@ -107,7 +108,7 @@ class _Cursor:
         return match[0] if match else ""
 
     def skip_past(self, pattern: re.Pattern[str]) -> bool:
-        """Moves past the next match, which must lie within a line and the end of the one above."""
+        """Moves past the next match. A match may start with a newline, but not span lines."""
         while not (match := pattern.search(self.text, self.at)):
             self.move_to(max(self.at, self.text.rfind("\n")))
             if not self.read_more():
@@ -127,7 +128,7 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _skip_gap(cursor: _Cursor) -> bool:
-    """Whether anything follows the separators and comments at the cursor."""
+    """Skips separators and comments. Returns whether any text is left."""
     while True:
         if cursor.take(_COMMENT):
             while cursor.take(_REST_OF_LINE):
@@ -138,30 +139,28 @@ def _skip_gap(cursor: _Cursor) -> bool:
 
 def _decode(
     path: Path, cursor: _Cursor, decoder: json.JSONDecoder, max_characters: int
-) -> tuple[Any, JsonFault | None]:
-    """The record at the cursor, which moves past it unless it has a fault."""
+) -> tuple[Any, JsonError | None]:
+    """Decodes the record at the cursor. The cursor advances only if the record is valid."""
     while True:
         try:
             value, end = decoder.raw_decode(cursor.text, cursor.at)
         except (ValueError, RecursionError) as error:
-            if not _ran_out(error):
-                return None, _fault(error, cursor)
+            if not _needs_more_text(error):
+                return None, _describe(error, cursor)
             if cursor.unused > max_characters:
                 break
             if not cursor.read_more():
-                return None, _fault(error, cursor)
+                return None, _describe(error, cursor)
         else:
             if end - cursor.at > max_characters:
                 break
             cursor.move_to(end)
             return value, None
-    raise GridplanError(
-        f"{path}, line {cursor.line}: the record is over the limit of "
-        f"{max_characters:,} characters; shorten it"
-    )
+    cause = f"the record is over the limit of {max_characters:,} characters; shorten it"
+    raise FileError(Origin(path, cursor.line), cause)
 
 
-def _ran_out(error: Exception) -> bool:
+def _needs_more_text(error: Exception) -> bool:
     """A record that is only partly read fails in its last string, or near its end."""
     return isinstance(error, json.JSONDecodeError) and (
         error.msg.startswith("Unterminated") or error.pos > len(error.doc) - 16
@@ -169,26 +168,24 @@ def _ran_out(error: Exception) -> bool:
 
 
 def _next_record(cursor: _Cursor) -> re.Pattern[str]:
-    """Finds where to go on after a broken record: a line that opens an object at its indent."""
+    """Where to resume after a broken record: the next line that opens an object at its indent."""
     return re.compile(rf"\n[ \t]{{{min(cursor.column, 2**16)}}}(?=\{{)")
 
 
-def _fault(error: Exception, cursor: _Cursor) -> JsonFault:
+def _describe(error: Exception, cursor: _Cursor) -> JsonError:
     line, text = cursor.line, cursor.text
     if isinstance(error, RecursionError):
-        return JsonFault(line, NESTED_TOO_DEEPLY, "flatten it")
+        return JsonError(line, "the text is nested too deeply", "flatten it", too_deep=True)
     if isinstance(error, _RepeatedField):
-        return JsonFault(line, f"the field {brief(error.args[0])} is given twice", "keep one")
+        return JsonError(line, f"the field {brief(error.args[0])} is given twice", "keep one")
     if not isinstance(error, json.JSONDecodeError):
-        return JsonFault(line, "a number has thousands of digits", "shorten it")
+        return JsonError(line, "a number has thousands of digits", "shorten it")
     following = _next_record(cursor).search(text, cursor.at)
     if error.pos >= (following.start() if following else len(text)):
-        return JsonFault(line, "the text is not valid JSON: it is cut short", "close its brackets")
+        return JsonError(line, "the text is not valid JSON: it is cut short", "close its brackets")
     lines = text.count("\n", cursor.at, error.pos)
     column = error.colno if lines else cursor.column + error.pos - cursor.at + 1
-    found, cause = brief(text[error.pos : error.pos + 16]), error.msg.removesuffix(" at")
-    return JsonFault(
-        line + lines,
-        f"the text is not valid JSON at column {column}, {found}: {cause[0].lower()}{cause[1:]}",
-        _RULES,
-    )
+    found = brief(text[error.pos : error.pos + 16])
+    reason = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+    cause = f"the text is not valid JSON at column {column}, {found}: {reason}"
+    return JsonError(line + lines, cause, _RULES)

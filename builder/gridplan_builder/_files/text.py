@@ -3,24 +3,19 @@
 import io
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TextIO
 
 import charset_normalizer
 
-from gridplan import GridplanError
+from gridplan_builder._files.errors import FileError, Origin
 
 MAX_BYTES = 64 * 2**20
 MAX_LINES_ABOVE_HEADER = 50
-ENCODINGS = [
-    *("utf_8", "cp1252", "utf_16", "utf_32"),
-    *("utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"),
-]
 
-_CHUNK, _HEAD = 2**20, 4096
-_END_OF_NON_ASCII = re.compile(rb"[\x80-\xff][\x00-\x7f]{3}")
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or zip archive; save the sheet as CSV, or unpack the archive",
@@ -32,12 +27,12 @@ _OTHER_FORMATS = {
 }
 
 
-class FileTooLarge(GridplanError):
-    """For a caller with a better remedy than splitting the file."""
+class FileTooLarge(FileError):
+    """The file is over the caller's size limit."""
 
 
-class WrongEncoding(GridplanError):
-    """For a caller that lets the user name the encoding."""
+class WrongEncoding(FileError):
+    """The file cannot be decoded. Naming its encoding may help."""
 
 
 @contextmanager
@@ -46,40 +41,51 @@ def open_text(
     max_bytes: int = MAX_BYTES,
     newline: str | None = None,
     errors: str = "strict",
-    encodings: Sequence[str] = ENCODINGS,
     encoding: str | None = None,
 ) -> Iterator[TextIO]:
-    """The file as a stream of text, in `encoding` or else in the likeliest of `encodings`.
-
-    `newline` and `errors` are those of `open`.
-    """
+    """The file as a stream of text. `newline` and `errors` are as in `open`."""
+    origin = Origin(path)
     with ExitStack() as stack:
         try:
             raw: IO[bytes] = stack.enter_context(path.open("rb"))
-            if not path.is_file():  # A pipe can be read only once, and its encoding takes a pass.
+            if not path.is_file():  # A pipe cannot be rewound, so it is copied first.
                 pipe, raw = raw, stack.enter_context(tempfile.TemporaryFile())
-                while raw.tell() <= max_bytes and (chunk := pipe.read(_CHUNK)):
+                while raw.tell() <= max_bytes and (chunk := pipe.read(2**20)):
                     raw.write(chunk)
-            if raw.seek(0, io.SEEK_END) > max_bytes:
-                raise FileTooLarge(
-                    f"{path}: the file is over the limit of {max_bytes / 2**20:g} MiB; split it"
-                )
-            chosen = encoding or _encoding(_sample(raw), encodings)
-            _check_is_text(path, raw, chosen)
+            size = raw.seek(0, io.SEEK_END)
+            if size > max_bytes:
+                cause = f"the file is over the limit of {max_bytes / 2**20:g} MiB; split it"
+                raise FileTooLarge(origin, cause)
+            chosen = encoding or _detect_encoding(raw, size)
+            _check_is_text(origin, raw, chosen)
         except OSError as error:
-            raise GridplanError(
-                f"{path}: {error.strerror}; name a file that you can read"
-            ) from None
+            raise FileError(origin, f"{error.strerror}; name a file that you can read") from None
         raw.seek(0)
         stream = stack.enter_context(io.TextIOWrapper(raw, chosen, errors, newline))
         try:
             yield stream
         except UnicodeError:
-            line = _first_damaged_line(stream)
-            cause = f"not in {encoding}" if encoding else "in an unknown encoding"
-            raise WrongEncoding(
-                f"{path}, line {line}: the text is damaged or {cause}; save it as UTF-8"
-            ) from None
+            cause = f"the text is damaged or not in {encoding or 'UTF-8'}; save it as UTF-8"
+            raise WrongEncoding(Origin(path, _first_damaged_line(stream)), cause) from None
+
+
+def _detect_encoding(raw: IO[bytes], size: int) -> str:
+    """The encoding of a byte order mark, else UTF-8 if the file is valid UTF-8, else cp1252.
+
+    The library needs the whole file in memory. Above `MAX_BYTES` it gets only the mark.
+    """
+    fits = size <= MAX_BYTES
+    candidates = [*_UNICODE, "cp1252"] if fits else _UNICODE
+    raw.seek(0)
+    match = charset_normalizer.from_bytes(
+        raw.read(size if fits else 4),
+        cp_isolation=candidates,
+        # These turn off its guessing from content, which can rank another encoding above UTF-8.
+        steps=1,
+        chunk_size=0,
+        preemptive_behaviour=False,
+    ).best()
+    return "utf_8_sig" if match is None or match.encoding == "utf_8" else match.encoding
 
 
 def _first_damaged_line(stream: io.TextIOWrapper) -> int:
@@ -87,43 +93,17 @@ def _first_damaged_line(stream: io.TextIOWrapper) -> int:
     stream.reconfigure(errors="replace")
     try:
         return next((line for line, text in enumerate(stream, 1) if "\ufffd" in text), 1)
-    except UnicodeError:  # UTF-16 and UTF-32 will not begin without their mark.
+    except UnicodeError:  # The UTF-16 and UTF-32 decoders require a byte order mark.
         return 1
 
 
-def _encoding(sample: bytes, encodings: Sequence[str]) -> str:
-    """The library's choice, with one-byte encodings first: any short text is also valid UTF-16."""
-    # At its usual threshold the library, which expects prose, rejects a board as noise.
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=list(encodings), threshold=2)
-    fitting = [name for match in matches for name in match.could_be_from_charset]
-    best = min(fitting, key=lambda name: (name != "utf_8", name != "cp1252"), default="utf_8")
-    return "utf_8_sig" if best == "utf_8" else best
-
-
-def _sample(raw: IO[bytes]) -> bytes:
-    """The text round its first characters beyond ASCII, with later ones blanked out.
-
-    The whole would take several times its size in memory, and one damaged byte in it would have
-    UTF-8 taken for Windows-1252.
-    """
+def _check_is_text(origin: Origin, raw: IO[bytes], encoding: str) -> None:
     raw.seek(0)
-    chunks = iter(lambda: raw.read(_CHUNK), b"")
-    if not (sample := next((chunk for chunk in chunks if not chunk.isascii()), b"")):
-        raw.seek(0)
-        return raw.read(_HEAD)
-    sample += next(chunks, b"")
-    found = _END_OF_NON_ASCII.search(sample)
-    # A multiple of four bytes cuts no character of UTF-16 or UTF-32 in two.
-    end = found.end() // 4 * 4 if found else len(sample)
-    return sample[:end] + re.sub(rb"[\x80-\xff]", b"?", sample[end : end + _HEAD])
-
-
-def _check_is_text(path: Path, raw: IO[bytes], encoding: str) -> None:
-    raw.seek(0)
-    head = raw.read(_HEAD)
+    head = raw.read(4096)
     for magic, what in _OTHER_FORMATS.items():
         if head.startswith(magic):
-            raise GridplanError(f"{path}: this is {what}")
+            raise FileError(origin, f"this is {what}")
     text = head.decode(encoding, "replace")
     if len(_CONTROLS.findall(text)) > max(2, len(text) / 50):
-        raise GridplanError(f"{path}: this is a binary file; give plain text, such as CSV or JSON")
+        cause = "this is a binary file, or UTF-16 without a byte order mark; save it as UTF-8 text"
+        raise WrongEncoding(origin, cause)

@@ -129,7 +129,7 @@ def tier_plans(subset: str, plan: Plan, split: str) -> list[TierPlan]:
 def _read(path: Path) -> Recipe:
     try:
         # Only a comment can hold letters beyond ASCII, so a damaged one does no harm.
-        with open_text(path, MAX_BYTES, errors="replace", encodings=["utf_8", "utf_16"]) as stream:
+        with open_text(path, MAX_BYTES, errors="replace") as stream:
             text = stream.read()
     except FileTooLarge:
         raise GridplanError(

@@ -31,24 +31,25 @@ _AS_TEXT = re.compile(r"""^'|^="(.*)"$""")
 
 
 class Angle(NamedTuple):
-    written: str
+    cell: str
     size: float
     hemisphere: str | None
     """None if it has neither a sign nor a letter."""
     resolution: float
-    """The degrees that a unit of its last digit stands for."""
+    """The value of its last digit, in degrees."""
     has_minutes: bool
 
 
-def _plain(written: str) -> str:
-    text = _AS_TEXT.sub(r"\1", written.strip()).translate(_SIGNS)
+def _normalised(cell: str) -> str:
+    text = _AS_TEXT.sub(r"\1", cell.strip()).translate(_SIGNS)
     return " ".join(unicodedata.normalize("NFKC", text).upper().split())
 
 
-def read_angle(axis: str, written: str) -> Angle:
+def read_angle(axis: str, cell: str) -> Angle:
     """Decimal degrees, or degrees, minutes and seconds, with a sign or a hemisphere's letter."""
-    most, letters, text = LIMITS[axis], HEMISPHERES[axis], _plain(written)
-    subject = f"the {axis} is {brief(written.strip())}"
+    limit, letters = LIMITS[axis], HEMISPHERES[axis]
+    text = _normalised(cell)
+    subject = f"the {axis} is {brief(cell.strip())}"
     match = _ANGLE.fullmatch(text) if len(text) < 64 else None
     parts = [each for each in match.group("degrees", "minutes", "seconds") if each] if match else []
     # "48.856.614" is a number that a spreadsheet has mangled, not degrees and minutes.
@@ -58,15 +59,15 @@ def read_angle(axis: str, written: str) -> Angle:
     if letter and (letter not in letters or match["sign"]):
         raise GridplanError(f"{subject}; give either a sign or one of {' and '.join(letters)}")
     size = sum(float(each) / 60**place for place, each in enumerate(parts))
-    if size > most:
+    if size > limit:
         hint = "check that the columns are not exchanged, and hold degrees"
         if axis == "longitude" and size <= 360:
-            hint = "west is negative, so take 360 from a longitude past 180"
-        raise GridplanError(f"{subject}, outside -{most} to {most}; {hint}")
+            hint = "west is negative, so subtract 360 from a longitude past 180"
+        raise GridplanError(f"{subject}, outside -{limit} to {limit}; {hint}")
     has_minutes = len(parts) > 1
     decimals = len(parts[-1].partition(".")[2])
     return Angle(
-        written.strip(),
+        cell.strip(),
         round(size, 6 if has_minutes else 9),
         letter or {"+": letters[0], "-": letters[1]}.get(match["sign"]),
         resolution=10.0**-decimals / 60 ** (len(parts) - 1),
@@ -74,9 +75,9 @@ def read_angle(axis: str, written: str) -> Angle:
     )
 
 
-def joined(axis: str, degrees: str, minutes: str, seconds: str = "") -> str:
-    """Three cells as one. Each but the last that is filled must be a whole number."""
-    parts = [_plain(each) for each in (degrees, minutes, seconds)]
+def one_angle(axis: str, degrees: str, minutes: str, seconds: str = "") -> str:
+    """Joins three cells into one angle. Only the last filled cell may have decimals."""
+    parts = [_normalised(each) for each in (degrees, minutes, seconds)]
     if not any(parts[1:]):
         return degrees
     *leading, last = parts if parts[2] else parts[:2]
@@ -91,37 +92,36 @@ def joined(axis: str, degrees: str, minutes: str, seconds: str = "") -> str:
     return " ".join([*leading, last])
 
 
-def hemisphere_of(written: str) -> str | None:
+def hemisphere_of(cell: str) -> str | None:
     """The letter, if the cell is one such as `W` or `West`."""
-    text = _plain(written).strip("°. ")
+    text = _normalised(cell).strip("°. ")
     return text[0] if _HEMISPHERE.fullmatch(text) else None
 
 
 def agreed_degrees(axis: str, cells: list[str], hemisphere_cells: list[str]) -> float:
     """The most precise of the angles that a row gives for an axis. All of them must agree."""
     positive, negative = HEMISPHERES[axis]
-    angles = [read_angle(axis, cell) for cell in cells if _plain(cell)]
+    angles = [read_angle(axis, cell) for cell in cells if _normalised(cell)]
     if not angles:
         raise GridplanError(f"the {axis} is empty; fill it in, or delete the row")
     best = min(angles, key=lambda angle: angle.resolution)
     letters = [cell.strip() for cell in hemisphere_cells if cell.strip()]
-    stated = {
-        *map(hemisphere_of, letters),
-        *(each.hemisphere for each in angles if each.hemisphere),
-    }
-    if not stated <= {positive, negative} or (hemisphere_cells and best.size and not stated):
+    hemispheres = set(map(hemisphere_of, letters))
+    hemispheres.update(angle.hemisphere for angle in angles if angle.hemisphere)
+    missing = hemisphere_cells and best.size and not hemispheres
+    if missing or not hemispheres <= {positive, negative}:
         raise GridplanError(
             f"the {axis}'s hemisphere is {brief(' '.join(letters))}; write {positive} or "
             f"{negative}, or rename a column that holds something else"
         )
     # Minutes are often written without a hemisphere, but a bare decimal is north or east.
     if not letters and any(not (each.hemisphere or each.has_minutes) for each in angles):
-        stated.add(positive)
+        hemispheres.add(positive)
     # The slack is for the rounding of `size`.
-    sizes_differ = any(abs(each.size - best.size) > each.resolution + 1e-6 for each in angles)
-    if sizes_differ or (best.size and len(stated) > 1):
-        given = " and ".join(map(brief, [*(each.written for each in angles), *letters]))
+    values_differ = any(abs(each.size - best.size) > each.resolution + 1e-6 for each in angles)
+    if values_differ or (best.size and len(hemispheres) > 1):
+        given = " and ".join(map(brief, [*(each.cell for each in angles), *letters]))
         raise GridplanError(
             f"the columns of the {axis} disagree, with {given}; correct one, or delete its column"
         )
-    return -best.size if negative in stated else best.size
+    return -best.size if negative in hemispheres else best.size

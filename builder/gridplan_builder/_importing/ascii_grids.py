@@ -1,7 +1,7 @@
 """Making an ESRI ASCII grid safe for GDAL to read.
 
 GDAL reads a typo or a missing height as 0, `cellsize 3O` as 3, and a short row as if the next one
-went on with it, all without a word. It reads neither UTF-16 nor a title above the header.
+went on with it, all silently. It reads neither UTF-16 nor a title above the header.
 """
 
 import re
@@ -10,9 +10,8 @@ from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 from typing import TextIO
 
-from gridplan import GridplanError
+from gridplan_builder._files.errors import FileError, Origin
 from gridplan_builder._files.text import MAX_LINES_ABOVE_HEADER, open_text
-from gridplan_builder._importing.results import Fault, Origin
 from gridplan_schema._validation import brief
 
 MAX_BYTES = 2**30
@@ -37,8 +36,8 @@ _THOUSANDS = re.compile(r"(?<![0-9])[1-9],[0-9]{3}(?![0-9])")
 Lines = Iterator[tuple[int, list[str]]]
 
 
-def write_plain_copy(path: Path, copy: Path, encoding: str | None) -> Iterator[Fault]:
-    """Writes a copy that GDAL reads rightly, provided that no fault is found."""
+def write_plain_copy(path: Path, copy: Path, encoding: str | None) -> Iterator[FileError]:
+    """Writes a copy that GDAL reads correctly. The copy is usable only if no error is yielded."""
     with (
         open_text(path, MAX_BYTES, encoding=encoding) as stream,
         copy.open("w", encoding="utf-8") as out,
@@ -48,10 +47,10 @@ def write_plain_copy(path: Path, copy: Path, encoding: str | None) -> Iterator[F
         entries = list(takewhile(lambda each: not _HEIGHT.fullmatch(each[1][0]), top))
         header = {"nodata_value": NODATA} | {words[0]: words[-1] for _, words in entries}
         for line, words in entries:
-            yield from (Fault(Origin(path, line), cause) for cause in _entry_faults(words))
+            yield from (FileError(Origin(path, line), cause) for cause in _entry_errors(words))
         if missing := dict.fromkeys(each[0] for each in _REQUIRED if not header.keys() & each):
-            yield Fault(Origin(path, 1), f"the header lacks {', '.join(missing)}; add it")
-        if all(key in header and not any(_entry_faults([key, header[key]])) for key in _KEYS[:2]):
+            yield FileError(Origin(path, 1), f"the header lacks {', '.join(missing)}; add it")
+        if all(key in header and not any(_entry_errors([key, header[key]])) for key in _KEYS[:2]):
             out.writelines(f"{key} {header[key]}\n" for key in _KEYS if key in header)
             width, height = int(float(header["ncols"])), int(float(header["nrows"]))
             yield from _copy_heights(path, chain(top[len(entries) :], lines), out, height, width)
@@ -63,27 +62,23 @@ def _is_title(numbered: tuple[int, list[str]]) -> bool:
 
 
 def _lines(path: Path, stream: TextIO) -> Lines:
-    decimal_comma, doubtful = False, 0
+    decimal_comma, first_comma_line = False, 0
     for line, text in enumerate(iter(lambda: stream.readline(MAX_LINE_LENGTH), ""), 1):
         if len(text) == MAX_LINE_LENGTH:
-            raise GridplanError(
-                f"{path}, line {line}: the line is over the limit of {MAX_LINE_LENGTH:,} "
-                "characters; save the raster as GeoTIFF"
-            )
+            cause = f"the line is over the limit of {MAX_LINE_LENGTH:,} characters"
+            raise FileError(Origin(path, line), f"{cause}; save the raster as GeoTIFF")
         if "," in text and not decimal_comma:
             decimal_comma = text.count(",") > len(_THOUSANDS.findall(text))
-            doubtful = doubtful or line
+            first_comma_line = first_comma_line or line
         text = text.lower().replace(",", ".").replace(";", " ").replace("\u2212", "-")
         if words := text.split():
             yield line, words
-    if doubtful and not decimal_comma:
-        raise GridplanError(
-            f"{path}, line {doubtful}: a comma, as in 1,234, could mark thousands or decimals; "
-            "write 1234 or 1.234"
-        )
+    if first_comma_line and not decimal_comma:
+        cause = "a comma, as in 1,234, could mark thousands or decimals; write 1234 or 1.234"
+        raise FileError(Origin(path, first_comma_line), cause)
 
 
-def _entry_faults(words: list[str]) -> Iterator[str]:
+def _entry_errors(words: list[str]) -> Iterator[str]:
     key, value = words[0], " ".join(words[1:])
     if key not in _KEYS:
         yield f"{brief(key)} is neither a height nor one of {', '.join(_KEYS)}; correct it"
@@ -97,13 +92,15 @@ def _entry_faults(words: list[str]) -> Iterator[str]:
 
 def _copy_heights(
     path: Path, lines: Lines, out: TextIO, height: int, width: int
-) -> Iterator[Fault]:
-    ragged, whole_rows, total, line = list[Fault](), 0, 0, 1
+) -> Iterator[FileError]:
+    ragged: list[FileError] = []
+    whole_rows = total = 0
+    line = 1
     for line, words in lines:
         if not _HEIGHTS.fullmatch(text := " ".join(words)):
             bad = next(word for word in words if not _HEIGHT.fullmatch(word))
             cause = f"{brief(bad)} is not a height; give numbers with spaces between them"
-            yield Fault(Origin(path, line), cause)
+            yield FileError(Origin(path, line), cause)
         # GDAL takes a line that begins with a letter, as "nan" does, for part of the header.
         out.write(f" {text}\n")
         total += len(words)
@@ -111,13 +108,13 @@ def _copy_heights(
             whole_rows += 1
         elif len(ragged) < MAX_RAGGED_LINES:
             cause = f"the row has {len(words)} heights, but ncols is {width}; fix one"
-            ragged.append(Fault(Origin(path, line), cause))
+            ragged.append(FileError(Origin(path, line), cause))
     # The format lets rows run over several lines, and then only the total can be checked.
     if ragged and whole_rows >= len(ragged):
         yield from ragged
     elif total != height * width:
-        yield Fault(
+        yield FileError(
             Origin(path, line),
             f"the heights end after {total:,}, but {height} rows of {width} make "
-            f"{height * width:,}; check nrows and ncols, and that the file is whole",
+            f"{height * width:,}; check nrows and ncols, and that the file is complete",
         )

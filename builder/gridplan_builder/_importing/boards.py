@@ -7,18 +7,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from gridplan import GridplanError
 from gridplan._kinds.route import KIND
+from gridplan_builder._files.errors import FileError, FileWarning, Origin
 from gridplan_builder._files.text import open_text
-from gridplan_builder._importing.results import (
-    MAX_SIDE,
-    Candidate,
-    Fault,
-    FileWarning,
-    Options,
-    Origin,
-    Results,
-)
+from gridplan_builder._importing.results import MAX_SIDE, Candidate, Options, Results
 from gridplan_schema._validation import brief
 
 TIER = "route"
@@ -29,7 +21,7 @@ MAX_NOTES_NAMED = 10
 _CELLS = ". (free), # (wall), S and G"
 _NOT_A_CELL = re.compile("[^.#SG]")
 _SEPARATORS = re.compile(r"[\s,;|]+")
-_FOREIGN = re.compile(r"[^.#SG\s,;|]")
+_OTHER_SYMBOL = re.compile(r"[^.#SG\s,;|]")
 _GAP = re.compile(r"[\s,;]*|`{3,}\s*[a-z]*")
 _LIMIT = re.compile(r"[#\s]*max[\s_-]*moves\s*[:=]?\s*(.*)", re.IGNORECASE)
 _LABEL = re.compile(r"#?\s*\d{1,3}[.):]|#\s*\d{1,3}")
@@ -47,7 +39,7 @@ class _Block:
 
 @dataclass
 class _Notes:
-    """The lines that are neither rows nor plainly titles. None may go unmentioned."""
+    """The lines that are neither rows nor titles. The user is warned about them."""
 
     count: int = 0
     first: dict[int, str] = field(default_factory=dict)
@@ -62,7 +54,7 @@ class _Notes:
         others = ", ".join(str(line) for line, _ in rest)
         if unnamed := self.count - len(self.first):
             others += f" and {unnamed:,} more"
-        also = f" (likewise line{'s' * (len(rest) > 1)} {others})" if rest else ""
+        also = f" (likewise line{'s' if len(rest) > 1 else ''} {others})" if rest else ""
         cause = f"{brief(text)} is read as a note and left out{also}"
         return FileWarning(Origin(path, line), f"{cause}; a board's rows hold only {_CELLS}")
 
@@ -77,16 +69,14 @@ def read_boards(path: Path, options: Options) -> Results:
 
 
 def _lines(path: Path, stream: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """A gap of any length, or a code fence, comes as one empty line. So does the file's end."""
+    """Numbered lines. Blank lines, code fences and the end of the file become empty lines."""
     above = ""
     for line, raw in enumerate(stream, 1):
         if not above and raw == "\n":
             continue
         if len(text := raw.strip()) > MAX_LINE_LENGTH:
-            raise GridplanError(
-                f"{path}, line {line}: the line is over the limit of {MAX_LINE_LENGTH:,} "
-                f"characters, and a board's limit is {MAX_SIDE:,} cells a side; crop it"
-            )
+            cause = f"the line is over the limit of {MAX_LINE_LENGTH:,} characters"
+            raise FileError(Origin(path, line), f"{cause}; crop the board")
         text = text.translate(_INVISIBLE).strip()
         above = "" if _GAP.fullmatch(text) else text
         yield line, above
@@ -94,19 +84,19 @@ def _lines(path: Path, stream: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 
 def _width(text: str) -> int | None:
-    """How many cells a line would have as a row, in any characters. Words have none."""
+    """The number of cells in a line, whatever their symbols. `None` for a line of words."""
     cells = _SEPARATORS.split(text)
     if len(cells) == 1:
         return len(text)
     return sum(map(len, cells)) if all(len(cell) <= 1 for cell in cells) else None
 
 
-def _is_words(text: str, above: str, below: str) -> bool:
-    """Whether a line is no row, not even a mistyped one or one in other characters."""
+def _is_prose(text: str, above: str, below: str) -> bool:
+    """Whether a line is prose. A mistyped row, or a row of other symbols, is not."""
     if not _NOT_A_CELL.search(text):
         return False
-    # Under a row, or above another line of foreign cells, a line of the same width is a row.
-    foreign = below if _FOREIGN.search(below) and not _LIMIT.fullmatch(below) else ""
+    # Under a row, or above a line of other symbols, a line of the same width is a row.
+    foreign = below if _OTHER_SYMBOL.search(below) and not _LIMIT.fullmatch(below) else ""
     if (width := _width(text)) and width in (_width(above), _width(foreign)):
         return False
     letters = [each for each in text[:200] if each.isalpha() and each not in "SG"]
@@ -128,7 +118,7 @@ def _blocks(lines: Iterable[tuple[int, str]], notes: _Notes) -> Iterator[_Block]
         if limit := _LIMIT.fullmatch(text):
             block.limits[line] = limit[1]
             continue
-        is_row = bool(text) and not _is_words(text, above, below.translate(_AS_CELLS))
+        is_row = bool(text) and not _is_prose(text, above, below.translate(_AS_CELLS))
         if title and (not is_row or _may_be_a_row(title[1], text)):
             notes.add(*title)
         title = (line, written) if text and not is_row else None
@@ -148,31 +138,32 @@ def _blocks(lines: Iterable[tuple[int, str]], notes: _Notes) -> Iterator[_Block]
 def _board(path: Path, block: _Block, max_moves: int | None) -> Results:
     rows = block.rows
     if not rows:
-        yield Fault(Origin(path, min(block.limits)), "max_moves has no board; put it above one")
+        yield FileError(Origin(path, min(block.limits)), "max_moves has no board; put it above one")
         return
     origin = Origin(path, min(rows))
-    # Separators are layout only if they part every two cells; otherwise a space may mean a cell.
+    # Separators are dropped only if they separate all cells. Otherwise a space may mean a cell.
     spaced = {line: _SEPARATORS.split(row) for line, row in rows.items()}
     if all(len(cell) <= 1 for cells in spaced.values() for cell in cells):
         rows = {line: "".join(cells) for line, cells in spaced.items()}
     if max(len(rows), *map(len, rows.values())) > MAX_SIDE:
-        yield Fault(origin, f"the board is over the limit of {MAX_SIDE:,} cells a side; crop it")
+        cause = f"the board is over the limit of {MAX_SIDE:,} cells a side; crop it"
+        yield FileError(origin, cause)
         return
-    faults = [Fault(Origin(path, line), cause) for line, cause in _faults(rows)]
+    errors = [FileError(Origin(path, line), cause) for line, cause in _row_errors(rows)]
     for line, text in block.limits.items():
         if len(block.limits) == 1 and re.fullmatch("[0-9]{1,7}", text):
             max_moves = int(text)
         else:
-            faults.append(Fault(Origin(path, line), "give max_moves once, as a whole number"))
-    yield from faults
-    if not faults:
+            errors.append(FileError(Origin(path, line), "give max_moves once, as a whole number"))
+    yield from errors
+    if not errors:
         board = list(rows.values())
         # No route that visits each cell at most once is longer.
         limit = len(board) * len(board[0]) - 1 if max_moves is None else max_moves
         yield Candidate(origin, TIER, KIND, {"board": board, "max_moves": limit})
 
 
-def _faults(rows: dict[int, str]) -> Iterator[tuple[int, str]]:
+def _row_errors(rows: dict[int, str]) -> Iterator[tuple[int, str]]:
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
     for line, row in rows.items():
         if bad := _NOT_A_CELL.search(row):

@@ -1,12 +1,13 @@
-"""Which format a file is in, and so which reader it goes to: by its suffix or its start."""
+"""Choosing a file's reader by its suffix or its first lines."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from gridplan import GridplanError
-from gridplan._data.paths import real_path
+from gridplan_builder._files.errors import FileError, FileWarning, Origin
 from gridplan_builder._files.text import WrongEncoding, open_text
 from gridplan_builder._importing.ascii_grids import MAX_BYTES
 from gridplan_builder._importing.boards import read_boards
@@ -15,7 +16,7 @@ from gridplan_builder._importing.moving_ai import Maps
 from gridplan_builder._importing.place_tables import find_in_table
 from gridplan_builder._importing.places import read_places
 from gridplan_builder._importing.rasters import is_tiff, read_ascii_grid, read_geotiff
-from gridplan_builder._importing.results import Fault, FileWarning, Options, Origin, Results
+from gridplan_builder._importing.results import Options, Results
 from gridplan_builder._importing.specs import read_specs
 from gridplan_schema._validation import brief
 
@@ -33,14 +34,14 @@ SUFFIXES = {
 SIDECARS = (".prj", ".tfw", ".aux.xml", ".ovr", ".msk")
 
 _GEOJSON = re.compile(r'"features"\s*:\s*\[|"type"\s*:\s*"(Feature|(Multi)?Point|GeometryColl)')
-_BEGINNINGS = (
+_SIGNATURES = (
     ("specs", r'\A\s*(\[\s*)?\{\s*"'),
     ("gpx", r"\A\s*(?=<)(?s:.*)<gpx\b"),
     ("xml", r"\A\s*<"),
     ("ascii grid", r"^\s*ncols\s+\d"),
     ("map", r"^\s*type\s+octile"),
     ("scenarios", r"\A\s*version\s+\d\S*\s+\d"),
-    # A row with a start or a goal settles it, whatever a title may resemble.
+    # This comes before the tables, because a board's title can look like a header.
     ("boards", r"^(?=.*[SG])(?=.*[.#])[ \t.#SG]+$"),
     ("table", r"^(?=.*\blat).*[,;\t|]|^(.*[,;\t|])?\W*(wkt|geometry|(the_)?geom)\W*([,;\t|]|$)"),
     ("wkt", r"^\s*(srid=\d+;)?((multi)?(point|linestring|polygon)|geometrycollection)[ zm]*\("),
@@ -51,18 +52,17 @@ _BEGINNINGS = (
 
 
 def read_files(paths: Sequence[Path], options: Options) -> Results:
-    """Everything in all the files. A fault that ends one file leaves the others to be read."""
-    by_file: dict[Path, tuple[Path, str]] = {}
+    """Everything in all the files. An error in one file does not stop the others."""
+    by_file: dict[str, tuple[Path, str]] = {}
     for path in dict.fromkeys(paths):
         try:
             if not (path.name.lower().endswith(SIDECARS) and path.is_file()):
-                file = real_path(path)
-                by_file[file] = path, _format_of(path, options.encoding)
+                by_file[os.path.realpath(path)] = path, _format_of(path, options.encoding)
         except (GridplanError, OSError) as error:
-            yield _fault(path, error)
+            yield _located(path, error)
     formats = dict(by_file.values())
     if all(path.name.lower().endswith(SIDECARS) for path in paths):
-        yield Fault(Origin(paths[0]), "this only describes a raster; name the raster itself")
+        yield FileError(Origin(paths[0]), "this only describes a raster; name the raster itself")
     maps = Maps([path for path, form in formats.items() if form == "map"], options.encoding)
     readers: dict[str, Callable[[Path, Options], Results]] = {
         "specs": read_specs,
@@ -80,64 +80,58 @@ def read_files(paths: Sequence[Path], options: Options) -> Results:
         empty = formats[path] != "map"
         try:
             if formats[path] != "geotiff" and not options.encoding:
-                yield from _assumed_encoding(path)
+                yield from _encoding_warning(path)
             for result in readers[formats[path]](path, options):
                 empty = empty and isinstance(result, FileWarning)
                 yield result
             if empty:
-                yield Fault(Origin(path), "the file holds no task; add some, or leave it out")
+                yield FileError(Origin(path), "the file holds no task; add some, or leave it out")
         except (GridplanError, OSError) as error:
-            yield _fault(path, error)
+            yield _located(path, error)
 
 
 def _format_of(path: Path, encoding: str | None) -> str:
     if path.is_dir():
-        raise GridplanError(f"{path}: this is a folder; name the files in it")
+        raise GridplanError("this is a folder; name the files in it")
+    if path.is_symlink() and not path.exists():
+        raise GridplanError("this is a broken link, or a loop of symbolic links; fix the link")
     if not path.is_file():
         cause = "this is a pipe or a device" if path.exists() else "there is no such file"
-        raise GridplanError(f"{path}: {cause}; name a file on this computer")
+        raise GridplanError(f"{cause}; name a file on this computer")
     form = "geotiff" if is_tiff(path) else SUFFIXES.get(path.suffix.lower())
     if form and form != "specs":
         return form
     with open_text(path, MAX_BYTES, encoding=encoding) as stream:
         head = stream.read(4096)
-    flags = re.IGNORECASE | re.MULTILINE
-    form = form or next(
-        (form for form, start in _BEGINNINGS if re.search(start, head, flags)), None
-    )
+    matches = (name for name, start in _SIGNATURES if re.search(f"(?im){start}", head))
+    form = form or next(matches, None)
     if form == "xml":
-        raise GridplanError(
-            f"{path}: of XML, only GPX can be imported; export places as GPX, GeoJSON or CSV, "
-            "and heights as GeoTIFF"
-        )
+        remedy = "export places as GPX, GeoJSON or CSV, and heights as GeoTIFF"
+        raise GridplanError(f"the only XML format that can be imported is GPX; {remedy}")
     if form == "specs" and _GEOJSON.search(head) and '"spec"' not in head:
         return "geojson"
     return form or ("wkt" if path.suffix.lower() == ".wkt" else "boards")
 
 
-def _assumed_encoding(path: Path) -> Results:
-    """UTF-8 and a byte order mark speak for themselves. Any other encoding is a guess."""
-    with open_text(path, MAX_BYTES, errors="replace") as stream:
-        if stream.encoding in ("utf_8_sig", "utf_16", "utf_32"):
-            return
-        name = "Windows-1252 (cp1252)" if stream.encoding == "cp1252" else stream.encoding
-        pieces, line = iter(lambda: stream.readline(2**16), ""), 1
-        for text in pieces:
-            if found := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", "" if text.isascii() else text):
+def _encoding_warning(path: Path) -> Results:
+    """Windows-1252 is only a guess, so the user is shown a word as it was read."""
+    with open_text(path, MAX_BYTES) as stream:
+        for line, text in enumerate(stream if stream.encoding == "cp1252" else (), 1):
+            if not text.isascii() and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
                 yield FileWarning(
                     Origin(path, line),
-                    f"the text is not UTF-8, and is read as {name}, which gives "
-                    f"{brief(found[0])}; if that is wrong, give --encoding, such as cp1250",
+                    "the text is not UTF-8, and is read as Windows-1252 (cp1252), which gives "
+                    f"{brief(word[0])}; if that is wrong, give --encoding, such as cp1250",
                 )
                 return
-            line += text.endswith("\n")
 
 
-def _fault(path: Path, error: Exception) -> Fault:
-    """An error's message begins with its own file and line, which may be a map's."""
+def _located(path: Path, error: Exception) -> FileError:
+    """Gives an error the file that was being read, unless it has an origin already."""
+    if isinstance(error, WrongEncoding):
+        return FileError(error.origin, f"{error.cause}, or give --encoding")
+    if isinstance(error, FileError):
+        return error
     if isinstance(error, OSError):
-        return Fault(Origin(path), f"{error.strerror or error}; check permissions and disk space")
-    message = f"{error}, or give --encoding" if isinstance(error, WrongEncoding) else str(error)
-    if place := re.fullmatch(r"(.+?)(?:, line (\d+))?: (.*)", message, re.DOTALL):
-        return Fault(Origin(Path(place[1]), int(place[2] or 0)), place[3])
-    return Fault(Origin(path), message)
+        error = GridplanError(f"{error.strerror or error}; check permissions and disk space")
+    return FileError(Origin(path), str(error))

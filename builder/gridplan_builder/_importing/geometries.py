@@ -1,6 +1,6 @@
 """Places in GeoJSON, GPX and WKT.
 
-The libraries are given text and never a path, so no file can lead them to another or to a URL.
+The libraries get text and never a path, so a file cannot make them open another file or a URL.
 """
 
 import re
@@ -18,11 +18,11 @@ from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
 from gridplan import GridplanError
+from gridplan_builder._files.errors import FileError, FileWarning, Origin
 from gridplan_builder._files.json_records import read_json_records
 from gridplan_builder._files.text import open_text
 from gridplan_builder._importing.place_tasks import MAX_PLACES
 from gridplan_builder._importing.places import Findings, FoundPlace
-from gridplan_builder._importing.results import Fault, FileWarning, Origin
 from gridplan_schema._validation import brief
 
 MAX_BYTES = 32 * 2**20
@@ -36,7 +36,7 @@ _XML_DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*>")
 _EXPORT = "export it in longitude and latitude (WGS 84, EPSG:4326)"
 _GPX_TAGS = {"ele": "elevation", "time": "time", "cmt": "comment", "desc": "description"}
 """The usual children of a point, and gpxpy's names for them."""
-# shapely checks no GeoJSON before it uses it.
+# shapely does not validate GeoJSON, so malformed input can raise any of these.
 _MALFORMED = (
     *(ShapelyError, ValueError, TypeError, LookupError, AttributeError),
     *(OverflowError, RecursionError),
@@ -47,15 +47,15 @@ def find_in_geojson(path: Path, encoding: str | None) -> Findings:
     """A collection, a feature or a geometry, or several of them, as in GeoJSON Lines."""
     count = 0
     records = read_json_records(path, MAX_BYTES, MAX_BYTES, strict=False, encoding=encoding)
-    for line, _, value, fault in records:
-        if fault:
-            yield Fault(Origin(path, fault.line), f"{fault.cause}; {fault.remedy}")
+    for line, _, value, error in records:
+        if error:
+            yield FileError(Origin(path, error.line), f"{error.cause}; {error.remedy}")
             return
         if (crs := _member(value, "crs")) is not None:
             name = _member(_member(crs, "properties"), "name")
             if not (isinstance(name, str) and _DEGREES.fullmatch(name[-100:])):
                 cause = f"its coordinate system is {brief(name or crs)}; {_EXPORT}"
-                yield Fault(Origin(path, line), cause)
+                yield FileError(Origin(path, line), cause)
                 return
         features = _member(value, "features")
         for feature in features if isinstance(features, list) else [value]:
@@ -74,7 +74,7 @@ def _feature_places(origin: Origin, feature: Any) -> Findings:
         geometry = shapely.Point() if written is None else shape(written)
     except _MALFORMED:
         example = '{"type": "Point", "coordinates": [LONGITUDE, LATITUDE]}'
-        yield Fault(origin, f"{brief(written)} is no GeoJSON geometry; write {example}")
+        yield FileError(origin, f"{brief(written)} is not a GeoJSON geometry; write {example}")
         return
     properties = _member(feature, "properties")
     values = properties if isinstance(properties, dict) else {}
@@ -84,18 +84,22 @@ def _feature_places(origin: Origin, feature: Any) -> Findings:
 
 
 def find_in_wkt(path: Path, encoding: str | None) -> Findings:
-    """A geometry a line. One may run on while its brackets are open."""
+    """One geometry per line. A geometry continues on the next line while a bracket is open."""
     with open_text(path, MAX_BYTES, encoding=encoding) as stream:
-        lines, depth, first = list[str](), 0, 0
+        lines: list[str] = []
         for line, text in enumerate(stream, 1):
-            if lines or (text.strip() and not text.lstrip().startswith(("#", "```"))):
-                first = first if lines else line
-                lines.append(text)
-                if (depth := depth + text.count("(") - text.count(")")) <= 0:
-                    yield from wkt_places(Origin(path, first), "".join(lines), {})
-                    lines, depth = [], 0
+            if not lines:
+                if not text.strip() or text.lstrip().startswith(("#", "```")):
+                    continue
+                origin = Origin(path, line)
+                depth = 0
+            lines.append(text)
+            depth += text.count("(") - text.count(")")
+            if depth <= 0:
+                yield from wkt_places(origin, "".join(lines), {})
+                lines.clear()
         if lines:
-            yield Fault(Origin(path, first), "a bracket opens here and is not closed; close it")
+            yield FileError(origin, "a bracket opens here and is not closed; close it")
 
 
 def wkt_places(
@@ -105,10 +109,11 @@ def wkt_places(
     if srid := _SRID.match(text):
         text = text[srid.end() :]
         if not _DEGREES.fullmatch(srid[1]):
-            yield Fault(origin, f"its coordinate system is {brief(srid[0][:-1])}; {_EXPORT}")
+            yield FileError(origin, f"its coordinate system is {brief(srid[0][:-1])}; {_EXPORT}")
             return
     if sum(map(text.count, ("COLLECTION", "MULTI", "COMPOUND", "CURVEPOLYGON"))) > MAX_COLLECTIONS:
-        yield Fault(origin, f"it is over the limit of {MAX_COLLECTIONS} collections; list points")
+        cause = f"it is over the limit of {MAX_COLLECTIONS} collections; list the points instead"
+        yield FileError(origin, cause)
         return
     try:
         # GEOS would stop reading at a NUL, and numpy warns of the NaN that `_place` refuses.
@@ -116,7 +121,7 @@ def wkt_places(
             geometry = shapely.from_wkt(text.replace("\0", "?") or "POINT EMPTY")
     except (ShapelyError, NotImplementedError, UnicodeError):
         cause = f"{brief(written.strip())} cannot be read as WKT; write POINT (LONGITUDE LATITUDE)"
-        yield Fault(origin, cause)
+        yield FileError(origin, cause)
     else:
         yield from _places(origin, geometry, fields, others)
 
@@ -134,24 +139,21 @@ def _places(
 
 
 def find_in_gpx(path: Path, encoding: str | None) -> Findings:
-    """Waypoints and the points of routes. A track's points serve only for want of those."""
+    """Waypoints and the points of routes. Track points are used only if those are too few."""
     gpx = _parse_gpx(path, encoding)
     routes = [point for route in gpx.routes for point in route.points]
     tracks = list(gpx.walk(only_points=True))
-    sorts = {"waypoint": gpx.waypoints, "route point": routes, "track point": tracks}
-    if (
-        tracks
-        and len({(each.latitude, each.longitude) for each in chain(gpx.waypoints, routes)}) > 1
-    ):
-        del sorts["track point"]
-        cause = (
-            "its tracks are left out, as it has waypoints or routes; to use them, save them apart"
-        )
-        yield FileWarning(Origin(path), cause)
-    for sort, points in sorts.items():
+    point_types = {"waypoint": gpx.waypoints, "route point": routes, "track point": tracks}
+    positions = {(each.latitude, each.longitude) for each in chain(gpx.waypoints, routes)}
+    if tracks and len(positions) > 1:
+        del point_types["track point"]
+        cause = "its tracks are left out, as it has waypoints or routes"
+        yield FileWarning(Origin(path), f"{cause}; to use them, save them in a separate file")
+    for point_type, points in point_types.items():
         for number, point in enumerate(points, 1):
-            origin, fields = Origin(path, part=f"{sort} {number}"), {"name": point.name or ""}
-            others = [tag for tag, held in _GPX_TAGS.items() if getattr(point, held) is not None]
+            origin = Origin(path, part=f"{point_type} {number}")
+            others = [tag for tag, name in _GPX_TAGS.items() if getattr(point, name) is not None]
+            fields = {"name": point.name or ""}
             yield _place(origin, fields, others, point.latitude, point.longitude)
 
 
@@ -161,16 +163,14 @@ def _parse_gpx(path: Path, encoding: str | None) -> Any:
         text = _XML_DECLARATION.sub(r"\1", stream.read())
     # gpxpy parses with lxml if that is installed, and lxml may open what an entity names.
     if "<!DOCTYPE" in text:
-        raise GridplanError(f"{path}: it has a DOCTYPE, which GPX does not use; delete that")
+        raise GridplanError("it has a DOCTYPE, which GPX does not use; delete that")
     if sum(map(text.count, ("<wpt", "<rtept", "<trkpt"))) > MAX_PLACES:
-        raise GridplanError(f"{path}: it is over the limit of {MAX_PLACES:,} points; split it")
+        raise GridplanError(f"it is over the limit of {MAX_PLACES:,} points; split it")
     try:
         return gpxpy.parse(text)
     except (GPXException, ValueError, OverflowError, RecursionError) as error:
         cause = shorten(str(error.__cause__ or error), 160)
-        raise GridplanError(
-            f"{path}: it cannot be read as GPX ({cause}); correct that, or export it again"
-        ) from None
+        raise GridplanError(f"it cannot be read as GPX ({cause}); export it again") from None
 
 
 def _place(
@@ -179,10 +179,10 @@ def _place(
     others: Sequence[str],
     latitude: float,
     longitude: float,
-) -> FoundPlace | Fault:
+) -> FoundPlace | FileError:
     if abs(latitude) <= 90 and abs(longitude) <= 180:
         return FoundPlace(origin, fields, round(latitude, 9), round(longitude, 9), others)
-    return Fault(
+    return FileError(
         origin,
         f"longitude {longitude:.10g} and latitude {latitude:.10g} are not within 180 and 90 "
         f"degrees; check their order, or {_EXPORT}",

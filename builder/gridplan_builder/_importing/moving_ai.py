@@ -8,27 +8,18 @@ from pathlib import Path, PureWindowsPath
 from random import Random
 from typing import NamedTuple
 
-from gridplan import GridplanError
 from gridplan._kinds.geo.grid_path import KIND
 from gridplan._kinds.geo.shared.grid import FREE, WALL
+from gridplan_builder._files.errors import FileError, FileWarning, Origin
 from gridplan_builder._files.text import open_text
-from gridplan_builder._importing.results import (
-    MAX_SIDE,
-    Candidate,
-    Fault,
-    FileWarning,
-    Options,
-    Origin,
-    Results,
-    left_out,
-)
+from gridplan_builder._importing.results import MAX_SIDE, Candidate, Options, Results, left_out
 from gridplan_builder._kinds.geo.grid_path.samplers import grid_path_spec
 from gridplan_schema._validation import brief
 
 TIER = "movingai"
 MAX_BYTES = 8 * 2**20
 MAX_CELLS = 2**32
-"""In all the tasks of one file: each holds its whole map."""
+"""Summed over the tasks of one file, since each task holds its whole map."""
 
 # Swamp can be entered from ordinary ground, and water cannot.
 _TERRAIN = str.maketrans(dict.fromkeys(".GS", FREE) | dict.fromkeys("@OTW", WALL))
@@ -71,40 +62,39 @@ class Maps:
                 return scenarios.parent / each
         return None
 
-    def load(self, path: Path) -> Generator[Fault, None, list[str] | None]:
+    def load(self, path: Path) -> Generator[FileError, None, list[str] | None]:
         if (key := path.resolve()) not in self.grids:
             self.grids[key] = None
             self.grids[key] = yield from _grid(path, self.encoding)
         return self.grids[key]
 
     def read_unused(self, path: Path, options: Options) -> Results:
-        """To be called after the scenarios, which use their maps."""
+        """Reports a map that no scenario uses. Call it after reading all scenarios."""
         if path.resolve() not in self.grids:
             yield from self.load(path)
-            yield Fault(Origin(path), "no scenario uses this map; name its .scen file too")
+            yield FileError(Origin(path), "no scenario uses this map; name its .scen file too")
 
     def read_scenarios(self, path: Path, options: Options) -> Results:
         by_map: dict[str, list[Scenario]] = {}
-        unusable, tasks = list(_parse(path, self.encoding, by_map)), []
+        unusable = list(_parse(path, self.encoding, by_map))
+        tasks = []
         for name, scenarios in by_map.items():
             if (found := self.find(path, name)) is None:
                 cause = f"the map {brief(name)} is missing; name it too, or put it beside this file"
                 count = f" ({len(scenarios):,} scenarios use it)" if len(scenarios) > 1 else ""
-                unusable.append(Fault(scenarios[0].origin, cause + count))
+                unusable.append(FileError(scenarios[0].origin, cause + count))
             elif grid := (yield from self.load(found)):
                 for scenario in scenarios:
-                    if fault := next(_faults(scenario, grid), None):
-                        unusable.append(Fault(scenario.origin, fault))
+                    if error := _scenario_error(scenario, grid):
+                        unusable.append(FileError(scenario.origin, error))
                     else:
                         tasks.append((scenario, grid))
         yield from map(left_out, unusable) if tasks else unusable
         if options.samples and options.samples < len(tasks):
             tasks = sorted(Random(options.seed).sample(tasks, options.samples))
         if (cells := sum(len(grid) * len(grid[0]) for _, grid in tasks)) > MAX_CELLS:
-            raise GridplanError(
-                f"{path}: its tasks hold {cells:,} cells in all, and the limit is {MAX_CELLS:,}; "
-                "take fewer with --samples"
-            )
+            cause = f"its tasks hold {cells:,} cells in all, and the limit is {MAX_CELLS:,}"
+            raise FileError(Origin(path), f"{cause}; take fewer with --samples")
         if unchecked := [scenario.origin for scenario, _ in tasks if not scenario.length]:
             more = f", here and on {len(unchecked) - 1:,} more" if unchecked[1:] else ""
             cause = "a length of 0 is read as not computed, so the solver's length goes unchecked"
@@ -112,46 +102,45 @@ class Maps:
         for scenario, grid in tasks:
             spec = grid_path_spec(grid, scenario.start, scenario.goal, 8)
             check = partial(_check_length, scenario.length, scenario.tolerance)
-            yield Candidate(
-                scenario.origin, TIER, KIND, spec, check_optimum=check, dispensable=True
-            )
+            yield Candidate(scenario.origin, TIER, KIND, spec, check_optimum=check, skippable=True)
 
 
-def _filled(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+def _nonblank(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     return ((line, text) for line, raw in enumerate(lines, 1) if (text := raw.strip()))
 
 
-def _parse(path: Path, encoding: str | None, by_map: dict[str, list[Scenario]]) -> Iterator[Fault]:
+def _parse(
+    path: Path, encoding: str | None, by_map: dict[str, list[Scenario]]
+) -> Iterator[FileError]:
     with open_text(path, MAX_BYTES, encoding=encoding) as stream:
-        for line, text in _filled(stream):
+        for line, text in _nonblank(stream):
+            origin = Origin(path, line)
             if match := _SCENARIO.fullmatch(text):
                 width, height, x, y, to_x, to_y = map(int, match.groups()[1:7])
                 length = float(match[8].replace(",", "."))
                 # Published lengths are rounded, some to two decimals and some to six figures.
                 tolerance = 1e-5 * length + (0.5 * 10 ** -len(match[9]) if match[9] else 0)
-                by_map.setdefault(match[1], []).append(
-                    Scenario(
-                        Origin(path, line), (height, width), (y, x), (to_y, to_x), length, tolerance
-                    )
-                )
+                start, goal = (y, x), (to_y, to_x)
+                scenario = Scenario(origin, (height, width), start, goal, length, tolerance)
+                by_map.setdefault(match[1], []).append(scenario)
             elif text[0].isdigit() or (by_map and not text.lower().startswith(("version", "#"))):
-                yield Fault(Origin(path, line), f"{brief(text)} is no scenario; give {_COLUMNS}")
+                yield FileError(origin, f"{brief(text)} is not a scenario; give {_COLUMNS}")
 
 
-def _faults(scenario: Scenario, grid: list[str]) -> Iterator[str]:
+def _scenario_error(scenario: Scenario, grid: list[str]) -> str | None:
     height, width = len(grid), len(grid[0])
     if scenario.size != (height, width):
-        yield (
+        return (
             f"the scenario is for a map {scenario.size[1]} wide and {scenario.size[0]} high, but "
             f"its map is {width} by {height}; use the map that it was made for"
         )
-        return
     for name, (y, x) in (("start", scenario.start), ("goal", scenario.goal)):
+        cell = f"the {name} (x {x}, y {y})"
         if not (0 <= y < height and 0 <= x < width):
-            yield f"the {name} (x {x}, y {y}) is off the map; both count from 0 at the top left"
-        elif grid[y][x] == WALL:
-            cell = f"the {name} (x {x}, y {y})"
-            yield f"{cell} is a blocked cell, such as a wall or water; x is the column, y the row"
+            return f"{cell} is off the map; both count from 0 at the top left"
+        if grid[y][x] == WALL:
+            return f"{cell} is a blocked cell, such as a wall or water; x is the column, y the row"
+    return None
 
 
 def _check_length(length: float, tolerance: float, optimum: float | None) -> str | None:
@@ -164,10 +153,10 @@ def _check_length(length: float, tolerance: float, optimum: float | None) -> str
     )
 
 
-def _grid(path: Path, encoding: str | None) -> Generator[Fault, None, list[str] | None]:
+def _grid(path: Path, encoding: str | None) -> Generator[FileError, None, list[str] | None]:
     size: dict[str, int] = {}
     with open_text(path, MAX_BYTES, encoding=encoding) as stream:
-        lines = _filled(stream)
+        lines = _nonblank(stream)
         line = 1
         for line, text in islice(lines, 20):  # noqa: B007
             if text.lower() == "map":
@@ -182,14 +171,14 @@ def _grid(path: Path, encoding: str | None) -> Generator[Fault, None, list[str] 
     elif max(size.values()) > MAX_SIDE:
         causes = {line: f"the map is over the limit of {MAX_SIDE:,} cells a side; crop it"}
     else:
-        causes = dict(_row_faults(rows, size["width"]))
+        causes = dict(_row_errors(rows, size["width"]))
         if len(rows) != size["height"]:
             causes[line] = f"{len(rows)} rows follow, but the height is {size['height']}; fix one"
-    yield from (Fault(Origin(path, line), cause) for line, cause in causes.items())
+    yield from (FileError(Origin(path, line), cause) for line, cause in causes.items())
     return None if causes else list(rows.values())
 
 
-def _row_faults(rows: dict[int, str], width: int) -> Iterator[tuple[int, str]]:
+def _row_errors(rows: dict[int, str], width: int) -> Iterator[tuple[int, str]]:
     for line, row in rows.items():
         if bad := _NOT_TERRAIN.search(row):
             yield line, f"cell {bad.end()} is {bad[0]!r}; use . G S (free) and @ O T W (blocked)"

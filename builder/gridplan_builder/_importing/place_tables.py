@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gridplan import GridplanError
+from gridplan_builder._files.errors import FileError, FileWarning, Origin
 from gridplan_builder._files.tables import NoHeader, TableRow, header_key, read_table
-from gridplan_builder._importing.angles import HEMISPHERES, agreed_degrees, hemisphere_of, joined
+from gridplan_builder._importing.angles import HEMISPHERES, agreed_degrees, hemisphere_of, one_angle
 from gridplan_builder._importing.geometries import wkt_places
 from gridplan_builder._importing.place_tasks import MAX_PLACES
 from gridplan_builder._importing.places import MAX_FIELDS, NAMES, Findings, FoundPlace, field_label
-from gridplan_builder._importing.results import Fault, FileWarning, Origin
 
 _AXIS_WORDS = {
     "latitude": ("latitude", "lat", "latitud", "latitudine", "lattitude", "breite", "breitengrad"),
@@ -52,7 +52,7 @@ COLUMNS = {
         *_headers("longitude", (*_WHOLE_ANGLE, *_DEGREES, "wgs84", "gps", "geo")),
         *("longitude E", "lon E", "stop lon", "x"),
     ],
-    # Asking for it makes two columns of this name an error, where the second would be hidden.
+    # Listed so that a second column of this name is an error. Otherwise it would be ignored.
     "hemisphere": _HEMISPHERE,
 }
 _GEOMETRY = "the WKT"
@@ -82,7 +82,7 @@ class _Axis(NamedTuple):
     def degrees(self, cells: Cells) -> float:
         written = [cells[header] for header in self.angles]
         if self.parts:
-            written.append(joined(self.name, *(cells[header] for header in self.parts)))
+            written.append(one_angle(self.name, *(cells[header] for header in self.parts)))
         return agreed_degrees(self.name, written, [cells[header] for header in self.hemispheres])
 
 
@@ -102,19 +102,19 @@ def _axis(name: str, headers: Collection[str]) -> _Axis:
     # Beside `lat_max`, `lat_min` is the edge of a box.
     if called(_MINUTES) and not called(("max", "maximum")):
         parts = [*(called(_DEGREES) or [name])[:1], called(_MINUTES)[0], *called(_SECONDS)[:1]]
-    marks = _headers(name, (*_HEMISPHERE, *_DIRECTION, *_LETTERS[name]))
-    marks += [f"gps {name} ref", *_LETTERS[name]]
+    hemisphere_headers = _headers(name, (*_HEMISPHERE, *_DIRECTION, *_LETTERS[name]))
+    hemisphere_headers += [f"gps {name} ref", *_LETTERS[name]]
     if name == "latitude":
-        marks.append("hemisphere")
-    return _Axis(
-        name, [each for each in angles if each not in parts], parts, _matching(headers, marks)
-    )
+        hemisphere_headers.append("hemisphere")
+    whole = [each for each in angles if each not in parts]
+    return _Axis(name, whole, parts, _matching(headers, hemisphere_headers))
 
 
 def find_in_table(path: Path, encoding: str | None) -> Findings:
     findings = list(islice(_findings(path, encoding), MAX_PLACES + 1))
     yield from findings
-    yield from _stray_parts(path, [each for each in findings if isinstance(each, FoundPlace)])
+    places = [each for each in findings if isinstance(each, FoundPlace)]
+    yield from _unused_column_errors(path, places)
 
 
 def _findings(path: Path, encoding: str | None) -> Findings:
@@ -123,18 +123,18 @@ def _findings(path: Path, encoding: str | None) -> Findings:
         return
     headers = first.cells.keys()
     if len(headers) > MAX_FIELDS:
-        raise GridplanError(f"{path}: it is over the limit of {MAX_FIELDS:,} columns; delete some")
+        raise GridplanError(f"it is over the limit of {MAX_FIELDS:,} columns; delete some")
     axes = [] if _GEOMETRY in headers else [_axis(name, headers) for name in HEMISPHERES]
     used = {_GEOMETRY, *(each for it in axes for each in (*it.angles, *it.parts, *it.hemispheres))}
-    outlines = _matching(headers, WKT_COLUMNS[_GEOMETRY])
-    free = [header for header in headers if header not in used and header not in outlines]
+    geometries = _matching(headers, WKT_COLUMNS[_GEOMETRY])
+    free = [header for header in headers if header not in used and header not in geometries]
     for record in chain([first], records):
         origin, cells = Origin(path, record.line), record.cells
-        # Empty cells would fill the memory. One row keeps them, for the order of the columns.
+        # Empty cells are dropped to save memory. The first row keeps them, for the column order.
         fields = {header: cells[header] for header in free if cells[header] or record is first}
-        others = [header for header in outlines if cells[header].strip()]
-        if record.fault:
-            yield Fault(origin, record.fault)
+        others = [header for header in geometries if cells[header].strip()]
+        if record.error:
+            yield FileError(origin, record.error)
         elif _is_comment(cells, first=record is first):
             continue
         elif _is_summary([cells[header] for header in free[:2]]):
@@ -146,7 +146,7 @@ def _findings(path: Path, encoding: str | None) -> Findings:
 
 
 def _records(path: Path, encoding: str | None) -> Iterator[TableRow]:
-    """Columns of degrees come first: beside them, a geometry may be an outline, or projected."""
+    """Prefers columns of degrees, since a geometry beside them may be a polygon or projected."""
 
     def under(columns: Mapping[str, Sequence[str]]) -> Iterator[TableRow]:
         rows = read_table(path, columns, _OPTIONAL, encoding=encoding, others=MAX_FIELDS + 1)
@@ -184,14 +184,14 @@ def _place(
         try:
             position.append(axis.degrees(cells))
         except GridplanError as error:
-            yield Fault(origin, str(error))
+            yield FileError(origin, str(error))
     if len(position) == 2:
         latitude, longitude = position
         yield FoundPlace(origin, fields, latitude, longitude, others)
 
 
-def _stray_parts(path: Path, places: Sequence[FoundPlace]) -> Iterator[Fault]:
-    """Unused columns that seem to be part of the position. Without them the places would move."""
+def _unused_column_errors(path: Path, places: Sequence[FoundPlace]) -> Iterator[FileError]:
+    """Unused columns that seem to be part of the position. Ignoring them would move the places."""
     columns: dict[str, set[str]] = {}
     for place in places:
         for header, cell in place.fields.items():
@@ -200,21 +200,21 @@ def _stray_parts(path: Path, places: Sequence[FoundPlace]) -> Iterator[Fault]:
     degrees = {axis: [getattr(place, axis) for place in places] for axis in HEMISPHERES}
     if all(each.is_integer() for each in chain(*degrees.values())):
         for header in _matching(columns, ("", *_MINUTES, *_SECONDS)):
-            yield Fault(
+            yield FileError(
                 Origin(path),
                 f"all degrees are whole, and {field_label(header)} may hold their minutes or "
                 "seconds; call such columns lat_min, lat_sec, lon_min and lon_sec, or give it a "
                 "header that says what it holds",
             )
-    vague = _matching(columns, ("", *_DIRECTION))
+    ambiguous = _matching(columns, ("", *_DIRECTION))
     for header, cells in columns.items():
         for axis, (positive, negative) in HEMISPHERES.items():
             if not all(hemisphere_of(cell) in (positive, negative) for cell in cells):
                 continue
-            # A vague header may be repeated for the other axis, and only its first column is read.
-            matters = header in vague or negative in map(str.strip, cells)
+            # An ambiguous header may repeat for the other axis, and only its first column is read.
+            matters = header in ambiguous or negative in map(str.strip, cells)
             if matters and min(degrees[axis]) >= 0:
-                yield Fault(
+                yield FileError(
                     Origin(path),
                     f"no {axis} is negative, and {field_label(header)} seems to hold hemispheres; "
                     "call such columns lat_hemisphere and lon_hemisphere, or delete it",

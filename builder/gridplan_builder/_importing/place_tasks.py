@@ -1,5 +1,6 @@
 """Sampling `coordinates` tasks from a user's own places."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import chain, zip_longest
@@ -18,12 +19,10 @@ from gridplan_builder._kinds.geo.shared.places import Atlas
 from gridplan_builder._kinds.geo.waypoints import corridor, waypoints_spec
 from gridplan_builder._tasks.rows import read_spec
 from gridplan_builder._tasks.splits import fingerprint_of
-from gridplan_schema._validation import brief
 
 MAX_PLACES = 100_000
-MAX_NAME_LENGTH = 200
 MAX_STOPS, MAX_ZONES = 12, 4
-# A kind is taken to have run out after this many draws in a row that bring nothing new.
+# Sampling of a kind stops after this many consecutive draws without a new task.
 MAX_MISSES = 40
 
 Point = tuple[str, float, float]
@@ -31,51 +30,28 @@ Point = tuple[str, float, float]
 
 
 def sample_specs(points: Sequence[Point], count: int, seed: int) -> list[tuple[str, Any]]:
-    """The kinds in turn. If one runs out, the others make up for it."""
-    if len(specs := specs_from(points, Random(seed), -(-count // len(_SAMPLERS)))) < count:
-        specs = specs_from(points, Random(seed), count)
-    kinds = dict.fromkeys(kind for kind, _ in specs)
-    rounds = zip_longest(*([each for each in specs if each[0] == kind] for kind in kinds))
-    return list(filter(None, chain.from_iterable(rounds)))[:count]
+    """Up to `count` (kind, spec) pairs, alternating the kinds. If one runs out, others fill in."""
+    atlas = Atlas([Place(name, whole(float(lat)), whole(float(lon))) for name, lat, lon in points])
+    for per_kind in (math.ceil(count / len(_SAMPLERS)), count):
+        rng = Random(seed)
+        by_kind = [_distinct_specs(kind, atlas, rng, per_kind) for kind in _SAMPLERS]
+        if sum(map(len, by_kind)) >= count:
+            break
+    return list(filter(None, chain.from_iterable(zip_longest(*by_kind))))[:count]
 
 
-def specs_from(
-    points: Sequence[Point], rng: Random, each: int = 1
-) -> list[tuple[str, dict[str, Any]]]:
-    """Up to `each` distinct (kind, spec) pairs of each kind, all of which `make_task` accepts.
-
-    A kind gives fewer where the points run out, and none where they cannot pose it, as for UTM
-    beyond latitudes -80 and 84.
-    """
-    if not 2 <= len(points) <= MAX_PLACES:
-        raise TaskError(f"there are {len(points):,} places; give from 2 to {MAX_PLACES:,}")
-    atlas = Atlas([_place(index, *point) for index, point in enumerate(points, 1)])
-    specs = []
-    for kind, draw in _SAMPLERS.items():
-        found: dict[bytes, dict[str, Any]] = {}
-        misses = 0
-        while len(found) < each and misses < MAX_MISSES:
-            before = len(found)
-            # Coincident, antipodal and polar points pose no task, and others may be drawn instead.
-            with suppress(TaskError):
-                spec, problem = read_spec(kind, draw(rng, atlas))
-                found.setdefault(fingerprint_of(kind, problem), spec)
-            misses = misses + 1 if len(found) == before else 0
-        specs += [(kind, spec) for spec in found.values()]
-    return specs
-
-
-def _place(index: int, name: str, latitude: float, longitude: float) -> Place:
-    if not (abs(latitude) <= 90 and abs(longitude) <= 180):
-        raise TaskError(
-            f"place {index}, {brief(name)}, is at ({latitude}, {longitude}); latitudes run from "
-            "-90 to 90 and longitudes from -180 to 180"
-        )
-    if len(name) > MAX_NAME_LENGTH:
-        raise TaskError(
-            f"place {index}'s name is over {MAX_NAME_LENGTH} characters long; shorten it"
-        )
-    return Place(name, whole(float(latitude)), whole(float(longitude)))
+def _distinct_specs(kind: str, atlas: Atlas, rng: Random, count: int) -> list[tuple[str, Any]]:
+    """Fewer than `count` if the places allow no more. UTM allows none beyond -80 and 84 degrees."""
+    found: dict[bytes, Any] = {}
+    misses = 0
+    while len(found) < count and misses < MAX_MISSES:
+        before = len(found)
+        # Coincident, antipodal and polar points give no valid task.
+        with suppress(TaskError):
+            spec, problem = read_spec(kind, _SAMPLERS[kind](rng, atlas))
+            found.setdefault(fingerprint_of(kind, problem), spec)
+        misses = misses + 1 if len(found) == before else 0
+    return [(kind, spec) for spec in found.values()]
 
 
 def _great_circle(rng: Random, atlas: Atlas) -> Any:
@@ -83,10 +59,10 @@ def _great_circle(rng: Random, atlas: Atlas) -> Any:
     return {"start": start, "goal": goal}
 
 
-def _zones(rng: Random, atlas: Atlas) -> Any:
+def _utm(rng: Random, atlas: Atlas) -> Any:
     drawn = rng.sample(atlas.places, min(len(atlas.places), 200))
     mapped = [each for each in drawn if -80 <= each.latitude <= 84]
-    # Only a close pair shares a grid, so the first place is measured to a neighbour if it can be.
+    # A grid distance needs two nearby places, so the second place is a neighbour if there is one.
     close = [each for each in mapped[1:] if share_a_grid(mapped[0], each)]
     if not close:
         return {"points": mapped[:MAX_ZONES]}
@@ -96,7 +72,7 @@ def _zones(rng: Random, atlas: Atlas) -> Any:
 
 
 def _waypoints(rng: Random, atlas: Atlas) -> Any:
-    """The hardest of a few draws: one that beats the lazy policies, else one that needs a stop."""
+    """The hardest of a few draws: one that defeats the filters, else one that needs a stop."""
     best, best_rank = None, -1
     for _ in range(min(len(atlas.places), 12)):
         start, goal = rng.sample(range(len(atlas.places)), 2)
@@ -117,6 +93,6 @@ def _waypoints(rng: Random, atlas: Atlas) -> Any:
 
 _SAMPLERS: dict[str, Callable[[Random, Atlas], Any]] = {
     KIND: _great_circle,
-    utm.KIND: _zones,
+    utm.KIND: _utm,
     waypoints.KIND: _waypoints,
 }

@@ -1,4 +1,4 @@
-"""From the places that a file holds, in whichever format, to named points and their tasks."""
+"""Naming the places found in a file of any format, and turning them into tasks."""
 
 import re
 import unicodedata
@@ -7,15 +7,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from gridplan_builder._files.errors import FileError, FileWarning, Origin
 from gridplan_builder._files.tables import header_key
-from gridplan_builder._importing.place_tasks import MAX_NAME_LENGTH, MAX_PLACES, Point, sample_specs
+from gridplan_builder._importing.place_tasks import MAX_PLACES, Point, sample_specs
 from gridplan_builder._importing.results import (
     DEFAULT_SAMPLES,
     Candidate,
-    Fault,
-    FileWarning,
     Options,
-    Origin,
     Results,
     fewer_than_asked,
 )
@@ -23,16 +21,17 @@ from gridplan_schema._validation import brief
 
 TIER = "coordinates"
 MAX_FIELDS = 1000
+MAX_NAME_LENGTH = 200
 
-_THINGS = ("waypoint", "place", "location", "point", "site", "station", "stop", "airport", "city")
+_NOUNS = ("waypoint", "place", "location", "point", "site", "station", "stop", "airport", "city")
 NAMES = [
     *("name", "label", "title", "nom", "nombre", "nome", "naam"),
-    *(f"{thing} name" for thing in _THINGS),
-    *_THINGS,
+    *(f"{noun} name" for noun in _NOUNS),
+    *_NOUNS,
     *("town", "ort", "wpt", "ident", "iata", "icao"),
 ]
 """The fields that hold a name, the likeliest first."""
-_LESSER_NAMES = ("code", "id", "description")
+_FALLBACK_NAMES = ("code", "id", "description")
 # A terminal's colour codes, and the NULs that pad a field of fixed width.
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|\x00")
 
@@ -40,14 +39,14 @@ _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|\x00")
 class FoundPlace(NamedTuple):
     origin: Origin
     fields: Mapping[str, str]
-    """What else the file says of the place. One field may be its name."""
+    """Its other text fields. One of them may be its name."""
     latitude: float
     longitude: float
     other_fields: Sequence[str] = ()
     """The fields that have a value which cannot be a name."""
 
 
-Findings = Iterator[FoundPlace | Fault | FileWarning]
+Findings = Iterator[FoundPlace | FileError | FileWarning]
 Finder = Callable[[Path, str | None], Findings]
 """Takes a file and its encoding, if the user gave one."""
 
@@ -56,24 +55,24 @@ def read_places(find: Finder, path: Path, options: Options) -> Results:
     findings = list(islice(find(path, options.encoding), MAX_PLACES + 1))
     if len(findings) > MAX_PLACES:
         cause = f"the file is over the limit of {MAX_PLACES:,} places; split it"
-        yield Fault(findings[-1].origin, cause)
+        yield FileError(findings[-1].origin, cause)
         return
     yield from (each for each in findings if not isinstance(each, FoundPlace))
     places = [each for each in findings if isinstance(each, FoundPlace)]
     names = yield from _names(path, places)
     points: dict[Point, Origin] = {}
-    valid = not any(isinstance(each, Fault) for each in findings)
+    valid = not any(isinstance(each, FileError) for each in findings)
     for name, place in zip(names, places, strict=True):
         points.setdefault((name, place.latitude, place.longitude), place.origin)
         if len(name) > MAX_NAME_LENGTH:
             valid = False
             cause = f"the name is {brief(name)}; give 1 to {MAX_NAME_LENGTH} characters"
-            yield Fault(place.origin, cause)
+            yield FileError(place.origin, cause)
     if not valid:
         return
     yield from _repeated_names(points)
     if len({point[1:] for point in points}) < 2:
-        yield Fault(Origin(path), "a task needs two different places; add some, as points")
+        yield FileError(Origin(path), "a task needs two different places; add some, as points")
     elif specs := sample_specs(sorted(points), options.samples or DEFAULT_SAMPLES, options.seed):
         yield from fewer_than_asked(path, len(specs), options)
         for number, (kind, spec) in enumerate(specs, 1):
@@ -81,7 +80,7 @@ def read_places(find: Finder, path: Path, options: Options) -> Results:
 
 
 def _names(path: Path, places: Sequence[FoundPlace]) -> Generator[FileWarning, None, list[str]]:
-    """A place without a name gets a number, which a copy of it shares."""
+    """A place without a name gets a number. Places at the same position share it."""
     fields = list(dict.fromkeys(chain.from_iterable(place.fields for place in places)))[:MAX_FIELDS]
     field = _named_field(fields)
     if field is None and (field := _text_field(fields, places)) is not None:
@@ -119,7 +118,7 @@ def field_label(field: str) -> str:
 
 
 def _tidy(name: str) -> str:
-    """JSON can spell half of a character, which no spec may hold."""
+    """Normalises a name, and replaces lone surrogates, which JSON allows and a spec does not."""
     words = unicodedata.normalize("NFC", _INVISIBLE.sub("", name)).split()
     return " ".join(words).encode(errors="replace").decode()
 
@@ -129,7 +128,7 @@ def _named_field(fields: Sequence[str]) -> str | None:
     by_key = {header_key(field): field for field in reversed(fields)}
     keys = map(header_key, fields)
     compounds = [key for key in keys if key.startswith("name") or key.endswith("name")]
-    ranked = (*map(header_key, NAMES), *compounds, *_LESSER_NAMES)
+    ranked = (*map(header_key, NAMES), *compounds, *_FALLBACK_NAMES)
     return next((by_key[key] for key in ranked if key in by_key), None)
 
 
@@ -144,7 +143,7 @@ def _text_field(fields: Sequence[str], places: Sequence[FoundPlace]) -> str | No
 
 
 def _repeated_names(points: dict[Point, Origin]) -> Results:
-    """One warning for them all: a gazetteer has thousands, and no answer refers to a name."""
+    """Warns only once: a gazetteer repeats thousands of names, and answers do not use names."""
     first: dict[str, Origin] = {}
     for (name, _, _), origin in points.items():
         if (other := first.setdefault(name, origin)) != origin:

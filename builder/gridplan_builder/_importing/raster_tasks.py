@@ -12,12 +12,11 @@ from gridplan import GridplanError, TaskError
 from gridplan._grading.json_text import whole
 from gridplan._kinds.geo.grid_path import KIND
 from gridplan._kinds.geo.shared.grid import FREE, WALL
+from gridplan_builder._files.errors import FileWarning, Origin
 from gridplan_builder._importing.results import (
     DEFAULT_SAMPLES,
     Candidate,
-    FileWarning,
     Options,
-    Origin,
     Results,
     fewer_than_asked,
 )
@@ -27,7 +26,7 @@ from gridplan_builder._tasks.rows import read_spec
 from gridplan_builder._tasks.splits import fingerprint_of
 
 TIER = "elevation"
-# Sampling ends after this many solved tasks in a row, or this many windows, bring no hard one.
+# Sampling stops after this many consecutive solved tasks, or windows, without a hard task.
 MAX_MISSES, MAX_WINDOWS = 300, 5000
 
 
@@ -43,20 +42,25 @@ Reader = Callable[[int, int, int, int], Window]
 
 
 def sample_walks(path: Path, shape: tuple[int, int], read: Reader, options: Options) -> Results:
-    """Tasks that no filter solves; easier ones make up the number on small or flat ground."""
-    rng, count = Random(options.seed), options.samples or DEFAULT_SAMPLES
+    """Tasks that no filter solves. If the raster is too small or flat, easier tasks fill in."""
+    rng = Random(options.seed)
+    count = options.samples or DEFAULT_SAMPLES
     hard: set[bytes] = set()
     easy: dict[bytes, Candidate] = {}
     solved = windows = 0
     while len(hard) < count and solved < MAX_MISSES and windows < MAX_WINDOWS:
-        # A size that keeps failing gives way to the next.
+        # After 60 windows without a hard task, the next size is tried.
         side = options.window or WALK_SIZES[(len(hard) + windows // 60) % len(WALK_SIZES)]
         height, width = (min(side, each) for each in shape)
         top, left = rng.randint(0, shape[0] - height), rng.randint(0, shape[1] - width)
         windows += 1
         if (spec := _spec(rng, read(top, left, height, width))) is None:
             continue
-        spec, problem = _checked(spec)
+        try:
+            spec, problem = read_spec(KIND, spec)
+        except TaskError as error:
+            cause = str(error).splitlines()[0]
+            raise GridplanError(f"{cause}; check the units of the cells and the heights") from None
         solved += 1
         if (fingerprint := fingerprint_of(KIND, problem)) in hard or fingerprint in easy:
             continue
@@ -87,11 +91,3 @@ def _spec(rng: Random, window: Window) -> Any:
     heights = np.where(walls, 0, window.metres).round(2).tolist()
     sizes = [round(each, 2 if each >= 10 else 4) for each in window[1:]]
     return walk_spec(rng, [list(map(whole, row)) for row in heights], rows, sizes)
-
-
-def _checked(spec: Any) -> tuple[Any, Any]:
-    try:
-        return read_spec(KIND, spec)
-    except TaskError as error:
-        cause = str(error).splitlines()[0]
-        raise GridplanError(f"{cause}; check the units of the cells and the heights") from None

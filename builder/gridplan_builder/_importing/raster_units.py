@@ -8,7 +8,7 @@ from typing import Any
 from pyproj import CRS, Transformer
 
 from gridplan import GridplanError
-from gridplan_builder._importing.results import FileWarning, Origin
+from gridplan_builder._files.errors import FileWarning, Origin
 from gridplan_schema._validation import brief
 
 FOOT = 0.3048
@@ -46,8 +46,8 @@ class Georeference:
                 other = self.to_angles.transform(x + dx / 2, y + dy / 2)
                 west, south, east, north = (angle * radians for angle in (*one, *other))
                 ground = geod.inv(west, south, east, north, radians=True)[2]
-                faithful = abs(ground - sizes[axis]) < MAX_DISTORTION * ground
-                if math.isfinite(ground) and not faithful:
+                accurate = abs(ground - sizes[axis]) < MAX_DISTORTION * ground
+                if math.isfinite(ground) and not accurate:
                     sizes[axis] = ground
         return sizes[0], sizes[1]
 
@@ -72,11 +72,11 @@ def georeference(
         yield FileWarning(origin, "the raster has a coordinate system, which overrides --cell-unit")
     if crs.is_geographic and not _could_be_degrees(raster):
         raise GridplanError(
-            "the raster should be in degrees, but reaches past the poles or round the globe; "
+            "the raster should be in degrees, but reaches past the poles or around the globe; "
             "correct its coordinate system or --cell-unit"
         )
     unit = None if crs.is_geographic else crs.axis_info[0].unit_conversion_factor
-    # Within one datum no grid of shifts is needed, so none is ever looked for.
+    # Staying within one datum means that PROJ never looks for a datum shift grid.
     angles = crs.geodetic_crs
     to_angles = Transformer.from_crs(crs, angles, always_xy=True) if angles else None
     return Georeference(t, unit, crs, to_angles)
@@ -103,7 +103,7 @@ def _infer_unit(raster: Any) -> str:
 def height_unit(
     origin: Origin, declared: str | None, place: Georeference, given: str | None
 ) -> Generator[FileWarning, None, float]:
-    """Metres in a unit of height. `declared` is the band's own word for it."""
+    """Metres in a unit of height. `declared` is the unit that the band states."""
     if given:
         return METRES[given]
     if declared:

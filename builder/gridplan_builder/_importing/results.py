@@ -1,4 +1,4 @@
-"""What every reader is given, and what it yields: tasks, faults and warnings."""
+"""What every reader is given, and what it yields: tasks, errors and warnings."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gridplan_builder._files.errors import FileError, FileWarning, Origin
 from gridplan_builder._tasks.rows import MAX_NESTING
 
 DEFAULT_SAMPLES = 100
@@ -16,28 +17,19 @@ TOO_DEEP = f"the task is nested more than {MAX_NESTING} deep, which is the limit
 
 @dataclass(frozen=True)
 class Options:
-    samples: int | None = None
-    seed: int = 0
-    by_hash: bool = False
-    max_moves: int | None = None
-    window: int | None = None
-    band: int | None = None
-    nodata: tuple[float, ...] = ()
-    cell_unit: str | None = None
-    height_unit: str | None = None
-    encoding: str | None = None
-    licence: str | None = None
+    """The options of `gridplan import` of the same names."""
 
-
-class Origin(NamedTuple):
-    path: Path
-    line: int = 0
-    """From 1, or 0 for the file as a whole."""
-    part: str = ""
-
-    def __str__(self) -> str:
-        line = f"line {self.line}" if self.line else ""
-        return ", ".join(filter(None, (str(self.path), line, self.part)))
+    samples: int | None
+    seed: int
+    split: str
+    max_moves: int | None
+    window: int | None
+    band: int | None
+    nodata: list[float]
+    cell_unit: str | None
+    height_unit: str | None
+    encoding: str | None
+    license: str | None
 
 
 class Candidate(NamedTuple):
@@ -50,28 +42,18 @@ class Candidate(NamedTuple):
     """A JSON value, or its text, which takes a tenth of the memory while the task waits."""
     difficulty: int | None = None
     check_optimum: Callable[[Any], str | None] | None = None
-    """Given the solver's optimum, says how it contradicts the file, if it does."""
-    dispensable: bool = False
-    """Whether a fault in it is only a warning, so long as its file has a sound task."""
+    """Takes the solver's optimum. Returns an error message if the file contradicts it."""
+    skippable: bool = False
+    """Whether an error in it is only a warning, provided that its file has a valid task."""
     prompt: bytes | None = None
     """`prompt_hash` of the prompt that the file gives, if it gives one."""
 
 
-class Fault(NamedTuple):
-    origin: Origin
-    cause: str
+Results = Iterator[Candidate | FileError | FileWarning]
 
 
-class FileWarning(NamedTuple):
-    origin: Origin
-    cause: str
-
-
-Results = Iterator[Candidate | Fault | FileWarning]
-
-
-def left_out(fault: Fault) -> FileWarning:
-    return FileWarning(fault.origin, f"left out, as {fault.cause}")
+def left_out(error: FileError) -> FileWarning:
+    return FileWarning(error.origin, f"left out, as {error.cause}")
 
 
 def prompt_hash(prompt: Any) -> bytes:

@@ -1,4 +1,4 @@
-"""From a candidate to a checked row, or to the reasons why there is none."""
+"""Validating and solving candidates. This runs in the worker processes."""
 
 import json
 import zlib
@@ -19,7 +19,7 @@ class Solved(NamedTuple):
     packed: bytes
     """The row, compressed: it holds its map twice, as the spec and in the prompt."""
     other_prompt: bool
-    """Whether the file gave a prompt, and not this row's."""
+    """Whether the file gave a prompt that differs from the row's."""
 
 
 def unpack(packed: bytes) -> Any:
@@ -27,6 +27,7 @@ def unpack(packed: bytes) -> Any:
 
 
 def solve_all(candidates: Sequence[Candidate]) -> list[Solved | list[str]]:
+    """For each candidate, its row or its error messages."""
     results: list[Solved | list[str]] = []
     for candidate in candidates:
         try:
@@ -37,7 +38,8 @@ def solve_all(candidates: Sequence[Candidate]) -> list[Solved | list[str]]:
 
 
 def _solve(candidate: Candidate) -> Solved:
-    kind, spec, maker = candidate.kind, candidate.spec, maker_of(candidate.kind)
+    kind, spec = candidate.kind, candidate.spec
+    maker = maker_of(kind)
     if isinstance(spec, str):
         try:
             spec = json.loads(spec)

@@ -9,18 +9,10 @@ from typing import Any
 
 from gridplan._data.slices import MAX_DIFFICULTY
 from gridplan._grading.kinds import KINDS
-from gridplan_builder._files.json_records import NESTED_TOO_DEEPLY, read_json_records
+from gridplan_builder._files.errors import FileError, FileWarning, Origin
+from gridplan_builder._files.json_records import read_json_records
 from gridplan_builder._generate.tables import COLUMNS
-from gridplan_builder._importing.results import (
-    TOO_DEEP,
-    Candidate,
-    Fault,
-    FileWarning,
-    Options,
-    Origin,
-    Results,
-    prompt_hash,
-)
+from gridplan_builder._importing.results import TOO_DEEP, Candidate, Options, Results, prompt_hash
 from gridplan_builder._tasks.baselines import ALL
 from gridplan_schema._validation import brief, load_schema, unknown
 
@@ -37,16 +29,16 @@ def read_specs(path: Path, options: Options) -> Results:
     records = read_json_records(
         path, MAX_BYTES, MAX_TASK_CHARACTERS, strict=True, encoding=options.encoding
     )
-    for line, place, value, fault in records:
-        origin = Origin(path, fault.line if fault else line, f"task {place}" if place else "")
-        if fault and fault.cause == NESTED_TOO_DEEPLY:
-            yield Fault(origin, TOO_DEEP)
-        elif fault:
-            yield Fault(origin, f"{fault.cause}; {fault.remedy}")
+    for line, position, value, error in records:
+        origin = Origin(path, error.line if error else line, f"task {position}" if position else "")
+        if error and error.too_deep:
+            yield FileError(origin, TOO_DEEP)
+        elif error:
+            yield FileError(origin, f"{error.cause}; {error.remedy}")
         elif isinstance(value, dict):
             yield from _task(origin, value, ignored)
         else:
-            yield Fault(origin, f"{brief(value)} is not a task; {_FORM}")
+            yield FileError(origin, f"{brief(value)} is not a task; {_FORM}")
 
 
 @cache
@@ -59,17 +51,17 @@ def _task(origin: Origin, value: dict[str, Any], ignored: set[str]) -> Results:
     kind, spec, tier, difficulty = map(task.get, FIELDS)
     kind, tier = (each.strip().lower() if isinstance(each, str) else each for each in (kind, tier))
     known = isinstance(kind, str) and kind in KINDS
-    causes, missing = [], [name for name in FIELDS[:2] if name not in task]
-    # A dataset's own columns pass unremarked, so that its rows can be imported as they are.
+    absent = [name for name in FIELDS if name not in task]
+    missing = [name for name in absent if name in ("kind", "spec")]
+    causes = []
+    # A dataset's own columns cause no warning, so that its rows can be imported as they are.
     for name in [name for name in task if name not in COLUMNS.names][:20]:
-        absent = [each for each in FIELDS if each not in task]
         if close := get_close_matches(name[:64], absent, n=1, cutoff=0.7):
-            causes.append(
-                f"the task has the unknown field {brief(name)}; did you mean {close[0]!r}?"
-            )
+            hint = f"did you mean {close[0]!r}?"
+            causes.append(f"the task has the unknown field {brief(name)}; {hint}")
             missing = [each for each in missing if each != close[0]]
         elif known and name in _spec_fields(kind):
-            causes.append(f"{brief(name)} stands outside the spec; move it inside")
+            causes.append(f"{brief(name)} is outside the spec; move it inside")
         elif name not in ignored and len(ignored) < 20:
             ignored.add(name)
             yield FileWarning(origin, f"the field {brief(name)} is not kept, here or further on")
@@ -78,18 +70,14 @@ def _task(origin: Origin, value: dict[str, Any], ignored: set[str]) -> Results:
     if kind is not None and not known:
         causes.append(unknown("kind", kind, KINDS))
     if tier and not (isinstance(tier, str) and _TIER.fullmatch(tier) and tier != ALL):
-        causes.append(
-            f"tier is {brief(tier)}; use up to 64 letters, digits and hyphens, other than {ALL!r}"
-        )
+        remedy = f"use up to 64 letters, digits and hyphens, other than {ALL!r}"
+        causes.append(f"tier is {brief(tier)}; {remedy}")
         tier = None
-    if difficulty is not None and (
-        difficulty is True or difficulty not in range(1, MAX_DIFFICULTY + 1)
-    ):
-        causes.append(
-            f"difficulty is {brief(difficulty)}; give a whole number from 1 to {MAX_DIFFICULTY}"
-        )
+    if difficulty is True or difficulty not in (None, *range(1, MAX_DIFFICULTY + 1)):
+        remedy = f"give a whole number from 1 to {MAX_DIFFICULTY}"
+        causes.append(f"difficulty is {brief(difficulty)}; {remedy}")
         difficulty = None
-    yield from (Fault(origin, cause) for cause in causes)
+    yield from (FileError(origin, cause) for cause in causes)
     if known and spec is not None:
         text = spec if isinstance(spec, str) else json.dumps(spec, separators=(",", ":"))
         tier = tier or str(kind).rpartition("-v")[0]

@@ -5,6 +5,7 @@ import codecs
 import io
 import re
 from collections import Counter
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 MAX_SAMPLES = 10_000
 MAX_WINDOW = 128
 MAX_LINES = 20
-# Fewer tasks than this are solved sooner than a pool of processes starts.
+# With fewer tasks than this, starting a process pool takes longer than solving them.
 MIN_FOR_A_POOL = 400
 
 
@@ -34,11 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "CSV, GeoJSON, GPX or WKT",
     )
     add("--out", type=Path, required=True, metavar="DIR", help="the dataset's folder")
-    add(
-        "--overwrite",
-        action="store_true",
-        help="replace an imported or held-out dataset in that folder",
-    )
+    add("--overwrite", action="store_true", help="replace an imported or held-out dataset")
     add(
         "--split",
         choices=(DEV, "hash"),
@@ -89,19 +86,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--cell-unit",
         choices=("metres", "feet", "degrees"),
-        type=_british,
+        type=_unit,
         help="for a raster without a coordinate system",
     )
-    add("--height-unit", choices=("metres", "feet"), type=_british, help="overrides the raster's")
+    add("--height-unit", choices=("metres", "feet"), type=_unit, help="overrides the raster's")
 
 
-def _british(unit: str) -> str:
+def _unit(unit: str) -> str:
     return unit.lower().replace("meters", "metres")
 
 
 def _encoding(name: str) -> str:
     try:
-        # Reading refuses the codecs that are not for files of text, such as base64 and idna.
+        # Reading fails for codecs that are not text encodings, such as base64 and idna.
         io.TextIOWrapper(io.BytesIO(b"\xff\xfe\0\0"), name, "replace").read()
     except (LookupError, ValueError):
         raise argparse.ArgumentTypeError(
@@ -126,23 +123,8 @@ def run(args: argparse.Namespace) -> int:
     from gridplan_builder._importing.results import Options
 
     destination = Destination.at(args.out, overwrite=args.overwrite)
-    job = Import(
-        args.files,
-        Options(
-            samples=args.samples,
-            seed=args.seed,
-            by_hash=args.split == "hash",
-            max_moves=args.max_moves,
-            window=args.window,
-            band=args.band,
-            nodata=tuple(args.nodata),
-            cell_unit=args.cell_unit,
-            height_unit=args.height_unit,
-            encoding=args.encoding,
-            licence=args.license,
-        ),
-        destination,
-    )
+    options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
+    job = Import(args.files, options, destination)
     try:
         with progress_bar(0) as progress:
             job.read(progress)
@@ -151,7 +133,7 @@ def run(args: argparse.Namespace) -> int:
         with start_workers(jobs) as workers, progress_bar(count) as progress:
             manifest = job.write(workers, progress)
     finally:
-        # A warning, such as that of an encoding, may be what explains a fault.
+        # A warning, such as one about the encoding, may explain an error.
         _warn(job)
     if replaced := destination.replaced:
         say(f"Replaced {replaced} in {args.out}")
@@ -165,10 +147,8 @@ def run(args: argparse.Namespace) -> int:
     lines = [(split, tier, f"{size:,}") for (split, tier), size in sorted(sizes.items())]
     print(table(("split", "tier", "rows"), lines))
     kept = f"{len(job.kept):,} of {count:,}" if len(job.kept) < count else f"{count:,}"
-    print(
-        f"\nImported {kept} task{'s' * (count > 1)} into {printable(str(args.out))} "
-        f"as the subset custom. Digest: {manifest['digest']}"
-    )
+    imported = f"Imported {kept} task{'s' if count > 1 else ''} into {printable(str(args.out))}"
+    print(f"\n{imported} as the subset custom. Digest: {manifest['digest']}")
     return 0
 
 
@@ -181,8 +161,8 @@ def _warn(job: "Import") -> None:
         for origin, first in job.duplicates
     ]
     seen = [
-        f"{task.origin}: the task is also in the release's train split, as {twin}"
-        for task, twin in sorted(job.in_release)
+        f"{task.origin}: the task is also in the release's train split, as {other}"
+        for task, other in sorted(job.in_release)
     ]
     for lines in (*by_file.values(), duplicates, seen):
         for line in lines[:MAX_LINES]:
@@ -199,6 +179,6 @@ def _summary(job: "Import") -> dict[str, Any]:
             for task in job.kept.values()
         ],
         "duplicates": [{"from": str(origin), "of": first.id} for origin, first in job.duplicates],
-        "in_release_train": [{"id": task.id, "as": twin} for task, twin in job.in_release],
+        "in_release_train": [{"id": task.id, "as": other} for task, other in job.in_release],
         "warnings": [f"{origin}: {cause}" for origin, cause in job.warnings],
     }

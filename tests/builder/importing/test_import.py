@@ -146,7 +146,7 @@ def test_the_examples_give_the_rows_of_the_first_release(importer):
 
 def test_faults_and_tasks_are_bounded(importer):
     assert len(importer.faults({"a.jsonl": "{}\n" * 5000})) == 1000
-    assert "more than 1,000 faults" in importer.err
+    assert "more than 1,000 errors" in importer.err
     assert_faults(
         importer.faults({"a.jsonl": corridors(1) * 100_001}),
         ("a.jsonl, line 100001", "limited to 100,000 tasks"),

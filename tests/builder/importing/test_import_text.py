@@ -139,7 +139,7 @@ def test_a_bad_scenario_is_a_fault_alone_and_a_warning_beside_a_sound_one(import
         "8 6 1 1 6 2 9": "start (x 1, y 1) is a blocked cell",
         "8 6 0 0 8 2 9": "goal (x 8, y 2) is off the map",
         "6 8 0 0 1 0 1": "its map is 8 by 6",
-        "8 6 0 0": "no scenario",
+        "8 6 0 0": "not a scenario",
     }
     Path("yard.map").write_text(example("yard.map"))
     for line, words in lines.items():
@@ -248,7 +248,7 @@ def test_bad_waypoints(importer):
         importer.faults(files),
         ("a.csv, line 2", "5 cells"),
         ("a.csv, line 3", "1 to 200 characters"),
-        ("a.csv, line 4", "take 360"),
+        ("a.csv, line 4", "subtract 360"),
         ("a.csv, line 5", "longitude is empty"),
         ("b.csv", "two different places"),
         ("c.csv, line 1", "no column for latitude"),

@@ -13,7 +13,7 @@ import gridplan
 from gridplan._kinds.geo.shared.sphere import Place, distance_km
 from gridplan._kinds.geo.utm import UtmPoints
 from gridplan_builder import make_task
-from gridplan_builder._importing.place_tasks import specs_from
+from gridplan_builder._importing.place_tasks import sample_specs
 from gridplan_builder._kinds.geo.shared.places import airports
 from gridplan_builder._kinds.geo.utm import projected
 from tests.support.oracles.ground import optimum_or_none, tasks
@@ -142,7 +142,7 @@ def test_a_name_cannot_pass_for_a_tag_or_a_line():
     ],
 )
 def test_a_users_places_give_tasks(points, kinds):
-    specs = specs_from(points, Random(0), 3)
+    specs = sample_specs(points, 9, seed=0)
     for _, spec in specs:
         places = spec.get("points") or (spec["start"], spec["goal"])
         assert set(map(tuple, places)) <= set(map(tuple, points))
@@ -150,17 +150,3 @@ def test_a_users_places_give_tasks(points, kinds):
     assert len({row["kind"] for row in rows}) == kinds
     assert len({row["id"] for row in rows}) == len(rows) >= (9 if len(points) > 2 else kinds)
     assert all(gridplan.score(row, tagged(row["answer"])) for row in rows)
-
-
-@pytest.mark.parametrize(
-    ("points", "error"),
-    [
-        ([("a", 1, 1)], "give from 2"),
-        ([("a", 1, 1), ("b", 91, 1)], "place 2, 'b'"),
-        ([("a", 1, math.nan), ("b", 1, 1)], "place 1"),
-        ([("a" * 201, 1, 1), ("b", 2, 2)], "shorten it"),
-    ],
-)
-def test_bad_places_are_named(points, error):
-    with pytest.raises(gridplan.TaskError, match=error):
-        specs_from(points, Random(0))
