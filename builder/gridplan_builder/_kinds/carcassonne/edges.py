@@ -119,7 +119,7 @@ def most_neighbours(puzzle: Puzzle, moves: Scored) -> Scored:
 
 
 def richest_side(puzzle: Puzzle, moves: Scored) -> Scored:
-    """Against a city if possible, and else against a road."""
+    """The moves that touch a city if there are any, and otherwise those that touch a road."""
 
     def rank(layout: Layout, move: list[int]) -> int:
         return max(TERRAIN_POINTS.get(side, 0) for side in layout.open[move[0], move[1]])
@@ -144,7 +144,7 @@ FILTERS = {
 }
 
 
-def following(choose: Callable[[Puzzle, Scored], Scored], puzzle: Puzzle) -> str:
+def answer_by(choose: Callable[[Puzzle, Scored], Scored], puzzle: Puzzle) -> str:
     return submission(choose(puzzle, scored_moves(puzzle))[0][:3])
 
 
@@ -158,17 +158,13 @@ def successes(task: Task[Puzzle]) -> Iterator[Placement]:
             yield from spellings(placement, rotations_of(task.problem.hand))
 
 
-def working(task: Task[Puzzle]) -> Working:
+def worked_solution(task: Task[Puzzle]) -> Working:
     def placement(row: int, column: int, rotation: int, score: int) -> str:
         sides = task.problem.layout.open[row, column].replace(ANY, "")
-        terms = (
-            sum(TERRAIN_POINTS[side] for side in sides),
-            MATCH_POINTS * len(sides),
-            len(sides) - 1,
-        )
-        sum_of = " + ".join(map(str, terms))
+        terrain = sum(TERRAIN_POINTS[side] for side in sides)
+        terms = f"{terrain} + {MATCH_POINTS * len(sides)} + {len(sides) - 1}"
         cell = cell_name((row, column))
-        return f"{cell} at {rotation} matches {', '.join(sides)}: {sum_of} = {score}."
+        return f"{cell} at {rotation} matches {', '.join(sides)}: {terms} = {score}."
 
     best = loads(task.answer)
     return Working(
@@ -182,11 +178,11 @@ def working(task: Task[Puzzle]) -> Working:
 
 MAKER = Maker(
     solve=solve,
-    working=working,
+    working=worked_solution,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,
-    baselines={name: partial(following, choose) for name, choose in FILTERS.items()},
+    baselines={name: partial(answer_by, choose) for name, choose in FILTERS.items()},
     guess=guess,
     picture=picture,
     views=Views(prompt, lambda puzzle: [_scene(puzzle)], lambda puzzle: len(puzzle.layout.edges)),
@@ -204,25 +200,27 @@ MAX_CHANCE = 0.25
 MAX_FILTER_RATE = 1 / 2
 
 
-class Level(NamedTuple):
+class BoardSize(NamedTuple):
     tiles: tuple[int, ...]
     fewest_moves: int
 
 
 LEVELS = {
     # Boards of three or four tiles alone would run out in a large build.
-    1: Level((3, 3, 4, 4, 5), 4),
-    2: Level((5,), 4),
-    3: Level((6,), 4),
-    4: Level((6,), 14),
-    5: Level((6,), 19),
+    1: BoardSize((3, 3, 4, 4, 5), 4),
+    2: BoardSize((5,), 4),
+    3: BoardSize((6,), 4),
+    4: BoardSize((6,), 14),
+    5: BoardSize((6,), 19),
 }
 
 
-def propose(spared: str, seed: int, difficulty: int) -> Any:
-    """`spared` names a filter that may succeed."""
-    rng, level = Random(seed), LEVELS[difficulty]
-    placed, layout = [], Layout({}, {(0, 0): ANY * 4})
+def propose(exempt: str, seed: int, difficulty: int) -> Any:
+    """`exempt` names a filter that may succeed."""
+    rng = Random(seed)
+    level = LEVELS[difficulty]
+    placed = []
+    layout = Layout({}, {(0, 0): ANY * 4})
     for cell in _outline(rng, rng.choice(level.tiles)):
         if not (fits := _fits(layout.open[cell])):
             return None
@@ -230,7 +228,7 @@ def propose(spared: str, seed: int, difficulty: int) -> Any:
         placed.append([name, *cell, rotation])
         layout = layout.adding(cell, turned(TYPES[name], rotation))
     for name in rng.sample(list(TYPES), len(TYPES)):
-        if _is_hard(Puzzle(layout, TYPES[name]), spared, level):
+        if _is_hard(Puzzle(layout, TYPES[name]), exempt, level):
             return {"placed": sorted(placed, key=lambda each: each[1:]), "tile": name}
     return None
 
@@ -240,7 +238,7 @@ def accept(_puzzle: Puzzle, solution: Solution) -> bool:
 
 
 def _outline(rng: Random, size: int) -> list[Cell]:
-    """Cells in laying order that leave enough corners to choose between: up to three."""
+    """A board's cells in the order of placement. Its inner corners give the solver a choice."""
     while True:
         cells, around = [(0, 0)], list(STEPS)
         while len(cells) < size:
@@ -261,7 +259,7 @@ def _fits(needs: str) -> list[tuple[str, int]]:
     ]
 
 
-def _is_hard(puzzle: Puzzle, spared: str, level: Level) -> bool:
+def _is_hard(puzzle: Puzzle, exempt: str, level: BoardSize) -> bool:
     if len(moves := scored_moves(puzzle)) < level.fewest_moves:
         return False
     best = max(move[3] for move in moves)
@@ -269,18 +267,18 @@ def _is_hard(puzzle: Puzzle, spared: str, level: Level) -> bool:
     for name, choose in FILTERS.items():
         # The score depends on the cell alone, so rotations do not count as further choices.
         cells = {(move[0], move[1]) for move in choose(puzzle, moves)}
-        if name != spared and len(cells & winning) / len(cells) > MAX_FILTER_RATE:
+        if name != exempt and len(cells & winning) / len(cells) > MAX_FILTER_RATE:
             return False
     return True
 
 
-# Four tiles hardly ever defeat all three filters at once, so the easiest tasks spare one.
-_SPARED = ("richest single side", "richest open cell")
+# Four tiles hardly ever defeat all three filters at once, so the easiest tasks exempt one.
+_EXEMPT_FILTERS = ("richest single side", "richest open cell")
 
 
-def _stratum(difficulty: int, spared: str = "") -> Stratum:
-    sampler = RejectionSampler(partial(propose, spared), accept, batch=256)
-    return Stratum(KIND, difficulty, sampler, 1 if spared else len(_SPARED), spared)
+def _stratum(difficulty: int, exempt: str = "") -> Stratum:
+    sampler = RejectionSampler(partial(propose, exempt), accept, batch=256)
+    return Stratum(KIND, difficulty, sampler, 1 if exempt else len(_EXEMPT_FILTERS), exempt)
 
 
-STRATA = [*(_stratum(1, spared) for spared in _SPARED), *map(_stratum, DIFFICULTIES[1:])]
+STRATA = [*(_stratum(1, exempt) for exempt in _EXEMPT_FILTERS), *map(_stratum, DIFFICULTIES[1:])]

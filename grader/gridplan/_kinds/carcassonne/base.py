@@ -12,30 +12,16 @@ from typing import Any
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Malformed
 from gridplan._grading.rules import Illegal, Rules, Task
-from gridplan._kinds.carcassonne.shared.features import Board, Change, Part, cloisters_of
+from gridplan._kinds.carcassonne.shared.features import Change, Part, TileBoard, cloisters_of
 from gridplan._kinds.carcassonne.shared.game import MEEPLES, Meeple, Position
 from gridplan._kinds.carcassonne.shared.layout import Placement, at, read_layout
 from gridplan._kinds.carcassonne.shared.rubric import judge_move, refuse_optimum, values_of
-from gridplan._kinds.carcassonne.shared.tiles import (
-    CITY,
-    CLOISTER,
-    COPIES,
-    EDGES,
-    FIELD,
-    PORTS,
-    ROAD,
-    tile_of,
-)
+from gridplan._kinds.carcassonne.shared.tiles import COPIES, EDGES, SEGMENT_NAMES, tile_of
 from gridplan_schema._validation import brief
 
 KIND = "carcassonne-base-v1"
 
-_NAMES = [
-    CLOISTER,
-    *(f"{kind}:{side}" for kind in (CITY, ROAD) for side in "NESW"),
-    *(f"{FIELD}:{port}" for port in PORTS),
-]
-_SPELLINGS = {name.lower(): name for name in _NAMES} | dict.fromkeys(("", "none", "null"))
+_SPELLINGS = {name.lower(): name for name in SEGMENT_NAMES} | dict.fromkeys(("", "none", "null"))
 # A prompt lists a segment as in "city N W with pennant" or "field Es Se by N and W".
 _AS_LISTED = re.compile(
     r"(city|road|field)[\s:_-]+([nesw]{1,2})([\s,]+([nesw]{1,2}|with pennant|by|and))*"
@@ -43,7 +29,8 @@ _AS_LISTED = re.compile(
 
 
 def parse(spec: Any) -> Position:
-    placed, hand, players = spec["placed"], spec["tiles"], len(spec["scores"])
+    placed, hand = spec["placed"], spec["tiles"]
+    players = len(spec["scores"])
     if spec["to_move"] >= players:
         raise _no_such_player("spec.to_move", spec["to_move"], players)
     if len(hand) > 1 and players > 2:
@@ -58,7 +45,7 @@ def parse(spec: Any) -> Position:
                 f"{fields} {count} copies of tile {letter}; the game has only {COPIES[letter]}"
             )
     tiles = {(row, column): tile_of(letter, turn) for letter, row, column, turn in placed}
-    board = Board(read_layout(placed, EDGES), tiles, cloisters_of(tiles))
+    board = TileBoard(read_layout(placed, EDGES), tiles, cloisters_of(tiles))
     meeples = _read_meeples(spec["meeples"], board, players)
     position = Position(board, meeples, spec["scores"], spec["to_move"], hand)
     if not any(position.placements()):
@@ -70,7 +57,7 @@ def _no_such_player(where: str, player: int, players: int) -> TaskError:
     return TaskError(f"{where} names player {player}; spec.scores has players 0 to {players - 1}")
 
 
-def _read_meeples(listed: list[Any], board: Board, players: int) -> dict[Part, int]:
+def _read_meeples(listed: list[Any], board: TileBoard, players: int) -> dict[Part, int]:
     meeples: dict[Part, int] = {}
     unused, counts = dict(board.tiles), [0] * players
     for index, (player, row, column, name) in enumerate(listed):
@@ -111,7 +98,8 @@ def read_meeple(answer: Mapping[str, Any]) -> str | None:
 
 def listed_margins(task: Task[Position], change: Change) -> dict[Meeple, int]:
     """The optimum's margin for each meeple option of a legal placement."""
-    placement, options = [*change.cell, change.tile.rotation], task.problem.margins(change)
+    placement = [*change.cell, change.tile.rotation]
+    options = task.problem.margins(change)
     values = next(move[3:] for move in task.optimum["moves"] if move[:3] == placement)
     if len(values) != len(options):
         refuse_optimum(f"{placement} has {len(options)} options, not {len(values)}")
@@ -125,9 +113,8 @@ def first_best(task: Task[Position]) -> tuple[Change, Meeple]:
     """The first of the optimum's best moves, which the row's answer states."""
     best = task.optimum["best"]
     change = task.problem.place(*next(m[:3] for m in task.optimum["moves"] if best in m[3:]))
-    return change, next(
-        each for each, value in listed_margins(task, change).items() if value == best
-    )
+    margins = listed_margins(task, change)
+    return change, next(meeple for meeple in margins if margins[meeple] == best)
 
 
 def check_moves(task: Task[Position]) -> None:
@@ -142,7 +129,8 @@ def check(task: Task[Position]) -> None:
     check_moves(task)
     position, optimum = task.problem, task.optimum
     change, meeple = first_best(task)
-    margin, reply = position.margins(change)[meeple], optimum.get("reply")
+    margin = position.margins(change)[meeple]
+    reply = optimum.get("reply")
     second = position.play(change, meeple) if len(position.hand) > 1 else None
     if second and any(second.placements()):
         if reply is None:

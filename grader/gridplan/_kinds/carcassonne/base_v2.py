@@ -6,8 +6,6 @@ add up to the most. An optimum lists margins only down to `WINDOW` below the bes
 below the last on that list, since proving how bad a bad move is takes far longer.
 """
 
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from gridplan._errors import TaskError
@@ -17,7 +15,7 @@ from gridplan._grading.rules import Grade, Illegal, Rules, Task
 from gridplan._kinds.carcassonne.base import check_moves, first_best, margin_of
 from gridplan._kinds.carcassonne.base import parse as parse_position
 from gridplan._kinds.carcassonne.shared.game import Position
-from gridplan._kinds.carcassonne.shared.layout import Placement, Table, at
+from gridplan._kinds.carcassonne.shared.layout import Table, at
 from gridplan._kinds.carcassonne.shared.rubric import best_by_cell, judge_move, refuse_optimum
 
 KIND = "carcassonne-base-v2"
@@ -30,7 +28,7 @@ class Ending(Position):
     """How many first moves the answer must give."""
 
 
-def depth_fault(tiles: int, empty_cells: int | None) -> str | None:
+def depth_error(tiles: int, empty_cells: int | None) -> str | None:
     if tiles > MAX_TILES_ANYWHERE and (empty_cells is None or empty_cells > MAX_EMPTY_CELLS):
         return (
             f"more than {MAX_TILES_ANYWHERE} tiles need a table with at most {MAX_EMPTY_CELLS} "
@@ -40,7 +38,8 @@ def depth_fault(tiles: int, empty_cells: int | None) -> str | None:
 
 
 def parse(spec: Any) -> Ending:
-    game, empty = parse_position(spec), None
+    game = parse_position(spec)
+    empty = None
     if "table" in spec:
         table = Table(*spec["table"])
         if off := [cell for cell in game.board.tiles if not table.holds(cell)]:
@@ -48,8 +47,8 @@ def parse(spec: Any) -> Ending:
         game.board.layout = game.board.layout.on(table)
         height, width = table.bottom - table.top + 1, table.right - table.left + 1
         empty = height * width - len(game.board.tiles)
-    if fault := depth_fault(len(game.hand), empty):
-        raise TaskError(f"spec.tiles has {len(game.hand)} tiles, and {fault}")
+    if cause := depth_error(len(game.hand), empty):
+        raise TaskError(f"spec.tiles has {len(game.hand)} tiles, and {cause}")
     ending = Ending(game.board, game.meeples, game.scores, game.to_move, game.hand)
     ending.shortlist = spec.get("shortlist", 1)
     if (cells := len({placement[:2] for placement in game.placements()})) < ending.shortlist:
@@ -76,7 +75,7 @@ def check(task: Task[Any]) -> None:
         refuse_optimum(f"its line ends with the margin {margin}, not {best}")
 
 
-def is_raised(task: Task[Any], cell: Cell, margin: int) -> bool:
+def is_upper_bound(task: Task[Any], cell: Cell, margin: int) -> bool:
     """Whether a margin that the optimum lists for a move on this cell is only an upper bound."""
     last = best_by_cell(task.optimum)[task.problem.shortlist - 1]
     rivals = (max(move[3:]) for move in task.optimum["moves"] if tuple(move[:2]) == cell)
@@ -84,17 +83,7 @@ def is_raised(task: Task[Any], cell: Cell, margin: int) -> bool:
 
 
 def judge(task: Task[Any], reply: Reply) -> Grade:
-    count, margins = task.problem.shortlist, []
-
-    def listed(task: Task[Any], placement: Placement, move: Mapping[str, Any]) -> int:
-        margin = margin_of(task, placement, move)
-        margins.append((placement[:2], margin))
-        return margin
-
-    result = judge_move("margin", listed, task, reply, count)
-    if result.verdict == "suboptimal" and any(is_raised(task, *each) for each in margins):
-        return replace(result, detail=result.detail.replace(" is ", " is at most ", 1))
-    return result
+    return judge_move("margin", margin_of, task, reply, task.problem.shortlist, is_upper_bound)
 
 
 RULES = Rules(parse, judge, check)

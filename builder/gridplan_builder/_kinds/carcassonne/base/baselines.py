@@ -1,4 +1,4 @@
-"""Ways to choose a move without weighing everything."""
+"""Baselines that choose a move without searching."""
 
 from collections.abc import Iterator
 from random import Random
@@ -35,17 +35,25 @@ def most_neighbours(position: Position, move: Move) -> tuple[int, int]:
 
 
 def own_score(position: Position, move: Move) -> int:
-    """Exact for the mover's own final score after one turn, and blind to the other players'."""
+    """Exact for the mover's own final score after one turn, but it ignores the other players."""
     scores, _ = position.outlook(move.change)
     return scores[position.to_move] + max(0, richest_claim(position, move))
 
 
-def following(policy: Policy[Position, Move], position: Position) -> str:
+POLICIES: dict[str, Policy[Position, Move]] = {
+    "most points now": points_now,
+    "most neighbours": most_neighbours,
+    "always a meeple": richest_claim,
+    "own final score alone": own_score,
+}
+
+
+def answer_by(policy: Policy[Position, Move], position: Position) -> str:
     return favourites(policy, position, one_turn(position))[0].submission()
 
 
 def best_for_one_turn(position: Position) -> str | None:
-    """With one tile left this is the solver itself, and so no baseline."""
+    """With one tile left this is the solver itself, so it is not used as a baseline."""
     return best_of(one_turn(position)).submission() if len(position.hand) > 1 else None
 
 

@@ -23,7 +23,7 @@ def canonical(position: Position) -> str:
 
 
 def with_any_hand(position: Position) -> Callable[[Sequence[str]], str]:
-    """From the tiles in hand to the form, so that a sampler can try many hands on one board.
+    """A function from a hand to the canonical form, so a sampler can try many hands on a board.
 
     Only what can change the best move is kept: the feature that a meeple holds and not its tile,
     and of the scores only how far each opponent lies behind the leading one.

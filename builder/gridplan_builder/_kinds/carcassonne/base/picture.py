@@ -32,13 +32,13 @@ def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
     name = None if meeple is None else tile.segments[meeple].name
     notes = [
         f"Player {mover} moves. Scores so far: {', '.join(map(str, position.scores))}.",
-        f"Best: {_said(*cell, tile.rotation, name)}, for a margin of {task.optimum['best']}.",
+        f"Best: {_move_text(*cell, tile.rotation, name)}, for a margin of {task.optimum['best']}.",
     ]
     if table := position.board.layout.table:
         notes.append(f"The table holds {table}.")
     if "reply" in task.optimum:
-        notes.append(f"The opponent then plays {_said(*task.optimum['reply'])}.")
-    notes += (f"Then {_said(*move)}." for move in task.optimum.get("line", ()))
+        notes.append(f"The opponent then plays {_move_text(*task.optimum['reply'])}.")
+    notes += (f"Then {_move_text(*move)}." for move in task.optimum.get("line", ()))
     return board_scene(position.board.layout, board_faces(position), tray, notes)
 
 
@@ -61,5 +61,5 @@ def board_faces(position: Position) -> dict[Cell, Face]:
     return board
 
 
-def _said(row: int, column: int, rotation: int, meeple: str | None) -> str:
+def _move_text(row: int, column: int, rotation: int, meeple: str | None) -> str:
     return f"row {row}, column {column}, rotation {rotation}, meeple {meeple or 'none'}"

@@ -66,7 +66,7 @@ def position_text(position: Position, titles: Sequence[str], view: str) -> tuple
     standing = {cell: (index, player) for (cell, index), player in position.meeples.items()}
     tiles = {cell: described(tile, standing.get(cell)) for cell, tile in board.tiles.items()}
     players = (
-        f"Player {player}{' (you)' * (player == mover)}: points so far {score}, "
+        f"Player {player}{' (you)' if player == mover else ''}: points so far {score}, "
         f"spare meeples {position.spare_of(player)}"
         for player, score in enumerate(position.scores)
     )
@@ -86,7 +86,7 @@ def position_text(position: Position, titles: Sequence[str], view: str) -> tuple
 
 
 def meeples_text(position: Position) -> str:
-    """A disc covers much of a narrow field, so a picture alone could leave a doubt."""
+    """A disc covers much of a narrow field, so a picture alone could be ambiguous."""
     placed = (
         f"P{player} on {position.board.tiles[cell].segments[index].name} of {cell_text(cell)}"
         for (cell, index), player in sorted(position.meeples.items())

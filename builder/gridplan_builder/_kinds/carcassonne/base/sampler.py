@@ -9,12 +9,7 @@ from gridplan._grading.rules import Illegal
 from gridplan._kinds.carcassonne.base import KIND
 from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.rubric import values_of
-from gridplan_builder._kinds.carcassonne.base.baselines import (
-    most_neighbours,
-    own_score,
-    points_now,
-    richest_claim,
-)
+from gridplan_builder._kinds.carcassonne.base.baselines import POLICIES, own_score
 from gridplan_builder._kinds.carcassonne.base.canonical import with_any_hand
 from gridplan_builder._kinds.carcassonne.base.maker import MAX_TILES_BY_DIFFICULTY
 from gridplan_builder._kinds.carcassonne.base.selfplay import play_randomly, spec_of
@@ -34,30 +29,27 @@ THREAT = 5
 THREATS_TRIED = 6
 
 Limits = dict[Policy[Position, Move], float]
-"""The most often that each policy, choosing at random among its ties, may be right."""
+"""The highest success rate allowed for each policy, with ties broken at random."""
 
-_LAZY: Limits = {
-    richest_claim: 1 / 4,
-    most_neighbours: 1 / 4,
-    points_now: 1 / 4,
-}
-_LAZY_OR_SELFISH: Limits = {**_LAZY, own_score: 1 / 2}
+_LIMITS: Limits = {policy: 1 / 4 for policy in POLICIES.values() if policy is not own_score}
+_HARDER_LIMITS: Limits = {**_LIMITS, own_score: 1 / 2}
 
 
 def propose_endgame(seed: int, difficulty: int) -> Any:
     """A played board, with the first tile of the pile that makes it hard."""
     rng = Random(seed)
-    game = _played(rng, 1, difficulty, rng.choice(PLAYERS))
+    game = _random_game(rng, 1, difficulty, rng.choice(PLAYERS))
     for hand in _hands(game, seed, drawn=0):
-        moves = one_turn(position := game.holding(*hand))
-        if moves and _defeats(position, moves, _LAZY if difficulty == 1 else _LAZY_OR_SELFISH):
+        position = game.holding(*hand)
+        moves = one_turn(position)
+        if moves and _defeats(position, moves, _LIMITS if difficulty == 1 else _HARDER_LIMITS):
             return spec_of(position)
     return None
 
 
 def propose_lookahead(seed: int, difficulty: int) -> Any:
     """A played board and tile, and a second tile that gains much after the greedy move."""
-    game = _played(Random(seed), 2, difficulty, 2)
+    game = _random_game(Random(seed), 2, difficulty, 2)
     if not (moves := one_turn(game)):
         return None
     greedy = best_of(moves)
@@ -71,7 +63,7 @@ def propose_lookahead(seed: int, difficulty: int) -> Any:
 
 def is_hard(position: Position, solution: Solution) -> bool:
     margins = zip(one_turn(position), values_of(solution.optimum), strict=True)
-    return _defeats(position, [move._replace(margin=margin) for move, margin in margins], _LAZY)
+    return _defeats(position, [move._replace(margin=margin) for move, margin in margins], _LIMITS)
 
 
 def solve_trap(position: Position) -> Solution | None:
@@ -88,18 +80,18 @@ def solve_trap(position: Position) -> Solution | None:
     greedy = [move for move in moves if move.margin == moves[0].margin]
     floor = max(final_margin(move, position.play(move.change, move.meeple)) for move in greedy)
     for move in moves[len(greedy) :]:
-        # A reply hardly ever helps the mover, so the moves from here on are not worth a look.
+        # A reply hardly ever helps the mover, so the remaining moves are skipped.
         if move.margin <= floor:
             break
         second = position.play(move.change, move.meeple)
-        refuted = any(_holds_to(floor, second, reply) for reply in refutations)
+        refuted = any(_refutes(floor, second, reply) for reply in refutations)
         if not refuted and final_margin(move, second) > floor:
             return solve(position)
     return None
 
 
-def _holds_to(floor: int, second: Position, reply: Move) -> bool:
-    """Whether a placement that answered another move keeps this one's margin to the floor."""
+def _refutes(floor: int, second: Position, reply: Move) -> bool:
+    """Whether the best reply to another move also keeps this move's margin at `floor` or below."""
     try:
         change = second.place(*reply.change.cell, reply.change.tile.rotation)
     except Illegal:
@@ -107,13 +99,13 @@ def _holds_to(floor: int, second: Position, reply: Move) -> bool:
     return -max(second.margins(change).values()) <= floor
 
 
-def _played(rng: Random, tiles_left: int, difficulty: int, players: int) -> Position:
+def _random_game(rng: Random, tiles_left: int, difficulty: int, players: int) -> Position:
     most = (MIN_TILES - 1, *MAX_TILES_BY_DIFFICULTY[tiles_left], MAX_TILES[tiles_left])
     return play_randomly(rng, rng.randint(most[difficulty - 1] + 1, most[difficulty]), players)
 
 
 def _hands(game: Position, seed: int, drawn: int) -> Iterator[Sequence[str]]:
-    """The tiles already drawn and one more from the pile, where that lands in the seed's share."""
+    """The tiles already drawn and one more from the pile, if the task is in the seed's split."""
     form = with_any_hand(game)
     for letter in dict.fromkeys(game.hand[drawn:]):
         hand = [*game.hand[:drawn], letter]

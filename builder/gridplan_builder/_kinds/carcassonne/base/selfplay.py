@@ -1,4 +1,4 @@
-"""Base-game positions from legal play by players who like to build on what is there."""
+"""Base-game positions from random legal play that favours cities and corners."""
 
 from functools import cache
 from random import Random
@@ -28,11 +28,10 @@ def play_randomly(
         if not placements:
             position = position.drawn()
             continue
-        weights = [_appeal(needs[row, column]) for row, column, _ in placements]
+        weights = [_placement_weight(needs[row, column]) for row, column, _ in placements]
         change = position.place(*rng.choices(placements, weights)[0])
-        position = position.play(
-            change, _meeple(rng, position, change) if position.spare > spare or not spare else None
-        )
+        may_place = position.spare > spare or not spare
+        position = position.play(change, _meeple(rng, position, change) if may_place else None)
     return position
 
 
@@ -51,13 +50,13 @@ def spec_of(position: Position) -> dict[str, Any]:
 
 
 @cache
-def _appeal(needs: str) -> int:
-    """Cities and corners draw tiles, which gives completed cities and contested features."""
+def _placement_weight(needs: str) -> int:
+    """Favouring cities and corners gives completed cities and contested features."""
     return (4 - needs.count(ANY) + needs.count("C")) ** 2
 
 
 def _meeple(rng: Random, position: Position, change: Change) -> Meeple:
-    """Players grow sparing as their meeples run out."""
+    """A player with fewer meeples left is less likely to place one."""
     free = [each for each in position.margins(change) if each is not None]
     if not free or rng.randrange(MEEPLES + 1) > position.spare + 2:
         return None

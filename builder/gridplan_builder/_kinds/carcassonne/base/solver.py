@@ -1,11 +1,9 @@
 """The final margin of every move in a base-game position."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from gridplan._kinds.carcassonne.shared.features import Change
 from gridplan._kinds.carcassonne.shared.game import Meeple, Position
-from gridplan._kinds.carcassonne.shared.tiles import tile_of
 from gridplan_builder._kinds.carcassonne.shared.moves import submission
 from gridplan_builder._tasks.maker import Solution
 
@@ -26,26 +24,22 @@ class Move(NamedTuple):
         return submission(placement, meeple=name)
 
 
-def changes(position: Position) -> Iterator[Change]:
-    for row, column, rotation in position.placements():
-        yield position.board.change((row, column), tile_of(position.hand[0], rotation))
-
-
 def one_turn(position: Position) -> list[Move]:
     """Every legal move, with its margin if the game ended there."""
     return [
         Move(change, meeple, margin)
-        for change in changes(position)
+        for change in position.changes()
         for meeple, margin in position.margins(change).items()
     ]
 
 
 def against_best_reply(position: Position, change: Change) -> list[Move]:
     """The moves with one placement, with their margins after the opponent's best reply."""
-    board, margins = position.board.after(change), position.margins(change)
+    board = position.board.after(change)
+    margins = position.margins(change)
     seconds = {meeple: position.play(change, meeple, board) for meeple in margins}
     # What a reply does to the features is the same wherever the meeple went.
-    replies = list(changes(seconds[None]))
+    replies = list(seconds[None].changes())
     if not replies:
         return [Move(change, *each) for each in margins.items()]
     return [
@@ -58,7 +52,7 @@ def legal_moves(position: Position) -> list[Move]:
     """Every legal move, with its final margin."""
     if len(position.hand) == 1:
         return one_turn(position)
-    return [move for change in changes(position) for move in against_best_reply(position, change)]
+    return [move for change in position.changes() for move in against_best_reply(position, change)]
 
 
 def best_of(moves: list[Move]) -> Move:

@@ -14,7 +14,7 @@ from gridplan._kinds.carcassonne.shared.rubric import values_of
 from gridplan._kinds.carcassonne.shared.tiles import EDGES, rotations_of, tile_of
 from gridplan_builder._kinds.carcassonne.base.canonical import with_any_hand
 from gridplan_builder._kinds.carcassonne.base.selfplay import play_randomly, spec_of
-from gridplan_builder._kinds.carcassonne.base_v2.maker import GLANCES, SEARCHES, Ranking, answer_by
+from gridplan_builder._kinds.carcassonne.base_v2.maker import GREEDY, SEARCHES, Ranking, answer_by
 from gridplan_builder._kinds.carcassonne.base_v2.solver import solve_untimed
 from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._sampling.levels import Level, Range, level_stratum
@@ -26,7 +26,7 @@ from gridplan_builder._tasks.splits import fingerprints, share_of
 HANDS_TRIED, HANDS_TRIED_FOR_LINES = 12, 400
 PLAYOUTS = 24
 
-FILTERS: Mapping[str, Ranking] = {**SEARCHES, **GLANCES}
+FILTERS: Mapping[str, Ranking] = {**SEARCHES, **GREEDY}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,7 @@ class CarcassonneLevel(Level):
         return base.KIND if self.tiles <= 2 else base_v2.KIND
 
 
-def lines_of(position: Position, rng: Random) -> int:
+def count_lines(position: Position, rng: Random) -> int:
     """In how many ways the tiles left can be laid, as the median of Knuth's random estimates."""
 
     def playout() -> int:
@@ -59,26 +59,30 @@ def lines_of(position: Position, rng: Random) -> int:
 
 
 def propose(level: CarcassonneLevel, seed: int, _: int) -> Any:
-    """A played board, with the first hand that falls in the seed's share and leaves a choice."""
-    rng, table, wanted = Random(seed), None, dict[str, Any]()
+    """A played board, with the first hand that is in the seed's split and fits enough cells."""
+    rng = Random(seed)
+    table = None
+    extra_fields: dict[str, Any] = {}
     if level.table:
         first, last = -(level.table // 2), (level.table - 1) // 2
-        wanted["table"] = list(table := Table(first, first, last, last))
+        table = Table(first, first, last, last)
+        extra_fields["table"] = list(table)
     if level.shortlist > 1:
-        wanted["shortlist"] = level.shortlist
+        extra_fields["shortlist"] = level.shortlist
     game = play_randomly(rng, rng.randint(*level.placed), 2, level.spare, table)
     if len(game.hand) < level.tiles:
         return None
-    form, cells = with_any_hand(game), level.shortlist + (1 if table else level.shortlist)
+    form = with_any_hand(game)
+    cells = level.shortlist + (1 if table else level.shortlist)
     for _ in range(HANDS_TRIED_FOR_LINES if level.lines else HANDS_TRIED):
         position = game.holding(*rng.sample(game.hand, level.tiles))
-        mark = fingerprints(level.kind, [form(position.hand).encode()])[0]
+        fingerprint = fingerprints(level.kind, [form(position.hand).encode()])[0]
         if (
-            share_of(mark) == share_of_seed(seed)
+            share_of(fingerprint) == share_of_seed(seed)
             and len({placement[:2] for placement in position.placements()}) >= cells
-            and (not level.lines or level.lines[0] <= lines_of(position, rng) <= level.lines[1])
+            and (not level.lines or level.lines[0] <= count_lines(position, rng) <= level.lines[1])
         ):
-            return spec_of(position) | wanted
+            return spec_of(position) | extra_fields
     return None
 
 
@@ -94,12 +98,12 @@ def carcassonne_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
     if level.tiles <= 2 and (level.shortlist > 1 or level.table):
         raise GridplanError("a shortlist or a table needs 3 tiles or more")
     empty = level.table**2 - level.placed[0] if level.table else None
-    if fault := base_v2.depth_fault(level.tiles, empty):
-        raise GridplanError(fault)
+    if cause := base_v2.depth_error(level.tiles, empty):
+        raise GridplanError(cause)
     filters = {
         name: ranking
         for name, ranking in level.chosen(FILTERS).items()
-        if name in GLANCES or ranking.is_cheap(level.tiles)
+        if name in GREEDY or ranking.is_cheap(level.tiles)
     }
     solve = solve_untimed if level.tiles > 2 else None
     sampler = RejectionSampler(

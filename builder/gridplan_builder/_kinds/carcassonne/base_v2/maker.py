@@ -10,20 +10,15 @@ from typing import Any, NamedTuple
 from gridplan._grading.answers import Malformed, read_object
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.carcassonne.base_v2 import Ending, is_raised
+from gridplan._kinds.carcassonne.base_v2 import Ending, is_upper_bound
 from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.rubric import read_moves
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.carcassonne.base.baselines import (
-    most_neighbours,
-    own_score,
-    points_now,
-    richest_claim,
-)
+from gridplan_builder._kinds.carcassonne.base.baselines import POLICIES, own_score
 from gridplan_builder._kinds.carcassonne.base.maker import MAKER as FIRST_VERSION
+from gridplan_builder._kinds.carcassonne.base.maker import worked_solution
 from gridplan_builder._kinds.carcassonne.base.picture import position_views
 from gridplan_builder._kinds.carcassonne.base.solver import Move, one_turn
-from gridplan_builder._kinds.carcassonne.base.working import working
 from gridplan_builder._kinds.carcassonne.base_v2.minimax import Minimax
 from gridplan_builder._kinds.carcassonne.base_v2.prompt import prompt
 from gridplan_builder._kinds.carcassonne.base_v2.solver import answer_of, shortlist, solve
@@ -35,9 +30,9 @@ Ranked = list[tuple[Any, Move]]
 
 class Ranking(NamedTuple):
     sees: tuple[int, ...]
-    """The places in the hand of the tiles that it looks at."""
+    """The indices in the hand of the tiles that it looks at."""
     rank: Callable[[Position, int], Ranked]
-    """From the position with those tiles alone, and the length of the shortlist."""
+    """Takes the position with only those tiles, and the length of the shortlist."""
 
     def __call__(self, position: Position, count: int = 1) -> Ranked:
         """Each move with its rank, the highest first."""
@@ -45,7 +40,7 @@ class Ranking(NamedTuple):
         return sorted(self.rank(seen, count), key=lambda each: each[0], reverse=True)
 
     def is_cheap(self, tiles: int) -> bool:
-        """One that sees every tile is the solver itself."""
+        """A ranking that sees every tile is the solver itself, so it is not a baseline."""
         return max(len(self.sees), self.sees[-1]) < tiles
 
 
@@ -53,26 +48,23 @@ def _by_minimax(position: Position, count: int) -> Ranked:
     return [(move.margin, move) for move in Minimax(position).moves(1, count)]
 
 
-def _alone(position: Position, _count: int) -> Ranked:
+def _ignoring_opponent(position: Position, _count: int) -> Ranked:
     search = Minimax(position)
     moves = (move._replace(margin=search.margin_alone(move)) for move in one_turn(position))
     return [(move.margin, move) for move in moves]
 
 
-def _at_a_glance(policy: Policy[Position, Move]) -> Ranking:
+def _greedy(policy: Policy[Position, Move]) -> Ranking:
     return Ranking((0,), lambda seen, _: [(policy(seen, move), move) for move in one_turn(seen)])
 
 
-GLANCES: Mapping[str, Ranking] = {
-    "most points now": _at_a_glance(points_now),
-    "most neighbours": _at_a_glance(most_neighbours),
-    "always a meeple": _at_a_glance(richest_claim),
-}
+GREEDY = {name: _greedy(policy) for name, policy in POLICIES.items() if policy is not own_score}
+"""The greedy rankings that the ladder uses as filters."""
 SEARCHES: Mapping[str, Ranking] = {
     "best for one turn": Ranking((0,), _by_minimax),
     "best for two turns": Ranking((0, 1), _by_minimax),
     "best for three turns": Ranking((0, 1, 2), _by_minimax),
-    "own tiles alone": Ranking((0, 2), _alone),
+    "own tiles alone": Ranking((0, 2), _ignoring_opponent),
 }
 
 
@@ -80,16 +72,14 @@ def answer_by(ranking: Ranking, count: int, position: Position) -> str:
     return answer_of(shortlist((move for _, move in ranking(position, count)), count))
 
 
-def following(ranking: Ranking, ending: Ending) -> str | None:
+def baseline_answer(ranking: Ranking, ending: Ending) -> str | None:
     cheap = ranking.is_cheap(len(ending.hand))
     return answer_by(ranking, ending.shortlist, ending) if cheap else None
 
 
 def guess(ending: Ending, rng: Random) -> str:
-    """Legal moves."""
-    return answer_of(
-        shortlist(sorted(one_turn(ending), key=lambda _: rng.random()), ending.shortlist)
-    )
+    shuffled = sorted(one_turn(ending), key=lambda _: rng.random())
+    return answer_of(shortlist(shuffled, ending.shortlist))
 
 
 def picture(task: Task[Any], attempt: Attempt | None) -> Scene:
@@ -105,15 +95,15 @@ def picture(task: Task[Any], attempt: Attempt | None) -> Scene:
     return replace(scene, notes=[*scene.notes, f"The {count} best cells: {' '.join(cells)}."])
 
 
-_RANKINGS = {**GLANCES, "own final score alone": _at_a_glance(own_score), **SEARCHES}
+_RANKINGS = {**{name: _greedy(policy) for name, policy in POLICIES.items()}, **SEARCHES}
 
 MAKER = Maker[Ending](
     solve=solve,
-    working=lambda task: working(task, partial(is_raised, task)),
+    working=partial(worked_solution, is_bound=is_upper_bound),
     prompt=prompt,
     canonical=FIRST_VERSION.canonical,
     difficulty=lambda ending, _: min(5, 1 + len(ending.hand)),
-    baselines={name: partial(following, ranking) for name, ranking in _RANKINGS.items()},
+    baselines={name: partial(baseline_answer, ranking) for name, ranking in _RANKINGS.items()},
     guess=guess,
     picture=picture,
     views=position_views(prompt),

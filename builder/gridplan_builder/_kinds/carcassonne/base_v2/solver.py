@@ -42,9 +42,8 @@ def solve_untimed(ending: Ending, deadline: float = inf) -> Solution:
         line.append(list(move.listed()))
     optimum, answer = solution(moves, line=line)
     if ending.shortlist > 1:
-        answer = answer_of(
-            shortlist(sorted(moves, key=lambda move: -move.margin), ending.shortlist)
-        )
+        ranked = sorted(moves, key=lambda move: -move.margin)
+        answer = answer_of(shortlist(ranked, ending.shortlist))
     return Solution(optimum, answer)
 
 

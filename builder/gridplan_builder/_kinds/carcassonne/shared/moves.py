@@ -35,7 +35,7 @@ def anywhere(layout: Layout, rng: Random) -> Placement:
 
 
 def spellings(placement: Sequence[int], distinct: Sequence[int]) -> list[Placement]:
-    """A placement in each rotation that gives the same tile, of which `distinct` differ."""
+    """The placement at every equivalent rotation. `distinct` lists the rotations that differ."""
     row, column, rotation = placement
     return [(row, column, same) for same in range(rotation, 360, 90 * len(distinct))]
 
@@ -49,7 +49,7 @@ def split_baselines(
         return [chance(json.loads(row["optimum"])) for row in rows]
 
     def best_fixed_answer(rows: Sequence[Row], _train: Sequence[Row]) -> list[float]:
-        """The one answer that solves the most of these very tasks."""
+        """The one answer that solves the most of these tasks."""
         solving = [list(successes(read_task(row))) for row in rows]
         commonest = Counter(answer for each in solving for answer in each).most_common(1)
         return [float(commonest[0][0] in each) for each in solving]

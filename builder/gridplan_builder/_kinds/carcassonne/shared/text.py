@@ -25,8 +25,7 @@ PICTURE = (
 
 
 def board_text(layout: Layout, tiles: Mapping[Cell, str], view: str) -> str:
-    """`tiles` describes each as it lies. The text is by coordinates already, so that view is the
-    same."""
+    """`tiles` holds each placed tile's description. The views text and coordinates are the same."""
     if view == IMAGE:
         return f"{PICTURE}\n{_open_cells(layout)}"
 
@@ -36,7 +35,7 @@ def board_text(layout: Layout, tiles: Mapping[Cell, str], view: str) -> str:
         own = f"{cell_text((row, column))} {tiles[row, column]}"
         return f"{own} -> {', '.join(links) or 'none'}" if view == ADJACENCY else own
 
-    linked = ", and after the arrow the tiles that touch its sides" * (view == ADJACENCY)
+    linked = ", and after the arrow the tiles that touch its sides" if view == ADJACENCY else ""
     title = f"The board, each tile as it lies{linked}:"
     return "\n".join((title, *(line(*cell) for cell in sorted(tiles)), _open_cells(layout)))
 

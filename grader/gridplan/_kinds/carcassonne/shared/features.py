@@ -52,8 +52,8 @@ class Change(NamedTuple):
     """Each feature of the board that would change, and what it would become."""
 
 
-class Board(dict[Part, Feature]):
-    """The feature of each part. It is traced on first use, since grading needs only a few."""
+class TileBoard(dict[Part, Feature]):
+    """Maps each part to its feature. Features are traced lazily, since grading needs few."""
 
     def __init__(self, layout: Layout, tiles: Mapping[Cell, Tile], cloisters: list[Part]) -> None:
         self.layout, self.tiles, self.cloisters = layout, tiles, cloisters
@@ -117,9 +117,9 @@ class Board(dict[Part, Feature]):
                 cloister.ends -= 1
         return change
 
-    def after(self, change: Change) -> "Board":
+    def after(self, change: Change) -> "TileBoard":
         cell, tile = change.cell, change.tile
-        board = Board(
+        board = TileBoard(
             self.layout.adding(cell, tile.edges),
             {**self.tiles, cell: tile},
             self.cloisters + cloisters_of({cell: tile}),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from gridplan._grading.rules import Illegal
-from gridplan._kinds.carcassonne.shared.features import Board, Change, Feature, Part
+from gridplan._kinds.carcassonne.shared.features import Change, Feature, Part, TileBoard
 from gridplan._kinds.carcassonne.shared.layout import Layout, Placement, Table
 from gridplan._kinds.carcassonne.shared.tiles import EDGES, rotations_of, tile_of
 
@@ -24,14 +24,14 @@ class Position:
 
     def __init__(
         self,
-        board: Board,
+        board: TileBoard,
         meeples: Mapping[Part, int],
         scores: Sequence[int],
         to_move: int,
         hand: Sequence[str],
         tally: Tally | None = None,
     ) -> None:
-        """`tally` saves working out what the meeples hold, where that is known."""
+        """`tally` is computed from the meeples unless it is given."""
         self.board, self.meeples, self.scores = board, meeples, scores
         self.to_move, self.hand = to_move, hand
         self.spare = self.spare_of(to_move)
@@ -55,11 +55,15 @@ class Position:
         """Where the next tile fits, with rotations that leave it unchanged taken once."""
         return self.board.layout.placements(EDGES[self.hand[0]], rotations_of(self.hand[0]))
 
+    def changes(self) -> Iterator[Change]:
+        """The effect of each legal placement of the next tile."""
+        for row, column, rotation in self.placements():
+            yield self.board.change((row, column), tile_of(self.hand[0], rotation))
+
     def holding(self, *hand: str) -> "Position":
         """The same game with other tiles left."""
-        return Position(
-            self.board, self.meeples, self.scores, self.to_move, hand, (self.owners, self.standing)
-        )
+        tally = self.owners, self.standing
+        return Position(self.board, self.meeples, self.scores, self.to_move, hand, tally)
 
     def drawn(self) -> "Position":
         """A tile that fits nowhere is discarded, and the same player takes the next."""
@@ -110,7 +114,8 @@ class Position:
             raise Illegal(f"the tile has no {name} at this rotation; it has {change.tile.names}")
         if not self.spare:
             raise Illegal(f"all {MEEPLES} of player {self.to_move}'s meeples are on the board")
-        index, (_, held) = change.tile.named[name], self.outlook(change)
+        index = change.tile.named[name]
+        _, held = self.outlook(change)
         if owners := held.get(change.own[index]):
             raise Illegal(f"{name} is taken: it joins a meeple of player {min(owners)}")
         return index
@@ -122,8 +127,8 @@ class Position:
             held[change.own[meeple]] = (self.to_move,)
         return {feature: owners for feature, owners in held.items() if feature.completed}
 
-    def play(self, change: Change, meeple: Meeple, board: Board | None = None) -> "Position":
-        """The next player's position. `board` is `Board.after` this very change, if known."""
+    def play(self, change: Change, meeple: Meeple, board: TileBoard | None = None) -> "Position":
+        """The next player's position. `board` is the board after this change, if known."""
         board = self.board.after(change) if board is None else board
         meeples, scores, owners = {**self.meeples}, [*self.scores], self.owners.copy()
         standing, held = self.outlook(change)
@@ -150,7 +155,7 @@ def first_position(
     hand: Sequence[str], players: int, first: int = 0, table: Table | None = None
 ) -> Position:
     start = tile_of(START_TILE, 0)
-    board = Board(Layout({}, {}, table).adding((0, 0), start.edges), {(0, 0): start}, [])
+    board = TileBoard(Layout({}, {}, table).adding((0, 0), start.edges), {(0, 0): start}, [])
     return Position(board, {}, [0] * players, first, hand)
 
 

@@ -101,7 +101,8 @@ def read_layout(placed: Sequence[Sequence[Any]], edges_of: Mapping[str, str]) ->
         edges[row, column] = turned(edges_of[name], rotation)
     opened: dict[Cell, str] = {}
     unreached = dict(edges)
-    reached = [(first := next(iter(edges)), unreached.pop(first))]
+    first = next(iter(edges))
+    reached = [(first, unreached.pop(first))]
     for cell, mine in reached:
         for side, (down, right) in enumerate(STEPS):
             there = cell[0] + down, cell[1] + right
@@ -109,9 +110,9 @@ def read_layout(placed: Sequence[Sequence[Any]], edges_of: Mapping[str, str]) ->
             if theirs is None:
                 opened[there] = _facing(opened.get(there, ANY * 4), side, mine[side])
             elif theirs[side - 2] != mine[side]:
-                fault = _mismatch(cell, side, mine[side], theirs[side - 2])
+                mismatch = _mismatch(cell, side, mine[side], theirs[side - 2])
                 raise TaskError(
-                    f"spec.placed[{list(edges).index(cell)}] does not fit: its {fault}; "
+                    f"spec.placed[{list(edges).index(cell)}] does not fit: its {mismatch}; "
                     "touching sides must match"
                 )
             elif there in unreached:

@@ -3,8 +3,9 @@
 An optimum is `{"best": value, "moves": [[row, column, rotation, value, ...], ...]}`.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from gridplan._errors import TaskError
@@ -15,8 +16,8 @@ from gridplan._grading.rules import Grade, Illegal, P, Task, Verdict
 from gridplan._kinds.carcassonne.shared.layout import ROTATIONS, Placement, at
 
 FLOOR = 0.1
-MISVALUED = 0.1
-"""What the best moves lose of their quality if all their stated values are wrong."""
+WRONG_SCORES_PENALTY = 0.1
+"""The quality that the best moves lose if all their stated scores are wrong."""
 WEIGHTS = {
     "placement_validity": 0.35,
     "scoring_quality": 0.30,
@@ -68,15 +69,24 @@ def read_moves(answer: Mapping[str, Any], count: int) -> list[Mapping[str, Any]]
 
 
 def judge_move(
-    metric: str, value_of: Value[P], task: Task[P], reply: Reply, count: int = 1
+    metric: str,
+    value_of: Value[P],
+    task: Task[P],
+    reply: Reply,
+    count: int = 1,
+    is_bound: Callable[[Task[P], tuple[int, int], int], bool] = lambda *_: False,
 ) -> Grade:
-    """`metric` is what the kind calls a move's value. Several moves must each state theirs."""
+    """Grades an answer of `count` moves. If there are several, each must state its value.
+
+    `metric` names a move's value. `is_bound` says whether the value on a cell is an upper bound.
+    """
     best = task.optimum["best"] if count == 1 else sum(best_by_cell(task.optimum)[:count])
     worst = count * min(values_of(task.optimum))
-    said = f"the move's {metric} is" if count == 1 else f"the sum of the {metric}s is"
+    subject = f"the move's {metric} is" if count == 1 else f"the sum of the {metric}s is"
     moves: list[Mapping[str, Any]] = []
     answer: Mapping[str, Any] = {}
-    value, claim, misvalued = None, None, list[str]()
+    value = claim = None
+    wrong_scores: list[str] = []
     verdict: Verdict = "no_answer"
     detail = "the reply holds no answer"
     try:
@@ -87,48 +97,48 @@ def judge_move(
             values = [value_of(task, read_placement(move), move) for move in moves]
             if count > 1:
                 scores = [number(field(move, "score"), "score") for move in moves]
-                claim, misvalued = sum(scores), list(_misvalued(moves, scores, values))
+                claim = sum(scores)
+                wrong_scores = [
+                    f"the one at {at(_coordinates(move))} is worth {worth}, not {score:g}"
+                    for move, score, worth in zip(moves, scores, values, strict=True)
+                    if score != worth
+                ]
             value = sum(values)
     except Malformed as error:
         verdict, detail = "malformed", str(error)
     except Illegal as error:
         verdict, detail = "illegal", str(error)
     share = quality = 0.0
-    if value == best and misvalued:
-        share, quality = 1.0, 1 - MISVALUED * len(misvalued) / count
-        verdict, detail = "wrong", f"the moves are the best, but {misvalued[0]}"
+    if value == best and wrong_scores:
+        share = 1.0
+        quality = 1 - WRONG_SCORES_PENALTY * len(wrong_scores) / count
+        verdict, detail = "wrong", f"the moves are the best, but {wrong_scores[0]}"
     elif value == best:
         share = quality = 1.0
-        verdict, detail = "solved", f"{said} {value}, the best"
+        verdict, detail = "solved", f"{subject} {value}, the best"
     elif value is not None:
         share = (value - worst) / (best - worst)
         quality = FLOOR + (1 - FLOOR) * share
-        verdict, detail = "suboptimal", f"{said} {value}; the best is {best}"
+        if any(map(partial(is_bound, task), map(_coordinates, moves), values)):
+            subject += " at most"
+        verdict, detail = "suboptimal", f"{subject} {value}; the best is {best}"
     prose = explanation(reply.text) if quality and reply.tagged else ""
     parts = {
         "placement_validity": float(value is not None),
         "scoring_quality": share,
         "reasoning_quality": coverage(prose, TOPICS) * quality,
-        "format_compliance": _form(moves[0] if moves else answer, reply.tagged),
+        "format_compliance": _format_score(moves[0] if moves else answer, reply.tagged),
     }
     metrics = {
-        # Without a legal move there is no value, and the stand-in must not flatter a mean.
+        # Without a legal move there is no value, and the default must not raise a mean.
         metric: float(min(0, worst) if value is None else value),
         f"best_{metric}": float(best),
         "claim_made": float(claim is not None),
-        "claim_correct": float(claim is not None and claim == value and not misvalued),
+        "claim_correct": float(claim is not None and claim == value and not wrong_scores),
         **parts,
         "rubric": round(sum(WEIGHTS[name] * mark for name, mark in parts.items()), 12),
     }
     return Grade(verdict == "solved", quality, verdict, detail, metrics)
-
-
-def _misvalued(
-    moves: Sequence[Mapping[str, Any]], scores: Sequence[float], values: Sequence[int]
-) -> Iterator[str]:
-    for move, score, value in zip(moves, scores, values, strict=True):
-        if score != value:
-            yield f"the one at {at(_coordinates(move))} is worth {value}, not {score:g}"
 
 
 def _coordinates(answer: Mapping[str, Any]) -> tuple[int, int]:
@@ -142,7 +152,7 @@ def _rotation(answer: Mapping[str, Any]) -> int:
     return rotation
 
 
-def _form(answer: Mapping[str, Any], tagged: bool) -> float:
+def _format_score(answer: Mapping[str, Any], tagged: bool) -> float:
     """A third each for coordinates, a rotation, and a decision: an object between the tags."""
     marks = int(tagged and bool(answer))
     for read in (_coordinates, _rotation):

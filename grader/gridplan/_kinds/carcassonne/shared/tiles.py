@@ -14,6 +14,11 @@ from gridplan._kinds.carcassonne.shared.layout import ROTATIONS, STEPS
 
 CITY, ROAD, FIELD, CLOISTER = "city", "road", "field", "cloister"
 PORTS = ("Nw", "N", "Ne", "En", "E", "Es", "Se", "S", "Sw", "Ws", "W", "Wn")
+SEGMENT_NAMES = (
+    CLOISTER,
+    *(f"{kind}:{side}" for kind in (CITY, ROAD) for side in "NESW"),
+    *(f"{FIELD}:{port}" for port in PORTS),
+)
 
 _TABLE = """
 A 2 aaa aaa a1a aaa cloister
@@ -59,7 +64,7 @@ class Segment(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Tile:
-    """A tile as it lies. Rotations that leave a tile unchanged give the same object."""
+    """A tile at one rotation. Rotations that leave a tile unchanged give the same object."""
 
     letter: str
     rotation: int
@@ -130,7 +135,7 @@ def _segment(rim: str, marks: list[str], mark: str, pennant: bool) -> Segment:
     exits = tuple(
         (*STEPS[side], (side + 2) % 4 * 3 + 2 - place)
         for side, place in (divmod(port, 3) for port in ports)
-        # One link serves a side that belongs wholly to this segment.
+        # A side that belongs entirely to this segment needs only one exit.
         if place == 1 or rim[3 * side + 1] != mark
     )
     touching = {marks.index(rim[(port + step) % 12]) for port in ports for step in (-1, 1)}
