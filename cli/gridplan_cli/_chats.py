@@ -12,13 +12,13 @@ Chat = list[dict[str, Any]]
 
 
 def chat_form(suffix: str, view: str) -> tuple[Columns, Callable[[Chat], Record]]:
-    """A file's columns, and how a chat fills them. JSON has no place for pictures but a URL."""
-    apart = view == IMAGE and suffix == ".parquet"
+    """A file's columns, and a function from a chat to a record. JSON holds pictures as URLs."""
+    has_column = view == IMAGE and suffix == ".parquet"
     part = pa.struct([("type", pa.string()), ("text", pa.string())])
-    content = pa.list_(part) if apart else pa.string()
+    content = pa.list_(part) if has_column else pa.string()
     message = pa.struct([("role", pa.string()), ("content", content)])
     columns = {"id": "string", "messages": pa.list_(message)}
-    return (columns | {IMAGES: "null"}, _apart) if apart else (columns, _inline)
+    return (columns | {IMAGES: "null"}, _with_image_column) if has_column else (columns, _inline)
 
 
 def _inline(chat: Chat) -> Record:
@@ -27,12 +27,12 @@ def _inline(chat: Chat) -> Record:
     return {"messages": list(map(pictured, texts, (each.get(IMAGES, ()) for each in chat)))}
 
 
-def _apart(chat: Chat) -> Record:
-    """As TRL takes it: each message says where its pictures go, and they come in that order."""
+def _with_image_column(chat: Chat) -> Record:
+    """As TRL takes it: messages hold placeholders, and the pictures follow in the same order."""
 
     def parts(message: dict[str, Any]) -> list[dict[str, str]]:
-        places = [{"type": "image"}] * len(message.get(IMAGES, ()))
-        return [*places, {"type": "text", "text": message["content"]}]
+        placeholders = [{"type": "image"}] * len(message.get(IMAGES, ()))
+        return [*placeholders, {"type": "text", "text": message["content"]}]
 
     return {
         "messages": [{"role": each["role"], "content": parts(each)} for each in chat],

@@ -1,4 +1,4 @@
-"""The table of commands, and what becomes of a user's mistake."""
+"""The table of commands, and how errors become messages and exit statuses."""
 
 import argparse
 import io
@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.metadata import version
 
 from gridplan import GridplanError
 from gridplan_cli._terminal import say
@@ -41,7 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"gridplan: {error}")
         return 1
     except OSError as error:
-        say(f"gridplan: {f'{error.filename}: {error.strerror}' if error.filename else error}")
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        say(f"gridplan: {cause}")
         return 1
     except KeyboardInterrupt:
         say("gridplan: interrupted")
@@ -51,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _lenient_stdout() -> Iterator[None]:
-    """Spells out what the encoding of standard output lacks, until the command ends."""
+    """Escapes the characters that standard output cannot encode, until the command ends."""
     stream = sys.stdout
     if not isinstance(stream, io.TextIOWrapper):
         yield
@@ -83,19 +85,11 @@ def _discard_unwritten(stream: io.TextIOWrapper) -> None:
         os.close(original)
 
 
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(f"gridplan {version('gridplan')}")
-        parser.exit()
-
-
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="gridplan", description="Planning tasks with exact graders.", allow_abbrev=False
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
+    parser.add_argument("--version", action="version", version=f"gridplan {version('gridplan')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)

@@ -23,11 +23,12 @@ def add_task(add: Callable[..., object]) -> None:
 def chosen_task(args: argparse.Namespace) -> dict[str, Any]:
     import pyarrow.compute as pc
 
-    source, part = open_dataset(args.dataset), read_slice(args.tier, args.difficulty)
+    source = open_dataset(args.dataset)
+    part = read_slice(args.tier, args.difficulty)
     subset, prefix = args.subset, args.id or ""
     splits = [each for each in source.splits() if subset in (None, each[0])]
     if subset and not splits:
-        source.entry(subset, DEV)
+        source.entry(subset, DEV)  # Raises the error for an unknown subset.
     for each in sorted(splits, key=lambda each: each[1] != DEV):
         for batch in source.batches(*each):
             begins = pc.starts_with(batch["id"], printable(prefix))
@@ -35,11 +36,7 @@ def chosen_task(args: argparse.Namespace) -> dict[str, Any]:
                 row: dict[str, Any] = found.slice(0, 1).to_pylist()[0]
                 check_own_answer(row)
                 return row
-    wanted = (
-        repr(prefix) * bool(prefix),
-        f"of {part}" * (not part.is_whole),
-        subset and f"in {subset}",
-    )
+    wanted = prefix and repr(prefix), str(part) and f"of {part}", subset and f"in {subset}"
     raise GridplanError(
         f"{source.label} has no task {' '.join(filter(None, wanted))}; "
         "check the id, or name its dataset with --dataset"

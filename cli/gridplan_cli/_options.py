@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,14 +20,11 @@ DATASET_HELP = "a folder, or OWNER/NAME[@REVISION] on the Hub (default: the pack
 
 def whole_number(minimum: int, maximum: int) -> Callable[[str], int]:
     def read(text: str) -> int:
-        try:
+        with suppress(ValueError):
             if minimum <= int(text) <= maximum:
                 return int(text)
-        except ValueError:
-            pass
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not a whole number from {minimum} to {maximum:,}"
-        )
+        message = f"{text!r} is not a whole number from {minimum} to {maximum:,}"
+        raise argparse.ArgumentTypeError(message)
 
     return read
 
@@ -43,16 +41,11 @@ def difficulty_range(text: str) -> tuple[int, int]:
 def add_slice(add: Callable[..., object]) -> None:
     """`add` is the `add_argument` of a parser or of a group."""
     add("--tier", action="append", metavar="NAME", help="only this tier; repeatable")
-    add(
-        "--difficulty",
-        type=difficulty_range,
-        metavar="A-B",
-        help="only these difficulties (levels)",
-    )
+    add("--difficulty", type=difficulty_range, metavar="A-B", help="only these levels")
 
 
 def add_view(add: Callable[..., object], skip: bool = True) -> None:
-    add("--view", choices=VIEWS, help="how tasks are put to a model (default: as they are stored)")
+    add("--view", choices=VIEWS, help="how a model sees the tasks (default: as they are stored)")
     if skip:
         add("--skip-unviewable", action="store_true", help="leave out tasks that lack the view")
 
@@ -68,7 +61,8 @@ def add_selection(add: Callable[..., object], split: str) -> None:
 def selections_of(
     args: argparse.Namespace, dataset: str | None, reward: str = "success", thinking: bool = False
 ) -> list[Selection]:
-    source, part = open_dataset(dataset), read_slice(args.tier, args.difficulty)
+    source = open_dataset(dataset)
+    part = read_slice(args.tier, args.difficulty)
     like = Selection(source, "", args.split, None, 42, reward, part, thinking)
     return chosen_subsets(args.subset or ["route"], like)
 
@@ -78,20 +72,15 @@ def add_json(parser: argparse._ActionsContainer) -> None:
 
 
 def add_thinking(add: Callable[..., object]) -> None:
-    add("--thinking", action="store_true", help="the chat template opens the thinking")
+    add("--thinking", action="store_true", help="the chat template opens the <think> block")
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
-    """The forms of a report."""
+    """The output formats of a report."""
     add, printed = parser.add_argument, parser.add_mutually_exclusive_group()
     add("--html", type=Path, metavar="FILE", help="also write a page with charts and a gallery")
-    add(
-        "--rows",
-        type=Path,
-        metavar="FILE",
-        help="also write a row a rollout: CSV, JSONL or Parquet",
-    )
-    add("--overwrite", action="store_true", help="let --rows replace a file of another sort")
+    add("--rows", type=Path, metavar="FILE", help="also write the rollouts: CSV, JSONL or Parquet")
+    add("--overwrite", action="store_true", help="let --rows replace any file")
     add("--show-held-out", action="store_true", help="put a test split's tasks on the page")
     printed.add_argument("--table", choices=("markdown", "latex"), help="print only the table")
     add_json(printed)
@@ -100,16 +89,14 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 def output_of(args: argparse.Namespace) -> "Output":
     from gridplan_cli._reporting.reports import Output
 
-    return Output(
-        "json" if args.json else args.table or "text",
-        args.html,
-        args.rows,
-        args.show_held_out,
-        args.overwrite,
-    )
+    form = "json" if args.json else args.table or "text"
+    return Output(form, args.html, args.rows, args.show_held_out, args.overwrite)
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--jobs", type=whole_number(1, 1024), metavar="N", help="processes (default: one a core)"
+        "--jobs",
+        type=whole_number(1, 1024),
+        metavar="N",
+        help="processes (default: all cores)",
     )

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar(total: int) -> Iterator[Callable[[str, int], None]]:
-    """Gives a function that takes what is being worked on and how many more rows are done."""
+    """Yields a function that takes a step's name and the rows done since the last call."""
     from tqdm import tqdm
 
     with tqdm(total=total, unit=" rows", leave=False, delay=0.5, mininterval=0.5) as bar:

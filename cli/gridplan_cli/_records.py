@@ -39,7 +39,7 @@ def check_replaceable_file(
         raise not_replaceable(path, f"is part of the dataset in {dataset}")
     if _has_columns(path, columns, optional):
         return
-    # A run that has just begun has an empty file open, and will add to it.
+    # A run that has just started has an empty file open, and will append to it.
     if target.name in RUN_FILES:
         raise not_replaceable(path, "holds a run's rollouts")
     if target.stat().st_size:
@@ -80,7 +80,7 @@ def _has_columns(path: Path, columns: Collection[str], optional: Collection[str]
 
 @contextmanager
 def replacing_with_notice(path: Path) -> Iterator[Path]:
-    """As `replacing`, and then says what was there before."""
+    """Like `replacing`, but tells the user if a file was replaced."""
     size = path.stat().st_size if path.is_file() else 0
     with replacing(path) as draft:
         yield draft
@@ -103,7 +103,8 @@ def _csv(path: Path, columns: Columns) -> Iterator[Sink]:
 
     # The byte order mark tells Excel that this is UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
-        (writer := csv.writer(file)).writerow(columns)
+        writer = csv.writer(file)
+        writer.writerow(columns)
         yield lambda record: writer.writerow(as_text(record[name]) for name in columns)
 
 
@@ -118,17 +119,20 @@ def _parquet(path: Path, columns: Columns) -> Iterator[Sink]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    schema, batch, size = pa.schema(columns.items()), list[Record](), 0
-
+    schema = pa.schema(columns.items())
     if IMAGES in columns:
         schema = with_image_column(schema.remove(schema.get_field_index(IMAGES)))
+    batch: list[Record] = []
+    size = 0
 
     def add(record: Record) -> None:
         nonlocal size
         batch.append(record)
-        if (size := size + len(str(record))) > BATCH_CHARACTERS:
+        size += len(str(record))
+        if size > BATCH_CHARACTERS:
             writer.write_table(pa.Table.from_pylist(batch, schema))
-            batch[:], size = [], 0
+            batch.clear()
+            size = 0
 
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
         yield add

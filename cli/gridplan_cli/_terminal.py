@@ -1,4 +1,4 @@
-"""Writing to a terminal: results to standard output, the rest to standard error, all as text."""
+"""Writing to a terminal. Results go to standard output, and messages to standard error."""
 
 import json
 import re
@@ -6,13 +6,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from gridplan._data.dataset import split_entries
 from gridplan_schema._validation import printable as printable_line
 
-_FIGURE = re.compile(r"([-+*<>]?[\d,.]+%?( to \S+)?|[-?]?)( \[.*\])?")
+_NUMERIC_CELL = re.compile(r"([-+*<>]?[\d,.]+%?( to \S+)?|[-?]?)( \[.*\])?")
 
 
 def printable(text: str) -> str:
-    """`text` with its control characters spelt out, newlines apart."""
+    """`text` with every control character escaped, except newlines."""
     return "\n".join(map(printable_line, text.split("\n")))
 
 
@@ -25,20 +26,17 @@ def print_json(value: object) -> None:
 
 
 def table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
-    """Aligned columns, with figures to the right."""
+    """Aligned columns, with numbers aligned right."""
     rows = [[printable_line(str(cell)) for cell in line] for line in lines]
     columns = []
     for name, *cells in zip(map(printable_line, header), *rows, strict=True):
         width = max(map(len, (name, *cells)))
-        align = str.rjust if all(map(_FIGURE.fullmatch, cells)) else str.ljust
+        align = str.rjust if all(map(_NUMERIC_CELL.fullmatch, cells)) else str.ljust
         columns.append([align(cell, width) for cell in (name, *cells)])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
 def dataset_table(manifest: dict[str, Any]) -> str:
-    lines = [
-        (subset, split, f"{entry['rows']:,}", entry["digest"][:16])
-        for subset, splits in manifest["subsets"].items()
-        for split, entry in splits.items()
-    ]
+    entries = split_entries(manifest).items()
+    lines = ((*split, f"{entry['rows']:,}", entry["digest"][:16]) for split, entry in entries)
     return table(("subset", "split", "rows", "digest"), lines)

@@ -30,15 +30,16 @@ class Viewed:
 
     @cached_property
     def counts(self) -> tuple[int, int]:
-        """The tasks taken and those left out. It says what has no such view, before any work."""
+        """The numbers of tasks taken and left out. Tasks that lack the view are reported here."""
         wanted = min(self.limit or self.selection.size, self.selection.size)
         if self.is_stored:
             return wanted, 0
-        gaps, seen, count = Gaps(self.view), 0, 0
+        gaps = Gaps(self.view)
+        seen = count = 0
         for row in self.selection.rows():
             seen += 1
-            if fault := view_fault(row, self.view):
-                gaps.add(self.selection.subset, row["tier"], row["difficulty"], fault)
+            if cause := view_fault(row, self.view):
+                gaps.add(self.selection.subset, row["tier"], row["difficulty"], cause)
             else:
                 count += 1
             if (count if self.skip else seen) == wanted:
@@ -53,7 +54,7 @@ class Viewed:
         return self.is_stored or not view_fault(row, self.view)
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """As they are stored. Drawing one takes a while, so it waits for `shown`."""
+        """The rows as they are stored. Rendering is slow, so it is left to `shown`."""
         rows = self.selection.rows()
         return islice(filter(self.has, rows) if self.skip else rows, self.count)
 

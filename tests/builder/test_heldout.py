@@ -60,5 +60,5 @@ def test_a_missing_or_short_secret_is_refused(heldout, capsys, secret, words):
 
 def test_the_manuals_commands_run(tmp_path):
     (clone := tmp_path / "clone").mkdir()
-    assert "are sound" in run_page("building.md#a-held-out-split", clone)
+    assert "are valid" in run_page("building.md#a-held-out-split", clone)
     assert manifest_of(tmp_path / "heldout")["private"]

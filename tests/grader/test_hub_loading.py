@@ -130,13 +130,13 @@ def test_a_cached_commit_needs_no_network(hub, user, folders, repo):
 @pytest.mark.parametrize(
     ("dataset", "token", "message"),
     [
-        ("team/typo", READER, "no folder, and the Hub shows no such dataset.*may not read it"),
+        ("team/typo", READER, "not a folder, and the Hub shows no such dataset.*may not read it"),
         (NAME, None, "If it is private, set HF_TOKEN"),
         (f"{NAME}@{'0' * 40}", None, "If it is private, set HF_TOKEN"),
         (NAME, "hf_expired", "refused the token"),
         (f"{NAME}@v9", READER, "@v9: the dataset has no such tag"),
         (f"{NAME}@{'0' * 40}", READER, "no such tag, branch or commit"),
-        ("team/a--b", READER, "no name that the Hub allows"),
+        ("team/a--b", READER, "nor a valid Hub name"),
     ],
     ids=["repo", "no token", "no token, commit", "bad token", "tag", "commit", "name"],
 )

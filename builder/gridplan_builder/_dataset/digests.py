@@ -1,4 +1,4 @@
-"""The digests that identify rows, whatever bytes Parquet and PNG make of them."""
+"""Digests of rows. They do not depend on how Parquet and PNG encode the rows."""
 
 from collections.abc import Mapping
 from hashlib import sha256
@@ -40,7 +40,7 @@ def _pixel_hash(image: Mapping[str, Any]) -> str:
 
 
 def canonical_rows(table: Table) -> Any:
-    """A buffer of `canonical_row` for every row. `gridplan verify` holds the two to one result."""
+    """`canonical_row` for a whole table, but faster. `gridplan verify` checks that they agree."""
     if IMAGES in table.schema.names:
         return b"".join(map(canonical_row, table.to_pylist()))
     join, prompts = pc.binary_join_element_wise, table["prompt"]

@@ -7,28 +7,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data.dataset import MANIFEST, open_dataset, read_manifest
+from gridplan._data.dataset import MANIFEST, open_dataset, read_manifest, row_count
 from gridplan_builder._dataset.imported import is_imported
 from gridplan_builder._dataset.staging import check_replaceable
 from gridplan_builder._generate.tables import Table
 
 
-class Summary(NamedTuple):
-    """What a user is told about a dataset that is replaced."""
-
+class ReplacedDataset(NamedTuple):
     kind: str
     rows: int
     digest: str
 
     def __str__(self) -> str:
-        rows = f"{self.rows:,} row{'s' * (self.rows != 1)}"
+        rows = f"{self.rows:,} row{'' if self.rows == 1 else 's'}"
         return f"the {self.kind} dataset of {rows} with digest {self.digest}"
-
-
-def _summary(manifest: dict[str, Any]) -> Summary:
-    public = "imported" if is_imported(manifest) else "generated"
-    rows = sum(each["rows"] for splits in manifest["subsets"].values() for each in splits.values())
-    return Summary("held-out" if manifest["private"] else public, rows, manifest["digest"])
 
 
 @dataclass
@@ -36,8 +28,8 @@ class Destination:
     """A folder that is about to be written, and the manifest of the dataset that it holds now.
 
     A generated dataset can be built again from its recipe. An imported or held-out one needs files
-    or a secret that may be gone, so only the same rows may replace it. The checks raise at the
-    first sign of other rows, which spares the rest of the work.
+    or a secret that may be gone, so only the same rows may replace it. The checks raise as soon
+    as the rows are known to differ, to avoid wasted work.
     """
 
     out: Path
@@ -50,11 +42,15 @@ class Destination:
         return cls(out, read_manifest(manifest, str(out)) if manifest.exists() else None, overwrite)
 
     @property
-    def replaced(self) -> Summary | None:
-        return _summary(self.old) if self.old else None
+    def replaced(self) -> ReplacedDataset | None:
+        if not self.old:
+            return None
+        public = "imported" if is_imported(self.old) else "generated"
+        kind = "held-out" if self.old["private"] else public
+        return ReplacedDataset(kind, row_count(self.old), self.old["digest"])
 
     def check_manifest(self, **known: object) -> None:
-        """`known` holds the entries of the new manifest that are settled so far."""
+        """Takes the entries of the new manifest that are known so far."""
         old = self._protected
         if old and any(old.get(key) != value for key, value in known.items()):
             raise self._refusal()
@@ -84,7 +80,7 @@ class Destination:
             batches = (batch for split in source.splits() for batch in source.batches(*split))
             return {task_id for batch in batches for task_id in batch["id"].to_pylist()}
         except DatasetError:
-            # A rerun repairs a damaged shard, and the digest alone shows that it is a rerun.
+            # A rerun may repair a damaged shard, so here only the final digest is compared.
             return set()
 
     def _refusal(self) -> GridplanError:

@@ -18,7 +18,8 @@ GROUPS_A_SHARD = 128
 
 def write_split(folder: Path, subset: str, split: str, groups: Iterator[Table]) -> dict[str, Any]:
     """Streams row groups to shards and returns the split's entry for the manifest."""
-    digest, shards = sha256(), list[dict[str, Any]]()
+    digest = sha256()
+    shards: list[dict[str, Any]] = []
     tiers: Counter[str] = Counter()
     for first in groups:
         draft = folder / "data" / subset / "draft.parquet"
@@ -31,10 +32,10 @@ def write_split(folder: Path, subset: str, split: str, groups: Iterator[Table]) 
                 digest.update(canonical_rows(group))
                 writer.write_batch(group)
         # The datasets library caches by file name, so the name must change with the content.
-        mark = file_hash(draft)
-        path = f"data/{subset}/{split}-{len(shards):05d}-{mark[:16]}.parquet"
+        shard_hash = file_hash(draft)
+        path = f"data/{subset}/{split}-{len(shards):05d}-{shard_hash[:16]}.parquet"
         draft.rename(folder / path)
-        shards.append({"path": path, "rows": tiers.total() - before, "sha256": mark})
+        shards.append({"path": path, "rows": tiers.total() - before, "sha256": shard_hash})
     counts = dict(sorted(tiers.items()))
     return {"rows": tiers.total(), "digest": digest.hexdigest(), "tiers": counts, "shards": shards}
 

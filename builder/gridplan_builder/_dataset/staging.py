@@ -1,4 +1,4 @@
-"""Replacing a dataset's folder whole, and only a folder that gridplan wrote."""
+"""Replacing a dataset's folder completely or not at all, and only if gridplan wrote it."""
 
 import glob
 import os
@@ -12,19 +12,19 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data.dataset import MANIFEST, file_hash, read_manifest
+from gridplan._data.dataset import MANIFEST, file_hash, listed_files, read_manifest
 from gridplan._data.paths import GITIGNORE, real_path
 
-_DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
-# A disk has this at its root, where only its administrator may look.
+_DESKTOP_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
+# The root of a file system has this folder, which only an administrator can read.
 _LOST_AND_FOUND = "lost+found"
-# A volume has another name wherever it is mounted, so work inside it is not named after it.
+# A work folder inside a volume has a fixed prefix, since the mount point's name can change.
 _INSIDE = ".gridplan-building-"
 
 
 @contextmanager
 def staged(out: Path) -> Iterator[Path]:
-    """An empty folder whose content takes the place of `out`'s if the block ends without error."""
+    """Yields an empty folder. Its content replaces that of `out` if the block succeeds."""
     out = check_replaceable(out)
     work = _work_folder(out)
     try:
@@ -35,13 +35,14 @@ def staged(out: Path) -> Iterator[Path]:
             yield work / "new"
             _flush(work / "new")
             _check_content(out)
-            (_swap_content if work.parent == out else _swap)(work, out)
+            swap = _swap_content if work.parent == out else _swap
+            swap(work, out)
     finally:
         _discard(work, out)
 
 
 def check_replaceable(out: Path) -> Path:
-    """Undoes what killed builds left half done, and returns the folder's real path."""
+    """Cleans up after killed builds, checks the folder's content, and returns its real path."""
     out = real_path(Path(os.path.expanduser(out)))
     _clear_abandoned(out)
     _check_content(out)
@@ -58,7 +59,7 @@ def _work_folder(out: Path) -> Path:
     if not (out.is_dir() and os.access(out, os.W_OK)):
         return Path(tempfile.mkdtemp(prefix=_beside(out), dir=out.parent))
     work = Path(tempfile.mkdtemp(prefix=_INSIDE, dir=out))
-    # Only trying tells: `os.path.ismount` misses a bind mount from the same disk.
+    # The rename is the test, since `os.path.ismount` misses a bind mount from the same disk.
     with suppress(OSError):
         if not (out / _LOST_AND_FOUND).exists():
             return work.rename(out.with_name(work.name.replace(_INSIDE, _beside(out))))
@@ -67,7 +68,7 @@ def _work_folder(out: Path) -> Path:
 
 def _content(out: Path) -> list[Path]:
     """What a build replaces. The manifest is first."""
-    kept = {GITIGNORE, *_DESKTOP_LITTER, _LOST_AND_FOUND}
+    kept = {GITIGNORE, *_DESKTOP_FILES, _LOST_AND_FOUND}
     found = (path for path in out.iterdir() if path.name not in kept)
     own = (path for path in found if not path.name.startswith(_INSIDE))
     return sorted(own, key=lambda path: path.name != MANIFEST)
@@ -87,17 +88,15 @@ def _check_content(out: Path) -> None:
         manifest = read_manifest(out / MANIFEST, str(out))
     except DatasetError as error:
         cause = f" ({error})" if os.path.lexists(out / MANIFEST) else ""
-        raise GridplanError(
-            f"{out} is not a dataset that gridplan built{cause}; {remedy}"
-        ) from None
-    entries = [entry for splits in manifest["subsets"].values() for entry in splits.values()]
-    own = {MANIFEST, *(shard["path"] for entry in entries for shard in entry["shards"])}
+        raise GridplanError(f"{out} is not a gridplan dataset{cause}; {remedy}") from None
+    # Shards and the manifest are not compared, so that a rebuild can repair them.
+    own = {MANIFEST, *listed_files(manifest)} - manifest["files"].keys()
     for path in chain(content, *(each.rglob("*") for each in content if not each.is_symlink())):
         name = path.relative_to(out).as_posix()
-        if name in own or path.name in _DESKTOP_LITTER or (path.is_dir() and not path.is_symlink()):
+        if name in own or path.name in _DESKTOP_FILES or (path.is_dir() and not path.is_symlink()):
             continue
-        mark = manifest["files"].get(name)
-        if not (mark and path.is_file() and file_hash(path) == mark):
+        recorded_hash = manifest["files"].get(name)
+        if not (recorded_hash and path.is_file() and file_hash(path) == recorded_hash):
             raise GridplanError(
                 f"{path} was added or edited after the build and would be lost; "
                 "move it away, or choose another folder with --out"
@@ -123,7 +122,7 @@ def _discard(work: Path, out: Path) -> None:
 
 
 def _flush(folder: Path) -> None:
-    """A full disk may show only now, and must show before the old dataset goes."""
+    """Some file systems report a full disk only on fsync. That must come before the swap."""
     for path in folder.rglob("*"):
         if path.is_file():
             with path.open("r+b") as file:
@@ -138,7 +137,7 @@ def _swap(work: Path, out: Path) -> None:
 
 
 def _swap_content(work: Path, out: Path) -> None:
-    """The manifest leaves first and arrives last, so that a mixture never opens as a dataset."""
+    """Moves the old manifest first and the new one last, so a mixture never opens as a dataset."""
     (work / "old").mkdir()
     for path in _content(out):
         path.rename(work / "old" / path.name)
@@ -149,7 +148,7 @@ def _swap_content(work: Path, out: Path) -> None:
 
 
 def _restore_content(work: Path, out: Path) -> None:
-    """Undoes a `_swap_content` that did not end. It may itself be stopped and run again."""
+    """Undoes an interrupted `_swap_content`. It is safe to interrupt and to repeat."""
     old, new, arriving = work / "old", work / "new", work / "arriving"
     if not (old.exists() and (new / MANIFEST).exists()):
         return

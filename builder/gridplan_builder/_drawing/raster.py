@@ -30,11 +30,11 @@ LARGEST_UNIT = 96
 MARGIN = 32
 SMALLEST_FONT = 12
 SMALLEST_PLAIN_UNIT = 17
-"""Room for a column's number of two digits."""
+"""Pixels for a two-digit column number."""
 LETTER_WIDTH = 0.6
-"""Of a digit, as a share of the font's size."""
+"""A digit's width, as a share of the font size."""
 TEXT_SHARE = 0.8
-"""Of a cell's width, so that numbers side by side do not run together."""
+"""The share of a cell's width that text may take, so that adjacent numbers stay apart."""
 LINE_HEIGHT = 1.25
 PAPER = "#ffffff"
 
@@ -45,7 +45,7 @@ def least_unit(scene: Scene) -> int:
         return scene.unit
     if not (letters := _longest_text(scene)):
         return SMALLEST_PLAIN_UNIT
-    letters = max([letters, *(len(each.text) for each in _marks(scene))])
+    letters = max([letters, *(len(each.text) for each in _cell_markers(scene))])
     return round(SMALLEST_FONT * max(2 * LINE_HEIGHT, LETTER_WIDTH * letters + 0.5))
 
 
@@ -55,15 +55,16 @@ def most_cells(scene: Scene) -> int:
 
 
 def to_image(scene: Scene) -> Image.Image:
-    """At most `MAX_SIDE` pixels a side. Past `most_cells`, that makes it too small to read."""
+    """At most `MAX_SIDE` pixels a side. A scene larger than `most_cells` is too small to read."""
     height, width = len(scene.squares), len(scene.squares[0])
-    side, least = max(height, width), least_unit(scene)
-    # Numbers gain from more room than they need, and tiles from as much as there is.
+    side = max(height, width)
+    least = least_unit(scene)
+    # Numbers get a third more than the minimum. Tiles are drawn as large as possible.
     wanted = LARGEST_UNIT if scene.unit else max(USUAL_SIDE // side, least * 4 // 3)
     unit = max(1, min(wanted, max(LARGEST_UNIT, least), (MAX_SIDE - 2 * MARGIN - 1) // side))
     margin = MARGIN if scene.ruled else MARGIN // 4
     size = width * unit + 2 * margin + 1, height * unit + 2 * margin + 1
-    canvas = _Canvas(Image.new("RGB", size, PAPER), unit, margin, scene.origin)
+    canvas = _PixelCanvas(Image.new("RGB", size, PAPER), unit, margin, scene.origin)
     canvas.squares(scene)
     if scene.ruled:
         canvas.numbers(height, width)
@@ -76,7 +77,7 @@ def _longest_text(scene: Scene) -> int:
     return max(map(len, {square.text for row in scene.squares for square in row}))
 
 
-def _marks(scene: Scene) -> Iterator[Marker]:
+def _cell_markers(scene: Scene) -> Iterator[Marker]:
     """On a ruled grid a marker fills its cell, since a disc would hide the cell's number."""
     return (each for each in scene.markers if scene.ruled and isinstance(each, Marker))
 
@@ -88,8 +89,9 @@ def _font(size: int) -> Any:
 
 @lru_cache(maxsize=2048)
 def _stamp(lines: tuple[str, ...], fill: str, size: tuple[int, int], letters: int) -> Image.Image:
-    """Centred lines of up to `letters` characters. Pasting is far quicker than writing."""
-    (width, height), stamp = size, Image.new("RGB", size, fill)
+    """Centred lines of up to `letters` characters. Cached, since drawing text is slow."""
+    width, height = size
+    stamp = Image.new("RGB", size, fill)
     if lines:
         pitch = height / len(lines)
         share = 0.6 if len(lines) == 1 else 1 / LINE_HEIGHT
@@ -101,7 +103,7 @@ def _stamp(lines: tuple[str, ...], fill: str, size: tuple[int, int], letters: in
     return stamp
 
 
-class _Canvas:
+class _PixelCanvas:
     def __init__(self, image: Image.Image, unit: int, margin: int, origin: tuple[int, int]) -> None:
         self.image, self.unit, self.margin, self.origin = image, unit, margin, origin
         self.pen = ImageDraw.Draw(image)
@@ -111,7 +113,8 @@ class _Canvas:
         return round(self.margin + column * self.unit), round(self.margin + row * self.unit)
 
     def squares(self, scene: Scene) -> None:
-        unit, first, letters = self.unit, self.margin, max(1, _longest_text(scene))
+        unit, first = self.unit, self.margin
+        letters = max(1, _longest_text(scene))
         inner = max(1, unit - 1), max(1, unit - 1)
         if scene.ruled:
             last = self.image.width - first - 1, self.image.height - first - 1
@@ -119,19 +122,19 @@ class _Canvas:
 
         @cache
         def stamp(square: Square) -> Image.Image:
-            return _stamp((square.text,) * bool(square.text), square.fill, inner, letters)
+            return _stamp((square.text,) if square.text else (), square.fill, inner, letters)
 
         for row, squares in enumerate(scene.squares):
             for column, square in enumerate(squares):
                 self.image.paste(stamp(square), (first + column * unit + 1, first + row * unit + 1))
-        for (down, across), colour, text, _ in _marks(scene):
+        for (down, across), colour, text, _ in _cell_markers(scene):
             row, column = round(down) - self.origin[0], round(across) - self.origin[1]
             lines = tuple(filter(None, (text, scene.squares[row][column].text)))
             marked = _stamp(lines, colour, inner, max(map(len, lines)))
             self.image.paste(marked, (first + column * unit + 1, first + row * unit + 1))
 
     def numbers(self, height: int, width: int) -> None:
-        """On all four sides, so that none is far from its cell."""
+        """Row and column numbers on all four sides, so that every cell has some nearby."""
         unit, first, (top, left) = self.unit, self.margin, self.origin
         size = min(unit, first), min(unit, first)
         inset, letters = (unit - size[0]) // 2, len(str(max(top + height, left + width)))
@@ -148,7 +151,8 @@ class _Canvas:
         match shape:
             case Line(points, colour, width):
                 pixels = max(1, round(width * self.unit))
-                self.pen.line(corners := list(map(self.pixel, points)), colour, pixels, "curve")
+                corners = list(map(self.pixel, points))
+                self.pen.line(corners, colour, pixels, "curve")
                 # A line reaches past its ends, as in the SVG, so that roads meet across tiles.
                 for x, y in corners[0], corners[-1]:
                     reach = (pixels - 1) // 2

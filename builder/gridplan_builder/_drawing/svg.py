@@ -30,10 +30,10 @@ MUTED = "#616e7c"
 def to_svg(scene: Scene) -> str:
     height, width = len(scene.squares), len(scene.squares[0])
     unit = scene.unit or max(1, min(56, 560 // max(height, width)))
-    across = max(width * unit + 2 * MARGIN, NARROWEST)
-    left = (across - width * unit) // 2
-    canvas = _Canvas(scene, unit, left)
-    letters = int((across - 16) / NOTE_LETTER)
+    svg_width = max(width * unit + 2 * MARGIN, NARROWEST)
+    left = (svg_width - width * unit) // 2
+    canvas = _SvgCanvas(scene, unit, left)
+    letters = int((svg_width - 16) / NOTE_LETTER)
     notes = [line for note in scene.notes for line in textwrap.wrap(note, letters)]
     below = height * unit + MARGIN + 8
     body = [
@@ -44,7 +44,8 @@ def to_svg(scene: Scene) -> str:
         *map(canvas.shape, scene.markers),
         canvas.cross(scene.failure) if scene.failure else "",
     ]
-    key = [("optimal", OPTIMAL)] * bool(scene.optimal) + [("reply", PLAN)] * bool(scene.plan)
+    routes = ("optimal", OPTIMAL, scene.optimal), ("reply", PLAN, scene.plan)
+    key = [(name, colour) for name, colour, drawn in routes if drawn]
     if key:
         below += NOTE_HEIGHT
         for index, (name, colour) in enumerate(key):
@@ -54,13 +55,13 @@ def to_svg(scene: Scene) -> str:
     for line in notes:
         below += NOTE_HEIGHT
         body.append(_text(8, below, line, 11, INK, "start"))
-    down = below + 12
+    svg_height = below + 12
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}" height="{down}" '
-        f'viewBox="0 0 {across} {down}" role="img" aria-label="A drawing of the task" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{svg_width}" height="{svg_height}" '
+        f'viewBox="0 0 {svg_width} {svg_height}" role="img" aria-label="A drawing of the task" '
         'font-family="system-ui,sans-serif" text-anchor="middle" '
         'stroke-linecap="round" stroke-linejoin="round">'
-        f'<rect width="{across}" height="{down}" fill="#fff"/>{"".join(body)}</svg>'
+        f'<rect width="{svg_width}" height="{svg_height}" fill="#fff"/>{"".join(body)}</svg>'
     )
 
 
@@ -71,7 +72,7 @@ def _text(x: float, y: float, text: str, size: float, fill: str, anchor: str = "
     return f'<text {place} fill="{fill}"{aligned}>{shown}</text>'
 
 
-class _Canvas:
+class _SvgCanvas:
     """Turns cells into pixels."""
 
     def __init__(self, scene: Scene, unit: int, left: int) -> None:
@@ -90,7 +91,8 @@ class _Canvas:
         return " ".join("{:.5g},{:.5g}".format(*self.pixel(point)) for point in points)
 
     def background(self) -> Iterator[str]:
-        unit, runs = self.unit, dict[str, list[str]]()
+        unit = self.unit
+        runs: dict[str, list[str]] = {}
         for row, squares in enumerate(self.scene.squares):
             column = 0
             for fill, run in groupby(square.fill for square in squares):

@@ -1,7 +1,8 @@
 """A scene as characters. Without colour it still shows everything."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
+from math import floor
 
 from gridplan_builder._drawing.scene import (
     FAILURE,
@@ -21,6 +22,7 @@ _ARROWS = {
     (0, -1): "←", (0, 0): "w", (0, 1): "→",
     (1, -1): "↙", (1, 0): "↓", (1, 1): "↘",
 }  # fmt: skip
+_KEY = "* optimal", "arrows: the reply", "X where it fails"
 
 Cell = tuple[int, int]
 
@@ -28,7 +30,7 @@ Cell = tuple[int, int]
 def to_terminal(scene: Scene, colour: bool = False) -> str:
     if scene.terminal is not None:
         lines = ["".join(_paint(each, 1, colour) for each in row) for row in scene.terminal]
-        return _finished([*lines, *map(printable, scene.notes)])
+        return _join_lines([*lines, *map(printable, scene.notes)])
     grid = [list(row) for row in scene.squares]
     for (row, column), square in _overlay(scene):
         row = min(max(row - scene.origin[0], 0), len(grid) - 1)
@@ -40,9 +42,8 @@ def to_terminal(scene: Scene, colour: bool = False) -> str:
     if scene.ruled:
         lines = [f"{scene.origin[0] + index:>4} {line}" for index, line in enumerate(lines)]
         lines.insert(0, " " * 5 + "".join(f"{each[1 - width :]:>{width}}" for each in numbers))
-    key = ["* optimal"] * bool(scene.optimal) + ["arrows: the reply"] * bool(scene.plan)
-    key += ["X where it fails"] * bool(scene.failure)
-    return _finished([*lines, "   ".join(key), *map(printable, scene.notes)])
+    key = compress(_KEY, (scene.optimal, scene.plan, scene.failure))
+    return _join_lines([*lines, "   ".join(key), *map(printable, scene.notes)])
 
 
 def _overlay(scene: Scene) -> Iterator[tuple[Cell, Square]]:
@@ -69,19 +70,14 @@ def _nearest(point: Point) -> Cell:
 
 
 def _cells(points: Sequence[Point]) -> list[Cell]:
-    """Touching cells along a line."""
+    """The cells that a line passes through, each adjacent to the last."""
     corners = [_nearest(point) for point in points]
     cells = corners[:1]
     for (row, column), (last_row, last_column) in pairwise(corners):
         down, right = last_row - row, last_column - column
         count = max(abs(down), abs(right), 1)
-        cells += [
-            (
-                row + (2 * down * n + count) // (2 * count),
-                column + (2 * right * n + count) // (2 * count),
-            )
-            for n in range(1, count + 1)
-        ]
+        offsets = ((down * n / count, right * n / count) for n in range(1, count + 1))
+        cells += [(row + floor(dr + 0.5), column + floor(dc + 0.5)) for dr, dc in offsets]
     return cells
 
 
@@ -93,5 +89,5 @@ def _paint(square: Square, width: int, colour: bool) -> str:
     return f"\x1b[{30 if is_light(square.fill) else 97};48;2;{red};{green};{blue}m{text}\x1b[0m"
 
 
-def _finished(lines: Sequence[str]) -> str:
+def _join_lines(lines: Sequence[str]) -> str:
     return "\n".join(line.rstrip() for line in lines if line)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import DatasetError
-from gridplan._data.dataset import MANIFEST, Source, read_manifest
+from gridplan._data.dataset import MANIFEST, Source, read_manifest, split_entries
 from gridplan_builder._dataset.card import CARD, OUR_FILES
 from gridplan_builder._dataset.card import card as card_text
 from gridplan_builder._dataset.imported import is_imported
@@ -22,7 +22,7 @@ class Bundle:
     folder: Path
     manifest: Manifest
     small_files: dict[str, bytes]
-    """Every listed file but the shards, which stay on disk."""
+    """The content of every listed file except the shards, which stay on disk."""
     notes: tuple[str, ...] = ()
 
     def content(self, path: str) -> bytes | Path:
@@ -34,12 +34,10 @@ class Bundle:
         content = self.content(path)
         return len(content) if isinstance(content, bytes) else content.stat().st_size
 
-
-def listed_files(manifest: Manifest) -> dict[str, str]:
-    """Each path that a manifest lists, with its SHA-256."""
-    entries = (entry for splits in manifest["subsets"].values() for entry in splits.values())
-    shards = {shard["path"]: shard["sha256"] for entry in entries for shard in entry["shards"]}
-    return shards | dict(manifest["files"])
+    def with_card(self, card: bytes) -> "Bundle":
+        manifest = deepcopy(self.manifest)
+        manifest["files"][CARD] = sha256(card).hexdigest()
+        return replace(self, manifest=manifest, small_files=self.small_files | {CARD: card})
 
 
 def read_bundle(source: Source) -> Bundle:
@@ -53,56 +51,47 @@ def read_bundle(source: Source) -> Bundle:
             f"{folder} has no {CARD}, which load_dataset needs; "
             "publish a folder that `gridplan build` or `gridplan import` wrote"
         )
+    bundle = Bundle(folder, source.manifest, small_files)
     if is_imported(source.manifest) and "LICENSE" in small_files:
-        return _without_our_licence(source, folder, small_files)
-    return _bundle(folder, source.manifest, small_files)
+        return _without_our_licence(source, bundle)
+    # The owner may have edited the card since the build, so its hash is taken again.
+    return bundle.with_card(small_files[CARD])
 
 
-def _without_our_licence(source: Source, folder: Path, small_files: dict[str, bytes]) -> Bundle:
-    """An import by the first release holds gridplan's licence, as if it were the data's."""
-    marks = source.manifest["files"]
-    if sha256(small_files[CARD]).hexdigest() == marks[CARD]:
-        dropped: tuple[str, ...] = OUR_FILES
-        card = card_text(source).encode()
-        remedy = (
-            "The card is written anew and states none; import again with --license to give one."
-        )
-    else:
-        dropped, card = ("LICENSE", "NOTICE"), small_files[CARD]
-        remedy = f"You edited {CARD}, which goes as it is: check the licence that it states."
-    kept = {path: content for path, content in small_files.items() if path not in dropped}
-    manifest = source.manifest | {"files": {path: marks[path] for path in kept}}
+def _without_our_licence(source: Source, bundle: Bundle) -> Bundle:
+    """Earlier versions put gridplan's licence into imported datasets, as if it were the data's."""
+    hashes, card = bundle.manifest["files"], bundle.small_files[CARD]
+    dropped: tuple[str, ...] = ("LICENSE", "NOTICE")
+    remedy = f"You edited {CARD}, so it is uploaded as it is: check the licence that it states."
+    if sha256(card).hexdigest() == hashes[CARD]:
+        dropped, card = OUR_FILES, card_text(source).encode()
+        remedy = "The card is rewritten and states none; import again with --license to give one."
+    kept = {path: digest for path, digest in hashes.items() if path not in dropped}
     note = f"LICENSE and NOTICE are gridplan's, not your data's, and stay behind. {remedy}"
-    return replace(_bundle(folder, manifest, kept | {CARD: card}), notes=(note,))
+    manifest = bundle.manifest | {"files": kept}
+    return replace(bundle, manifest=manifest, notes=(note,)).with_card(card)
 
 
 def reuse_published_shards(
     bundle: Bundle, previous: Manifest, has_file: Callable[[str, str], bool]
 ) -> Bundle:
-    """`bundle`, naming the published shards wherever they have the same rows.
+    """`bundle`, with the published shards in place of its own wherever the rows are the same.
 
-    Parquet's bytes vary with pyarrow's version, and a rebuild of the same rows is no change.
+    Parquet's bytes vary with pyarrow's version, so unchanged rows would be uploaded again.
     `has_file(path, sha256)` says whether a published file is still as it was.
     """
     manifest, card = deepcopy(bundle.manifest), bundle.small_files[CARD]
-    for subset, splits in manifest["subsets"].items():
-        for split, entry in splits.items():
-            old = previous["subsets"].get(subset, {}).get(split)
-            if (
-                old
-                and (old["digest"], len(old["shards"])) == (entry["digest"], len(entry["shards"]))
-                and all(has_file(shard["path"], shard["sha256"]) for shard in old["shards"])
-            ):
-                for mine, theirs in zip(entry["shards"], old["shards"], strict=True):
-                    card = card.replace(mine["path"].encode(), theirs["path"].encode())
-                entry["shards"] = old["shards"]
-    reused = _bundle(bundle.folder, manifest, bundle.small_files | {CARD: card})
+    published = split_entries(previous)
+    for split, entry in split_entries(manifest).items():
+        old = published.get(split, {})
+        if old.get("digest") != entry["digest"] or len(old["shards"]) != len(entry["shards"]):
+            continue
+        if all(has_file(shard["path"], shard["sha256"]) for shard in old["shards"]):
+            for mine, theirs in zip(entry["shards"], old["shards"], strict=True):
+                card = card.replace(mine["path"].encode(), theirs["path"].encode())
+            entry["shards"] = old["shards"]
+    reused = replace(bundle, manifest=manifest).with_card(card)
+    # A newer version of gridplan alone is not a reason to publish again.
     if reused.manifest | {"generator": previous["generator"]} == previous:
-        return Bundle(reused.folder, previous, reused.small_files)
+        return replace(reused, manifest=previous)
     return reused
-
-
-def _bundle(folder: Path, manifest: Manifest, small_files: dict[str, bytes]) -> Bundle:
-    """Records the card as it is sent: its owner may have edited it since the build."""
-    files = manifest["files"] | {CARD: sha256(small_files[CARD]).hexdigest()}
-    return Bundle(folder, manifest | {"files": files}, small_files)

@@ -1,26 +1,62 @@
-"""What publishing would change in a repo, and the cases in which it refuses."""
+"""Where a dataset is published, what would change there, and when publishing is refused."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gridplan import DatasetError
-from gridplan._data.dataset import MANIFEST
+from huggingface_hub.utils import HFValidationError, validate_repo_id  # type: ignore[attr-defined]
+
+from gridplan import DatasetError, GridplanError
+from gridplan._data.dataset import MANIFEST, Source, listed_files, split_entries
+from gridplan._data.hub.download import COMMIT
 from gridplan_builder._dataset.card import CARD
-from gridplan_builder._publishing.bundle import (
-    Bundle,
-    Manifest,
-    listed_files,
-    reuse_published_shards,
-)
+from gridplan_builder._publishing.bundle import Bundle, Manifest, reuse_published_shards
 from gridplan_builder._publishing.remote import Remote
-from gridplan_builder._publishing.target import Target
+from gridplan_schema._validation import brief
+
+_TAG = re.compile(r"(?!.*\.\.)\w[\w.-]{0,99}(?<!\.)(?<!\.lock)", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Plan:
+class Target:
+    repo: str
+    public: bool = False
+    tag: str | None = None
+    overwrite: bool = False
+
+
+def check_target(source: Source, target: Target) -> None:
+    """The checks that need no network."""
+    if not _is_repo_name(target.repo):
+        raise GridplanError(
+            f"{brief(target.repo)} is not a repo's name; write OWNER/NAME in letters, digits, "
+            "'-', '_' and '.', and give a tag with --tag"
+        )
+    tag = target.tag
+    if tag is not None and (not _TAG.fullmatch(tag) or COMMIT.fullmatch(tag) or tag == "main"):
+        raise GridplanError(
+            f"{brief(tag)} cannot be a tag; use up to 100 letters, digits, '-', '_' and '.', as in "
+            "v1.0, and not the name of a branch or a commit"
+        )
+    if target.public and source.manifest["private"]:
+        raise GridplanError(
+            f"{source.label} holds a held-out split, which must stay private; leave out --public"
+        )
+
+
+def _is_repo_name(repo: str) -> bool:
+    try:
+        validate_repo_id(repo)
+    except HFValidationError:
+        return False
+    return "/" in repo and repo.isascii()
+
+
+@dataclass(frozen=True)
+class UploadPlan:
     bundle: Bundle
     head: str | None
-    """The commit that the changes apply to; `None` when the repo has to be made."""
+    """The commit that the changes apply to. `None` if the repo must be created."""
     private: bool
     add: list[str]
     replace: list[str]
@@ -29,17 +65,23 @@ class Plan:
     notes: list[str]
 
     @property
-    def changes(self) -> tuple[list[str], list[str], list[str]]:
-        return self.add, self.replace, self.delete
+    def changes(self) -> dict[str, list[str]]:
+        return {"add": self.add, "replace": self.replace, "delete": self.delete}
+
+    @property
+    def changes_files(self) -> bool:
+        return any(self.changes.values())
 
 
-def make_plan(bundle: Bundle, remote: Remote, target: Target) -> Plan:
+def make_plan(bundle: Bundle, remote: Remote, target: Target) -> UploadPlan:
     private = _is_private(bundle, remote, target)
-    previous, notes = remote.manifest(), list(bundle.notes)
+    previous = remote.manifest()
+    notes = list(bundle.notes)
     if previous:
         bundle = reuse_published_shards(bundle, previous, remote.has_file)
-    before, after = listed_files(previous) if previous else {}, listed_files(bundle.manifest)
-    notes += _notes_on_dropped_splits(previous, bundle.manifest) if previous else []
+        notes += _notes_on_dropped_splits(previous, bundle.manifest)
+    before = listed_files(previous) if previous else {}
+    after = listed_files(bundle.manifest)
 
     def untouched(path: str) -> bool:
         return path in before and remote.has_file(path, before[path])
@@ -56,7 +98,8 @@ def make_plan(bundle: Bundle, remote: Remote, target: Target) -> Plan:
     conflicts = [path for path in replace if not untouched(path)]
     if MANIFEST in remote.files and previous != bundle.manifest:
         replace.append(MANIFEST)
-        conflicts += [] if previous else [MANIFEST]
+        if not previous:
+            conflicts.append(MANIFEST)
     if conflicts and not target.overwrite:
         raise DatasetError(_conflict_message(target.repo, conflicts, before))
 
@@ -64,7 +107,7 @@ def make_plan(bundle: Bundle, remote: Remote, target: Target) -> Plan:
     delete = [path for path in stale if untouched(path)]
     notes += [f"{path} was edited on the Hub, and stays." for path in stale if path not in delete]
     new_tag = _new_tag(remote, target.tag, changing=bool(add or replace or delete))
-    return Plan(bundle, remote.head, private, add, replace, delete, new_tag, notes)
+    return UploadPlan(bundle, remote.head, private, add, replace, delete, new_tag, notes)
 
 
 def _is_private(bundle: Bundle, remote: Remote, target: Target) -> bool:
@@ -84,13 +127,8 @@ def _is_private(bundle: Bundle, remote: Remote, target: Target) -> bool:
 
 
 def _notes_on_dropped_splits(previous: Manifest, manifest: Manifest) -> Iterator[str]:
-    gone = [
-        f"{subset}/{split}"
-        for subset, splits in previous["subsets"].items()
-        for split in splits
-        if split not in manifest["subsets"].get(subset, ())
-    ]
-    if gone:
+    kept = split_entries(manifest)
+    if gone := ["/".join(split) for split in split_entries(previous) if split not in kept]:
         yield f"These splits are in the last release and not in this one: {', '.join(gone)}."
     if previous["private"] and not manifest["private"]:
         yield "The repo's history keeps a held-out split, so never make the repo public."

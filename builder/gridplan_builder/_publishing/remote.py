@@ -48,7 +48,7 @@ class Remote:
         return None
 
     def tagged(self, tag: str) -> str | None:
-        """The commit that `tag` stands on."""
+        """The commit that `tag` points to, if the tag exists."""
         if self.head is None:
             return None
         refs = self.api.list_repo_refs(self.repo, repo_type="dataset")
@@ -68,7 +68,7 @@ def read_remote(api: HfApi, repo: str) -> Remote:
     try:
         info = api.dataset_info(repo, files_metadata=True, timeout=TIMEOUT_SECONDS)
     except errors.RepositoryNotFoundError as error:
-        # The client gives a refused token and a gated repo the type of a missing repo.
+        # The client raises this type for a refused token and for a gated repo too.
         if isinstance(error, errors.GatedRepoError) or (api.token and status_of(error) == 401):
             raise
         return Remote(api, repo)
@@ -78,10 +78,9 @@ def read_remote(api: HfApi, repo: str) -> Remote:
 
 @contextmanager
 def bounded_requests() -> Iterator[None]:
-    """Gives every request a time limit, and makes a transient fault raise at once.
+    """Gives every request a time limit, and makes a transient failure raise at once.
 
-    As it comes, the client waits for ever on a silent server, and repeats some requests by itself
-    without reading the head again.
+    By default the client has no timeout, and retries some requests without rereading the head.
     """
     # The library has one shared client, and no way to read back the factory that made it.
     client: Any = get_session()

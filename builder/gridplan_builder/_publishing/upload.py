@@ -7,9 +7,8 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, er
 from gridplan import DatasetError
 from gridplan._data.hub.calls import retried, status_of, token
 from gridplan_builder._publishing.bundle import Bundle
-from gridplan_builder._publishing.plan import Plan, make_plan
+from gridplan_builder._publishing.plan import Target, UploadPlan, make_plan
 from gridplan_builder._publishing.remote import bounded_requests, read_remote
-from gridplan_builder._publishing.target import Target
 
 _STALE_PARENT = 412
 
@@ -19,18 +18,18 @@ class Upload:
         self.bundle, self.target, self.repo = bundle, target, target.repo
         self.api = HfApi(token=token())
         self.sent = False
-        """Whether a commit has gone out, and so may have landed whatever the answer was."""
+        """Whether a commit was sent. It may have been applied even if the request failed."""
 
-    def plan(self) -> Plan:
+    def plan(self) -> UploadPlan:
         """What would change. This only reads."""
         with bounded_requests():
             return retried(self.repo, self._plan, _explain)
 
-    def apply(self, shown: Plan) -> str:
+    def apply(self, shown: UploadPlan) -> str:
         """Makes the changes in `shown` and no others. Returns the commit that holds the dataset."""
         with bounded_requests():
             commit = shown.head
-            if commit is None or any(shown.changes):
+            if commit is None or shown.changes_files:
                 try:
                     commit = retried(self.repo, partial(self._commit, shown), _explain)
                 except DatasetError as error:
@@ -45,10 +44,10 @@ class Upload:
                     ) from None
         return commit
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> UploadPlan:
         return make_plan(self.bundle, read_remote(self.api, self.repo), self.target)
 
-    def _commit(self, shown: Plan) -> str:
+    def _commit(self, shown: UploadPlan) -> str:
         plan = self._plan()
         if plan.head is None and shown.head is None:
             self.api.create_repo(
@@ -56,7 +55,7 @@ class Upload:
             )
             # Someone else may have made it first, and made it public.
             plan = self._plan()
-        if plan.head and not any(plan.changes):
+        if plan.head and not plan.changes_files:
             return plan.head
         expected = (shown.head or plan.head, shown.private, shown.add, shown.delete)
         if plan.head and (plan.head, plan.private, plan.add, plan.delete) == expected:
@@ -65,9 +64,9 @@ class Upload:
             except errors.HfHubHTTPError as error:
                 if status_of(error) != _STALE_PARENT:
                     raise
-            # An earlier attempt that timed out may have landed only now.
+            # An earlier attempt that timed out may have been applied meanwhile.
             plan = self._plan()
-            if plan.head and not any(plan.changes):
+            if plan.head and not plan.changes_files:
                 return plan.head
         self.sent = False
         raise DatasetError(
@@ -75,7 +74,7 @@ class Upload:
             "look at their change, and publish again"
         )
 
-    def _send(self, plan: Plan) -> str:
+    def _send(self, plan: UploadPlan) -> str:
         bundle = plan.bundle
         additions = [
             CommitOperationAdd(path, bundle.content(path)) for path in (*plan.add, *plan.replace)
@@ -101,7 +100,7 @@ class Upload:
             self.api.create_tag(
                 self.repo, tag=tag, revision=commit, repo_type="dataset", exist_ok=True
             )
-        # The client reports success for a tag that already stands on any commit.
+        # The client reports success if the tag exists, whichever commit it points to.
         if (found := read_remote(self.api, self.repo).tagged(tag)) != commit:
             raise DatasetError(
                 f"someone else put the tag {tag} on {found} meanwhile; choose a new --tag"

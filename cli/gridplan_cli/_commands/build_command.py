@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from gridplan import GridplanError
+from gridplan._data.dataset import row_count
 from gridplan._data.slices import read_slice
 from gridplan._data.splits import DEV, TRAIN
 from gridplan._data.views import TEXT
@@ -19,24 +20,14 @@ MAX_ROWS = 10_000_000
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     count = whole_number(0, MAX_ROWS)
-    add(
-        "recipe",
-        nargs="?",
-        type=Path,
-        metavar="RECIPE",
-        help="a TOML file (default: the release's)",
-    )
+    add("recipe", nargs="?", type=Path, metavar="RECIPE", help="TOML (default: the release's)")
     add("--out", type=Path, metavar="DIR", help="the dataset's folder (default: ./gridplan)")
-    add(
-        "--overwrite",
-        action="store_true",
-        help="replace an imported or held-out dataset in that folder",
-    )
+    add("--overwrite", action="store_true", help="replace an imported or held-out dataset")
     add("--subset", action="append", default=[], metavar="NAME", help="only this one; repeatable")
     add_slice(add)
     add("--train", type=count, metavar="N", help="train rows in each subset")
     add("--dev", type=count, metavar="N", help="dev rows in each subset")
-    add("--seed", type=whole_number(0, 2**63 - 1), metavar="N", help="in place of the recipe's")
+    add("--seed", type=whole_number(0, 2**63 - 1), metavar="N", help="overrides the recipe's")
     add_view(add)
     add_jobs(parser)
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
@@ -60,15 +51,17 @@ def run(args: argparse.Namespace) -> int:
     began = time.monotonic()
     counts = {split: n for split in (TRAIN, DEV) if (n := getattr(args, split)) is not None}
     part = read_slice(args.tier, args.difficulty)
-    recipe, key = load_recipe(args.recipe, args.subset, counts, args.seed, part), None
+    recipe = load_recipe(args.recipe, args.subset, counts, args.seed, part)
+    key = None
     if args.heldout:
         key = heldout_key(os.environ.get(SECRET_VARIABLE))
         if args.out is None:
-            raise GridplanError("--heldout needs --out, a folder apart from the public dataset")
+            raise GridplanError("--heldout needs --out, a folder separate from the public dataset")
         if counts:
             raise GridplanError("--heldout builds only a test split; leave out --train and --dev")
         recipe = heldout_recipe(recipe, args.heldout)
-    view, plans = args.view or TEXT, recipe["subsets"]
+    view = args.view or TEXT
+    plans = recipe["subsets"]
     tiers = (
         (subset, tier)
         for subset, plan in plans.items()
@@ -91,13 +84,11 @@ def run(args: argparse.Namespace) -> int:
         )
     if replaced:
         say(f"Replaced {replaced} in {out}")
-    total = sum(it["rows"] for own in manifest["subsets"].values() for it in own.values())
+    total = row_count(manifest)
     seconds = time.monotonic() - began
     if args.json:
-        old = replaced._asdict() if replaced else None
-        print_json(
-            {"out": str(out), "replaced": old, "rows": total, "seconds": seconds, **manifest}
-        )
+        summary = {"out": str(out), "replaced": replaced and replaced._asdict(), "rows": total}
+        print_json({**summary, "seconds": seconds, **manifest})
         return 0
     print(dataset_table(manifest))
     for note in manifest["exhausted"]:

@@ -13,6 +13,8 @@ from gridplan._data.splits import TRAIN
 from gridplan._data.views import TEXT
 from gridplan_cli._options import add_selection, add_view, selections_of, whole_number
 from gridplan_cli._own_answer import blaming_own_answer
+from gridplan_cli._progress import progress_bar
+from gridplan_cli._records import check_replaceable_file, not_replaceable, record_writer
 from gridplan_cli._terminal import say
 
 SUFFIXES = (".jsonl", ".parquet")
@@ -26,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="ending in .jsonl or .parquet")
     add("--overwrite", action="store_true", help="replace FILE even if it is not an export")
-    add("--reasoning", action="store_true", help="work each task out before the answer")
+    add("--reasoning", action="store_true", help="write a reasoning trace before each answer")
     add_view(add)
     add_selection(parser.add_argument_group("tasks").add_argument, TRAIN)
     add = parser.add_argument_group("fresh tasks, in place of a dataset's").add_argument
@@ -38,8 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._tasks.worked import solved_chat
     from gridplan_cli._chats import chat_form
-    from gridplan_cli._progress import progress_bar
-    from gridplan_cli._records import check_replaceable_file, not_replaceable, record_writer
 
     if args.file.is_dir() or args.file.suffix.lower() not in SUFFIXES:
         raise GridplanError(f"{args.file} must be a file that ends in {' or '.join(SUFFIXES)}")
@@ -79,7 +79,8 @@ def _streamed(args: argparse.Namespace) -> Tasks:
         raise GridplanError("--stream needs -n, and takes one --subset and no --dataset or --split")
     if args.skip_unviewable:
         raise GridplanError("--stream skips nothing; choose with --tier and --difficulty")
-    [subset], view = args.subset or ["ladder"], args.view or TEXT
+    [subset] = args.subset or ["ladder"]
+    view = args.view or TEXT
     rows = stream(subset, args.tier, args.difficulty, args.seed or 0, 0, view, recipe=args.recipe)
     return view, args.n, islice(rows, args.n)
 
@@ -94,7 +95,7 @@ def _holds_other_replies(path: Path, dataset: str | None) -> bool:
         replies = {each["id"]: _replies(each["messages"]) for each in _first_records(path)}
     except (TypeError, LookupError):
         return True
-    for row in _some_rows(set(replies), dataset):
+    for row in _first_rows_with(set(replies), dataset):
         with blaming_own_answer(row):
             solved = (_replies(solved_chat(row, reasoning=each)) for each in (False, True))
             if replies[row["id"]] not in solved:
@@ -118,7 +119,7 @@ def _replies(chat: list[dict[str, Any]]) -> list[str]:
     return [each if isinstance(each, str) else each[-1]["text"] for each in contents]
 
 
-def _some_rows(ids: set[str], dataset: str | None) -> list[dict[str, Any]]:
+def _first_rows_with(ids: set[str], dataset: str | None) -> list[dict[str, Any]]:
     """The rows with these ids in the first batch that has any, in the dataset or the release."""
     for source in map(open_dataset, dict.fromkeys([dataset, None])):
         for split in sorted(source.splits(), key=lambda each: each[1] == TRAIN):

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data.dataset import Source, open_dataset
+from gridplan._data.dataset import open_dataset
+from gridplan_cli._commands.verify_command import find_errors
 from gridplan_cli._options import add_jobs, add_json
-from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import dataset_table, print_json, printable, say, table
 
 if TYPE_CHECKING:
-    from gridplan_builder._publishing.plan import Plan
+    from gridplan_builder._publishing.plan import UploadPlan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,11 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--public", action="store_true", help="make a new repo public (default: private)")
     add("--tag", metavar="TAG", help="name this release; an existing tag is never moved")
     add("--dry-run", action="store_true", help="show what would change, and change nothing")
-    add(
-        "--overwrite",
-        action="store_true",
-        help="replace files of the same name that someone else added or edited on the Hub",
-    )
+    add("--overwrite", action="store_true", help="replace files that others changed on the Hub")
     add_jobs(parser)
     add_json(parser)
 
@@ -34,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from gridplan._data.hub.calls import TOKEN_REMEDY, token
     from gridplan_builder._publishing.bundle import read_bundle
-    from gridplan_builder._publishing.target import Target, check_target
+    from gridplan_builder._publishing.plan import Target, check_target
     from gridplan_builder._publishing.upload import Upload
 
     source = open_dataset(args.folder)
@@ -44,7 +40,9 @@ def run(args: argparse.Namespace) -> int:
         if not args.dry_run:
             raise GridplanError(f"publishing needs a Hub token with write access; {TOKEN_REMEDY}")
         say(f"With no token, a private repo looks like a missing one; {TOKEN_REMEDY}.")
-    _verify(source, args.jobs)
+    if errors := find_errors(source, args.jobs):
+        say("\n".join(errors))
+        raise DatasetError(f"{source.label} has errors, so nothing was uploaded; build it again")
     upload = Upload(read_bundle(source), target)
     plan = upload.plan()
     shown = sys.stderr if args.json else sys.stdout
@@ -59,36 +57,23 @@ def run(args: argparse.Namespace) -> int:
                 "commit": commit,
                 "tag": args.tag,
                 "dry_run": args.dry_run,
-                **dict(zip(("add", "replace", "delete"), plan.changes, strict=True)),
+                **plan.changes,
                 "notes": plan.notes,
             }
         )
     elif args.dry_run:
         print("\nThis was a dry run; nothing has changed.")
     else:
-        verb = "Published" if any(plan.changes) else "Already published"
+        verb = "Published" if plan.changes_files else "Already published"
         print(f"\n{verb} as {args.repo}@{commit}" + (f", tagged {args.tag}" if args.tag else ""))
     return 0
 
 
-def _verify(source: Source, jobs: int | None) -> None:
-    from gridplan_builder._dataset.verifying import verify
-    from gridplan_builder._generate.workers import available_cores, start_workers
-
-    say(f"Verifying {source.label}, digest {source.manifest['digest']}")
-    total = sum(source.entry(*split)["rows"] for split in source.splits())
-    with start_workers(jobs or available_cores()) as workers, progress_bar(total) as progress:
-        faults = verify(source, workers, progress)
-    if faults:
-        say("\n".join(faults))
-        raise DatasetError(f"{source.label} is not sound, so nothing was uploaded; build it again")
-
-
-def _describe(plan: "Plan", repo: str) -> str:
+def _describe(plan: "UploadPlan", repo: str) -> str:
     state = f"is at {plan.head}" if plan.head else "will be created"
     lines = [
         (change, path, "" if change == "delete" else f"{plan.bundle.size(path):,}")
-        for change, paths in zip(("add", "replace", "delete"), plan.changes, strict=True)
+        for change, paths in plan.changes.items()
         for path in paths
     ]
     parts = [

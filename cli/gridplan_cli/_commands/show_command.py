@@ -19,12 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_task(add)
     add("--reply", metavar="TEXT", help="a reply to replay on the task")
     add("--prompt", action="store_true", help="print the task's prompt too")
-    add(
-        "--out",
-        type=Path,
-        metavar="FILE",
-        help="write SVG (PNG for --view image) in place of drawing",
-    )
+    add("--out", type=Path, metavar="FILE", help="write an SVG file (PNG for --view image)")
     add_view(add, skip=False)
 
 
@@ -35,9 +30,7 @@ def run(args: argparse.Namespace) -> int:
     from gridplan_builder._tasks.views import present
 
     if args.view == IMAGE and (args.reply or not args.out or args.out.suffix.lower() != ".png"):
-        raise GridplanError(
-            "--view image writes what a model sees; give --out FILE.png, no --reply"
-        )
+        raise GridplanError("--view image needs --out FILE.png, and takes no --reply")
     if args.view != IMAGE and args.out and args.out.suffix.lower() != ".svg":
         raise GridplanError(
             f"--out writes SVG, so name the file {args.out.stem}.svg; --view image writes PNG"
@@ -45,7 +38,9 @@ def run(args: argparse.Namespace) -> int:
     row = chosen_task(args)
     # A terminal cannot show a dataset's pictures.
     view = args.view or (TEXT if IMAGES in row else None)
-    scene, row = scene_of(row, args.reply), present(row, view) if view else row
+    scene = scene_of(row, args.reply)
+    if view:
+        row = present(row, view)
     print(printable(f"{row['id']}: tier {row['tier']}, difficulty {row['difficulty']}"))
     if args.prompt or args.view:
         print(*(printable(message["content"]) for message in row["prompt"]), "", sep="\n")

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from gridplan._data.dataset import open_dataset
+from gridplan._data.dataset import Source, open_dataset, row_count
 from gridplan_cli._options import DATASET_HELP, add_jobs, add_json
 from gridplan_cli._progress import progress_bar
 from gridplan_cli._terminal import dataset_table, print_json, say, table
@@ -17,35 +17,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._dataset.baselines import baseline_figures
-    from gridplan_builder._dataset.verifying import MAX_FAULTS, verify
-    from gridplan_builder._generate.workers import available_cores, start_workers
+    from gridplan_builder._dataset.verifying import MAX_FAULTS
 
     source = open_dataset(args.dataset)
-    digest = source.manifest["digest"]
-    say(f"Verifying {source.label}, digest {digest}")
-    total = sum(source.entry(*split)["rows"] for split in source.splits())
-    with start_workers(args.jobs or available_cores()) as workers, progress_bar(total) as progress:
-        faults = verify(source, workers, progress)
-    figures = {"baselines": {}} if faults else baseline_figures(source)
+    digest, total = source.manifest["digest"], row_count(source.manifest)
+    errors = find_errors(source, args.jobs)
+    figures = {"baselines": {}} if errors else baseline_figures(source)
     if args.json:
-        found = {"ok": not faults, "faults": faults, **figures}
+        found = {"ok": not errors, "faults": errors, **figures}
         print_json({"dataset": source.name, "digest": digest, "rows": total, **found})
-    elif not faults:
+    elif not errors:
         print(dataset_table(source.manifest))
         for subset, splits in figures["baselines"].items():
             print(f"\nWhat baselines solve in {subset}:\n{_baseline_table(splits)}")
             for split, tiers in figures["levels"].get(subset, {}).items():
                 print(f"\nBy level in {subset}/{split} (* a filter):\n{_level_table(tiers)}")
             for split, tiers in figures["rewards"].get(subset, {}).items():
-                print(
-                    f"\nWhat the best lazy plan earns in {subset}/{split}:\n{_reward_table(tiers)}"
-                )
-        print(f"\nAll {total:,} rows of {source.label} are sound.")
-    if faults:
-        more = " or more" if len(faults) == MAX_FAULTS else ""
-        say("\n".join(faults))
-        say(f"gridplan: {len(faults)}{more} faults in {source.label}; build or download it again")
-    return 1 if faults else 0
+                print(f"\nThe best baseline's rewards in {subset}/{split}:\n{_reward_table(tiers)}")
+        print(f"\nAll {total:,} rows of {source.label} are valid.")
+    if errors:
+        more = " or more" if len(errors) == MAX_FAULTS else ""
+        say("\n".join(errors))
+        say(f"gridplan: {len(errors)}{more} errors in {source.label}; build or download it again")
+    return 1 if errors else 0
+
+
+def find_errors(source: Source, jobs: int | None) -> list[str]:
+    from gridplan_builder._dataset.verifying import verify
+    from gridplan_builder._generate.workers import available_cores, start_workers
+
+    say(f"Verifying {source.label}, digest {source.manifest['digest']}")
+    total = row_count(source.manifest)
+    with start_workers(jobs or available_cores()) as workers, progress_bar(total) as progress:
+        return verify(source, workers, progress)
 
 
 def _baseline_table(splits: dict[str, dict[str, dict[str, float]]]) -> str:
@@ -68,7 +72,8 @@ def _level_table(tiers: dict[str, dict[str, Any]]) -> str:
     def figure(level: dict[str, Any] | None, name: str) -> str:
         if level is None or name not in level["scores"]:
             return "-"
-        return f"{'*' * (name in level['filters'])}{level['scores'][name]:.0%}"
+        star = "*" if name in level["filters"] else ""
+        return f"{star}{level['scores'][name]:.0%}"
 
     lines = (
         (tier, name, *(figure(levels.get(number), name) for number in numbers))
@@ -80,4 +85,4 @@ def _level_table(tiers: dict[str, dict[str, Any]]) -> str:
 
 def _reward_table(tiers: dict[str, dict[str, float]]) -> str:
     lines = ((tier, *(f"{mean:.3f}" for mean in means.values())) for tier, means in tiers.items())
-    return table(("tier", "quality", "rubric, with an essay", "an optimal plan's, without"), lines)
+    return table(("tier", "quality", "rubric, with an essay", "optimal plan, no essay"), lines)

@@ -1,4 +1,4 @@
-"""What editing by hand can do to a dataset and still leave its hashes and schemas satisfied."""
+"""Checks for damage that a dataset's hashes and schemas miss, as after editing by hand."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,15 +8,15 @@ from typing import Any
 from gridplan._data.views import IMAGES, with_image_column
 from gridplan._errors import DatasetError
 
-_TEXTS = ("id", "kind", "tier", "spec", "optimum", "answer")
+_TEXT_COLUMNS = ("id", "kind", "tier", "spec", "optimum", "answer")
 
 
 class _Damage(DatasetError):
-    """Its message gives the cause, and leaves the file to be named."""
+    """Its message gives only the cause. `reading_shard` adds the file's name."""
 
 
-def miscount(manifest: dict[str, Any]) -> str | None:
-    """How a manifest that fits its schema contradicts itself, if it does."""
+def count_mismatch(manifest: dict[str, Any]) -> str | None:
+    """Describes a split whose row count is not the sum of its shards' counts, if there is one."""
     for subset, splits in manifest["subsets"].items():
         for split, entry in splits.items():
             if entry["rows"] != (rows := sum(shard["rows"] for shard in entry["shards"])):
@@ -25,8 +25,8 @@ def miscount(manifest: dict[str, Any]) -> str | None:
 
 
 @contextmanager
-def naming(label: str, name: str) -> Iterator[None]:
-    """Turns whatever goes wrong in reading a shard into an error that names it."""
+def reading_shard(label: str, name: str) -> Iterator[None]:
+    """Turns any failure to read a shard into an error that names the shard."""
     import pyarrow as pa
 
     try:
@@ -44,27 +44,27 @@ def check_layout(path: Path, rows: int | None = None) -> None:
     import pyarrow.parquet as pq
 
     message = pa.struct([("role", pa.string()), ("content", pa.string())])
-    due = dict.fromkeys(_TEXTS, pa.string())
-    due |= {"difficulty": pa.int64(), "seed": pa.int64(), "prompt": pa.list_(message)}
+    expected = dict.fromkeys(_TEXT_COLUMNS, pa.string())
+    expected |= {"difficulty": pa.int64(), "seed": pa.int64(), "prompt": pa.list_(message)}
     with pq.ParquetFile(path) as file:
         schema, found = file.schema_arrow, file.metadata.num_rows
     if IMAGES in schema.names:
-        due[IMAGES] = with_image_column(pa.schema([])).field(IMAGES).type
-    for name, sort in due.items():
+        expected[IMAGES] = with_image_column(pa.schema([])).field(IMAGES).type
+    for name, column_type in expected.items():
         if (count := schema.names.count(name)) != 1:
             raise _Damage(f"it has {'more than one' if count else 'no'} column {name}")
-        if schema.field(name).type != sort:
-            raise _Damage(f"its column {name} holds {schema.field(name).type}, not {sort}")
+        if schema.field(name).type != column_type:
+            raise _Damage(f"its column {name} holds {schema.field(name).type}, not {column_type}")
     if rows not in (None, found):
         raise _Damage(f"it has {found:,} rows, and the manifest says {rows:,}")
 
 
-def filled(table: Any) -> Any:
-    """Some rows of a shard, if they lack no value."""
+def checked_rows(table: Any) -> Any:
+    """Returns the table, after checking that no required value is missing."""
     import pyarrow.compute as pc
 
     table.validate(full=True)
-    for name in (*_TEXTS, "difficulty", "prompt", IMAGES):
+    for name in (*_TEXT_COLUMNS, "difficulty", "prompt", IMAGES):
         if name in table.column_names and table[name].null_count:
             raise _Damage(f"a row has no {name}")
     if "prompt" in table.column_names:

@@ -6,12 +6,13 @@ import os
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from gridplan._data.damage import check_layout, filled, miscount, naming
+from gridplan._data.damage import check_layout, checked_rows, count_mismatch, reading_shard
 from gridplan._data.paths import real_path
 from gridplan._data.slices import WHOLE, Slice
 from gridplan._data.views import TEXT
@@ -37,10 +38,10 @@ class Source:
     """An open dataset."""
 
     name: str | None
-    """Opens these very rows from any folder: an absolute path, or a Hub name with its commit."""
+    """An absolute path, or a Hub name with its commit. Any process opens the same rows with it."""
     manifest: dict[str, Any]
     fetch: Callable[[str], Path]
-    """A path in the manifest to the local file, which is downloaded if need be."""
+    """Maps a path in the manifest to a local file, downloading it if necessary."""
 
     @property
     def label(self) -> str:
@@ -52,8 +53,7 @@ class Source:
         return str(self.manifest.get("view", TEXT))
 
     def splits(self) -> list[tuple[str, str]]:
-        subsets = self.manifest["subsets"]
-        return [(subset, split) for subset in subsets for split in subsets[subset]]
+        return list(split_entries(self.manifest))
 
     def entry(self, subset: str, split: str) -> dict[str, Any]:
         """The manifest's record of a split: `rows`, `digest`, `tiers` and `shards`."""
@@ -66,35 +66,43 @@ class Source:
         return entry
 
     def shard(self, record: dict[str, Any]) -> Path:
-        """A shard's file, once it has matched its hash, so that a logged digest is true."""
+        """A shard's file. Its hash is checked, so that a logged digest describes the rows read."""
         path = self.fetch(record["path"])
         if not real_path(path).is_file() or file_hash(path) != record["sha256"]:
             raise DatasetError(
                 f"{self.label}: {record['path']} is missing or differs from the manifest; "
                 "run `gridplan verify` on it, or build it again"
             )
-        with naming(self.label, record["path"]):
+        with reading_shard(self.label, record["path"]):
             check_layout(path, record["rows"])
         return path
+
+    @contextmanager
+    def _parquet(self, record: dict[str, Any]) -> Iterator[Any]:
+        import pyarrow.parquet as pq
+
+        with reading_shard(self.label, record["path"]), pq.ParquetFile(self.shard(record)) as file:
+            yield file
 
     def positions(self, subset: str, split: str, part: Slice) -> Any:
         """The indices of a slice's rows, as an array. Raises `DatasetError` if there are none."""
         import pyarrow as pa
         import pyarrow.compute as pc
-        import pyarrow.parquet as pq
 
-        entry, where = self.entry(subset, split), f"{self.label}: {subset}/{split}"
+        entry = self.entry(subset, split)
+        where = f"{self.label}: {subset}/{split}"
         for tier in part.tiers or ():
             if tier not in entry["tiers"]:
                 raise DatasetError(f"{where}: {unknown('tier', tier, entry['tiers'])}")
         masks, levels = [], set()
         for record in entry["shards"]:
-            with naming(self.label, record["path"]), pq.ParquetFile(self.shard(record)) as file:
-                labels = filled(file.read(["tier", "difficulty"]))
+            with self._parquet(record) as file:
+                labels = checked_rows(file.read(["tier", "difficulty"]))
             masks += part.mask(labels).chunks
             own = labels["difficulty"].filter(Slice(part.tiers).mask(labels))
             levels.update(own.unique().to_pylist())
-        if not len(found := pc.indices_nonzero(pa.concat_arrays(masks))):
+        found = pc.indices_nonzero(pa.concat_arrays(masks))
+        if not len(found):
             there = ", ".join(map(str, sorted(levels)))
             raise DatasetError(f"{where} has no task of {part}; the difficulties there are {there}")
         return found.to_numpy()
@@ -109,11 +117,11 @@ class Source:
     ) -> Iterator[Any]:
         """Arrow tables of a split or a slice, in order, or of the sample that `seed` fixes."""
         entry = self.entry(subset, split)
-        among = range(entry["rows"]) if part.is_whole else self.positions(subset, split, part)
-        picks = None if n_samples is None else _sample(len(among), n_samples, seed)
+        indices = range(entry["rows"]) if part.is_whole else self.positions(subset, split, part)
+        picks = None if n_samples is None else _sample(len(indices), n_samples, seed)
         _log.info("%s/%s of %s, digest %s", subset, split, self.label, entry["digest"])
         if picks is not None:
-            return iter([self._take(entry, [int(among[pick]) for pick in picks])])
+            return iter([self._take(entry, [int(indices[pick]) for pick in picks])])
         batches = (batch for record in entry["shards"] for batch in self._read(record))
         if part.is_whole:
             return batches
@@ -131,16 +139,18 @@ class Source:
         return (row for batch in batches for row in batch.to_pylist())
 
     def _read(self, record: dict[str, Any]) -> Iterator[Any]:
-        with naming(self.label, record["path"]):
-            yield from map(filled, read_shard(self.shard(record)))
+        with reading_shard(self.label, record["path"]):
+            yield from map(checked_rows, read_shard(self.shard(record)))
 
     def _take(self, entry: dict[str, Any], picks: Sequence[int]) -> Any:
         import pyarrow as pa
-        import pyarrow.parquet as pq
 
-        ordered, parts, first = sorted(picks), [], 0
+        ordered = sorted(picks)
+        parts = []
+        first = 0
 
         def within(count: int) -> list[int]:
+            """The picks among the `count` rows from `first`, relative to `first`."""
             found = ordered[bisect_left(ordered, first) : bisect_left(ordered, first + count)]
             return [index - first for index in found]
 
@@ -148,11 +158,11 @@ class Source:
             if not within(record["rows"]):
                 first += record["rows"]
                 continue
-            with naming(self.label, record["path"]), pq.ParquetFile(self.shard(record)) as file:
+            with self._parquet(record) as file:
                 for group in range(file.num_row_groups):
                     count = file.metadata.row_group(group).num_rows
                     if wanted := within(count):
-                        parts.append(filled(file.read_row_group(group).take(wanted)))
+                        parts.append(checked_rows(file.read_row_group(group).take(wanted)))
                     first += count
         return pa.concat_tables(parts).take([bisect_left(ordered, index) for index in picks])
 
@@ -196,11 +206,27 @@ def read_manifest(path: Path, label: str) -> dict[str, Any]:
             f"{label} has format version {version}, and this gridplan reads up to "
             f"{FORMAT_VERSION}; upgrade gridplan"
         )
-    if fault := first_fault("manifest", manifest, MANIFEST):
-        raise DatasetError(f"{label}: {fault}; it is not a gridplan dataset, or is damaged")
-    if fault := miscount(manifest):
-        raise DatasetError(f"{label}: {MANIFEST} is damaged ({fault}); build it again")
+    if cause := first_fault("manifest", manifest, MANIFEST):
+        raise DatasetError(f"{label}: {cause}; it is not a gridplan dataset, or is damaged")
+    if cause := count_mismatch(manifest):
+        raise DatasetError(f"{label}: {MANIFEST} is damaged ({cause}); build it again")
     return manifest
+
+
+def split_entries(manifest: dict[str, Any]) -> dict[tuple[str, str], dict[str, Any]]:
+    """The manifest's record of each split, by subset and split."""
+    subsets = manifest["subsets"].items()
+    return {(subset, split): entry for subset, own in subsets for split, entry in own.items()}
+
+
+def row_count(manifest: dict[str, Any]) -> int:
+    return sum(entry["rows"] for entry in split_entries(manifest).values())
+
+
+def listed_files(manifest: dict[str, Any]) -> dict[str, str]:
+    """Each path that a manifest lists, with its SHA-256."""
+    shards = (shard for entry in split_entries(manifest).values() for shard in entry["shards"])
+    return {shard["path"]: shard["sha256"] for shard in shards} | dict(manifest["files"])
 
 
 def read_shard(path: Path) -> Iterator[Any]:
@@ -229,7 +255,8 @@ def _sample(size: int, n_samples: int, seed: int) -> list[int]:
     if n_samples > size:
         _log.warning("n_samples is %d, but there are only %d tasks; taking all", n_samples, size)
     # A partial shuffle on `random()`, the one method that Python keeps the same across versions.
-    rng, picks = Random(int(seed)), []
+    rng = Random(int(seed))
+    picks = []
     moved: dict[int, int] = {}
     for slot in range(min(n_samples, size)):
         other = slot + int(rng.random() * (size - slot))

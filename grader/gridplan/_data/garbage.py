@@ -1,4 +1,4 @@
-"""Quieting the garbage collector during work that keeps most of what it makes."""
+"""Running the garbage collector less often during work that creates long-lived objects."""
 
 import gc
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Some of a split's tiers and difficulties."""
+"""A selection of a split's rows by tier and difficulty."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, SupportsIndex
@@ -28,7 +28,7 @@ class Slice(NamedTuple):
         return " and ".join(words)
 
     def settings(self) -> dict[str, list[Any]]:
-        """What is left out has no key, so a run that selects nothing records nothing."""
+        """The fields that are set, as a run records them."""
         return {name: list(value) for name, value in self._asdict().items() if value}
 
     def mask(self, table: Any) -> Any:
@@ -46,10 +46,9 @@ WHOLE = Slice()
 
 
 def read_slice(tiers: Tiers, difficulty: Difficulty) -> Slice:
-    """From a user's arguments. One name will do for a list, and one number for a range."""
-    return Slice(
-        None if tiers is None else _names(tiers), None if difficulty is None else _range(difficulty)
-    )
+    """Checks a user's arguments. One name stands for a list, and one number for a range."""
+    names = None if tiers is None else _names(tiers)
+    return Slice(names, None if difficulty is None else _range(difficulty))
 
 
 def _names(tiers: Any) -> tuple[str, ...]:

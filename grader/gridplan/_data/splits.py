@@ -5,20 +5,20 @@ from typing import NamedTuple
 TRAIN, DEV, CORE, TEST = "train", "dev", "core", "test"
 
 
-class Split(NamedTuple):
+class SplitRule(NamedTuple):
     share: str
-    """The split whose fingerprints it draws on."""
+    """The split whose share of the fingerprints it takes its tasks from."""
     tenths: int
-    """How many fingerprints in ten are its own."""
+    """The size of its own share, in tenths of all fingerprints."""
     turn: int
-    """When it is generated. No task is given twice, so an earlier split has the first choice."""
+    """Its position in the order of generation. A task goes to the first split that draws it."""
 
 
-# In the order in which a dataset lists them. `core` takes its turn before `dev`, so that it is the
+# In the order in which a dataset lists them. `core` is generated before `dev`, so that it is the
 # same for any size of `dev`.
 SPLITS = {
-    TRAIN: Split(TRAIN, tenths=8, turn=4),
-    DEV: Split(DEV, tenths=1, turn=2),
-    CORE: Split(DEV, tenths=0, turn=1),
-    TEST: Split(TEST, tenths=1, turn=3),
+    TRAIN: SplitRule(TRAIN, tenths=8, turn=4),
+    DEV: SplitRule(DEV, tenths=1, turn=2),
+    CORE: SplitRule(DEV, tenths=0, turn=1),
+    TEST: SplitRule(TEST, tenths=1, turn=3),
 }

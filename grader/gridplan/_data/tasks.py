@@ -27,7 +27,8 @@ def load_tasks(
     `tiers` and `difficulty`, a range with both ends included, select tasks. Of those, `n_samples`
     takes a sample that `seed` fixes, or all if they are fewer.
     """
-    source, part = open_dataset(dataset), read_slice(tiers, difficulty)
+    source = open_dataset(dataset)
+    part = read_slice(tiers, difficulty)
     batches = source.batches(subset, split, n_samples, seed, part)
     entry = source.entry(subset, split)
 
@@ -38,5 +39,5 @@ def load_tasks(
         shards = [str(source.shard(record)) for record in entry["shards"]]
         tasks = datasets.Dataset.from_parquet(shards)
         return tasks if part.is_whole else tasks.select(source.positions(subset, split, part))
-    mark = sha256(f"{entry['digest']} {n_samples} {seed}{part}".encode()).hexdigest()[:16]
-    return datasets.Dataset(pa.concat_tables(batches), fingerprint=mark)
+    fingerprint = sha256(f"{entry['digest']} {n_samples} {seed}{part}".encode()).hexdigest()[:16]
+    return datasets.Dataset(pa.concat_tables(batches), fingerprint=fingerprint)

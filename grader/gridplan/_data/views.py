@@ -15,10 +15,11 @@ Message = dict[str, Any]
 
 
 def stored_image(image: Any) -> dict[str, Any]:
-    """As Parquet holds one for `datasets`. `image` is Pillow's, or in that form already."""
+    """A Pillow image in the form that `datasets` stores in Parquet. That form passes through."""
     if isinstance(image, Mapping):
         return dict(image)
-    image.save(png := BytesIO(), "PNG")
+    png = BytesIO()
+    image.save(png, "PNG")
     return {"bytes": png.getvalue(), "path": None}
 
 

@@ -1,9 +1,9 @@
-"""Calling the Hub: which failures are tried again, and how the rest are told without the token."""
+"""Calling the Hub with retries. Error messages never contain the token."""
 
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import tenacity
@@ -23,7 +23,7 @@ _log = logging.getLogger("gridplan")
 
 def token() -> str | None:
     found = get_token()
-    # The HTTP library would quote a token that is no legal header in its own error.
+    # The HTTP library would quote an invalid token in its own error message.
     if found and not re.fullmatch(r"[!-~]+", found):
         raise DatasetError(
             "the Hub token holds a space or a character outside ASCII; copy it again, and "
@@ -41,19 +41,15 @@ def status_of(error: BaseException) -> int:
     return getattr(getattr(error, "response", None), "status_code", 0)
 
 
-def retried(
-    label: str,
-    call: Callable[[], T],
-    explain: Callable[[BaseException], str | None] = lambda error: None,
-) -> T:
-    """The result of `call`, which runs again after a busy, broken or silent Hub, within bounds.
+def retried(label: str, call: Callable[[], T], explain: Callable[[BaseException], str | None]) -> T:
+    """The result of `call`, which is retried while the Hub is busy, failing or unreachable.
 
-    Any other failure is a `DatasetError`, in the words of `explain` if it has some.
+    A final failure is a `DatasetError`. `explain` may supply its message.
     """
     secret = token()
 
-    def announce(state: tenacity.RetryCallState) -> None:
-        failure = _failure(_cause_of(state))
+    def announce(state: Any) -> None:
+        failure = _failure(_network_cause(state.outcome.exception()))
         _log.warning("%s: %s; trying again in %g s", label, failure, state.upcoming_sleep)
 
     retrying = tenacity.Retrying(
@@ -72,10 +68,10 @@ def retried(
     except Exception as error:
         cause = _network_cause(error)
         if _is_worth_retrying(error):
-            message = f"{_failure(cause)}; {_later(cause, _asked_wait(cause))}"
+            message = f"{_failure(cause)}; {_retry_advice(cause)}"
         else:
             message = explain(cause) or _refusal(cause)
-    # Raised out here, so that no traceback shows the client's error, which may quote the token.
+    # Raised outside the handler, because the client's error in a traceback may quote the token.
     raise DatasetError(f"{label}: {message.replace(secret, '[token]') if secret else message}")
 
 
@@ -86,9 +82,9 @@ def _is_worth_retrying(error: BaseException) -> bool:
     return is_lost(cause) or is_transient(status_of(cause))
 
 
-def _wait(state: tenacity.RetryCallState) -> float:
-    usual = tenacity.wait_exponential(FIRST_WAIT_SECONDS)(state)
-    return max(usual, _asked_wait(_cause_of(state)))
+def _wait(state: Any) -> float:
+    backoff = tenacity.wait_exponential(FIRST_WAIT_SECONDS)(state)
+    return max(backoff, _asked_wait(_network_cause(state.outcome.exception())))
 
 
 def _should_stop(state: tenacity.RetryCallState) -> bool:
@@ -96,22 +92,16 @@ def _should_stop(state: tenacity.RetryCallState) -> bool:
     return state.attempt_number > MAX_RETRIES or waited > MAX_SECONDS_WAITED
 
 
-def _cause_of(state: Any) -> BaseException:
-    return _network_cause(state.outcome.exception())
-
-
 def _network_cause(error: BaseException) -> BaseException:
-    return next((each for each in _causes(error) if status_of(each) or is_lost(each)), error)
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__
+    """The HTTP or connection error behind `error`, or else `error` itself."""
+    cause: BaseException | None = error
+    while cause and not (status_of(cause) or is_lost(cause)):
+        cause = cause.__cause__
+    return cause or error
 
 
 def is_lost(error: BaseException) -> bool:
-    # By name, since the client's HTTP library is another one in each of its major versions.
+    # Types are matched by name, since each major version of the client uses another HTTP library.
     names = {each.__name__ for each in type(error).__mro__}
     lost = names & {"TransportError", "ConnectionError", "TimeoutError"}
     return bool(lost) and not isinstance(error, errors.OfflineModeIsEnabled)
@@ -131,22 +121,24 @@ def _failure(error: BaseException) -> str:
     return f"the Hub did not answer ({type(error).__name__})"
 
 
-def _later(error: BaseException, asked: float) -> str:
+def _retry_advice(error: BaseException) -> str:
     if status_of(error):
+        asked = _asked_wait(error)
         return f"try again in {asked:,.0f} s, as it asks" if asked else "try again later"
     return f"{error}. Check the name, the network and HF_ENDPOINT, and try again"
 
 
 def _refusal(error: BaseException) -> str:
-    status, said = status_of(error), getattr(error, "server_message", None) or "no reason given"
+    status = status_of(error)
+    reason = getattr(error, "server_message", None) or "no reason given"
     if status == 401:
         problem = "refused the token" if token() else "needs a token"
-        return f"the Hub {problem} (401: {said}); {TOKEN_REMEDY}"
+        return f"the Hub {problem} (401: {reason}); {TOKEN_REMEDY}"
     if status == 403:
         return (
-            f"the Hub refused permission (403: {said}); check the owner's name and the token's "
+            f"the Hub refused permission (403: {reason}); check the owner's name and the token's "
             "rights, which must include writing in order to publish"
         )
     if status:
-        return f"the Hub refused the request ({status}: {said})"
+        return f"the Hub refused the request ({status}: {reason})"
     return f"the Hub's client failed with {type(error).__name__}: {error}"

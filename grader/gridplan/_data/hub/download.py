@@ -22,14 +22,9 @@ def pin(repo: str, revision: str | None) -> tuple[str, Callable[[str], Path]]:
     A commit needs no looking up, so its cached files are read without the network.
     """
     if revision is None or not COMMIT.fullmatch(revision):
-        look = partial(
-            hub.HfApi().dataset_info,
-            repo,
-            revision=revision,
-            timeout=constants.HF_HUB_ETAG_TIMEOUT,
-            expand=["sha"],
-        )
-        revision = _ask(repo, revision, None, lambda: str(look().sha))
+        info = partial(hub.HfApi().dataset_info, repo, revision=revision, expand=["sha"])
+        look_up = partial(info, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+        revision = str(_ask(repo, revision, None, look_up).sha)
     commit = revision
 
     def fetch(path: str) -> Path:
@@ -42,7 +37,7 @@ def pin(repo: str, revision: str | None) -> tuple[str, Callable[[str], Path]]:
 
 
 def _download(repo: str, commit: str, path: str) -> Path:
-    # Left to itself, the client waits minutes on a Hub that is down, and then hides the cause.
+    # This fails fast if the Hub is down. A download would wait minutes, and then hide the cause.
     url = hub.hf_hub_url(repo, path, repo_type="dataset", revision=commit)
     hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
     return Path(hub.hf_hub_download(repo, path, repo_type="dataset", revision=commit))
@@ -51,22 +46,18 @@ def _download(repo: str, commit: str, path: str) -> Path:
 def _ask(repo: str, revision: str | None, path: str | None, call: Callable[[], T]) -> T:
     def explain(error: BaseException) -> str | None:
         if isinstance(error, errors.HFValidationError):
-            return f"it is no folder, and no name that the Hub allows. {error}"
+            return f"it is neither a folder nor a valid Hub name. {error}"
         if isinstance(error, errors.OfflineModeIsEnabled):
-            return (
-                f"HF_HUB_OFFLINE is set and {path} is not in the cache; unset it for one run"
-                if path
-                else "it is no folder, and HF_HUB_OFFLINE is set; unset it, or name a commit that "
-                f"is in the cache, as {repo}@COMMIT"
-            )
+            if path:
+                return f"HF_HUB_OFFLINE is set and {path} is not in the cache; unset it for one run"
+            remedy = f"unset it, or name a commit that is in the cache, as {repo}@COMMIT"
+            return f"it is not a folder, and HF_HUB_OFFLINE is set; {remedy}"
         if isinstance(error, errors.GatedRepoError):
             return f"the dataset is gated; ask for access on its page, and {TOKEN_REMEDY}"
         if isinstance(error, errors.RepositoryNotFoundError):
-            return "it is no folder, and the Hub shows no such dataset; check the name. " + (
-                "If it is private, the token in use is not valid or may not read it"
-                if token()
-                else f"If it is private, {TOKEN_REMEDY}"
-            )
+            cause = "it is not a folder, and the Hub shows no such dataset"
+            hint = "the token in use is not valid or may not read it" if token() else TOKEN_REMEDY
+            return f"{cause}; check the name. If it is private, {hint}"
         if isinstance(error, errors.RevisionNotFoundError):
             return "the dataset has no such tag, branch or commit; check the part after the @"
         if isinstance(error, errors.RemoteEntryNotFoundError):
