@@ -144,6 +144,7 @@ def test_a_build_that_cannot_write_leaves_the_previous_dataset(tmp_path):
     before = contents(built(tmp_path / "gridplan"))
     result = run(
         [*GRIDPLAN, *SMALL, "--train", 5000],
+        {"PYTHONDONTWRITEBYTECODE": "1"},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000)),
     )
     assert result.returncode == 1 and "free some disk space" in result.stderr

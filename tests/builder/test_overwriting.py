@@ -148,7 +148,7 @@ def test_a_full_disk_is_named_with_a_way_on(tmp_path, file, limit, place, remedy
     scratch.mkdir()
     result = run(
         [*GRIDPLAN, "import", file, "--out", "out", "--overwrite"],
-        {"TMPDIR": str(scratch)},
+        {"TMPDIR": str(scratch), "PYTHONDONTWRITEBYTECODE": "1"},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     assert result.returncode == 1 and "Traceback" not in result.stderr

@@ -175,6 +175,7 @@ def test_a_full_disk_names_the_file_and_keeps_the_old_one(tmp_path, monkeypatch,
     before = contents(tmp_path)
     result = run(
         [*GRIDPLAN, *command.split()],
+        {"PYTHONDONTWRITEBYTECODE": "1"},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)),
     )
     assert result.returncode == 1 and f"{command.split()[-1]} cannot be written" in result.stderr
