@@ -5,8 +5,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
-import verifiers.v1 as vf
-from pydantic import Field, model_validator
+from gridplan._extras import needs_extra
+
+with needs_extra("verifiers", "gridplan_endless"):
+    import verifiers.v1 as vf
+    from pydantic import Field, model_validator
 
 from gridplan import GridplanEnv, GridplanHarness
 from gridplan._adapters.records import view_record

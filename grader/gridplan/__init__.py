@@ -1,21 +1,19 @@
 """Planning tasks with exact graders."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from gridplan._errors import DatasetError, GridplanError, TaskError
+from gridplan._extras import needs_extra
 from gridplan._grading.episodes import start
 from gridplan._grading.grading import grade, score
 from gridplan._grading.rules import Grade
 
-# verifiers finds its plugins by reading every name here.
 __all__ = [
     "DatasetError",
     "Grade",
-    "GridplanEnv",
     "GridplanError",
-    "GridplanHarness",
-    "GridplanTaskset",
     "TaskError",
     "grade",
     "load_environment",
@@ -23,6 +21,9 @@ __all__ = [
     "score",
     "start",
 ]
+# verifiers finds its plugins in `__all__`. Without it, they would break `import *` and `help()`.
+if find_spec("verifiers"):
+    __all__ += ["GridplanEnv", "GridplanHarness", "GridplanTaskset"]
 
 _LOADED_ON_USE = {
     "GridplanEnv": "_adapters.verifiers.v1.env",
@@ -43,12 +44,16 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _LOADED_ON_USE:
             raise AttributeError(f"module 'gridplan' has no attribute {name!r}")
+        module = _LOADED_ON_USE[name]
         try:
-            globals()[name] = getattr(import_module(f"gridplan.{_LOADED_ON_USE[name]}"), name)
+            if module.startswith("_adapters.verifiers.v1."):
+                with needs_extra("verifiers", f"gridplan.{name}"):
+                    import verifiers.v1  # noqa: F401
+            globals()[name] = getattr(import_module(f"gridplan.{module}"), name)
         except (AttributeError, ModuleNotFoundError, TypeError) as error:
-            # verifiers takes these three for "no plugin here", and turns to its remote defaults.
+            # verifiers reads these errors as "no plugin", and falls back to its remote defaults.
             raise ImportError(
-                f"gridplan.{name} did not load ({error}); gridplan needs verifiers>=0.3.1,<0.5"
+                f"gridplan.{name} did not load ({error}); it needs verifiers>=0.3.1,<0.5"
             ) from error
         return globals()[name]
 

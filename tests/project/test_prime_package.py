@@ -81,15 +81,21 @@ def test_the_wheel_holds_every_file_of_the_packages(wheel):
     assert "gridplan/_data/release/manifest.json" in wheel.namelist()
 
 
-def test_the_verifiers_requirement_marks_the_package_as_v1(wheel):
+def test_only_extras_require_verifiers(wheel):
+    """prime ignores such a requirement, so the push needs `--runtime v1`."""
     [name] = [name for name in wheel.namelist() if name.endswith(".dist-info/METADATA")]
     needs = map(Requirement, message_from_bytes(wheel.read(name)).get_all("Requires-Dist"))
-    [verifiers] = [need for need in needs if need.name == "verifiers"]
-    [floor] = [each.version for each in verifiers.specifier if each.operator == ">="]
-    assert Version(floor) >= Version("0.2.0") and not verifiers.url
+    markers = [need.marker for need in needs if need.name == "verifiers"]
+    extras = {
+        extra
+        for extra in ("", *PROJECT["optional-dependencies"])
+        if any(marker is None or marker.evaluate({"extra": extra}) for marker in markers)
+    }
+    assert extras == {"verifiers", "all", "bench", "test"}
 
 
 def test_it_admits_what_prime_rl_asks_for_and_invites_no_pre_release():
-    needs = {need.name: need.specifier for need in map(Requirement, PROJECT["dependencies"])}
+    extra = PROJECT["optional-dependencies"]["verifiers"]
+    needs = {need.name: need.specifier for need in map(Requirement, extra)}
     assert needs["verifiers"].contains("0.3.1.dev59", prereleases=True)
     assert not needs["verifiers"].prereleases and "0.3.0" not in needs["verifiers"]

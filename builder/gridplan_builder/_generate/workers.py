@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from gridplan import GridplanError
+from gridplan._extras import needs_extra
 
 T = TypeVar("T")
 UNITS_A_WORKER = 4
@@ -80,12 +81,8 @@ def _follow_parent() -> None:
 
 @contextmanager
 def _cluster(address: str) -> Iterator[Workers]:
-    try:
+    with needs_extra("dask", "--scheduler"):
         from distributed import Client, KilledWorker
-    except ImportError:
-        raise GridplanError(
-            "--scheduler needs Dask; in the clone, run: pip install '.[dask]'"
-        ) from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -13,6 +13,7 @@ from pyproj import CRS
 from pyproj.exceptions import ProjError
 
 from gridplan import GridplanError
+from gridplan._extras import needs_extra
 from gridplan_builder._files.text import open_text
 from gridplan_builder._importing.ascii_grids import write_plain_copy
 from gridplan_builder._importing.raster_tasks import Window, sample_walks
@@ -120,12 +121,8 @@ def is_tiff(path: Path) -> bool:
 
 
 def _rasterio(path: Path) -> Any:
-    try:
+    with needs_extra("raster", f"{path}: reading a raster"):
         import rasterio
-    except ImportError:
-        raise GridplanError(
-            f"{path}: rasters need rasterio; in the clone, run: pip install '.[raster]'"
-        ) from None
     return rasterio
 
 

@@ -3,7 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
-from inspect_ai import Task, task
+from gridplan._extras import needs_extra
+
+with needs_extra("inspect", "the Inspect task"):
+    from inspect_ai import Task, task
+
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.log import transcript
 from inspect_ai.model import (

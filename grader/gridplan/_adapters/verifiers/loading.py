@@ -5,6 +5,7 @@ from typing import Any
 from gridplan._data.dataset import DatasetName
 from gridplan._data.slices import Difficulty, Tiers
 from gridplan._data.splits import DEV
+from gridplan._extras import needs_extra
 
 
 def load_environment(
@@ -23,11 +24,12 @@ def load_environment(
     The tasks are chosen as in `load_tasks`. `reward` is `success`, `quality` or `rubric`, and
     `thinking` is as in `grade`.
     """
+    with needs_extra("verifiers", "gridplan.load_environment"):
+        import verifiers
+
     from gridplan._data.selection import select
 
     selection = select(subset, split, dataset, n_samples, seed, reward, tiers, difficulty, thinking)
-
-    import verifiers
 
     if hasattr(verifiers, "load_environment"):
         from gridplan._adapters.verifiers.classic import ClassicEnv
