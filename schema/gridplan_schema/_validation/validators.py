@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from gridplan_schema._validation.faults import describe, place
+from gridplan_schema._validation.faults import describe, place, printable
 from gridplan_schema._validation.files import load_schema
 
 MAX_FAULTS = 20
@@ -32,14 +32,30 @@ def first_fault(name: str, value: Any, root: str) -> str | None:
 
 def explain(name: str, value: Any, root: str, limit: int = MAX_FAULTS) -> list[str]:
     """The ways in which `value`, called `root` in the messages, breaks the schema."""
+    try:
+        explainer = _explainer(name)
+    except ModuleNotFoundError:
+        return _explain_without_jsonschema(name, value, root)
     faults: dict[str, None] = {}
-    for error in _explainer(name).iter_errors(value):
+    for error in explainer.iter_errors(value):
         cause = describe(error.validator, error.schema, error.instance)
         faults[f"{place(root, error.absolute_path)} {cause}"] = None
         # Walking an oversized array would take minutes and add nothing.
         if len(faults) == limit or (error.validator == "maxItems" and len(error.instance) > 64):
             break
     return list(faults)
+
+
+def _explain_without_jsonschema(name: str, value: Any, root: str) -> list[str]:
+    """The first error, in jsonschema-rs's words. An install for grading alone has nothing else."""
+    import jsonschema_rs
+
+    try:
+        # The mask replaces the value in the message, since the value may be huge.
+        jsonschema_rs.Draft202012Validator(load_schema(name), mask="the value").validate(value)
+    except jsonschema_rs.ValidationError as error:
+        return [f"{place(root, error.instance_path)}: {printable(error.message[:200])}"]
+    return []
 
 
 @cache
