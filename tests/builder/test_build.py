@@ -47,6 +47,7 @@ def test_it_ships_the_schemas_the_licence_and_a_filled_card(tmp_path):
     assert "{{" not in card and "greedy walker" in card and manifest_of(out)["digest"] in card
 
 
+@pytest.mark.slow
 def test_jobs_and_hash_seed_do_not_change_the_rows():
     digests = set()
     for jobs in ("1", "3"):
@@ -92,6 +93,7 @@ def test_it_replaces_its_own_folder_through_a_link(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["gridplan", "real"]
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_build_leaves_the_previous_dataset(tmp_path, stop):
@@ -124,6 +126,7 @@ sys.exit(main(sys.argv[2:]))
 """
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_a_build_stopped_as_it_swaps_the_folders_loses_nothing(tmp_path, stop):
@@ -137,6 +140,7 @@ def test_a_build_stopped_as_it_swaps_the_folders_loses_nothing(tmp_path, stop):
     assert [path.name for path in tmp_path.iterdir()] == ["gridplan"]
 
 
+@pytest.mark.slow
 @posix_only
 def test_a_build_that_cannot_write_leaves_the_previous_dataset(tmp_path):
     import resource

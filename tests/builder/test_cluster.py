@@ -15,6 +15,7 @@ from tests.support.building import manifest_of, route_recipe
 distributed = pytest.importorskip("distributed")
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_digest(tmp_path):
     recipe = route_recipe(120, 0, subset="carcassonne")
     expected = build(recipe, tmp_path / "local")["digest"]

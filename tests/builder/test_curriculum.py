@@ -49,6 +49,7 @@ def test_a_stuck_learner_stays_where_it_sticks_and_each_tier_has_its_own_level()
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("chance", "rollouts"), [(0.6, 1), (0.75, 8)])
 def test_a_noisy_learner_does_not_pass_on_luck(cheap, chance, rollouts):
     teach(curriculum := cheap(), lambda *_: chance, 1000, rollouts)

@@ -22,6 +22,7 @@ def look_alikes(row):
             yield text.translate(str.maketrans("SG", "GS"))
 
 
+@pytest.mark.slow
 def test_splits_are_disjoint_across_seeds_and_symmetries():
     builds = [dealt(route_recipe(4000, 1000, seed)) for seed in (1, 2)]
     forms = [{s: [min(look_alikes(row)) for row in rows] for s, rows in b.items()} for b in builds]

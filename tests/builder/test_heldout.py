@@ -28,6 +28,7 @@ def test_the_secret_alone_fixes_the_rows(heldout):
     assert first == same and not {row["seed"] for row in first} & {row["seed"] for row in other}
 
 
+@pytest.mark.slow
 def test_every_subset_draws_on_the_share_that_no_public_split_can(heldout):
     others = ("--subset", "route-large", "--subset", "geo", "--subset", "carcassonne")
     status, out = heldout("all", SECRET, *others)
@@ -58,6 +59,7 @@ def test_a_missing_or_short_secret_is_refused(heldout, capsys, secret, words):
     assert status == 1 and words in said and "hunter2" not in said and not out.exists()
 
 
+@pytest.mark.slow
 def test_the_manuals_commands_run(tmp_path):
     (clone := tmp_path / "clone").mkdir()
     assert "are sound" in run_page("building.md#a-held-out-split", clone)

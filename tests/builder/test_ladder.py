@@ -80,6 +80,7 @@ def test_terrain_has_its_optimum_by_another_search():
         assert costs_between(spec, [spec["start"], spec["goal"]])[0][1] == int(row["optimum"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tier", TIERS)
 def test_from_level_six_no_baseline_solves_over_a_tenth(tier):
     rows = [row for row in DEV if row["tier"] == tier and row["difficulty"] >= 6]
@@ -95,6 +96,7 @@ def test_but_the_baselines_are_real(tier):
     assert max(scores.values()) >= 0.75
 
 
+@pytest.mark.slow
 def test_the_shipped_recipe_trains_on_short_routes_and_tests_on_longer_ones(tmp_path, capsys):
     out, words = tmp_path / "out", ["--train", "20", "--dev", "6", "--jobs", "1"]
     assert (
@@ -186,6 +188,7 @@ def test_a_table_of_splits_replaces_the_defaults_but_levels_go_one_by_one(recipe
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("subset", "tier", "levels"),
     [("ladder", "tour", (2, 3)), ("route", "trap", (4, 5)), ("route-large", "9x9", (2, 2)),
@@ -213,6 +216,7 @@ def test_a_slice_alone_picks_the_subsets_that_have_it():
         subsets(None, 6, ["route", "ladder"])
 
 
+@pytest.mark.slow
 def test_long_rescues_and_deep_endings_verify(recipe, tmp_path):
     text = (
         "splits = { dev = 2 }\ntiers = { rescue = 1, carcassonne = 1 }\ndifficulties.dev = [9, 9]"

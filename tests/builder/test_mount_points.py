@@ -37,6 +37,7 @@ def write_over(folder, other):
         shutil.copytree(other, new, dirs_exist_ok=True)
 
 
+@pytest.mark.slow
 def test_a_real_mount_point_is_written_and_replaced(tmp_path):
     mounted = ["unshare", "-rm", "sh", "-c", 'mount --bind disk out && exec "$@"', "sh"]
     for name in ("disk", "out"):

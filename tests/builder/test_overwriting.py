@@ -130,6 +130,7 @@ def test_overwrite_deletes_no_file_of_the_users():
     assert write("generated", "--overwrite") == 1 and (OUT / "notes.txt").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs rlimits")
 @pytest.mark.parametrize(
     ("file", "limit", "place", "remedy"),

@@ -1,5 +1,7 @@
 """The packaged release."""
 
+import pytest
+
 from gridplan._data.dataset import RELEASE, open_dataset
 from gridplan._grading.kinds import KINDS
 from gridplan_builder._dataset.digests import dataset_digest
@@ -14,6 +16,7 @@ from tests.support.docs import ROOT
 CANARY = "gridplan canary"
 
 
+@pytest.mark.slow
 def test_the_default_recipe_rebuilds_it(tmp_path):
     with start_workers(2) as workers:
         manifest, packaged = (
@@ -30,6 +33,7 @@ def test_the_subsets_of_the_first_release_keep_their_rows():
     assert dataset_digest(first).startswith("4aafd95176a0cb89")
 
 
+@pytest.mark.slow
 def test_it_is_sound():
     with start_workers(2) as workers:
         assert verify(open_dataset(), workers) == []
@@ -62,6 +66,7 @@ def test_the_canary_is_in_the_card_and_in_no_prompt():
     assert not any("canary" in message["content"] for prompt in prompts for message in prompt)
 
 
+@pytest.mark.slow
 def test_the_card_its_picture_and_the_copies_of_the_licence_are_current():
     files = derived_files()
     assert ROOT / "dataset_card.md" in files

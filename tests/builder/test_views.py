@@ -113,6 +113,7 @@ def test_a_map_is_read_back_from_words(kind, view):
             assert read.cells_in(re.search(r"S is .* G is \S+", text)[0]) == ends_of(row)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", GRIDS)
 def test_a_map_is_read_back_from_pixels(kind):
     legible = [row for row in rows_of(kind) if not view_fault(row, "image")]

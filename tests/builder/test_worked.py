@@ -90,6 +90,7 @@ def test_a_long_search_says_what_it_leaves_out():
     assert text.splitlines()[-2] == LEFT_OUT and text.endswith("and so on.\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tier", ["terrain", "basic"])
 def test_dijkstra_settles_true_costs_in_order(tier):
     for row, spec, text in worked("grid-path-v1", range(1, 6), tier, 8):
@@ -155,6 +156,7 @@ def test_a_rescue_s_orders_meet_their_deadlines():
         assert sum(victims[k]["value"] for k, _, _ in visits) == int(row["optimum"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "levels", "count"),
     [("carcassonne-base-v1", [1, 4], 6), ("carcassonne-base-v2", [6], 1)],

@@ -131,6 +131,7 @@ def test_rows_replace_only_rows(tmp_path, capsys):
     assert "Replaced the earlier" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_full_disk_names_the_file_and_loses_nothing(tmp_path):
     size = pytest.importorskip("resource").RLIMIT_FSIZE
 

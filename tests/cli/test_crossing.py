@@ -44,6 +44,7 @@ def level_and_ends(counts):
     return np.array([level, *ends(found["interval"])])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scenario", "tasks", "widest"),
     [
@@ -135,6 +136,7 @@ def test_the_order_of_cells_does_not_matter():
     assert half_level(counts) == half_level(dict(reversed(counts.items())))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gain", "fewest", "most"), [(0, 0, 0.07), (1.5, 0.7, 1)])
 def test_a_difference_covers_the_truth_and_tells_models_apart(gain, fewest, most):
     rng = np.random.default_rng(8)

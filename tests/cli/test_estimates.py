@@ -41,6 +41,7 @@ def test_replies_that_vary_within_tasks_narrow_the_interval():
     assert by_task[0] + 0.04 < low < 0.5 < high < by_task[1] - 0.04
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tasks", "most_replies"), [(5, 8), (30, 1), (30, 16), (128, 4)])
 @pytest.mark.parametrize(("truth", "likeness"), [(0.03, 1), (0.5, 0.1), (0.5, 100), (0.8, 2)])
 def test_the_interval_covers_the_truth(tasks, most_replies, truth, likeness):

@@ -72,6 +72,7 @@ def test_a_mistake_is_named_and_loses_nothing(tmp_path, monkeypatch, capsys, wor
     assert list(tmp_path.iterdir()) == [kept] and kept.read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_the_manual_s_commands_run(tmp_path):
     run_page("training.md#worked-solutions", tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["routes.jsonl", "worked.parquet"]
@@ -162,6 +163,7 @@ def test_not_even_overwrite_replaces_a_pipe(tmp_path, capsys):
     assert "a pipe" in refusal(capsys, "export", path, "--overwrite") and path.is_fifo()
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize(
     "command",

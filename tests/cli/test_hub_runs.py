@@ -22,6 +22,7 @@ def with_verifiers(user, url, out, resume):
     user("tests.support.rollouts.command", "vf-eval", *(again if resume else first))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("evaluate", [with_gridplan, with_verifiers])
 def test_a_resumed_run_stays_on_its_commit(user, hub, folders, tmp_path, evaluate):
     user.publish(folders.first)

@@ -310,6 +310,7 @@ def test_the_manual_runs_and_names_every_key(tmp_path, monkeypatch, capsys):
     assert [key for key in keys if f"`{key}`" not in manual] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["report", "grade"])
 def test_memory_holds_a_few_counts_for_a_task_and_none_of_its_text(
     command, tmp_path, monkeypatch, capsys

@@ -11,6 +11,8 @@ from gridplan_cli._reporting.measure.tally import GALLERY_CARDS
 from tests.support.playing import play_rows, played, replies_of
 from tests.support.reporting import STORED, WRONG, dev_rows, episode, right, run_of, write_run
 
+pytestmark = pytest.mark.slow
+
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",

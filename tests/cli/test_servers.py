@@ -243,6 +243,7 @@ def test_an_endless_reply_is_cut_off(against, monkeypatch):
     assert (status, report["outcomes"]["truncated"]) == (0, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("refusal", "most"),
     [

@@ -81,6 +81,7 @@ def test_what_has_no_such_view_is_named_before_any_request(evaluate, tmp_path):
     assert status and "utm-v1 has no such form" in said and "--skip" not in said
 
 
+@pytest.mark.slow
 def test_a_build_names_or_leaves_out_what_has_no_such_view(tmp_path, capsys):
     words = ["build", "--subset", "geo", "--tier", "algorithms", "--train", "0", "--dev", "6"]
     words += ["--view", "adjacency", "--jobs", "1", "--out", str(out := tmp_path / "data")]
@@ -91,6 +92,7 @@ def test_a_build_names_or_leaves_out_what_has_no_such_view(tmp_path, capsys):
     assert main(["verify", str(out)]) == 0
 
 
+@pytest.mark.slow
 def test_a_dataset_in_pictures_loads_with_an_image_column(pictured, tmp_path):
     folder, rows = pictured
     loaded = datasets.load_dataset(str(folder), split="dev", cache_dir=tmp_path)
@@ -119,6 +121,7 @@ def one_pixel_changed(row):
     row["images"][0]["bytes"] = png.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "named"),
     [

@@ -34,6 +34,7 @@ def test_a_single_turn_is_an_episode_of_one_step():
         assert episode.grade() == gridplan.grade(row, solved(row)) and episode.grade().success
 
 
+@pytest.mark.slow
 def test_every_released_answer_wins_and_its_transcript_replays():
     for row in play_rows():
         episode = played(row, replies := replies_of(row))

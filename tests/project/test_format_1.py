@@ -71,6 +71,7 @@ def test_a_dataset_opens_whole_and_verifies(name, stored, printed):
     assert (found["ok"], found["rows"], found["digest"][:16]) == (True, count, digest)
 
 
+@pytest.mark.slow
 def test_a_stored_recipe_builds_the_same_rows_over_the_stored_folder(stored):
     folder = stored("built")
     assert (

@@ -14,7 +14,10 @@ import pytest
 from tests.support.building import run
 from tests.support.docs import ROOT
 
-pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a clone")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a clone"),
+]
 
 USE = """
 import datasets, gridplan, sys

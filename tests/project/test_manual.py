@@ -21,6 +21,7 @@ def links_in(text):
     return re.findall(r"\]\((?!https?:)([^)\s]+)", text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "words"),
     [

@@ -20,6 +20,7 @@ def test_skipped(reference): pytest.skip()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("present", "options", "status", "words"),
     [

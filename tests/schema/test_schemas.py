@@ -30,6 +30,7 @@ def test_it_is_a_2020_12_schema_that_both_validators_take(name):
     assert verdicts(name, True) == {False}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["row", "manifest", "recipe"])
 def test_the_validators_agree_on_corrupted_values(name):
     value = {"row": rows_of(None)[0], "manifest": open_dataset().manifest, "recipe": load_recipe()}

@@ -49,6 +49,7 @@ def test_a_task_of_the_releases_train_split_is_kept_with_a_warning(tmp_path, mon
     assert "a.txt, line 7: the task is also in the release's train split" in user.err
 
 
+@pytest.mark.slow
 def test_exported_rows_of_every_kind_import_as_they_are(importer):
     release = open_dataset()
     rows = {
@@ -144,6 +145,7 @@ def test_the_examples_give_the_rows_of_the_first_release(importer):
     assert importer.report["digest"][:16] == "39e56772b25d3706"
 
 
+@pytest.mark.slow
 def test_faults_and_tasks_are_bounded(importer):
     assert len(importer.faults({"a.jsonl": "{}\n" * 5000})) == 1000
     assert "more than 1,000 faults" in importer.err

@@ -70,6 +70,7 @@ def test_a_licence_is_an_identifier(importer, given):
     assert "not a licence's identifier" in importer.capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_publishing_adds_no_licence(importer, hub, user):
     card = imported_card(importer, "--license", "odbl")
     assert user.publish("out") == 0

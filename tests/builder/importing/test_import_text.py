@@ -237,6 +237,7 @@ def test_two_places_yield_tasks(importer):
     assert "distinct tasks ran out" in importer.err
 
 
+@pytest.mark.slow
 def test_bad_waypoints(importer):
     files = {
         "a.csv": "name,lat,lon\nA,48,85,2,35\n" + "B" * 201 + ",1,2\nC,1,200\nD,1\n",

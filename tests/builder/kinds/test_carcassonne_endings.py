@@ -45,7 +45,13 @@ POSITIONS = [
 ]
 
 
-@pytest.mark.parametrize("spec", POSITIONS, ids=lambda spec: "".join(spec["tiles"]))
+def slow_with_four_tiles(spec):
+    return pytest.param(spec, marks=[pytest.mark.slow] if len(spec["tiles"]) >= 4 else [])
+
+
+@pytest.mark.parametrize(
+    "spec", list(map(slow_with_four_tiles, POSITIONS)), ids=lambda spec: "".join(spec["tiles"])
+)
 def test_plain_minimax_on_the_prompt_agrees_on_every_move(spec):
     row = make_task("carcassonne-base-v2", spec)
     true = margins(row["prompt"][0]["content"])
@@ -56,6 +62,7 @@ def test_plain_minimax_on_the_prompt_agrees_on_every_move(spec):
         assert (result.success, result.metrics["margin"]) == (margin == best, max(margin, best - 3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", POSITIONS[:4], ids=lambda spec: "".join(spec["tiles"]))
 def test_a_shortlist_succeeds_when_plain_minimax_gives_it_the_largest_sum(spec):
     row = make_task("carcassonne-base-v2", spec | {"shortlist": 2})

@@ -84,6 +84,7 @@ def test_one_basic_task_in_ten_has_no_path():
     assert blocked * 10 == sum(each.weight for each in strata)
 
 
+@pytest.mark.slow
 def test_no_simple_cue_tells_that_there_is_no_path():
     def cues(spec):
         free = np.array([[letter == "." for letter in row] for row in spec["grid"]])

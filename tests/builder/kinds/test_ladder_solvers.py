@@ -59,6 +59,7 @@ def test_a_small_tour_is_the_cheapest_of_all_orders(seed):
         assert json.loads(make_task("tour-v1", spec)["optimum"]) == pytest.approx(best, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("level", "count"), [(6, 4), (8, 2), (10, 2)])
 def test_cp_sat_agrees_on_released_tours(level, count):
     for row, spec in released("tour", level, count):
@@ -142,6 +143,7 @@ def test_another_algorithm_gives_a_rescue_the_same_answer(monkeypatch):
         assert make_task("rescue-v2", spec)["answer"] == row["answer"]
 
 
+@pytest.mark.slow
 def test_the_bound_changes_no_rescue_with_many_victims_and_a_short_plan(monkeypatch):
     level = RescueLevel(size=24, victims=48, time_limit=170, patchy=False)
     specs = list(filter(None, (propose(level, seed, 0) for seed in range(3))))
@@ -152,6 +154,7 @@ def test_the_bound_changes_no_rescue_with_many_victims_and_a_short_plan(monkeypa
     assert any(bounds)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("level", "count"), [(8, 4), (9, 1)])
 def test_cp_sat_and_the_solver_agree_on_released_long_rescues(level, count):
     for row, spec in released("rescue", level, count):

@@ -83,6 +83,7 @@ def test_the_release_has_the_promised_mix():
         assert {int(row["optimum"]) for row in rows} == set(range(3, 15))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [None, 1, 2, 3, 4, 5])
 def test_baselines_stay_low_on_any_seed(seed):
     rows = route(seed)

@@ -25,6 +25,7 @@ def test_a_sampled_row_is_what_make_task_gives(subset, tier):
         assert gridplan.score(row, tagged(row["answer"])) == 1
 
 
+@pytest.mark.slow
 def test_the_seed_alone_rebuilds_a_released_row(subset, tier):
     stored = {
         (row["kind"], row["difficulty"], row["seed"] % VARIANTS): row

@@ -59,6 +59,7 @@ def test_passing_faults_are_retried_from_the_head(hub, user, folders, repo, rout
         assert hub.log[hub.log.index(route) + 1] == "info"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", [503, "drop", 403])
 @pytest.mark.parametrize("route", UPDATING)
 def test_a_lasting_fault_leaves_a_whole_release(hub, user, folders, repo, route, answer):

@@ -44,6 +44,7 @@ def test_vf_eval_runs_the_stream_and_the_run_reports_and_replays(tmp_path, capsy
     assert figures(capsys, "report", out)["success"] == 0.75
 
 
+@pytest.mark.slow
 def test_the_env_server_serves_the_stream_in_a_view():
     import verifiers.v1 as vf
 

@@ -69,6 +69,7 @@ def test_vf_replay_grades_a_run_of_gridplan_eval_alike(tmp_path):
     assert rewards_of(again) == rewards_of(traces_in(tmp_path / "run"))
 
 
+@pytest.mark.slow
 @needs_current
 def test_the_env_server_plays_episodes():
     env = gridplan.load_environment(subset="play", difficulty=4)

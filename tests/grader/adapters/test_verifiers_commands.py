@@ -41,6 +41,7 @@ def _quick(monkeypatch, tmp_path):
     monkeypatch.setattr("gridplan._adapters.verifiers.v1.harness.FIRST_WAIT_SECONDS", 0.01)
 
 
+@pytest.mark.slow
 def test_the_installed_command_scores_a_built_dataset_and_shows_its_digest(tmp_path):
     folder = built(tmp_path / "gridplan", train=8, dev=4, seed=5)
     digest = manifest_of(folder)["subsets"]["route"]["dev"]["digest"]
@@ -57,6 +58,7 @@ def test_the_installed_command_scores_a_built_dataset_and_shows_its_digest(tmp_p
     assert f"route/dev of {folder}, digest {digest}" in log
 
 
+@pytest.mark.slow
 def test_the_raw_reply_is_graded_and_the_null_harness_agrees(tmp_path, monkeypatch):
     async def with_this_python(runtime, source, *_, **__):
         """The program's packages are all verifiers' own, so nothing need be downloaded."""
@@ -110,6 +112,7 @@ def test_a_key_that_the_provider_quotes_is_not_in_the_traces(tmp_path, monkeypat
     assert "traces.jsonl" not in files_holding("the-wrong-key", tmp_path)
 
 
+@pytest.mark.slow
 def test_resume_reruns_errors_and_timeouts_and_keeps_wrong_answers(tmp_path):
     words = ["-n", 4, "--env.agent.timeout.rollout", 5]
     with chat_server(script(ROWS, Reply(status=400), Reply(delay=600), "no idea")) as server:
@@ -197,6 +200,7 @@ def test_the_manual_s_commands_run(tmp_path):
     assert rewards == [{"quality": {"score": 1, "weight": 1}}] * 20
 
 
+@pytest.mark.slow
 def test_pool_workers_grade_tasks_without_the_dataset(tmp_path):
     folder = built(tmp_path / "data", train=8, dev=8)
     env = gridplan.load_environment(dataset=folder, reward="quality")
