@@ -4,9 +4,9 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from gridplan._driver.episodes import start
 from gridplan._errors import DatasetError, GridplanError, TaskError
 from gridplan._extras import needs_extra
-from gridplan._grading.episodes import start
 from gridplan._grading.grading import grade, score
 from gridplan._grading.rules import Grade
 

@@ -1,8 +1,9 @@
 """Fresh train tasks without end, each of which depends on its index alone."""
 
 import os
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from itertools import accumulate, count
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -13,15 +14,15 @@ from gridplan._data.slices import Difficulty, Tiers, read_slice
 from gridplan._data.splits import TRAIN
 from gridplan._data.views import TEXT
 from gridplan_builder._generate.recipe import TierPlan, check_counts, load_recipe, tier_plans
-from gridplan_builder._generate.scheduling import barren_limit, no_task_found
+from gridplan_builder._generate.scheduling import max_failed_seeds, no_task_found
 from gridplan_builder._sampling.seeds import public_key, seed_range, stream_key, variant_of
 from gridplan_builder._tasks.views import Gaps, checked_view, kind_fault, present, view_fault
 
 RecipePath = str | os.PathLike[str] | None
 
 FIRST_SEEDS = 64
-# Over billions of rows, a sound level will meet far longer runs of bad luck than in any build.
-PATIENCE = 10
+# Over billions of rows, even a valid level meets far longer runs of failed draws than in a build.
+PATIENCE_FACTOR = 10
 
 
 def stream(
@@ -43,14 +44,14 @@ def stream(
     start, step = whole_argument("start", start), whole_argument("step", step)
     if start < 0 or step < 1:
         raise GridplanError(f"start is {start} and step is {step}; give at least 0 and 1")
-    draws = Draws(subset, tiers, difficulty, seed, recipe)
+    draws = TaskSource(subset, tiers, difficulty, seed, recipe)
     if gaps := view_gaps(((subset, tier) for tier in draws.tiers), checked_view(view)):
         raise gaps.refusal(can_skip=False)
     rows = map(draws.row, count(start, step))
     return rows if view == TEXT else (present(row, view) for row in rows)
 
 
-class Draws:
+class TaskSource:
     """A subset's train tasks, by index."""
 
     def __init__(
@@ -65,7 +66,7 @@ class Draws:
         self._key = stream_key(public_key(whole_argument("seed", seed)), subset, "stream")
 
     def random(self, index: int, purpose: str) -> float:
-        """From 0 to 1. A choice by hash cannot fall in step with workers who share a stream."""
+        """From 0 to 1, by hash. Round-robin choices would correlate with the workers' strides."""
         return Random(stream_key(self._key, index, purpose)).random()
 
     def row(self, index: int) -> dict[str, Any]:
@@ -81,10 +82,11 @@ class Draws:
 
 def _first_row(subset: str, tier: TierPlan, place: int, key: bytes) -> dict[str, Any]:
     stratum, variant, tried = tier.strata[place], variant_of(tier.strata, place), 0
-    while tried <= PATIENCE * barren_limit(stratum, TRAIN):
-        # A sampler that works in bulk pays for all of its seeds, so they come in growing lots.
+    while tried <= PATIENCE_FACTOR * max_failed_seeds(stratum, TRAIN):
+        # A bulk sampler pays for every seed that it is given, so batches start small.
         size = max(FIRST_SEEDS, min(3 * tried, stratum.sampler.batch))
-        seeds = seed_range(key, variant, tried, tried := tried + size)
+        seeds = seed_range(key, variant, tried, tried + size)
+        tried += size
         for _, row in stratum.sampler.sample(stratum, tier.name, seeds, TRAIN):
             return row
     raise no_task_found(f"{subset}/{tier.name}", stratum, tried)
@@ -106,5 +108,4 @@ def view_gaps(tiers: Iterable[tuple[str, TierPlan]], view: str) -> Gaps:
 
 
 def _pick(weights: Sequence[int], chance: float) -> int:
-    left = chance * sum(weights)
-    return next(index for index, weight in enumerate(weights) if (left := left - weight) < 0)
+    return bisect_right(list(accumulate(weights)), chance * sum(weights))

@@ -1,13 +1,17 @@
-"""What the samplers of a ladder's levels share."""
+"""Tiers with levels: their parameters, and the strata made from them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from inspect import signature
+from random import Random
 from typing import Any, TypeVar
 
 from gridplan import GridplanError
 from gridplan._grading.kinds import rules_of
 from gridplan_builder._sampling.seeds import share_of_seed
-from gridplan_builder._sampling.strata import Sampler, Stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Sampler, Stratum
+from gridplan_builder._tasks.rows import read_spec
 from gridplan_builder._tasks.splits import fingerprint_of, share_of
 from gridplan_schema._validation import unknown
 
@@ -17,12 +21,12 @@ Range = Sequence[int]
 """The least and the greatest, both included."""
 
 # A level's parameters may admit no task, and the user should hear of it within minutes.
-PATIENCE = 800
+MAX_FAILED_DRAWS = 800
 
 
 @dataclass(frozen=True, kw_only=True)
 class Level:
-    """A level's parameters. Each tier adds its own, which the recipe's schema describes."""
+    """A level's parameters. Each tier adds its own, which its subset's schema describes."""
 
     filters: Sequence[str] | None = None
 
@@ -40,9 +44,32 @@ class Level:
 
 
 def level_stratum(kind: str, number: int, sampler: Sampler, filters: Iterable[str]) -> Stratum:
-    return Stratum(kind, number, sampler, filters=tuple(filters), patience=PATIENCE)
+    return Stratum(kind, number, sampler, filters=tuple(filters), patience=MAX_FAILED_DRAWS)
+
+
+def level_sampler(
+    kind: str, sample: Callable[..., Any]
+) -> Callable[[int, Mapping[str, Any]], Stratum]:
+    """A tier with levels, from `sample(rng, **parameters)`, which gives a spec or `None`."""
+
+    def level(number: int, parameters: Mapping[str, Any]) -> Stratum:
+        try:
+            signature(sample).bind(None, **parameters)
+        except TypeError as error:
+            raise GridplanError(str(error)) from None
+        propose = partial(_sampled_spec, kind, sample, parameters)
+        return level_stratum(kind, number, RejectionSampler(propose, batch=64), ())
+
+    return level
+
+
+def _sampled_spec(
+    kind: str, sample: Callable[..., Any], parameters: Mapping[str, Any], seed: int, _: int
+) -> Any:
+    spec = sample(Random(seed), **parameters)
+    return None if spec is None else read_spec(kind, spec)[0]
 
 
 def in_share(kind: str, spec: Any, seed: int) -> bool:
-    """Whether a spec belongs to the share that its seed looks in."""
+    """Whether a spec hashes to the split that its seed draws tasks for."""
     return share_of(fingerprint_of(kind, rules_of(kind).parse(spec))) == share_of_seed(seed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from random import Random
 from typing import Any, Generic, NamedTuple
 
@@ -15,6 +16,8 @@ Policy = Callable[[P], str | None]
 SplitBaseline = Callable[[Sequence[Row], Sequence[Row]], Sequence[float | None]]
 """A baseline that looks at many tasks: a split's rows of one kind and the train rows of that kind,
 to a score for each of the former, or `None` where it does not apply."""
+
+NO_PICTURE = Scene(notes=["This kind has no picture."])
 
 
 class Solution(NamedTuple):
@@ -32,16 +35,18 @@ class Working(NamedTuple):
 
 
 class Turns(NamedTuple, Generic[P]):
-    """What a kind of several turns adds. Its answers and attempts are scripts of submissions."""
+    """What a multi-turn kind may add. Its answers and attempts are scripts of submissions."""
 
-    scene: Callable[[P, Any], Scene]
-    """The picture of a game in progress."""
-    remarks: Callable[[P], Iterable[str]]
-    """For each turn of the answer, a true sentence on how it was chosen, from what was in view."""
-    figure: Callable[[Any], Scene]
-    """What the player knows of a game in progress, and no more."""
-    retold: Callable[[Any, str, str], str]
-    """A game, its latest observation and a view, to the observation's text in that view."""
+    scene: Callable[[P, Any], Scene] | None = None
+    """The picture of a game in progress, for reports and `gridplan play`."""
+    remarks: Callable[[P], Iterable[str]] | None = None
+    """For each turn of the answer, a true sentence on how it was chosen from what was visible."""
+    render: Callable[[Any, Any, str], str] | None = None
+    """From a game, its latest observation and a view, the observation's text in that view.
+    Without it the kind has only the text view."""
+    figure: Callable[[Any], Scene] | None = None
+    """The picture that goes with an observation in the view `image`. It shows only what the player
+    knows. Without it the kind has no such view."""
 
 
 class Views(NamedTuple, Generic[P]):
@@ -71,23 +76,24 @@ class Maker(Generic[P]):
     prompt: Callable[[P], str]
     canonical: Callable[[P], str]
     """The same text for every symmetric copy of the problem. It decides the split for ever."""
-    difficulty: Callable[[P, Solution], int]
+    difficulty: Callable[[P, Solution], int] = lambda problem, solution: 1
     """From 1 to 5, for a user's task; a sampled task has its stratum's."""
-    baselines: Mapping[str, Policy[P]]
+    baselines: Mapping[str, Policy[P]] = field(default_factory=dict)
     """What reports show. No sampler reads them, so one can be added at any time; add it at the
     end, since the first that applies is `--baseline greedy`."""
-    guess: Callable[[P, Random], str]
+    guess: Callable[[P, Random], str] | None = None
     """A random submission in the right form: the `random` baseline."""
-    picture: Callable[[Task[P], Attempt | None], Scene]
+    picture: Callable[[Task[P], Attempt | None], Scene] = lambda task, attempt: NO_PICTURE
     split_baselines: Mapping[str, SplitBaseline] = field(default_factory=dict)
     essay: str | None = None
-    """For a kind with a rubric: prose stuffed with every keyword, to measure what it earns."""
+    """For a kind with a rubric: text that holds every keyword, to measure what that alone earns."""
     working: Callable[[Task[P]], Working] | None = None
-    """For a kind whose solver's steps can be told briefly."""
+    """The reasoning trace, for a kind whose solver's steps are short enough to write out."""
     turns: Turns[P] | None = None
     views: Views[P] | None = None
 
 
+@cache
 def maker_of(kind: str) -> Maker[Any]:
     maker: Maker[Any] = load_maker(kind)
     return maker

@@ -10,7 +10,7 @@ from gridplan_cli._reporting.wording import counted
 def notes_on(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
     if report["pending"]:
         done, planned = report["rollouts"], report["rollouts"] + report["pending"]
-        yield f"The run is unfinished, with {done:,} of {planned:,} rollouts; resume it."
+        yield f"The run is unfinished, with {done:,} of {planned:,} rollouts."
     if report["errors"]:
         yield f"{counted(report['errors'], 'rollout')} gave no reply, and can be run again."
     yield from _failures(report, tally)
@@ -38,7 +38,7 @@ def _failures(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
     causes = {each["outcome"]: each["message"] for each in report["failure_messages"]}
 
     def commonest(outcome: str) -> str:
-        return f" The commonest cause: {causes[outcome]}" if outcome in causes else ""
+        return f" The most common cause: {causes[outcome]}" if outcome in causes else ""
 
     if count := outcomes["truncated"]:
         yield f"{counted(count, 'failed reply')} hit the token limit; a higher one may help."

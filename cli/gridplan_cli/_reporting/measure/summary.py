@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES
+from gridplan_builder._sampling.subsets import has_levels
 from gridplan_cli._reporting.measure.baselines import BaselineCache
 from gridplan_cli._reporting.measure.estimates import pass_at_k, success_interval, totals, useful_ks
-from gridplan_cli._reporting.measure.levels import LADDER, LEVELLED, level_of
+from gridplan_cli._reporting.measure.levels import level_of, ranked_subsets
 from gridplan_cli._reporting.measure.notes import notes_on
 from gridplan_cli._reporting.measure.order import in_order, tier_names
-from gridplan_cli._reporting.measure.tally import Stratum, Tally
+from gridplan_cli._reporting.measure.tally import Tally, TaskGroup
 from gridplan_cli._reporting.measure.tokens import token_figures
 from gridplan_cli._reporting.read.rollouts import PENDING, VERDICTS
 from gridplan_cli._reporting.read.runs import split_size
@@ -23,14 +24,14 @@ LISTED_MESSAGES = 5
 def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Report:
     # Sums of floats depend on their order, and that of the rollouts is down to chance.
     results = [tally.results[task] for task in sorted(tally.results)]
-    scores: dict[Stratum, Counter[tuple[int, int]]] = defaultdict(Counter)
+    scores: dict[TaskGroup, Counter[tuple[int, int]]] = defaultdict(Counter)
     for result in (each for each in results if each.replies):
         scores[result.stratum][result.replies, result.solved] += 1
     groups, mixed = sum(it.replies > 1 for it in results), sum(it.mixed for it in results)
     sampled = tally.tasks.items()
     baselines, strata = known.on(sampled), in_order(tally.outcomes)
 
-    def figures(chosen: Collection[Stratum]) -> Report:
+    def figures(chosen: Collection[TaskGroup]) -> Report:
         outcomes = sum((tally.outcomes[each] for each in chosen), Counter[str]())
         own = sum((scores[each] for each in chosen), Counter[tuple[int, int]]())
         graded, solved = totals(own)
@@ -52,25 +53,26 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
             "best_baseline": baselines.best(chosen),
         }
 
-    def by_difficulty(among: Sequence[Stratum]) -> Report:
+    def by_difficulty(among: Sequence[TaskGroup]) -> Report:
         members = _grouped("difficulty", sorted(among, key=lambda each: each.difficulty))
         return {name: figures(own) for name, own in members.items()}
 
-    def by_tier(among: Sequence[Stratum]) -> Report:
+    def by_tier(among: Sequence[TaskGroup]) -> Report:
         return {
             name: figures(own) | {"difficulties": by_difficulty(own)}
             for name, own in _tiers(among).items()
         }
 
-    def of_kind(kind: str, own: Sequence[Stratum]) -> Report:
+    def of_kind(kind: str, own: Sequence[TaskGroup]) -> Report:
         found, sums = figures(own), tally.metrics[kind]
         return found | {"metrics": {k: round(v / found["graded"], 9) for k, v in sums.items()}}
 
     whole, everything = figures(strata), sum(scores.values(), Counter[tuple[int, int]]())
     passes = {k: pass_at_k(everything, k) for k in useful_ks(everything)}
     # Without the tasks that an unfinished run lacks, its level could lie anywhere.
-    levelled = [it for it in results if it.stratum.subset in LEVELLED and not tally.unplaced]
-    ladder = [each for each in levelled if each.stratum.subset == LADDER]
+    levelled = [it for it in results if has_levels(it.stratum.subset) and not tally.unplaced]
+    ranked = ranked_subsets(strata)[:1]
+    ladder = [each for each in levelled if each.stratum.subset in ranked]
     messages: list[Report] = [
         {"outcome": outcome, "message": message, "count": count}
         for (outcome, message), count in tally.failures.most_common()
@@ -96,7 +98,7 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
             for name, own in _grouped("subset", strata).items()
         },
         "kinds": {name: of_kind(name, own) for name, own in _grouped("kind", strata).items()},
-        "level": level_of(ladder) if ladder else None,
+        "level": {"subset": ranked[0], **level_of(ladder)} if ladder else None,
         "levels": {
             name: level_of(tasks)
             for name, own in _tiers(strata).items()
@@ -130,14 +132,14 @@ def _selection(tally: Tally) -> Iterator[Report]:
         }
 
 
-def _tiers(strata: Iterable[Stratum]) -> dict[str, list[Stratum]]:
+def _tiers(strata: Iterable[TaskGroup]) -> dict[str, list[TaskGroup]]:
     members = defaultdict(list)
     for stratum, name in tier_names(strata).items():
         members[name].append(stratum)
     return members
 
 
-def _grouped(field: str, strata: Iterable[Stratum]) -> dict[str, list[Stratum]]:
+def _grouped(field: str, strata: Iterable[TaskGroup]) -> dict[str, list[TaskGroup]]:
     members = defaultdict(list)
     for stratum in strata:
         members[str(getattr(stratum, field))].append(stratum)

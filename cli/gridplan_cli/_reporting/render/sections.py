@@ -88,7 +88,7 @@ def _level_headline(found: Report) -> str:
     }.get(
         found["beyond"], f"anywhere from level {level}" if is_open(found) else f"at level {level}"
     )
-    return f"On the ladder, success falls to a half {where} (95% interval {low} to {high})."
+    return f"On {found['subset']}, success falls to a half {where} (95% interval {low} to {high})."
 
 
 def best_baseline_name(figures: Report) -> str:
@@ -130,7 +130,7 @@ def sections(report: Report) -> Iterator[Section]:
         yield _passes(report)
     if messages := report["error_messages"]:
         rows = [(f"{it['count']:,}", spaced(it["outcome"]), it["message"]) for it in messages]
-        yield Section("Commonest errors", ("rollouts", "outcome", "message"), rows)
+        yield Section("Most common errors", ("rollouts", "outcome", "message"), rows)
 
 
 def _shares(title: str, header: Sequence[str], counts: dict[str, int], total: int) -> Section:
