@@ -12,6 +12,7 @@ from pyproj.exceptions import ProjError
 
 from gridplan import GridplanError
 from gridplan._data.paths import scratch_folder
+from gridplan._extras import needs_extra
 from gridplan_builder._files.errors import FileError, Origin
 from gridplan_builder._files.text import open_text
 from gridplan_builder._importing.ascii_grids import write_plain_copy
@@ -120,12 +121,8 @@ def is_tiff(path: Path) -> bool:
 
 
 def _rasterio() -> Any:
-    try:
+    with needs_extra("raster", "reading a raster"):
         import rasterio
-    except ImportError:
-        raise GridplanError(
-            "rasters need rasterio; in the clone, run: pip install '.[raster]'"
-        ) from None
     return rasterio
 
 
