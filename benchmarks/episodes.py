@@ -18,8 +18,7 @@ from benchmarks.evaluating import inspect_eval, vf_eval
 from benchmarks.measuring import Figure, cpu_seconds, interleaved, program, ratios, rounded, run
 from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task, tagged
-from gridplan._kinds.carcassonne.game.match import Match
-from gridplan._kinds.carcassonne.game.players import OPPONENTS
+from gridplan._kinds.carcassonne.game import OPPONENTS, Match
 from gridplan.trainers import TRLEnvironment
 from tests.support.chat_server import chat_server
 

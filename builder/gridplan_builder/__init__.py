@@ -3,9 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gridplan_builder._tasks.pictures import Drawing, draw
 from gridplan_builder._tasks.rows import make_task
-from gridplan_builder._tasks.views import present
+from gridplan_builder._tasks.views import Drawing, draw, present
 
 __all__ = ["Curriculum", "Drawing", "draw", "make_task", "present", "stream"]
 

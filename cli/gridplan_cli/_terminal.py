@@ -1,9 +1,10 @@
-"""Writing to a terminal. Results go to standard output, and messages to standard error."""
+"""Writing to a terminal. Results go to standard output, messages and progress to standard error."""
 
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from gridplan._data.dataset import split_entries
@@ -40,3 +41,17 @@ def dataset_table(manifest: dict[str, Any]) -> str:
     entries = split_entries(manifest).items()
     lines = ((*split, f"{entry['rows']:,}", entry["digest"][:16]) for split, entry in entries)
     return table(("subset", "split", "rows", "digest"), lines)
+
+
+@contextmanager
+def progress_bar(total: int) -> Iterator[Callable[[str, int], None]]:
+    """Yields a function that takes a step's name and the rows done since the last call."""
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=" rows", leave=False, delay=0.5, mininterval=0.5) as bar:
+
+        def advance(name: str, rows: int) -> None:
+            bar.set_description_str(name, refresh=False)
+            bar.update(rows)
+
+        yield advance

@@ -3,7 +3,7 @@
 from gridplan._grading.answers import Malformed, field, integer, items, number
 from gridplan._grading.games import game_rules, script_of
 from gridplan._grading.json_rules import Judgement, json_rules, judge_total
-from gridplan._grading.kinds import Kind
+from gridplan._grading.registry import Kind
 from gridplan._grading.reply import Reply
 from gridplan._grading.rules import Game, Illegal, Rules, Task
 

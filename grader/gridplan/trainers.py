@@ -1,10 +1,9 @@
 """gridplan's rewards in the forms that TRL and verl call. Neither is imported here."""
 
 from gridplan._adapters.curriculum import trl_curriculum
-from gridplan._adapters.trl import TRLReward
-from gridplan._adapters.trl_environment import TRLEnvironment
+from gridplan._adapters.trl import TRLEnvironment, TRLReward
 from gridplan._adapters.verl import compute_score, write_verl_parquet
-from gridplan._grading.thinking import opens_thinking
+from gridplan._grading.reply import opens_thinking
 
 __all__ = [
     "TRLEnvironment",

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from gridplan_builder import make_task
 from gridplan_builder._dataset.writing import build, write_dataset
-from gridplan_builder._generate.heldout import heldout_key, heldout_recipe
+from gridplan_builder._generate.recipe import heldout_key, heldout_recipe
 from gridplan_builder._generate.tables import grouped_rows
 from tests.support.building import built, manifest_of, route_recipe, rows_of
 

@@ -3,7 +3,7 @@ from hashlib import sha256
 import pytest
 
 from gridplan._grading.grading import read_task
-from gridplan_builder._generate.heldout import SECRET_VARIABLE, heldout_key
+from gridplan_builder._generate.recipe import SECRET_VARIABLE, heldout_key
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_cli import main
 from tests.support.building import contents, manifest_of, rows_of

@@ -11,8 +11,7 @@ from gridplan._data.dataset import open_dataset
 from gridplan._data.slices import read_slice
 from gridplan_builder._dataset.verifying import verify
 from gridplan_builder._dataset.writing import build
-from gridplan_builder._generate.heldout import heldout_key, heldout_recipe
-from gridplan_builder._generate.recipe import load_recipe
+from gridplan_builder._generate.recipe import heldout_key, heldout_recipe, load_recipe
 from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, mean_scores
 from gridplan_cli import main
 from tests.support.building import dealt, manifest_of, rows_of

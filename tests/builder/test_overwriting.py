@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gridplan_builder._generate.heldout import SECRET_VARIABLE
+from gridplan_builder._generate.recipe import SECRET_VARIABLE
 from gridplan_cli import main
 from tests.support.building import GRIDPLAN, contents, manifest_of, run
 from tests.support.importing import EXAMPLES

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 from gridplan._grading.grading import has_turns
-from gridplan._grading.kinds import KINDS
+from gridplan._grading.registry import KINDS
 from gridplan_builder import draw, make_task
 from gridplan_builder._drawing.scene import FAILURE, FREE_FILL, OPTIMAL, PLAN, Label, Scene, Square
 from gridplan_builder._drawing.svg import to_svg

@@ -3,13 +3,13 @@
 import pytest
 
 from gridplan._data.dataset import RELEASE, open_dataset
-from gridplan._grading.kinds import KINDS
-from gridplan_builder._dataset.digests import dataset_digest
+from gridplan._grading.registry import KINDS
 from gridplan_builder._dataset.release import derived_files
+from gridplan_builder._dataset.shards import dataset_digest
 from gridplan_builder._dataset.verifying import verify
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate.recipe import load_recipe
-from gridplan_builder._generate.workers import start_workers
+from gridplan_builder._generate.scheduling import start_workers
 from tests.support.building import rows_of
 from tests.support.docs import ROOT
 

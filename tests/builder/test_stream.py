@@ -14,7 +14,7 @@ from gridplan._grading.grading import read_task
 from gridplan_builder import make_task, stream
 from gridplan_builder._generate import streaming
 from gridplan_builder._sampling.subsets import SUBSETS
-from gridplan_builder._tasks.splits import fingerprint_of, share_of
+from gridplan_builder._tasks.rows import fingerprint_of, share_of
 from gridplan_schema._validation import validator
 from tests.support.rollouts import solved
 

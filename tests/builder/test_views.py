@@ -11,7 +11,7 @@ import pytest
 import gridplan
 from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task
-from gridplan._grading.kinds import KINDS
+from gridplan._grading.registry import KINDS
 from gridplan._kinds.carcassonne.shared.tiles import tile_of
 from gridplan_builder import make_task, present, stream
 from gridplan_builder._tasks.maker import maker_of

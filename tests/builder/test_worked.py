@@ -10,7 +10,7 @@ import pytest
 import gridplan
 from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import has_turns
-from gridplan._grading.kinds import KINDS
+from gridplan._grading.registry import KINDS
 from gridplan_builder._tasks.worked import LEFT_OUT, solved_chat
 from tests.support.oracles.carcassonne import edge_scores, margins
 from tests.support.oracles.ground import least_costs

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gridplan_builder._dataset.writing import build
-from gridplan_builder._generate.heldout import heldout_key, heldout_recipe
+from gridplan_builder._generate.recipe import heldout_key, heldout_recipe
 from gridplan_cli import main
 from tests.support.building import route_recipe, rows_of, run
 from tests.support.reporting import WRONG, dev_rows, episode, figures, printed, right, write_run

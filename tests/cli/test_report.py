@@ -17,8 +17,8 @@ from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task, tagged
 from gridplan_builder._kinds.route.baselines import random_moves
 from gridplan_cli._reporting.measure import tally
-from gridplan_cli._reporting.measure.sample import BoundedSample
-from gridplan_cli._reporting.read import traces
+from gridplan_cli._reporting.measure.tally import BoundedSample
+from gridplan_cli._reporting.read import runs
 from gridplan_cli._reporting.reports import Output, report_runs
 from gridplan_cli._reporting.wording import percent
 from tests.support.building import built, rows_of
@@ -124,7 +124,7 @@ def test_a_file_that_holds_no_run_of_gridplan_is_refused(content, cause, tmp_pat
 
 
 def test_an_endless_line_is_refused(monkeypatch, capsys):
-    monkeypatch.setattr(traces, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(runs, "MAX_LINE_BYTES", 1000)
     assert "line 1: the line is over the limit" in refusal(capsys, "report", RUN)
 
 

@@ -9,8 +9,8 @@ from itertools import count
 import pytest
 from aiohttp import web
 
+from gridplan_cli._evaluation import client as streaming
 from gridplan_cli._evaluation import server as asking
-from gridplan_cli._evaluation import streams as streaming
 from tests.support.chat_server import Reply, chat_server, completion, error
 from tests.support.evaluating import KEY, figures
 from tests.support.rollouts import first_rows, script

@@ -11,13 +11,11 @@ from hypothesis import strategies as st
 
 import gridplan
 from gridplan._grading.grading import read_task
-from gridplan._kinds.carcassonne.game.match import Match
-from gridplan._kinds.carcassonne.game.players import OPPONENTS
-from gridplan._kinds.carcassonne.game.rules import MAX_FAULTS, Contest, Setup
+from gridplan._kinds.carcassonne.game import MAX_FAULTS, OPPONENTS, Contest, Match, Setup
 from gridplan._kinds.fog import View, parse
 from gridplan_builder._kinds.carcassonne.base.solver import Move
-from gridplan_builder._kinds.carcassonne.game.maker import REFERENCE
-from gridplan_builder._kinds.fog import explorer
+from gridplan_builder._kinds.carcassonne.game import REFERENCE
+from gridplan_builder._kinds.fog import walkers
 from gridplan_builder._kinds.fog.walkers import WALKERS, arrives
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.worked import solved_chat
@@ -138,7 +136,7 @@ def test_the_explorer_meets_every_budget_from_the_messages_alone():
         episode, prompt = gridplan.start(row), row["prompt"][0]["content"]
         r, c, height, width = map(int, re.findall(r"\d+", prompt)[:4])
         learn(view := View(height, width, place_in(prompt), (r, c), 1), prompt)
-        for moves, _ in explorer.turns(view, "RLDU"):
+        for moves, _ in walkers.turns(view, "RLDU"):
             if (seen := episode.step(tagged(moves))) is None:
                 break
             learn(view, seen)

@@ -8,10 +8,9 @@ import gridplan
 from gridplan._grading.prose import explanation
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared import rubric as prose
-from gridplan._kinds.geo.shared.judge import band, plan_outcome
-from gridplan._kinds.geo.shared.rubric import WEIGHTS
+from gridplan._kinds.geo.shared.rubric import WEIGHTS, band, plan_outcome
 from gridplan_builder import make_task
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
 from tests.support.samples import sampled, tagged
 
 TIERS = ("basic", "terrain", "diagonal", "elevation", "multi-objective")

@@ -177,7 +177,7 @@ def test_reading_retries_within_bounds(hub, user, folders, repo, route, answer):
 def test_reading_gives_up_on_a_silent_hub(hub, user, repo, route):
     user.patches = {
         "huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT": 0.5,
-        "gridplan._data.hub.calls.MAX_RETRIES": 0,
+        "gridplan._data.hub.MAX_RETRIES": 0,
     }
     hub.fail(route, "stall")
     with pytest.raises(DatasetError, match=r"did not answer \(ReadTimeout\)"):

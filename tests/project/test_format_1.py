@@ -13,8 +13,7 @@ from gridplan._grading.grading import read_task
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._kinds.geo.shared.text import slope_limits
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.rows import make_task
-from gridplan_builder._tasks.splits import fingerprint_of
+from gridplan_builder._tasks.rows import fingerprint_of, make_task
 from gridplan_cli import main
 from tests.support.chat_server import chat_server
 from tests.support.docs import ROOT

@@ -7,7 +7,7 @@ from importlib.metadata import distribution
 
 import pytest
 
-from gridplan._grading.kinds import KINDS
+from gridplan._grading.registry import KINDS
 from gridplan_builder import make_task
 from tests.support.building import run
 from tests.support.docs import ROOT

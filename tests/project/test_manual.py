@@ -6,7 +6,7 @@ import re
 import pytest
 
 import gridplan
-from gridplan._grading.kinds import KINDS
+from gridplan._grading.registry import KINDS
 from gridplan_builder import make_task
 from gridplan_builder._generate.recipe import load_recipe
 from tests.support.docs import ROOT, blocks, run_page, sections, text_of

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 import gridplan
-from gridplan._grading.kinds import KINDS, rules_of
+from gridplan._grading.registry import KINDS, rules_of
 from gridplan.kinds import Judgement, Kind, json_rules
 from gridplan_builder import draw, make_task
 from gridplan_builder._tasks.maker import maker_of

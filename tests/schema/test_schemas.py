@@ -6,11 +6,11 @@ from jsonschema import Draft202012Validator
 
 from gridplan._data.dataset import open_dataset
 from gridplan._data.splits import SPLITS
-from gridplan._grading.kinds import KINDS
+from gridplan._grading.registry import KINDS
 from gridplan_builder._dataset.kind_checks import mutated
 from gridplan_builder._generate.recipe import load_recipe
 from gridplan_schema import load_schema, schema_names
-from gridplan_schema._validation.validators import explain, validator
+from gridplan_schema._validation import explain, validator
 from tests.support.building import rows_of
 
 

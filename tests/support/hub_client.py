@@ -20,7 +20,7 @@ import pytest
 
 from gridplan import GridplanError
 from gridplan_builder._dataset.writing import build
-from gridplan_builder._generate.heldout import heldout_key, heldout_recipe
+from gridplan_builder._generate.recipe import heldout_key, heldout_recipe
 from tests.support.building import built, route_recipe
 from tests.support.hub_server import NAME, WRITER, Hub
 
@@ -117,7 +117,7 @@ def _call(folder, token, patches, function, args, options):
     out, err, waits = io.StringIO(), io.StringIO(), []
     patches = {
         "huggingface_hub.constants.HF_HUB_CACHE": str(folder / "cache"),
-        "gridplan._data.hub.calls.time": SimpleNamespace(sleep=waits.append),
+        "gridplan._data.hub.time": SimpleNamespace(sleep=waits.append),
         **patches,
     }
     os.environ["HF_TOKEN"] = token or ""

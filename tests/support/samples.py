@@ -4,7 +4,7 @@ from functools import cache
 from itertools import islice
 
 from gridplan_builder._generate.recipe import levels_of, load_recipe
-from gridplan_builder._sampling.seeds import seed_range, variant_of
+from gridplan_builder._sampling.strata import seed_range, variant_of
 from gridplan_builder._sampling.subsets import SUBSETS, strata_of
 
 TIERS = [(subset, tier) for subset, own in SUBSETS.built_in.items() for tier in own.samplers]

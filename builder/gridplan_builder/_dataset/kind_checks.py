@@ -12,9 +12,8 @@ from gridplan._grading.grading import Row, read_task, tagged
 from gridplan_builder._drawing.svg import to_svg
 from gridplan_builder._drawing.terminal import to_terminal
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.pictures import scene_of
-from gridplan_builder._tasks.rows import make_task
-from gridplan_builder._tasks.splits import fingerprint_of
+from gridplan_builder._tasks.rows import fingerprint_of, make_task
+from gridplan_builder._tasks.views import scene_of
 from gridplan_schema._validation import explain, validator
 
 MAX_DETAIL_CHARACTERS = 300

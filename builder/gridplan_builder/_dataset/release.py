@@ -10,7 +10,7 @@ from gridplan._data.dataset import MANIFEST, RELEASE, open_dataset
 from gridplan_builder._dataset.card import ASSETS, PICTURE, card
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate.recipe import load_recipe
-from gridplan_builder._generate.workers import available_cores, start_workers
+from gridplan_builder._generate.scheduling import available_cores, start_workers
 from gridplan_builder._kinds.ladder.cover import cover_svg
 
 ROOT = Path(__file__).parents[3]

@@ -16,18 +16,15 @@ from gridplan._data.garbage import fewer_collections
 from gridplan._data.paths import NO_SPACE, keep_out_of_git
 from gridplan._data.splits import SPLITS
 from gridplan._data.views import TEXT
-from gridplan._grading.kinds import KINDS
-from gridplan_builder._dataset.card import ASSETS, CARD, OUR_FILES, card
-from gridplan_builder._dataset.digests import dataset_digest
-from gridplan_builder._dataset.imported import is_imported
-from gridplan_builder._dataset.overwriting import Destination
-from gridplan_builder._dataset.shards import write_split
-from gridplan_builder._dataset.staging import staged
+from gridplan._grading.registry import KINDS
+from gridplan_builder._dataset.card import ASSETS, CARD, OUR_FILES, card, is_imported
+from gridplan_builder._dataset.shards import dataset_digest, write_split
+from gridplan_builder._dataset.staging import Destination, staged
 from gridplan_builder._generate.mixing import Progress, generate, silent
 from gridplan_builder._generate.recipe import Recipe, check_counts
+from gridplan_builder._generate.scheduling import INLINE, Workers
 from gridplan_builder._generate.tables import Table
 from gridplan_builder._generate.viewing import viewed_groups
-from gridplan_builder._generate.workers import INLINE, Workers
 from gridplan_schema._validation import FOLDER, SUFFIX
 
 SplitRows = tuple[str, str, Iterator[Table]]

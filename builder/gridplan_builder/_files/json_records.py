@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from gridplan_builder._files.errors import FileError, Origin
-from gridplan_builder._files.text import open_text
+from gridplan_builder._files.text import FileError, Origin, open_text
 from gridplan_schema._validation import brief
 
 _CHUNK = 2**16

@@ -8,8 +8,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from gridplan_builder._files.errors import FileError, Origin
-from gridplan_builder._files.text import MAX_BYTES, MAX_LINES_ABOVE_HEADER, open_text
+from gridplan_builder._files.text import (
+    MAX_BYTES,
+    MAX_LINES_ABOVE_HEADER,
+    FileError,
+    Origin,
+    open_text,
+)
 
 DELIMITERS = ",;\t|"
 MAX_HEADER_CHARACTERS = 2**20

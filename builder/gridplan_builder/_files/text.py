@@ -1,4 +1,4 @@
-"""Opening a user's text file, in whichever of the usual encodings it was saved."""
+"""Opening a user's text file in its encoding, and errors that name a place in it."""
 
 import io
 import re
@@ -6,11 +6,36 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO, NamedTuple, TextIO
 
 import charset_normalizer
 
-from gridplan_builder._files.errors import FileError, Origin
+from gridplan import GridplanError
+
+
+class Origin(NamedTuple):
+    path: Path
+    line: int = 0
+    """Counted from 1. It is 0 for the file as a whole."""
+    part: str = ""
+
+    def __str__(self) -> str:
+        line = f"line {self.line}" if self.line else ""
+        return ", ".join(filter(None, (str(self.path), line, self.part)))
+
+
+class FileError(GridplanError):
+    """A reader raises it if it must stop, and yields it if it can read on."""
+
+    def __init__(self, origin: Origin, cause: str) -> None:
+        super().__init__(f"{origin}: {cause}")
+        self.origin, self.cause = origin, cause
+
+
+class FileWarning(NamedTuple):
+    origin: Origin
+    cause: str
+
 
 MAX_BYTES = 64 * 2**20
 MAX_LINES_ABOVE_HEADER = 50

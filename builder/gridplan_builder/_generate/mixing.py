@@ -8,11 +8,9 @@ from itertools import cycle, islice
 from gridplan import GridplanError
 from gridplan._data.splits import SPLITS
 from gridplan_builder._generate.recipe import Recipe, TierPlan, tier_plans
-from gridplan_builder._generate.scheduling import Scheduler, SeedStream
+from gridplan_builder._generate.scheduling import Scheduler, SeedStream, Workers
 from gridplan_builder._generate.tables import RowRef, RowRefs
-from gridplan_builder._generate.workers import Workers
-from gridplan_builder._sampling.seeds import public_key, stream_key, variant_of
-from gridplan_builder._sampling.strata import Stratum
+from gridplan_builder._sampling.strata import Stratum, public_key, stream_key, variant_of
 
 Progress = Callable[[str, int], object]
 """Called with the name of a split and the number of further rows that are done."""

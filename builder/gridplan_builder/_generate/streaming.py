@@ -15,7 +15,7 @@ from gridplan._data.splits import TRAIN
 from gridplan._data.views import TEXT
 from gridplan_builder._generate.recipe import TierPlan, check_counts, load_recipe, tier_plans
 from gridplan_builder._generate.scheduling import max_failed_seeds, no_task_found
-from gridplan_builder._sampling.seeds import public_key, seed_range, stream_key, variant_of
+from gridplan_builder._sampling.strata import public_key, seed_range, stream_key, variant_of
 from gridplan_builder._tasks.views import Gaps, checked_view, kind_fault, present, view_fault
 
 RecipePath = str | os.PathLike[str] | None

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from gridplan._data.views import TEXT
+from gridplan_builder._generate.scheduling import Workers
 from gridplan_builder._generate.tables import RowRefs, Table, grouped_refs, grouped_rows, rows_of
-from gridplan_builder._generate.workers import Workers
 from gridplan_builder._tasks.views import stored_rows
 
 ROWS_A_JOB = 32

@@ -10,8 +10,7 @@ from itertools import chain, dropwhile, islice, takewhile
 from pathlib import Path
 from typing import TextIO
 
-from gridplan_builder._files.errors import FileError, Origin
-from gridplan_builder._files.text import MAX_LINES_ABOVE_HEADER, open_text
+from gridplan_builder._files.text import MAX_LINES_ABOVE_HEADER, FileError, Origin, open_text
 from gridplan_schema._validation import brief
 
 MAX_BYTES = 2**30

@@ -8,8 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from gridplan._kinds.route import KIND
-from gridplan_builder._files.errors import FileError, FileWarning, Origin
-from gridplan_builder._files.text import open_text
+from gridplan_builder._files.text import FileError, FileWarning, Origin, open_text
 from gridplan_builder._importing.results import MAX_SIDE, Candidate, Options, Results
 from gridplan_schema._validation import brief
 

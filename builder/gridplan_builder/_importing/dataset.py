@@ -1,28 +1,82 @@
-"""Importing: read every file, solve every task, and write only if nothing is wrong."""
+"""Importing: read every file, solve every task in workers, and write only if all went well."""
 
+import json
 import tempfile
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from gridplan import GridplanError
+from gridplan import GridplanError, TaskError
 from gridplan._data.dataset import open_dataset
 from gridplan._data.paths import scratch_folder
 from gridplan._data.splits import DEV, TRAIN
-from gridplan._grading.grading import Row, read_task
-from gridplan_builder._dataset.overwriting import Destination
+from gridplan._grading.grading import Row, grade, read_task, tagged
+from gridplan_builder._dataset.staging import Destination
 from gridplan_builder._dataset.writing import write_dataset
-from gridplan_builder._files.errors import FileError, FileWarning, Origin
+from gridplan_builder._files.text import FileError, FileWarning, Origin
 from gridplan_builder._generate.mixing import Progress, round_robin
+from gridplan_builder._generate.scheduling import Workers
 from gridplan_builder._generate.tables import grouped_rows
-from gridplan_builder._generate.workers import Workers
 from gridplan_builder._importing.formats import read_files
-from gridplan_builder._importing.results import Candidate, Options, left_out
-from gridplan_builder._importing.solving import Solved, solve_all, unpack
-from gridplan_builder._tasks.rows import CUSTOM
-from gridplan_builder._tasks.splits import fingerprint_of, share_of
+from gridplan_builder._importing.results import TOO_DEEP, Candidate, Options, left_out, prompt_hash
+from gridplan_builder._tasks.maker import maker_of
+from gridplan_builder._tasks.rows import CUSTOM, fingerprint_of, read_spec, share_of, solved_row
+
+# Validating and solving candidates. This runs in the worker processes.
+
+
+class Solved(NamedTuple):
+    id: str
+    fingerprint: bytes
+    packed: bytes
+    """The row, compressed: it holds its map twice, as the spec and in the prompt."""
+    other_prompt: bool
+    """Whether the file gave a prompt that differs from the row's."""
+
+
+def unpack(packed: bytes) -> Any:
+    return json.loads(zlib.decompress(packed))
+
+
+def solve_all(candidates: Sequence[Candidate]) -> list[Solved | list[str]]:
+    """For each candidate, its row or its error messages."""
+    results: list[Solved | list[str]] = []
+    for candidate in candidates:
+        try:
+            results.append(_solve(candidate))
+        except TaskError as error:
+            results.append(str(error).splitlines())
+    return results
+
+
+def _solve(candidate: Candidate) -> Solved:
+    kind, spec = candidate.kind, candidate.spec
+    maker = maker_of(kind)
+    if isinstance(spec, str):
+        try:
+            spec = json.loads(spec)
+        except RecursionError:
+            raise TaskError(TOO_DEEP) from None
+        except ValueError:
+            raise TaskError("spec is text that is not valid JSON; give an object") from None
+    spec, problem = read_spec(kind, spec)
+    best = maker.solve(problem)
+    if candidate.check_optimum and (cause := candidate.check_optimum(best.optimum)):
+        raise TaskError(cause)
+    difficulty = candidate.difficulty or maker.difficulty(problem, best)
+    row = solved_row(kind, candidate.tier, difficulty, None, spec, problem, best)
+    if not (replay := grade(row, tagged(row["answer"]))).success:
+        raise TaskError(
+            f"the grader rejects the solver's answer ({replay.detail}); leave the task out, "
+            "and report this as a bug"
+        )
+    packed = zlib.compress(json.dumps(row).encode(), 1)
+    other_prompt = bool(candidate.prompt) and candidate.prompt != prompt_hash(row["prompt"])
+    return Solved(row["id"], fingerprint_of(kind, problem), packed, other_prompt)
+
 
 MAX_TASKS = 100_000
 MAX_ERRORS = 1000

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from gridplan import GridplanError
-from gridplan_builder._files.errors import FileError, FileWarning, Origin
-from gridplan_builder._files.text import WrongEncoding, open_text
+from gridplan_builder._files.text import FileError, FileWarning, Origin, WrongEncoding, open_text
 from gridplan_builder._importing.ascii_grids import MAX_BYTES
 from gridplan_builder._importing.boards import read_boards
 from gridplan_builder._importing.geometries import find_in_geojson, find_in_gpx, find_in_wkt

@@ -18,11 +18,9 @@ from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
 from gridplan import GridplanError
-from gridplan_builder._files.errors import FileError, FileWarning, Origin
 from gridplan_builder._files.json_records import read_json_records
-from gridplan_builder._files.text import open_text
-from gridplan_builder._importing.place_tasks import MAX_PLACES
-from gridplan_builder._importing.places import Findings, FoundPlace
+from gridplan_builder._files.text import FileError, FileWarning, Origin, open_text
+from gridplan_builder._importing.places import MAX_PLACES, Findings, FoundPlace
 from gridplan_schema._validation import brief
 
 MAX_BYTES = 32 * 2**20

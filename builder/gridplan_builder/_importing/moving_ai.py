@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from gridplan._kinds.geo.grid_path import KIND
 from gridplan._kinds.geo.shared.grid import FREE, WALL
-from gridplan_builder._files.errors import FileError, FileWarning, Origin
-from gridplan_builder._files.text import open_text
+from gridplan_builder._files.text import FileError, FileWarning, Origin, open_text
 from gridplan_builder._importing.results import MAX_SIDE, Candidate, Options, Results, left_out
 from gridplan_builder._kinds.geo.grid_path.samplers import grid_path_spec
 from gridplan_schema._validation import brief

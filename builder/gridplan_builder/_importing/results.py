@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gridplan_builder._files.errors import FileError, FileWarning, Origin
+from gridplan_builder._files.text import FileError, FileWarning, Origin
 from gridplan_builder._tasks.rows import MAX_NESTING
 
 DEFAULT_SAMPLES = 100

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from gridplan._data.slices import MAX_DIFFICULTY
-from gridplan._grading.kinds import KINDS
-from gridplan_builder._files.errors import FileError, FileWarning, Origin
+from gridplan._grading.registry import KINDS
 from gridplan_builder._files.json_records import read_json_records
+from gridplan_builder._files.text import FileError, FileWarning, Origin
 from gridplan_builder._generate.tables import COLUMNS
 from gridplan_builder._importing.results import TOO_DEEP, Candidate, Options, Results, prompt_hash
 from gridplan_builder._tasks.baselines import ALL

@@ -10,9 +10,8 @@ from typing import Any
 
 from gridplan import DatasetError
 from gridplan._data.dataset import MANIFEST, Source, read_manifest, split_entries
-from gridplan_builder._dataset.card import CARD, OUR_FILES
+from gridplan_builder._dataset.card import CARD, OUR_FILES, is_imported
 from gridplan_builder._dataset.card import card as card_text
-from gridplan_builder._dataset.imported import is_imported
 
 Manifest = dict[str, Any]
 

@@ -5,10 +5,15 @@ from functools import partial
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, errors
 
 from gridplan import DatasetError
-from gridplan._data.hub.calls import retried, status_of, token
+from gridplan._data.hub import retried, status_of, token
 from gridplan_builder._publishing.bundle import Bundle
-from gridplan_builder._publishing.plan import Target, UploadPlan, make_plan
-from gridplan_builder._publishing.remote import bounded_requests, read_remote
+from gridplan_builder._publishing.plan import (
+    Target,
+    UploadPlan,
+    bounded_requests,
+    make_plan,
+    read_remote,
+)
 
 _STALE_PARENT = 412
 

@@ -8,11 +8,9 @@ from random import Random
 from typing import Any, TypeVar
 
 from gridplan import GridplanError
-from gridplan._grading.kinds import rules_of
-from gridplan_builder._sampling.seeds import share_of_seed
-from gridplan_builder._sampling.strata import RejectionSampler, Sampler, Stratum
-from gridplan_builder._tasks.rows import read_spec
-from gridplan_builder._tasks.splits import fingerprint_of, share_of
+from gridplan._grading.registry import rules_of
+from gridplan_builder._sampling.strata import RejectionSampler, Sampler, Stratum, share_of_seed
+from gridplan_builder._tasks.rows import fingerprint_of, read_spec, share_of
 from gridplan_schema._validation import unknown
 
 T = TypeVar("T")

@@ -1,16 +1,18 @@
-"""Strata, the smallest groups of generated tasks, and the samplers that fill them."""
+"""Strata, the smallest groups of generated tasks, with their samplers, filters and seeds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256, shake_256
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan._grading.kinds import rules_of
-from gridplan_builder._tasks.maker import Solution, maker_of
-from gridplan_builder._tasks.rows import solved_row
-from gridplan_builder._tasks.splits import fingerprint_of, share_of
+from gridplan._grading.registry import rules_of
+from gridplan._grading.reply import Reply
+from gridplan._grading.rules import P, Task
+from gridplan_builder._tasks.maker import Policy, Solution, maker_of
+from gridplan_builder._tasks.rows import fingerprint_of, share_of, solved_row
 
 DIFFICULTIES = range(1, 6)
 
@@ -76,3 +78,53 @@ class RejectionSampler:
             solution = solve(problem)
             if solution is not None and self.accept(problem, solution):
                 yield mark, solved_row(kind, tier, difficulty, seed, spec, problem, solution)
+
+
+def defeats(kind: str, filters: Mapping[str, Policy[P]], problem: P, best: Solution) -> bool:
+    """Whether the kind's own judge fails every filter's answer to the problem.
+
+    A released sampler's filters decide which rows it gives, so they never change.
+    """
+    task, judge = Task(problem, best.optimum, best.answer, ""), rules_of(kind).judge
+    answers = (policy(problem) for policy in filters.values())
+    return not any(each and judge(task, Reply(each, False, each)).success for each in answers)
+
+
+VARIANTS = 64
+_PAGE = 1024
+_FREE_BITS = np.uint64(2**53 - VARIANTS)
+
+
+def public_key(seed: int) -> bytes:
+    return sha256(f"gridplan seed {seed}".encode()).digest()
+
+
+def stream_key(key: bytes, *names: object) -> bytes:
+    return sha256(key + "/".join(map(str, names)).encode()).digest()
+
+
+def variant_of(strata: Sequence[Stratum], index: int) -> int:
+    """A stratum's place among those of its tier with the same kind and difficulty."""
+    mine = strata[index].kind, strata[index].difficulty
+    return sum((each.kind, each.difficulty) == mine for each in strata[:index])
+
+
+def stratum_of(strata: Sequence[Stratum], kind: str, difficulty: int, seed: int) -> Stratum | None:
+    alike = [each for each in strata if (each.kind, each.difficulty) == (kind, difficulty)]
+    return alike[seed % VARIANTS] if seed % VARIANTS < len(alike) else None
+
+
+def seed_range(key: bytes, variant: int, start: int, stop: int) -> Seeds:
+    """Seeds `start` to `stop` of a stream. No seed reveals the key or another seed."""
+    pages = range(start // _PAGE, -(-stop // _PAGE))
+    stream = b"".join(shake_256(key + page.to_bytes(8)).digest(8 * _PAGE) for page in pages)
+    words = np.frombuffer(stream, "<u8")[start % _PAGE :][: stop - start]
+    return np.asarray(words & _FREE_BITS | np.uint64(variant))
+
+
+def share_of_seed(seed: int) -> str:
+    """The split that a seed draws tasks for.
+
+    A sampler of expensive tasks checks this first, so that it solves none for another split.
+    """
+    return share_of((seed // VARIANTS).to_bytes(8))

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, Generic, NamedTuple
 
 from gridplan._grading.grading import Row
-from gridplan._grading.kinds import load_maker
+from gridplan._grading.registry import load_maker
 from gridplan._grading.rules import Grade, P, Task
 from gridplan_builder._drawing.scene import Scene
 

@@ -1,16 +1,35 @@
-"""From a spec to a row."""
+"""From a spec to a row, in the split that it belongs to for ever."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from numbers import Integral, Real
 from typing import Any
 
 from gridplan import TaskError
+from gridplan._data.splits import SPLITS
 from gridplan._grading.json_text import dumps, whole
-from gridplan._grading.kinds import rules_of
+from gridplan._grading.registry import rules_of
 from gridplan_builder._tasks.maker import Solution, maker_of
 from gridplan_schema._validation import brief, explain, place, validator
+
+_SHARES = [name for name, split in SPLITS.items() for _ in range(split.tenths)]
+
+
+def fingerprints(kind: str, forms: Iterable[bytes]) -> list[bytes]:
+    """The hashes of canonical forms. Versions of a kind share them, so a new one cannot leak."""
+    family = kind.rpartition("-v")[0].encode() + b"\n"
+    return [sha256(family + form).digest()[:16] for form in forms]
+
+
+def fingerprint_of(kind: str, problem: Any) -> bytes:
+    return fingerprints(kind, [maker_of(kind).canonical(problem).encode()])[0]
+
+
+def share_of(mark: bytes) -> str:
+    """`train` for eight fingerprints in ten, `dev` for one and `test` for one."""
+    return _SHARES[int.from_bytes(mark[:8]) % 10]
+
 
 CUSTOM = "custom"
 MAX_NESTING = 12

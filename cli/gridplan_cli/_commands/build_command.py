@@ -11,8 +11,7 @@ from gridplan._data.slices import read_slice
 from gridplan._data.splits import DEV, TRAIN
 from gridplan._data.views import TEXT
 from gridplan_cli._options import add_jobs, add_json, add_slice, add_view, whole_number
-from gridplan_cli._progress import progress_bar
-from gridplan_cli._terminal import dataset_table, print_json, say
+from gridplan_cli._terminal import dataset_table, print_json, progress_bar, say
 
 MAX_ROWS = 10_000_000
 
@@ -41,12 +40,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._dataset.overwriting import Destination
+    from gridplan_builder._dataset.staging import Destination
     from gridplan_builder._dataset.writing import build
-    from gridplan_builder._generate.heldout import SECRET_VARIABLE, heldout_key, heldout_recipe
-    from gridplan_builder._generate.recipe import load_recipe, tier_plans
+    from gridplan_builder._generate.recipe import (
+        SECRET_VARIABLE,
+        heldout_key,
+        heldout_recipe,
+        load_recipe,
+        tier_plans,
+    )
+    from gridplan_builder._generate.scheduling import available_cores, start_workers
     from gridplan_builder._generate.streaming import view_gaps
-    from gridplan_builder._generate.workers import available_cores, start_workers
 
     began = time.monotonic()
     counts = {split: n for split in (TRAIN, DEV) if (n := getattr(args, split)) is not None}

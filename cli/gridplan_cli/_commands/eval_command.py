@@ -69,11 +69,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_cli._evaluation.config import EvalConfig, pinned_dataset
+    from gridplan_cli._evaluation.config import EvalConfig, pinned_dataset, read_system_prompt
     from gridplan_cli._evaluation.endpoint import user_endpoint
     from gridplan_cli._evaluation.evaluating import evaluate
     from gridplan_cli._evaluation.folder import saved_settings
-    from gridplan_cli._evaluation.prompting import read_system_prompt
 
     named = {name: getattr(args, name) for name in SAMPLING_OPTIONS}
     sampling = args.sampling | {name: value for name, value in named.items() if value is not None}

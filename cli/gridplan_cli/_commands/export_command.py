@@ -13,9 +13,8 @@ from gridplan._data.splits import TRAIN
 from gridplan._data.views import TEXT
 from gridplan_cli._options import add_selection, add_view, selections_of, whole_number
 from gridplan_cli._own_answer import blaming_own_answer
-from gridplan_cli._progress import progress_bar
 from gridplan_cli._records import check_replaceable_file, not_replaceable, record_writer
-from gridplan_cli._terminal import say
+from gridplan_cli._terminal import progress_bar, say
 
 SUFFIXES = (".jsonl", ".parquet")
 CHATS_COMPARED = 50

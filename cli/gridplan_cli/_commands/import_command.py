@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from gridplan._data.splits import DEV
 from gridplan_cli._options import add_jobs, add_json, whole_number
-from gridplan_cli._progress import progress_bar
-from gridplan_cli._terminal import print_json, printable, say, table
+from gridplan_cli._terminal import print_json, printable, progress_bar, say, table
 
 if TYPE_CHECKING:
     from gridplan_builder._importing.dataset import Import
@@ -117,8 +116,8 @@ def _licence(name: str) -> str:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._dataset.overwriting import Destination
-    from gridplan_builder._generate.workers import available_cores, start_workers
+    from gridplan_builder._dataset.staging import Destination
+    from gridplan_builder._generate.scheduling import available_cores, start_workers
     from gridplan_builder._importing.dataset import Import
     from gridplan_builder._importing.results import Options
 

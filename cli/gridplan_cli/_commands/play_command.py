@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._drawing.terminal import to_terminal
-    from gridplan_builder._tasks.pictures import frames, scene_of
+    from gridplan_builder._tasks.views import frames, scene_of
 
     # A terminal cannot show a dataset's pictures.
     episode = start(chosen_task(args), view=TEXT)

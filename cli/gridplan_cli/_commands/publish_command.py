@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan._data.hub.calls import TOKEN_REMEDY, token
+    from gridplan._data.hub import TOKEN_REMEDY, token
     from gridplan_builder._publishing.bundle import read_bundle
     from gridplan_builder._publishing.plan import Target, check_target
     from gridplan_builder._publishing.upload import Upload

@@ -26,8 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._drawing.svg import to_svg
     from gridplan_builder._drawing.terminal import to_terminal
-    from gridplan_builder._tasks.pictures import scene_of
-    from gridplan_builder._tasks.views import present
+    from gridplan_builder._tasks.views import present, scene_of
 
     if args.view == IMAGE and (args.reply or not args.out or args.out.suffix.lower() != ".png"):
         raise GridplanError("--view image needs --out FILE.png, and takes no --reply")

@@ -5,8 +5,7 @@ from typing import Any
 
 from gridplan._data.dataset import Source, open_dataset, row_count
 from gridplan_cli._options import DATASET_HELP, add_jobs, add_json
-from gridplan_cli._progress import progress_bar
-from gridplan_cli._terminal import dataset_table, print_json, say, table
+from gridplan_cli._terminal import dataset_table, print_json, progress_bar, say, table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 
 def find_errors(source: Source, jobs: int | None) -> list[str]:
     from gridplan_builder._dataset.verifying import verify
-    from gridplan_builder._generate.workers import available_cores, start_workers
+    from gridplan_builder._generate.scheduling import available_cores, start_workers
 
     say(f"Verifying {source.label}, digest {source.manifest['digest']}")
     total = row_count(source.manifest)

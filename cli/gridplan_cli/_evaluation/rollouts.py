@@ -1,11 +1,13 @@
-"""Running the rollouts that a run does not have yet, several at a time."""
+"""Running the rollouts that a run does not have yet, several at once, and counting them."""
 
 import asyncio
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from random import Random
 from typing import Any, Protocol
 
 from tqdm import tqdm
@@ -13,15 +15,14 @@ from tqdm import tqdm
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.views import Message
 from gridplan._driver.episodes import Episode, play_episode
-from gridplan._grading.completions import ServerError
-from gridplan._grading.grading import Row
+from gridplan._grading.games import submissions_in
+from gridplan._grading.grading import Row, has_turns, tagged
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, failure_of
-from gridplan._grading.responses import ModelTurn
-from gridplan_cli._evaluation.baseline import Baseline
+from gridplan._grading.responses import ModelTurn, ServerError
+from gridplan_builder._tasks.baselines import POLICIES
 from gridplan_cli._evaluation.config import EvalConfig
-from gridplan_cli._evaluation.endpoint import Endpoint
+from gridplan_cli._evaluation.endpoint import REQUEST_ERRORS, Endpoint
 from gridplan_cli._evaluation.folder import new_log
-from gridplan_cli._evaluation.progress import Halt, RunProgress
 from gridplan_cli._evaluation.traces import (
     TRACES,
     Key,
@@ -31,6 +32,75 @@ from gridplan_cli._evaluation.traces import (
     write_tasks,
 )
 from gridplan_cli._terminal import printable
+
+
+class Baseline:
+    def __init__(self, name: str, attempt: str) -> None:
+        """`attempt` seeds the policy, so that a resumed run does not repeat its earlier guesses."""
+        self._policy, self._attempt = POLICIES[name], attempt
+        self._script: Iterator[str] = iter(())
+        """What is left of the episode in progress. A baseline plays one at a time."""
+
+    async def reply(self, row: Row, number: int, messages: Sequence[Any]) -> ModelTurn:
+        # A policy never waits, so this is the loop's only chance to notice Ctrl-C.
+        await asyncio.sleep(0)
+        turns = has_turns(row["kind"])
+        if not (turns and len(messages) > 1 and messages[-2]["role"] == "assistant"):
+            answer = self._policy(row, Random(f"{row['id']} {self._attempt} {number}"))
+            self._script = iter(submissions_in(answer) if turns else [answer])
+        return ModelTurn(tagged(next(self._script, "")))
+
+
+MAX_ERRORS_IN_A_ROW = 16
+
+
+class Halt(ServerError):
+    """An error that every further request would get too, so the run stops."""
+
+    def __init__(self, message: str, status: int | None) -> None:
+        super().__init__(message, status, permanent=True)
+
+
+@dataclass
+class RunProgress:
+    done: int = 0
+    replies: int = 0
+    errors: int = 0
+    timeouts: int = 0
+    errors_in_a_row: int = 0
+    halted: bool = False
+    error: ServerError | None = None
+    _running: int = 0
+    _ended: asyncio.Event = field(default_factory=asyncio.Event)
+
+    async def may_start(self) -> bool:
+        """Errors arrive sooner than replies, so it waits for running rollouts before giving up."""
+        while self.errors_in_a_row >= MAX_ERRORS_IN_A_ROW and self._running and not self.halted:
+            self._ended.clear()
+            await self._ended.wait()
+        return self.errors_in_a_row < MAX_ERRORS_IN_A_ROW and not self.halted
+
+    def started(self) -> None:
+        self._running += 1
+
+    def ended(self, error: ServerError | TimeoutError | None) -> None:
+        self.done += 1
+        self._running -= 1
+        self._ended.set()
+        if error is None:
+            self.replies += 1
+            self.errors_in_a_row = 0
+        elif isinstance(error, TimeoutError):
+            self.timeouts += 1
+        else:
+            self.errors += 1
+            if not self.halted:
+                self.error = error
+                self.halted = isinstance(error, Halt)
+            # Once the server has replied at all, such an error is about this request alone.
+            if not (self.replies and (error.permanent or error.status in REQUEST_ERRORS)):
+                self.errors_in_a_row += 1
+
 
 MAX_RECORDED_CHARACTERS = 2000
 

@@ -1,8 +1,9 @@
-"""A model's server as a player: the form of its requests, throttling, and stalled streams."""
+"""A model behind a server as a player, with a limit on concurrent requests."""
 
 import asyncio
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from math import inf
@@ -10,16 +11,59 @@ from time import monotonic
 from typing import Any
 
 from gridplan._driver.retries import backoff, is_transient, wait_after, with_retries
-from gridplan._grading.completions import ServerError
 from gridplan._grading.finishes import rejection_family
 from gridplan._grading.grading import Row
-from gridplan._grading.responses import ModelTurn
-from gridplan_cli._evaluation.client import Client
+from gridplan._grading.responses import ModelTurn, ServerError
+from gridplan_cli._evaluation.client import Client, StreamProgress, UnfinishedStream
 from gridplan_cli._evaluation.config import EvalConfig
 from gridplan_cli._evaluation.endpoint import PAYMENT_REQUIRED, REQUEST_ERRORS
-from gridplan_cli._evaluation.progress import Halt
-from gridplan_cli._evaluation.streams import StreamProgress, UnfinishedStream
-from gridplan_cli._evaluation.throttle import Throttle
+from gridplan_cli._evaluation.rollouts import Halt
+
+# A limit on concurrent requests. It halves on a rate limit, and then grows by one at a time.
+
+
+class Throttle:
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._limit = float(most)
+        self._active = 0
+        self._queue = asyncio.Lock()
+        self._freed = asyncio.Event()
+        self._slowed = self._resume = 0.0
+        self.rate_limit_count = 0
+        """How often the run has been slowed since a request last succeeded."""
+
+    @property
+    def limit(self) -> int:
+        return int(self._limit)
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[float]:
+        """Waits in order of arrival, and gives the time at which the request may start."""
+        async with self._queue:
+            while (pause := self._resume - monotonic()) > 0 or self._active >= self.limit:
+                self._freed.clear()
+                await (asyncio.sleep(pause) if pause > 0 else self._freed.wait())
+            self._active += 1
+        try:
+            yield monotonic()
+        finally:
+            self._active -= 1
+            self._freed.set()
+
+    def succeeded(self) -> None:
+        self._limit = min(self._most, self._limit + 1 / self._limit)
+        self.rate_limit_count = 0
+
+    def slow_down(self, started: float, seconds: float) -> None:
+        """A request that started before the last slowdown does not cause another."""
+        now = monotonic()
+        self._resume = max(self._resume, now + seconds)
+        if started >= self._slowed:
+            self._limit = max(1.0, self._limit / 2)
+            self._slowed = now
+            self.rate_limit_count += 1
+
 
 LONGEST_RETRY_AFTER = 3600.0
 MAX_RATE_LIMITS = 8

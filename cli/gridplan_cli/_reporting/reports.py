@@ -8,9 +8,8 @@ from typing import NamedTuple
 from gridplan._data.dataset import Source
 from gridplan._data.paths import real_path
 from gridplan_cli._records import RUN_FILES
-from gridplan_cli._reporting.measure.baselines import BaselineCache
 from gridplan_cli._reporting.measure.study import comparisons, models_of, tabulate
-from gridplan_cli._reporting.measure.summary import Report, summarise
+from gridplan_cli._reporting.measure.summary import BaselineCache, Report, summarise
 from gridplan_cli._reporting.measure.tally import Tally
 from gridplan_cli._reporting.read.matching import RunName, open_replies
 from gridplan_cli._reporting.read.rollouts import Rollout

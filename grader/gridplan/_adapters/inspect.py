@@ -28,11 +28,10 @@ from gridplan._data.splits import DEV
 from gridplan._data.views import TEXT, Message, sent_prompt
 from gridplan._driver.episodes import NO_ANSWER, Episode, play_episode
 from gridplan._driver.retries import with_retries
-from gridplan._grading.completions import ServerError, check_finish
 from gridplan._grading.grading import REWARDS, reward_of
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, failure_of, outcome_of
 from gridplan._grading.reply import read_reply
-from gridplan._grading.responses import ModelTurn, read_turn
+from gridplan._grading.responses import ModelTurn, ServerError, check_finish, read_turn
 from gridplan._grading.tokens import Tokens
 
 ROLLOUT = "gridplan:rollout"

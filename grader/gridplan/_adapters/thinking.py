@@ -4,8 +4,8 @@ import logging
 import warnings
 from collections.abc import Iterable
 
+from gridplan._grading.reply import began_in_thinking, closes_thinking
 from gridplan._grading.responses import read_turn
-from gridplan._grading.thinking import began_in_thinking, closes_thinking
 
 
 class ThinkingWatch:

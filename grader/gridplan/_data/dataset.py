@@ -182,7 +182,7 @@ def open_dataset(dataset: DatasetName = None) -> Source:
             f"there is no folder {name!r} (looking from {Path.cwd()}); run `gridplan build` "
             "to make one, or name a Hub dataset as OWNER/NAME"
         )
-    from gridplan._data.hub.download import pin
+    from gridplan._data.hub import pin
 
     pinned, fetch = pin(on_hub[1], on_hub[2])
     return Source(pinned, read_manifest(fetch(MANIFEST), pinned), fetch)

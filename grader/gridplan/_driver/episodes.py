@@ -6,8 +6,8 @@ from typing import Any
 
 from gridplan._data.views import IMAGE, IMAGES, TEXT, Message, pictured
 from gridplan._grading.grading import Row, grade, read_task
-from gridplan._grading.kinds import rules_of
 from gridplan._grading.outcomes import Failure, early_end
+from gridplan._grading.registry import rules_of
 from gridplan._grading.reply import read_reply
 from gridplan._grading.responses import NOT_RECORDED, ModelTurn, read_turn
 from gridplan._grading.rules import Game, Grade

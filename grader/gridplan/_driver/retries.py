@@ -5,8 +5,8 @@ import random
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from gridplan._grading.completions import ServerError
 from gridplan._grading.finishes import rejection_family
+from gridplan._grading.responses import ServerError
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import Any
 from gridplan._errors import GridplanError, TaskError
 from gridplan._grading.games import transcript_script
 from gridplan._grading.json_text import loads
-from gridplan._grading.kinds import KINDS, rules_of
+from gridplan._grading.registry import KINDS, rules_of
 from gridplan._grading.reply import read_reply
 from gridplan._grading.rules import Grade, Task
 from gridplan_schema._validation import brief, first_fault, unknown

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from gridplan._grading.answers import Cell
 from gridplan._grading.games import UNFINISHED, game_rules
-from gridplan._grading.kinds import Kind
+from gridplan._grading.registry import Kind
 from gridplan._grading.rules import Grade, Verdict
 from gridplan._kinds import route
 from gridplan._kinds.route import MOVES, Board, form_fault

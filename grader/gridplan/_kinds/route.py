@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._grading.kinds import Kind
+from gridplan._grading.registry import Kind
 from gridplan._grading.reply import Reply
 from gridplan._grading.rules import Grade, Rules, Task, Verdict
 

@@ -12,7 +12,7 @@ from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task
 from gridplan_builder import make_task
 from gridplan_builder._dataset.verifying import verify
-from gridplan_builder._tasks.splits import fingerprint_of, share_of
+from gridplan_builder._tasks.rows import fingerprint_of, share_of
 from gridplan_cli import main
 from tests.support import docs
 from tests.support.importing import EXAMPLES, Importer, assert_faults, example

@@ -12,11 +12,10 @@ from gridplan._kinds.carcassonne.edges import TYPES
 from gridplan._kinds.carcassonne.shared.rubric import values_of
 from gridplan._kinds.carcassonne.shared.tiles import COPIES, EDGES
 from gridplan_builder import make_task
-from gridplan_builder._kinds.carcassonne.base import selfplay
+from gridplan_builder._kinds.carcassonne.base import sampler
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.pictures import draw
-from gridplan_builder._tasks.rows import read_spec
-from gridplan_builder._tasks.splits import fingerprint_of
+from gridplan_builder._tasks.rows import fingerprint_of, read_spec
+from gridplan_builder._tasks.views import draw
 from tests.support import docs
 from tests.support.oracles import carcassonne as oracle
 from tests.support.samples import sampled, tagged
@@ -43,10 +42,10 @@ def reply(*move):
 
 
 def played(seed, tiles, players=2, left=1):
-    game = selfplay.play_randomly(Random(seed), tiles, players)
+    game = sampler.play_randomly(Random(seed), tiles, players)
     while not any(game.placements()):
         game = game.holding(*game.hand[1:])
-    return selfplay.spec_of(game.holding(*game.hand[:left]))
+    return sampler.spec_of(game.holding(*game.hand[:left]))
 
 
 def assert_agrees_with_minimax(row):

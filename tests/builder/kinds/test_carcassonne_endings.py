@@ -11,10 +11,10 @@ from gridplan._grading.grading import read_task
 from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan_builder import make_task
-from gridplan_builder._kinds.carcassonne.base.selfplay import play_randomly, spec_of
+from gridplan_builder._kinds.carcassonne.base.sampler import play_randomly, spec_of
 from gridplan_builder._kinds.carcassonne.base.solver import one_turn
-from gridplan_builder._kinds.carcassonne.base_v2 import solver
-from gridplan_builder._tasks.splits import fingerprint_of
+from gridplan_builder._kinds.carcassonne.base_v2 import maker
+from gridplan_builder._tasks.rows import fingerprint_of
 from tests.support.oracles.carcassonne import margins
 from tests.support.samples import tagged
 
@@ -135,6 +135,6 @@ def test_many_tiles_with_much_room_are_refused_unsolved(table):
 
 
 def test_a_search_past_the_limit_of_time_is_refused_and_never_guessed(monkeypatch):
-    monkeypatch.setattr(solver, "MAX_SECONDS", 0)
+    monkeypatch.setattr(maker, "MAX_SECONDS", 0)
     with pytest.raises(gridplan.TaskError, match="seconds, which is the limit"):
         make_task("carcassonne-base-v2", played(0, 9, 4))

@@ -6,11 +6,11 @@ import pytest
 
 import gridplan
 from gridplan._kinds.carcassonne.base import parse
-from gridplan._kinds.carcassonne.game.match import Match
+from gridplan._kinds.carcassonne.game import Match
 from gridplan._kinds.carcassonne.shared.game import majority
 from gridplan._kinds.carcassonne.shared.tiles import COPIES, PORTS, rotations_of, tile_of
 from gridplan_builder import make_task
-from gridplan_builder._kinds.carcassonne.base.selfplay import spec_of
+from gridplan_builder._kinds.carcassonne.base.sampler import spec_of
 from tests.support.samples import tagged
 
 KIND = "carcassonne-base-v1"

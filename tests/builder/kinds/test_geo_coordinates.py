@@ -13,7 +13,7 @@ import gridplan
 from gridplan._kinds.geo.shared.sphere import Place, distance_km
 from gridplan._kinds.geo.utm import UtmPoints
 from gridplan_builder import make_task
-from gridplan_builder._importing.place_tasks import sample_specs
+from gridplan_builder._importing.places import sample_specs
 from gridplan_builder._kinds.geo.shared.places import airports
 from gridplan_builder._kinds.geo.utm import projected
 from tests.support.oracles.ground import optimum_or_none, tasks

@@ -19,8 +19,7 @@ from gridplan_builder._kinds.geo.grid_path.samplers import OBSTACLE_STRATA, acce
 from gridplan_builder._kinds.geo.shared.jacksboro import REGIONS, heights
 from gridplan_builder._sampling.subsets import SUBSETS
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.rows import read_spec
-from gridplan_builder._tasks.splits import fingerprint_of
+from gridplan_builder._tasks.rows import fingerprint_of, read_spec
 from tests.support.oracles import grids as oracle
 from tests.support.oracles.ground import free_cells
 from tests.support.samples import sampled, tagged

@@ -12,12 +12,11 @@ from hypothesis import strategies as st
 
 import gridplan
 from gridplan._grading.json_text import loads
-from gridplan._grading.kinds import KINDS
+from gridplan._grading.registry import KINDS
 from gridplan_builder import make_task
 from gridplan_builder._dataset.kind_checks import check_kind, checked_grade, mutated
-from gridplan_builder._tasks.rows import read_spec
-from gridplan_builder._tasks.splits import fingerprint_of
-from gridplan_schema._validation.validators import explain, validator
+from gridplan_builder._tasks.rows import fingerprint_of, read_spec
+from gridplan_schema._validation import explain, validator
 from tests.support.samples import tagged
 
 CASES = Path(__file__).parents[2] / "cases"

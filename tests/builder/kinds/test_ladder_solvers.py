@@ -11,9 +11,9 @@ import gridplan
 from gridplan._grading.grading import read_task
 from gridplan_builder import make_task
 from gridplan_builder._kinds.geo.rescue_v2 import solver as rescue_solver
-from gridplan_builder._kinds.geo.rescue_v2.bound import bound_of
 from gridplan_builder._kinds.geo.rescue_v2.ladder import RescueLevel, propose
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
+from gridplan_builder._kinds.geo.rescue_v2.solver import bound_of
 from gridplan_builder._kinds.geo.tour import solver as tour_solver
 from gridplan_builder._kinds.geo.victims import Schedule
 from tests.support.oracles.ground import free_cells, least_costs, random_ground

@@ -12,7 +12,7 @@ from tests.support.hub_server import NAME, Repo
 pytest_plugins = ["tests.support.hub_client"]
 
 UPDATING = ("info", "refs", "head", "get", "preupload", "batch", "put", "validate", "commit", "tag")
-IMPATIENT = {"gridplan_builder._publishing.remote.TIMEOUT_SECONDS": 2.0}
+IMPATIENT = {"gridplan_builder._publishing.plan.TIMEOUT_SECONDS": 2.0}
 
 
 @pytest.fixture

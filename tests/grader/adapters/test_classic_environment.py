@@ -11,7 +11,7 @@ import pytest
 import gridplan
 from gridplan._data.dataset import open_dataset
 from gridplan_builder._dataset.writing import build
-from gridplan_builder._generate.heldout import heldout_key, heldout_recipe
+from gridplan_builder._generate.recipe import heldout_key, heldout_recipe
 from gridplan_cli import main
 from tests.support.building import built, route_recipe, run
 from tests.support.chat_server import Reply, chat_server

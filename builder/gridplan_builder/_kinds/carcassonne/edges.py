@@ -30,11 +30,19 @@ from gridplan._kinds.carcassonne.shared.layout import (
     turned,
 )
 from gridplan_builder._drawing.scene import OPTIMAL, Scene
-from gridplan_builder._kinds.carcassonne.shared.board_picture import Shown, board_scene, shown_reply
 from gridplan_builder._kinds.carcassonne.shared.canonical import least_image, moved_edges
-from gridplan_builder._kinds.carcassonne.shared.moves import (
+from gridplan_builder._kinds.carcassonne.shared.picture import (
+    Shown,
+    board_scene,
+    edges_face,
+    shown_reply,
+)
+from gridplan_builder._kinds.carcassonne.shared.text import (
     ESSAY,
+    EXPLAIN,
+    PLACING,
     anywhere,
+    board_text,
     chance,
     favourites,
     neighbours,
@@ -42,8 +50,6 @@ from gridplan_builder._kinds.carcassonne.shared.moves import (
     split_baselines,
     submission,
 )
-from gridplan_builder._kinds.carcassonne.shared.text import EXPLAIN, PLACING, board_text
-from gridplan_builder._kinds.carcassonne.shared.tile_picture import edges_face
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Views, Working
 from gridplan_builder._tasks.worked import cell_name

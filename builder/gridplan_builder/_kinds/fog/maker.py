@@ -1,13 +1,16 @@
-"""`fog-route-v1`: its reference walk, baselines and pictures."""
+"""`fog-route-v1`: its views, reference walk, baselines and pictures, and the tier `fog`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
+from typing import Any
 
 from gridplan import TaskError
+from gridplan._data.views import ADJACENCY, COORDINATES, IMAGE, TEXT
 from gridplan._grading.games import played, script_of, submissions_in
 from gridplan._grading.rules import Task
-from gridplan._kinds.fog import WALL, Fog, Walk
+from gridplan._kinds.fog import KIND, WALL, Fog, Sighting, Walk, parse
 from gridplan_builder._drawing.scene import (
     FREE_FILL,
     GOAL,
@@ -19,11 +22,81 @@ from gridplan_builder._drawing.scene import (
     Square,
     blend,
 )
-from gridplan_builder._kinds.fog import explorer
-from gridplan_builder._kinds.fog.views import MIST, VIEWS, figure, prompt, render
-from gridplan_builder._kinds.fog.walkers import WALKERS, best_walk
+from gridplan_builder._kinds.fog import walkers
+from gridplan_builder._kinds.fog.walkers import WALKERS, Walker, arrives, best_walk
+from gridplan_builder._kinds.route.ladder import RouteLevel, route_specs
 from gridplan_builder._kinds.route.maker import MAKER as IN_VIEW
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns
+from gridplan_builder._kinds.route.views import cell_list, linked
+from gridplan_builder._sampling.levels import Range, in_share, level_stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns, Views
+
+MIST = "#aab4be"
+
+_NEW = "Each message lists only those that you see for the first time."
+_LINES = (
+    "names a cell, and then gives that cell and those to its right: # is a wall, . a free cell "
+    "and G the goal."
+)
+# Observations stay in the prompt's view. This sentence remains because stored prompts have it.
+_OR_LINES = f"A later message may instead give the new cells in lines. Such a line {_LINES}"
+_NOTATIONS = {
+    TEXT: f"{_NEW} A line {_LINES}",
+    COORDINATES: f"{_NEW} {_OR_LINES}",
+    ADJACENCY: f"{_NEW} An arrow leads from each free one to those of its neighbours that you know "
+    f"to be free. {_OR_LINES}",
+    IMAGE: "A picture shows all that you have seen, with rows and columns numbered: @ is you, G "
+    f"the goal, a dark cell a wall, a light cell free and a grey cell with ? unseen. {_OR_LINES}",
+}
+
+
+def prompt(fog: Fog, view: str = TEXT) -> str:
+    walk = Walk(fog)
+    known = walk.view
+    side = 2 * fog.sight + 1
+    return "\n\n".join([
+        f"Walk through fog to the goal at ({known.goal[0]},{known.goal[1]}), on a board of "
+        f"{known.height} rows and {known.width} columns. Cells are (row,column), from (0,0) at the "
+        f"top left. You have {known.moves_left} moves in all, and there is a way.",
+        f"From every cell that you enter, you see the square of {side}x{side} cells around you, "
+        f"even behind walls. {_NOTATIONS[view]}",
+        "A move is one letter and goes one cell: U up, D down, L left, R right. You succeed as "
+        "soon as you enter the goal. A move into a wall or off the board is a fault: you stay, it "
+        "uses up a move, and the rest of that turn is dropped. A reply with no answer in the right "
+        "form also uses up a move.",
+        "Each turn, give one or more moves as one string of capital letters, with no spaces or "
+        "commas, between <answer> and </answer>.",
+        render(walk, walk.opening, view),
+    ])  # fmt: skip
+
+
+def render(walk: Walk, sighting: Sighting, view: str) -> str:
+    new = sighting.new_cells
+    if view == TEXT or not new:
+        return str(sighting)
+    lines = [sighting.summary]
+    free = {cell for cell, mark in walk.view.seen.items() if mark != WALL}
+    if view != IMAGE:
+        lines.append(f"Walls: {cell_list(cell for cell in new if cell not in free)}")
+    if view == COORDINATES:
+        lines.append(f"Free: {cell_list(cell for cell in new if cell in free)}")
+    if view == ADJACENCY:
+        lines += (linked(cell, free) for cell in new if cell in free)
+    return "\n".join(lines)
+
+
+def figure(walk: Walk) -> Scene:
+    known = walk.view
+    squares = [[Square(MIST, "?", "?")] * known.width for _ in range(known.height)]
+    for (row, column), mark in known.seen.items():
+        squares[row][column] = Square(WALL_FILL if mark == WALL else FREE_FILL)
+    squares[known.goal[0]][known.goal[1]] = Square(FREE_FILL)
+    return Scene(squares, markers=[Marker(known.goal, GOAL, "G"), Marker(known.at, PLAN, "@")])
+
+
+VIEWS = Views[Fog](
+    prompt, lambda fog: [figure(Walk(fog))], lambda fog: len("".join(fog.board.rows))
+)
 
 MOVES_BY_DIFFICULTY = (8, 24, 64, 160)
 
@@ -31,7 +104,7 @@ MOVES_BY_DIFFICULTY = (8, 24, 64, 160)
 def explore(fog: Fog, order: str = "UDLR") -> tuple[Walk, list[tuple[str, int]]]:
     """The explorer's walk, to the goal or the budget's end, and its turns."""
     walk, turns = Walk(fog), []
-    for turn in explorer.turns(walk.view, order):
+    for turn in walkers.turns(walk.view, order):
         if walk.done:
             break
         walk.step(turn[0])
@@ -94,3 +167,46 @@ MAKER = Maker[Fog](
     turns=Turns(scene=_scene, remarks=remarks, render=render, figure=figure),
     views=VIEWS,
 )
+
+# The budget must suffice under both tie-breaking orders, so that meeting it takes no luck.
+TIE_ORDERS = "UDLR", "RLDU"
+# The filter that succeeds most often comes first, to reject a draw early.
+FILTERS = {
+    name: WALKERS[name]
+    for name in ("backing walker", "best backing walker", "best wall follower", "greedy walker")
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FogLevel(RouteLevel):
+    sight: int = 1
+    turns: Range = (1, 10_000)
+    slack: float = 0.05
+
+
+def propose(level: FogLevel, walkers: Sequence[Walker], seed: int, _: int) -> Any:
+    for spec in route_specs(Random(seed), level):
+        spec |= {"sight": level.sight, "max_moves": 20 * level.size**2}
+        if not in_share(KIND, spec, seed):
+            continue
+        fog, needed = parse(spec), 0
+        for order in TIE_ORDERS:
+            walk, turns = explore(fog, order)
+            needed = max(needed, len(walk.trail) - 1)
+            budget = needed + max(1, int(level.slack * needed))
+            fits = order != TIE_ORDERS[0] or level.turns[0] <= len(turns) <= level.turns[1]
+            if not fits or arrives(walkers, replace(fog.board, max_moves=budget)):
+                break
+        else:
+            return spec | {"max_moves": budget}
+    return None
+
+
+def fog_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
+    level = FogLevel(**parameters)
+    filters = level.chosen(FILTERS)
+    walkers = [walker for group in filters.values() for walker in group]
+    sampler = RejectionSampler(
+        partial(propose, level, walkers), share_of_seed=share_of_seed, batch=32
+    )
+    return level_stratum(KIND, number, sampler, filters)

@@ -17,27 +17,25 @@ from gridplan._kinds.geo.drone import KIND, MOVES, Drone, Position, Zone, energy
 from gridplan._kinds.geo.shared.grid import FREE, Grid
 from gridplan_builder._drawing.scene import FAILURE, Label, Line, Scene, Shape
 from gridplan_builder._kinds.geo.shared.canonical import raster_form
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, squares, with_paths
 from gridplan_builder._kinds.geo.shared.grid_search import (
     Costs,
     GridGraph,
-    only_towards,
-    shifted,
-    unit_costs,
-)
-from gridplan_builder._kinds.geo.shared.jacksboro import jacksboro_share, jacksboro_window
-from gridplan_builder._kinds.geo.shared.paths import (
     difficulty_by_moves,
     is_hard_path,
+    only_towards,
     or_refuse,
     path_baseline,
     path_guess,
     path_solution,
     path_submission,
+    shifted,
     squared_distance,
+    unit_costs,
 )
+from gridplan_builder._kinds.geo.shared.jacksboro import jacksboro_share, jacksboro_window
 from gridplan_builder._kinds.geo.shared.random_maps import Spec, between, facing_cells, side_by_side
+from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
 from gridplan_builder._kinds.geo.shared.text import (
     ROUNDING,
     cell_text,

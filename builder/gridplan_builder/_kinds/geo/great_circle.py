@@ -17,7 +17,6 @@ from gridplan._kinds.geo.great_circle import (
 )
 from gridplan._kinds.geo.shared.sphere import EARTH_RADIUS_KM, bearing, distance_km, wrapped
 from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import read_attempt
 from gridplan_builder._kinds.geo.shared.places import (
     DEGREES,
@@ -33,6 +32,7 @@ from gridplan_builder._kinds.geo.shared.places import (
     unnamed_place,
     world,
 )
+from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
 from gridplan_builder._kinds.geo.shared.text import closing_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working

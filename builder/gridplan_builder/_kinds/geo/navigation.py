@@ -32,21 +32,20 @@ from gridplan._kinds.geo.shared.grid import STRAIGHT, Grid
 from gridplan._kinds.geo.shared.ground import Ground
 from gridplan_builder._drawing.scene import PLACE, WALL_FILL, Line, Marker, Scene
 from gridplan_builder._kinds.geo.shared.canonical import ground_form
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import (
     end_markers,
     ground_scene,
     ground_views,
     with_paths,
 )
-from gridplan_builder._kinds.geo.shared.grid_search import costs_to, links
-from gridplan_builder._kinds.geo.shared.paths import on_grid
+from gridplan_builder._kinds.geo.shared.grid_search import costs_to, links, on_grid
 from gridplan_builder._kinds.geo.shared.random_maps import (
     PACE,
     covered_ground,
     far_cells,
     open_distance,
 )
+from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
 from gridplan_builder._kinds.geo.shared.text import cell_text, closing_text, ground_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution

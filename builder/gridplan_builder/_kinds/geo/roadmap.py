@@ -8,7 +8,7 @@ from typing import Any
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.roadmap import KIND, Roadmap
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
+from gridplan_builder._kinds.geo.shared.grid_search import or_refuse
 from gridplan_builder._kinds.geo.shared.network import (
     NETWORK_BASELINES,
     is_hard_network,
@@ -17,8 +17,7 @@ from gridplan_builder._kinds.geo.shared.network import (
     network_scene,
     shortest_route,
 )
-from gridplan_builder._kinds.geo.shared.paths import or_refuse
-from gridplan_builder._kinds.geo.shared.reasoning import network_trace
+from gridplan_builder._kinds.geo.shared.reasoning import ESSAY, network_trace
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker
 from gridplan_builder._tasks.symmetry import SYMMETRIES

@@ -25,7 +25,6 @@ from gridplan._kinds.geo.search_choice import (
 from gridplan._kinds.geo.shared.grid import Grid
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._kinds.geo.shared.canonical import raster_form
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import (
     end_markers,
     grid_views,
@@ -34,6 +33,7 @@ from gridplan_builder._kinds.geo.shared.grid_picture import (
 )
 from gridplan_builder._kinds.geo.shared.grid_search import free_mask
 from gridplan_builder._kinds.geo.shared.random_maps import obstacles
+from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
 from gridplan_builder._kinds.geo.shared.text import (
     TERRAIN_COST,
     closing_text,

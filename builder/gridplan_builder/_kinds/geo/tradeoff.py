@@ -9,7 +9,7 @@ from gridplan import TaskError
 from gridplan._data.views import TEXT
 from gridplan._grading.answers import Cell
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared.criteria import DISTANCE, parse_criteria
+from gridplan._kinds.geo.shared.grid import DISTANCE, parse_criteria
 from gridplan._kinds.geo.tradeoff import KIND, Tradeoff, path_score
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._kinds.geo.shared.criteria import (
@@ -26,18 +26,18 @@ from gridplan_builder._kinds.geo.shared.criteria import (
     random_criteria,
     weighted_costs,
 )
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import grid_views, with_paths
-from gridplan_builder._kinds.geo.shared.grid_search import only_towards
-from gridplan_builder._kinds.geo.shared.paths import (
+from gridplan_builder._kinds.geo.shared.grid_search import (
     difficulty_by_moves,
     is_hard_path,
+    only_towards,
     path_baseline,
     path_guess,
     path_solution,
     path_submission,
 )
 from gridplan_builder._kinds.geo.shared.random_maps import Spec, between, manhattan, smooth_field
+from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
 from gridplan_builder._kinds.geo.shared.text import PATH_FIELD, ROUNDING, closing_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution

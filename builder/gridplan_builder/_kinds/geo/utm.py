@@ -24,7 +24,6 @@ from gridplan._kinds.geo.utm import (
     zone_number,
 )
 from gridplan_builder._drawing.scene import INK, Marker, Point, Scene
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import read_attempt
 from gridplan_builder._kinds.geo.shared.places import (
     DEGREES,
@@ -36,6 +35,7 @@ from gridplan_builder._kinds.geo.shared.places import (
     unnamed_place,
     world,
 )
+from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
 from gridplan_builder._kinds.geo.shared.text import closing_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working

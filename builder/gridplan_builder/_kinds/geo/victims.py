@@ -18,7 +18,7 @@ from gridplan_builder._kinds.geo.shared.reasoning import (
     round_trip_name,
     stop_numbers_text,
 )
-from gridplan_builder._kinds.geo.tour.heuristics import CostMatrix, Order
+from gridplan_builder._kinds.geo.tour.solver import CostMatrix, Order
 from gridplan_builder._tasks.maker import Working
 from gridplan_builder._tasks.worked import figure, listed
 

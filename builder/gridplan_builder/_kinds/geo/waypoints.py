@@ -15,7 +15,6 @@ from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.sphere import bearing, distance_km
 from gridplan._kinds.geo.waypoints import KIND, Waypoints
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.network import (
     NETWORK_BASELINES,
     is_hard_network,
@@ -34,7 +33,7 @@ from gridplan_builder._kinds.geo.shared.places import (
     place_text,
     random_pair,
 )
-from gridplan_builder._kinds.geo.shared.reasoning import network_trace
+from gridplan_builder._kinds.geo.shared.reasoning import ESSAY, network_trace
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 

@@ -10,7 +10,7 @@ from gridplan._grading.grading import Row
 from gridplan_builder._drawing.scene import INK
 from gridplan_builder._drawing.svg import to_svg
 from gridplan_builder._kinds.ladder.tiers import TIERS
-from gridplan_builder._tasks.pictures import scene_of
+from gridplan_builder._tasks.views import scene_of
 
 # Each level, and the height of its panels.
 LEVELS = {1: 120, 10: 220}

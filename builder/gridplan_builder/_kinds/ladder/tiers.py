@@ -3,7 +3,7 @@
 from gridplan_builder._kinds.carcassonne.base_v2.ladder import carcassonne_level
 from gridplan_builder._kinds.geo.grid_path.ladder import terrain_level
 from gridplan_builder._kinds.geo.rescue_v2.ladder import rescue_level
-from gridplan_builder._kinds.geo.tour.ladder import tour_level
+from gridplan_builder._kinds.geo.tour.maker import tour_level
 from gridplan_builder._kinds.route.ladder import route_level
 
 TIERS = {

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from gridplan._kinds.route import KIND, MOVES
 from gridplan_builder._kinds.route.views import wording
 from gridplan_builder._sampling.strata import Sample, Seeds
-from gridplan_builder._tasks.rows import new_row
-from gridplan_builder._tasks.splits import fingerprints, share_of
+from gridplan_builder._tasks.rows import fingerprints, new_row, share_of
 
 Array = NDArray[Any]
 ONE = np.uint32(1)

@@ -19,8 +19,7 @@ from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs
 from gridplan_builder._kinds.geo.shared.random_maps import with_letter
 from gridplan_builder._kinds.route.baselines import BASELINES, solves
 from gridplan_builder._sampling.levels import Level, Range, in_share, level_stratum
-from gridplan_builder._sampling.seeds import share_of_seed
-from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks.maker import Policy
 
 STARTS_TRIED, GOALS_TRIED = 4, 6

@@ -8,12 +8,16 @@ never lower a result, which the report's bounds for missing rollouts rely on.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gridplan._grading.grading import has_turns
+from gridplan_builder._sampling.subsets import has_levels
+from gridplan_cli._reporting.measure.tally import TaskGroup, TaskResult, in_order
 
 Counts = Mapping[tuple[str, int], tuple[int, float]]
 """For each tier and level: how many tasks it has, and the sum of their shares solved."""
@@ -157,3 +161,48 @@ def crossings(levels: list[int], curves: Array, bends: Array) -> Array:
     part_above = np.divide(above, fall, out=np.full_like(fall, 0.5), where=fall > 0)
     inside = levels[0] + np.diff(levels) @ part_above
     return np.select([margins[0] < 0, margins[-1] > 0], [-np.inf, np.inf], inside)
+
+
+def ranked_subsets(strata: Iterable[TaskGroup]) -> list[str]:
+    """In order, those that get one level for all their tiers: single turns, in levels."""
+    ordered = in_order(strata)
+    episodic = {each.subset for each in ordered if has_turns(each.kind)}
+    subsets = dict.fromkeys(each.subset for each in ordered)
+    return [name for name in subsets if has_levels(name) and name not in episodic]
+
+
+def level_of(tasks: Sequence[TaskResult]) -> dict[str, Any]:
+    """`range` has the level with every open rollout failed, and with every one solved."""
+    worst, best = _bounds(tasks)
+    low = half_level(worst)
+    high = low if best == worst else half_level(best)
+    agree = (low["level"], low["beyond"]) == (high["level"], high["beyond"])
+    return {
+        "level": low["level"] if agree else None,
+        "interval": [low["interval"][0], high["interval"][1]],
+        "range": [low["beyond"] or low["level"], high["beyond"] or high["level"]],
+        "beyond": low["beyond"] if agree else None,
+        "tried": low["tried"],
+    }
+
+
+def level_gap(first: Sequence[TaskResult], second: Sequence[TaskResult]) -> dict[str, Any]:
+    """The second's level less the first's, on the same tasks."""
+    (first_worst, first_best), (second_worst, second_best) = _bounds(first), _bounds(second)
+    difference, interval = level_difference(first_best, second_worst)
+    if (first_worst, second_worst) != (first_best, second_best):
+        difference, interval = None, [interval[0], level_difference(first_worst, second_best)[1][1]]
+    return {"level_difference": difference, "level_interval": interval}
+
+
+def _bounds(tasks: Iterable[TaskResult]) -> tuple[Counts, Counts]:
+    worst, best = (
+        dict[tuple[str, int], tuple[int, float]](),
+        dict[tuple[str, int], tuple[int, float]](),
+    )
+    for task in tasks:
+        cell = task.stratum.tier, task.stratum.difficulty
+        for counts, share in zip((worst, best), task.range, strict=True):
+            tried, solved = counts.get(cell, (0, 0.0))
+            counts[cell] = tried + 1, solved + share
+    return worst, best

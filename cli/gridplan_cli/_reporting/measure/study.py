@@ -1,4 +1,4 @@
-"""Any number of runs as one table of models by subsets and tiers, and as pairs of models."""
+"""Any number of runs as one table of models by subsets and tiers, and each pair compared."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,15 +6,38 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from gridplan._data.views import TEXT
-from gridplan_cli._reporting.measure.comparison import difference
-from gridplan_cli._reporting.measure.estimates import success_interval
-from gridplan_cli._reporting.measure.levels import level_gap, level_of, ranked_subsets
-from gridplan_cli._reporting.measure.order import in_order, tier_names
+from gridplan_cli._reporting.measure.crossing import level_gap, level_of, ranked_subsets
+from gridplan_cli._reporting.measure.estimates import paired_difference, success_interval
 from gridplan_cli._reporting.measure.summary import Report
-from gridplan_cli._reporting.measure.tally import Tally, TaskResult
+from gridplan_cli._reporting.measure.tally import Tally, TaskResult, in_order, tier_names
 from gridplan_cli._reporting.wording import letter
+
+
+def difference(
+    first: Sequence[TaskResult], second: Sequence[TaskResult], unplaced: int
+) -> dict[str, Any] | None:
+    """The second less the first, task by task. `None` if there is no task.
+
+    The range and the interval cover any result of the open rollouts, `unplaced` ones included.
+    """
+    if not (pairs := list(zip(first, second, strict=True))):
+        return None
+    graded = [b.success - a.success for a, b in pairs if a.replies and b.replies]
+    least = Counter(b.range[0] - a.range[1] for a, b in pairs) + Counter({-1.0: unplaced})
+    most = Counter(b.range[1] - a.range[0] for a, b in pairs) + Counter({1.0: unplaced})
+    (lowest, (low, _)), (highest, (_, high)) = paired_difference(least), paired_difference(most)
+    return {
+        "tasks": len(pairs),
+        "difference": fmean(graded) if graded else None,
+        "interval": [low, high],
+        "range": [lowest, highest],
+        "better": sum(value > 0 for value in graded),
+        "worse": sum(value < 0 for value in graded),
+    }
+
 
 RowName = tuple[str, str | None]
 """A subset, and one of its tiers or all of them."""

@@ -1,20 +1,120 @@
 """A tally as the JSON object of a report. The text and the page are drawn from this alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES
 from gridplan_builder._sampling.subsets import has_levels
-from gridplan_cli._reporting.measure.baselines import BaselineCache
+from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, mean_scores
+from gridplan_builder._tasks.maker import maker_of
+from gridplan_cli._reporting.measure.crossing import level_of, ranked_subsets
 from gridplan_cli._reporting.measure.estimates import pass_at_k, success_interval, totals, useful_ks
-from gridplan_cli._reporting.measure.levels import level_of, ranked_subsets
-from gridplan_cli._reporting.measure.notes import notes_on
-from gridplan_cli._reporting.measure.order import in_order, tier_names
-from gridplan_cli._reporting.measure.tally import Tally, TaskGroup
+from gridplan_cli._reporting.measure.tally import Tally, TaskGroup, in_order, tier_names
 from gridplan_cli._reporting.measure.tokens import token_figures
 from gridplan_cli._reporting.read.rollouts import PENDING, VERDICTS
 from gridplan_cli._reporting.read.runs import split_size
+from gridplan_cli._reporting.wording import counted
+
+MIN_FITTED_TASKS = 100
+
+
+class Baselines:
+    def __init__(self, tasks: Sequence[tuple[TaskGroup, dict[str, Any]]]) -> None:
+        strata, rows = {row["id"]: stratum for stratum, row in tasks}, [row for _, row in tasks]
+        self._scores = mean_scores(baseline_scores(rows), lambda row: strata[row["id"]])
+        # A split's baseline is fitted to the tasks that it is scored on, and would ace a handful.
+        kinds = Counter(row["kind"] for row in rows)
+        few = [kind for kind, count in kinds.items() if count < MIN_FITTED_TASKS]
+        self._left_out = {ESSAY, *(name for kind in few for name in maker_of(kind).split_baselines)}
+        self._sizes = Counter(strata.values())
+
+    def on(self, strata: Collection[TaskGroup]) -> dict[str, float]:
+        """Each baseline's share solved of the tiers in which it applies, best first."""
+        solved, tasks = Counter[str](), Counter[str]()
+        for size, counts in self._by_tier(strata):
+            solved.update(counts)
+            tasks.update(dict.fromkeys(counts, size))
+        shares = {name: solved[name] / tasks[name] for name in tasks}
+        return dict(sorted(shares.items(), key=lambda item: (-item[1], item[0])))
+
+    def best(self, strata: Collection[TaskGroup]) -> float | None:
+        """The share of those tasks that the best baseline of each one's tier solves."""
+        tiers = self._by_tier(strata)
+        tasks = sum(size for size, _ in tiers)
+        solved = sum(max(counts.values(), default=0) for _, counts in tiers)
+        return solved / tasks if tasks else None
+
+    def _by_tier(self, strata: Collection[TaskGroup]) -> list[tuple[int, Counter[str]]]:
+        """For each tier, its tasks and how many of them each baseline solves."""
+        sizes, solved = (
+            Counter[tuple[str, str]](),
+            defaultdict[tuple[str, str], Counter[str]](Counter),
+        )
+        for stratum in strata:
+            tier, size = (stratum.subset, stratum.tier), self._sizes[stratum]
+            sizes[tier] += size
+            for name, share in self._scores.get(stratum, {}).items():
+                if name not in self._left_out:
+                    solved[tier][name] += round(share * size)
+        return [(size, solved[tier]) for tier, size in sizes.items()]
+
+
+class BaselineCache:
+    """The runs of a study mostly share their tasks, and baselines are slow on large ones."""
+
+    def __init__(self) -> None:
+        self._found: dict[frozenset[tuple[TaskGroup, str]], Baselines] = {}
+
+    def on(self, tasks: Sequence[tuple[TaskGroup, dict[str, Any]]]) -> Baselines:
+        key = frozenset((stratum, row["id"]) for stratum, row in tasks)
+        if key not in self._found:
+            self._found[key] = Baselines(tasks)
+        return self._found[key]
+
+
+def notes_on(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
+    if report["pending"]:
+        done, planned = report["rollouts"], report["rollouts"] + report["pending"]
+        yield f"The run is unfinished, with {done:,} of {planned:,} rollouts."
+    if report["errors"]:
+        yield f"{counted(report['errors'], 'rollout')} gave no reply, and can be run again."
+    yield from _failures(report, tally)
+    if tally.unknown_finishes:
+        reasons = ", ".join(map(repr, sorted(tally.unknown_finishes)))
+        yield (
+            f"The server ended {counted(tally.unknown_finishes.total(), 'reply')} for a reason "
+            f"that gridplan does not know ({reasons}); each is graded as it stands."
+        )
+    if tally.thinking and not tally.closed_thinking:
+        yield "No reply closes its thinking, so none has an answer. Is --thinking right here?"
+    if len(report["data"]) > 1:
+        yield f"The overall figures pool {len(report['data'])} splits."
+    if tally.repeated:
+        yield f"Left out {counted(tally.repeated, 'repeated record')}: a rollout counts once."
+    if tally.regraded:
+        yield (
+            f"The run's own record of success differs on {counted(tally.regraded, 'reply')}; "
+            "this report grades each reply afresh."
+        )
+
+
+def _failures(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
+    outcomes = report["outcomes"]
+    causes = {each["outcome"]: each["message"] for each in report["failure_messages"]}
+
+    def commonest(outcome: str) -> str:
+        return f" The most common cause: {causes[outcome]}" if outcome in causes else ""
+
+    if count := outcomes["truncated"]:
+        yield f"{counted(count, 'failed reply')} hit the token limit; a higher one may help."
+    if count := outcomes["refused"]:
+        yield f"{counted(count, 'rollout')} failed by a refusal or a filter.{commonest('refused')}"
+    if count := outcomes["overflow"]:
+        yield f"{counted(count, 'rollout')} failed by not fitting the model.{commonest('overflow')}"
+    if count := sum(n for (name, _), n in tally.failures.items() if name == "format_failure"):
+        yield f"{counted(count, 'format failure')} gave no answer.{commonest('format_failure')}"
+
 
 Report = dict[str, Any]
 

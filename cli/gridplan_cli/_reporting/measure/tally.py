@@ -1,17 +1,60 @@
 """Grading a stream of rollouts and counting the results. Only a sample of its text is kept."""
 
+import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from gridplan import Grade, GridplanError, TaskError
 from gridplan._grading.outcomes import Result, outcome_of
-from gridplan._grading.thinking import closes_thinking
+from gridplan._grading.reply import closes_thinking
+from gridplan_builder._sampling.subsets import SUBSETS, subset_order
 from gridplan_builder._tasks.baselines import MAX_CHARACTERS
-from gridplan_cli._reporting.measure.sample import BoundedSample, fingerprint
 from gridplan_cli._reporting.measure.tokens import TokenCounts
 from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, SplitOrigin
 from gridplan_cli._reporting.wording import shortened
+
+T = TypeVar("T")
+
+
+def fingerprint(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).digest()
+
+
+class BoundedSample(Generic[T]):
+    """Keeps the items whose names hash lowest, so the order of arrival does not matter."""
+
+    def __init__(self, max_items: int, max_characters: int) -> None:
+        self._max_items, self._max_characters = max_items, max_characters
+        self._held: dict[bytes, tuple[Hashable, int, T]] = {}
+        self._characters = 0
+
+    def add(self, name: str, item: T, characters: int, stratum: Hashable = None) -> None:
+        """Items of one name count once."""
+        if (key := fingerprint(name)) not in self._held:
+            self._held[key] = stratum, characters, item
+            self._characters += characters
+        if len(self._held) > 2 * self._max_items or self._characters > 2 * self._max_characters:
+            self._prune()
+
+    def items(self) -> list[T]:
+        """One of each stratum, then a second of each, and so on."""
+        self._prune()
+        return [item for _, _, item in self._held.values()]
+
+    def _prune(self) -> None:
+        held, ranks, turns = self._held, Counter[Hashable](), []
+        for key in sorted(held):
+            ranks[held[key][0]] += 1
+            turns.append((ranks[held[key][0]], key))
+        self._held, self._characters = {}, 0
+        for _, key in sorted(turns):
+            fits = self._characters + held[key][1] <= self._max_characters
+            if fits and len(self._held) < self._max_items:
+                self._held[key] = held[key]
+                self._characters += held[key][1]
+
 
 BASELINE_TASKS = 2048
 GALLERY_CARDS = 120
@@ -169,3 +212,19 @@ class Tally:
         size += 2 * len(str(rollout.row["spec"]))
         group = stratum.subset, stratum.tier, example.verdict, outcome
         self.examples.add(f"{rollout.row['id']} {outcome} {text}", example, size, group)
+
+
+def in_order(strata: Iterable[TaskGroup]) -> list[TaskGroup]:
+    def place(stratum: TaskGroup) -> tuple[object, ...]:
+        known = list(SUBSETS[stratum.subset].defaults["tiers"]) if stratum.subset in SUBSETS else []
+        tier = known.index(stratum.tier) if stratum.tier in known else len(known)
+        return subset_order(stratum.subset), tier, stratum
+
+    return sorted(strata, key=place)
+
+
+def tier_names(strata: Iterable[TaskGroup]) -> dict[TaskGroup, str]:
+    """In order, each stratum's tier. A name that two subsets have gets its subset in front."""
+    ordered = in_order(strata)
+    uses = Counter(tier for _, tier in {(it.subset, it.tier) for it in ordered})
+    return {it: f"{it.subset}/{it.tier}" if uses[it.tier] > 1 else it.tier for it in ordered}

@@ -6,14 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gridplan._grading.completions import ServerError, read_completion
 from gridplan._grading.games import submissions_in
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES, Failure, failure_of
 from gridplan._grading.reply import read_reply
-from gridplan._grading.responses import NOT_RECORDED, ModelTurn, read_turn, read_turns
+from gridplan._grading.responses import (
+    NOT_RECORDED,
+    ModelTurn,
+    ServerError,
+    read_completion,
+    read_turn,
+    read_turns,
+)
 from gridplan._grading.tokens import Tokens, total_tokens
-from gridplan_cli._reporting.read.batches import is_response
-from gridplan_cli._reporting.read.replies import ReplyRecord
+from gridplan_cli._reporting.read.replies import ReplyRecord, is_response
 from gridplan_cli._reporting.read.rollouts import PENDING
 
 _MESSAGE_FIELDS = {"role", "message", "messages", "content", "parts", "text", "type"}

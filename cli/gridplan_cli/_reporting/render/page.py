@@ -8,28 +8,27 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
 
 from gridplan import GridplanError, TaskError
 from gridplan._data.splits import TEST
 from gridplan._data.views import without_pictures
+from gridplan._grading.games import submissions_in
 from gridplan._grading.grading import has_turns
 from gridplan._grading.outcomes import UNGRADED_OUTCOMES
 from gridplan._grading.reply import read_reply
 from gridplan_builder._drawing.svg import to_svg
-from gridplan_builder._tasks.pictures import scene_of
+from gridplan_builder._drawing.terminal import to_terminal
+from gridplan_builder._tasks.views import frames, scene_of
 from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._records import replacing_with_notice
 from gridplan_cli._reporting.measure.summary import Report
 from gridplan_cli._reporting.measure.tally import Example
-from gridplan_cli._reporting.read.rollouts import VERDICTS
-from gridplan_cli._reporting.render.curves import plots
-from gridplan_cli._reporting.render.pairs import conclusion, pair_sections
+from gridplan_cli._reporting.read.rollouts import VERDICTS, Rollout
 from gridplan_cli._reporting.render.sections import best_baseline_name, headline, origin, sections
-from gridplan_cli._reporting.render.study import study_of
-from gridplan_cli._reporting.render.transcripts import MAX_SVG_CHARACTERS, turns_of
+from gridplan_cli._reporting.render.study import conclusion, pair_sections, study_of
 from gridplan_cli._reporting.wording import (
     counted,
     letter,
@@ -44,6 +43,71 @@ from gridplan_cli._terminal import printable
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+
+COLOURS = 6
+
+
+class Curve(NamedTuple):
+    name: str
+    colour: int
+    points: list[tuple[float, float, float]]
+    """From 0 to 1 across the levels, and the least and the most that success can be there."""
+    half: float | None
+
+
+class Plot(NamedTuple):
+    title: str
+    ticks: list[tuple[float, int]]
+    curves: list[Curve]
+
+
+def plots(report: Report) -> Iterator[Plot]:
+    climbed = [run for run in report.get("runs", [report]) if run["levels"]]
+    models = report["table"]["models"]
+    letters = list(map(letter, range(len(models))))
+    ends = [end for run in climbed for it in run["levels"].values() for end in it["tried"]]
+    if not ends:
+        return
+    low, high = min(ends), max(ends)
+
+    def across(level: float) -> float:
+        return (level - low) / (high - low) if high > low else 0.5
+
+    ticks = [(across(level), level) for level in range(low, high + 1, 1 + (high - low) // 12)]
+    for tier in dict.fromkeys(tier for run in climbed for tier in run["levels"]):
+        curves = []
+        for run in (each for each in climbed if tier in each["levels"]):
+            levels = run["tiers"][tier]["difficulties"].items()
+            points = [(across(int(n)), it["range"][0], it["range"][1]) for n, it in levels]
+            half, index = run["levels"][tier]["level"], letters.index(run["letter"])
+            name = f"{run['letter']}: {models[index]}" if len(models) > 1 else models[index]
+            curves.append(Curve(name, index % COLOURS, points, half and across(half)))
+        yield Plot(tier, ticks, curves)
+
+
+MAX_SVG_CHARACTERS = 2**19
+"""A longer episode is drawn in characters, which take a fraction of the room."""
+
+
+class Turn(NamedTuple):
+    picture: Markup | str
+    reply: str | None
+    seen: str
+
+
+def turns_of(rollout: Rollout) -> list[Turn]:
+    """Beginning with the board before the first reply. A task of one turn has none."""
+    script = submissions_in(rollout.reply)
+    steps, room = list(frames(rollout.row, script)), MAX_SVG_CHARACTERS
+    pictures: list[Markup | str] = []
+    for scene, _ in steps:
+        pictures.append(Markup(to_svg(scene)))
+        if (room := room - len(pictures[-1])) < 0:
+            pictures = [to_terminal(each) for each, _ in steps]
+            break
+    replies = [None, *(turn.text for turn in rollout.turns)]
+    return [Turn(a, b, seen) for a, b, (_, seen) in zip(pictures, replies, steps, strict=False)]
+
 
 TEMPLATES = Path(__file__).with_name("templates")
 MAX_CHARACTERS_PER_RUN, MAX_CHARACTERS = 6 * 2**20, 12 * 2**20

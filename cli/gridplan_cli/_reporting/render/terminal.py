@@ -4,9 +4,8 @@ import textwrap
 from collections.abc import Iterator
 
 from gridplan_cli._reporting.measure.summary import Report
-from gridplan_cli._reporting.render.pairs import conclusion, pair_sections
 from gridplan_cli._reporting.render.sections import Section, headline, origin, sections
-from gridplan_cli._reporting.render.study import study_of
+from gridplan_cli._reporting.render.study import conclusion, pair_sections, study_of
 from gridplan_cli._terminal import table
 from gridplan_schema._validation import printable
 

@@ -1,6 +1,6 @@
 """The Carcassonne kinds. Each has a module of one name here and in the builder."""
 
-from gridplan._grading.kinds import Kind
+from gridplan._grading.registry import Kind
 
 _MODULES = {
     "carcassonne-edges-v1": "edges",

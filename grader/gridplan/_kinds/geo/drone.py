@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Malformed, field, integer, items
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared import rubric
 from gridplan._kinds.geo.shared.grid import FREE, Grid, Matrix, named, parse_matrix
 from gridplan._kinds.geo.shared.ground import Values
-from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 from gridplan_schema._validation import brief
 
 KIND = "drone-v1"
@@ -25,13 +24,13 @@ MOVES = ((-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0), (0, 0, 1), (0, 0, -1))
 _HEIGHT_SLACK = 1e-9
 _SCOPE = Scope(
     (
-        topics.HEIGHT,
+        rubric.HEIGHT,
         ("altitude", "layer"),
         ("clearance",),
         ("no-fly", "no fly", "airspace", "zone"),
         ("energy",),
     ),
-    topics.WEIGHTED_SEARCH,
+    rubric.WEIGHTED_SEARCH,
 )
 
 

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, field
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared import rubric
 from gridplan._kinds.geo.shared.grid import WALL, parse_ends, path_of, stops_short
 from gridplan._kinds.geo.shared.ground import Ground, parse_ground
-from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 
 KIND = "grid-path-v1"
 
@@ -43,17 +42,17 @@ def replay(task: Task[GridPath], answer: Mapping[str, Any]) -> Outcome:
 def scope(task: Task[GridPath]) -> Scope:
     ground = task.problem.ground
     grid, terrain, elevation = ground.grid, ground.terrain, ground.elevation
-    concepts = [topics.RASTER, topics.NEIGHBOURHOOD]
+    concepts = [rubric.RASTER, rubric.NEIGHBOURHOOD]
     if any(WALL in row for row in grid.rows):
-        concepts.append(topics.OBSTACLES)
+        concepts.append(rubric.OBSTACLES)
     if grid.neighbours == 8:
-        concepts.append(topics.DIAGONALS)
+        concepts.append(rubric.DIAGONALS)
     if terrain:
-        concepts.append(topics.LAND_COVER)
+        concepts.append(rubric.LAND_COVER)
     if elevation:
-        concepts += topics.HEIGHT, topics.SLOPE
+        concepts += rubric.HEIGHT, rubric.SLOPE
     weighted = task.optimum is not None and (terrain or elevation or grid.neighbours == 8)
-    algorithms = topics.WEIGHTED_SEARCH if weighted else topics.UNWEIGHTED_SEARCH
+    algorithms = rubric.WEIGHTED_SEARCH if weighted else rubric.UNWEIGHTED_SEARCH
     return Scope(tuple(concepts), algorithms, has_cost=task.optimum is not None)
 
 

@@ -8,11 +8,10 @@ from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, field, items
 from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared import rubric
 from gridplan._kinds.geo.shared.grid import ROOT_TWO, named, parse_cell, read_path
 from gridplan._kinds.geo.shared.ground import Ground, parse_ground
-from gridplan._kinds.geo.shared.judge import Outcome, geo_rules
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules
 from gridplan_schema._validation import brief
 
 KIND = "heuristics-v1"
@@ -116,7 +115,7 @@ def replay(task: Task[HeuristicSet], answer: Mapping[str, Any]) -> Outcome:
 
 def scope(task: Task[HeuristicSet]) -> Scope:
     concepts = ("admissib",), ("overestimat",), tuple(METRICS), *task.problem.ground.concepts()
-    return Scope(concepts, topics.WEIGHTED_SEARCH, has_cost=False)
+    return Scope(concepts, rubric.WEIGHTED_SEARCH, has_cost=False)
 
 
 RULES = geo_rules(KIND, parse, replay, scope)

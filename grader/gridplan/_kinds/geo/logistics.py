@@ -8,17 +8,16 @@ from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, field, items
 from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared import rubric
 from gridplan._kinds.geo.shared.grid import parse_cell, path_of, stops_short
 from gridplan._kinds.geo.shared.ground import Ground, parse_ground
-from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 from gridplan_schema._validation import brief
 
 KIND = "logistics-v1"
 
 _CONCEPTS = (("depot",), ("pickup", "pick up", "pick-up", "deliver"))
-_ALGORITHMS = (*topics.WEIGHTED_SEARCH, *topics.LABEL_SEARCH, "held-karp", "enumerat")
+_ALGORITHMS = (*rubric.WEIGHTED_SEARCH, *rubric.LABEL_SEARCH, "held-karp", "enumerat")
 _CRITERIA = (("time", "distance"), ("window", "deadline"), ("capacity", "load"))
 
 

@@ -9,11 +9,10 @@ from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, field
 from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared import rubric
 from gridplan._kinds.geo.shared.grid import Grid, named, parse_cell, parse_ends
 from gridplan._kinds.geo.shared.ground import Ground, parse_ground
-from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 from gridplan_schema._validation import brief
 
 KIND = "navigation-v1"
@@ -30,7 +29,7 @@ TURNS = {"L": -1, "R": 1}
 _SEPARATORS = re.compile(r"[\s,]")
 _NOT_AN_ACTION = re.compile("[^FLRWflrw]")
 _CONCEPTS = (("heading", "orientation"), ("obstacle", "patrol"), ("wait",))
-_ALGORITHMS = (*topics.UNWEIGHTED_SEARCH, *topics.LABEL_SEARCH)
+_ALGORITHMS = (*rubric.UNWEIGHTED_SEARCH, *rubric.LABEL_SEARCH)
 _CRITERIA = (("time", "tick"), ("battery", "energy", "charg"))
 
 

@@ -7,11 +7,16 @@ from typing import Any
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, claimed, field, items, read_object
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared import topics
-from gridplan._kinds.geo.shared.criteria import CRITERION_WORDS, CriteriaGrid, parse_criteria
-from gridplan._kinds.geo.shared.grid import read_path, stops_short, walk
-from gridplan._kinds.geo.shared.judge import Outcome, band, geo_rules, illegal, jaccard
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared import rubric
+from gridplan._kinds.geo.shared.grid import (
+    CRITERION_WORDS,
+    CriteriaGrid,
+    parse_criteria,
+    read_path,
+    stops_short,
+    walk,
+)
+from gridplan._kinds.geo.shared.rubric import Outcome, Scope, band, geo_rules, illegal, jaccard
 
 KIND = "pareto-v1"
 
@@ -20,8 +25,8 @@ Point = tuple[int, int]
 
 MAX_ROUTES = 256
 _SCOPE = Scope(
-    (topics.RASTER, topics.NEIGHBOURHOOD, ("pareto",), ("dominat",)),
-    topics.LABEL_SEARCH,
+    (rubric.RASTER, rubric.NEIGHBOURHOOD, ("pareto",), ("dominat",)),
+    rubric.LABEL_SEARCH,
     (CRITERION_WORDS["time"], CRITERION_WORDS["risk"]),
 )
 

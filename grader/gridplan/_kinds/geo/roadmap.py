@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._kinds.geo.shared import topics
-from gridplan._kinds.geo.shared.judge import geo_rules
+from gridplan._kinds.geo.shared import rubric
 from gridplan._kinds.geo.shared.network import replay_network
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Scope, geo_rules
 
 KIND = "roadmap-v1"
 
@@ -23,7 +22,7 @@ SCOPE = Scope(
         ("obstacle", "rectangle"),
         ("euclidean", "radius"),
     ),
-    algorithms=(*topics.WEIGHTED_SEARCH, "floyd"),
+    algorithms=(*rubric.WEIGHTED_SEARCH, "floyd"),
 )
 
 

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 from gridplan._grading.answers import Cell, Malformed, claimed, field
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared import rubric
 from gridplan._kinds.geo.shared.grid import Grid, parse_ends, parse_grid, parse_matrix
-from gridplan._kinds.geo.shared.judge import Outcome, band, geo_rules
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Outcome, Scope, band, geo_rules
 from gridplan_schema._validation import brief
 
 KIND = "search-choice-v1"
@@ -39,8 +38,8 @@ _BIG_O = re.compile(r"(?:o|θ|theta)(\(.*\))")
 _NEEDLESS_BRACKETS = re.compile(r"\((logv|[ve]|[ve]logv)\)")
 
 SCOPE = Scope(
-    concepts=(("expan",), ("heuristic",), ("admissib", "overestimat"), topics.LAND_COVER),
-    algorithms=(*topics.UNWEIGHTED_SEARCH, "greedy"),
+    concepts=(("expan",), ("heuristic",), ("admissib", "overestimat"), rubric.LAND_COVER),
+    algorithms=(*rubric.UNWEIGHTED_SEARCH, "greedy"),
     has_path=False,
 )
 

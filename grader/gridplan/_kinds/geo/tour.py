@@ -6,16 +6,15 @@ from typing import Any, NamedTuple
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared import rubric
 from gridplan._kinds.geo.shared.grid import named, parse_cell, path_of, stops_short
 from gridplan._kinds.geo.shared.ground import Ground, parse_ground
-from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 
 KIND = "tour-v1"
 
 _CONCEPTS = (("site",), ("order", "sequence"), ("tour", "salesman", "salesperson", "tsp"))
-_ALGORITHMS = (*topics.WEIGHTED_SEARCH, *topics.LABEL_SEARCH, "held-karp", "enumerat", "-opt")
+_ALGORITHMS = (*rubric.WEIGHTED_SEARCH, *rubric.LABEL_SEARCH, "held-karp", "enumerat", "-opt")
 
 
 class Tour(NamedTuple):

@@ -7,17 +7,19 @@ from typing import Any
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared import topics
-from gridplan._kinds.geo.shared.criteria import (
+from gridplan._kinds.geo.shared import rubric
+from gridplan._kinds.geo.shared.grid import (
     CRITERIA,
     CRITERION_WORDS,
     DISTANCE,
     CriteriaGrid,
+    named,
     parse_criteria,
+    path_of,
+    stops_short,
+    walk,
 )
-from gridplan._kinds.geo.shared.grid import named, path_of, stops_short, walk
-from gridplan._kinds.geo.shared.judge import Outcome, geo_rules, plan_outcome
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 
 KIND = "tradeoff-v1"
 
@@ -71,13 +73,13 @@ def replay(task: Task[Tradeoff], answer: Mapping[str, Any]) -> Outcome:
 
 def scope(task: Task[Tradeoff]) -> Scope:
     if task.problem.risk_budget is not None:
-        concepts = topics.RASTER, topics.NEIGHBOURHOOD, ("budget", "constraint")
+        concepts = rubric.RASTER, rubric.NEIGHBOURHOOD, ("budget", "constraint")
         return Scope(
-            concepts, topics.LABEL_SEARCH, (CRITERION_WORDS["time"], CRITERION_WORDS["risk"])
+            concepts, rubric.LABEL_SEARCH, (CRITERION_WORDS["time"], CRITERION_WORDS["risk"])
         )
     criteria = tuple(CRITERION_WORDS[name] for name in task.problem.weights)
-    concepts = topics.RASTER, topics.NEIGHBOURHOOD, ("weight", "cost surface")
-    return Scope(concepts, topics.WEIGHTED_SEARCH, criteria if len(criteria) > 1 else ())
+    concepts = rubric.RASTER, rubric.NEIGHBOURHOOD, ("weight", "cost surface")
+    return Scope(concepts, rubric.WEIGHTED_SEARCH, criteria if len(criteria) > 1 else ())
 
 
 RULES = geo_rules(KIND, parse, replay, scope)

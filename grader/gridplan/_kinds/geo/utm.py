@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Malformed, field, items, number
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared.judge import Outcome, band, geo_rules
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Outcome, Scope, band, geo_rules
 from gridplan._kinds.geo.shared.sphere import Place, closeness, wrapped
 from gridplan_schema._validation import brief
 

@@ -5,10 +5,9 @@ from typing import Any
 
 from gridplan._errors import TaskError
 from gridplan._grading.json_rules import TOLERANCE
-from gridplan._kinds.geo.shared import topics
-from gridplan._kinds.geo.shared.judge import geo_rules
+from gridplan._kinds.geo.shared import rubric
 from gridplan._kinds.geo.shared.network import replay_network
-from gridplan._kinds.geo.shared.rubric import Scope
+from gridplan._kinds.geo.shared.rubric import Scope, geo_rules
 from gridplan._kinds.geo.shared.sphere import Place, distance_km
 
 KIND = "waypoints-v1"
@@ -21,7 +20,7 @@ SCOPE = Scope(
         ("range",),
         ("graph", "network", "edge"),
     ),
-    algorithms=(*topics.WEIGHTED_SEARCH, "floyd"),
+    algorithms=(*rubric.WEIGHTED_SEARCH, "floyd"),
 )
 
 

@@ -13,15 +13,18 @@ from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import values_of
 from gridplan._kinds.carcassonne.shared.tiles import EDGES, rotations_of, tile_of
 from gridplan_builder._kinds.carcassonne.base.canonical import with_any_hand
-from gridplan_builder._kinds.carcassonne.base.selfplay import play_randomly, spec_of
-from gridplan_builder._kinds.carcassonne.base_v2.maker import GREEDY, SEARCHES, Ranking, answer_by
-from gridplan_builder._kinds.carcassonne.base_v2.solver import solve_untimed
-from gridplan_builder._sampling.filters import defeats
+from gridplan_builder._kinds.carcassonne.base.sampler import play_randomly, spec_of
+from gridplan_builder._kinds.carcassonne.base_v2.maker import (
+    GREEDY,
+    SEARCHES,
+    Ranking,
+    answer_by,
+    solve_untimed,
+)
 from gridplan_builder._sampling.levels import Level, Range, level_stratum
-from gridplan_builder._sampling.seeds import share_of_seed
-from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum, defeats, share_of_seed
 from gridplan_builder._tasks.maker import Solution
-from gridplan_builder._tasks.splits import fingerprints, share_of
+from gridplan_builder._tasks.rows import fingerprints, share_of
 
 HANDS_TRIED, HANDS_TRIED_FOR_LINES = 12, 400
 PLAYOUTS = 24

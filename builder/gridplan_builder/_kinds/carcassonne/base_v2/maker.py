@@ -1,29 +1,124 @@
-"""`carcassonne-base-v2`: its maker, and the cheap ways to rank the moves."""
+"""`carcassonne-base-v2`: its prompt, optimum and answer, and the cheap ways to rank moves."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from math import inf
 from random import Random
+from time import monotonic
 from typing import Any, NamedTuple
 
-from gridplan._grading.answers import Malformed, read_object
+from gridplan._data.views import TEXT
+from gridplan._grading.answers import Cell, Malformed, read_object
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.carcassonne.base_v2 import Ending, is_upper_bound
+from gridplan._kinds.carcassonne.base_v2 import WINDOW, Ending, is_upper_bound
 from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import read_moves
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.carcassonne.base.baselines import POLICIES, own_score
+from gridplan_builder._kinds.carcassonne.base.maker import (
+    BASE_ANSWER,
+    position_text,
+    position_views,
+    worked_solution,
+)
 from gridplan_builder._kinds.carcassonne.base.maker import MAKER as FIRST_VERSION
-from gridplan_builder._kinds.carcassonne.base.maker import worked_solution
-from gridplan_builder._kinds.carcassonne.base.picture import position_views
-from gridplan_builder._kinds.carcassonne.base.solver import Move, one_turn
+from gridplan_builder._kinds.carcassonne.base.solver import (
+    POLICIES,
+    Move,
+    best_of,
+    one_turn,
+    own_score,
+    solution,
+)
 from gridplan_builder._kinds.carcassonne.base_v2.minimax import Minimax
-from gridplan_builder._kinds.carcassonne.base_v2.prompt import prompt
-from gridplan_builder._kinds.carcassonne.base_v2.solver import answer_of, shortlist, solve
-from gridplan_builder._kinds.carcassonne.shared.moves import Policy
-from gridplan_builder._tasks.maker import Attempt, Maker
+from gridplan_builder._kinds.carcassonne.shared.text import EXPLAIN, Policy, submission
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution
+from gridplan_builder._tasks.search import too_large
+
+_SHORTLIST_ANSWER = (
+    '<answer>{"moves": [{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT, '
+    '"score": VALUE}, ...]}</answer>\n'
+    "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
+    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". Each score must be that '
+    "move's exact value. The order of the moves does not matter, and any list with the largest "
+    "sum is right."
+)
+
+
+def prompt(ending: Ending, view: str = TEXT) -> str:
+    count, single = ending.shortlist, ending.shortlist == 1
+    wanted = (
+        "Give one move with the first tile, of the largest value."
+        if single
+        else f"Give {count} alternative moves with the first tile, each on a different cell, so "
+        "that the sum of their values is largest. Each is valued alone, from the present board."
+    )
+    opening = (
+        f"Choose the {'best move' if single else f'{count} best moves'} in a game of Carcassonne. "
+        f"{len(ending.hand)} tiles are left, and both players know them and their order. You play "
+        "the first, the players take turns, and the game ends when no tile is left. "
+        f"{_table(ending.board.layout.table)}A tile that fits must be placed. One that fits "
+        "nowhere is discarded, and the same player takes the next. Your final margin is "
+        "your final score minus the opponent's. A move's value is the final margin when, after it, "
+        f"you play to make that largest and the opponent to make it smallest. {wanted}"
+    )
+    closing = f"{EXPLAIN}\n{BASE_ANSWER if single else _SHORTLIST_ANSWER}"
+    titles = [f"Tile {number}" for number in range(1, len(ending.hand) + 1)]
+    return "\n\n".join((opening, *position_text(ending, titles, view), closing))
+
+
+def _table(table: Table | None) -> str:
+    if table is None:
+        return ""
+    return (
+        f"The table holds {table}. Cells beyond it stay empty, so a city or road that leads there, "
+        "or a cloister beside them, is never completed. "
+    )
+
+
+MAX_SECONDS = 120
+
+
+def shortlist(ranked: Iterable[Move], count: int) -> list[Move]:
+    """The first move on each of the first `count` cells."""
+    cells: dict[Cell, Move] = {}
+    for move in ranked:
+        cells.setdefault(move.change.cell, move)
+    return list(cells.values())[:count]
+
+
+def answer_of(moves: Sequence[Move]) -> str:
+    if len(moves) == 1:
+        return moves[0].submission()
+    listed = (
+        submission(move.listed()[:3], meeple=move.listed()[3], score=move.margin) for move in moves
+    )
+    return f'{{"moves": [{", ".join(listed)}]}}'
+
+
+def solve_untimed(ending: Ending, deadline: float = inf) -> Solution:
+    moves = Minimax(ending, deadline).moves(WINDOW, ending.shortlist)
+    position: Position = ending
+    line, move = [], best_of(moves)
+    while (position := position.play(move.change, move.meeple).drawn()).hand:
+        move = best_of(Minimax(position).moves(1))
+        line.append(list(move.listed()))
+    optimum, answer = solution(moves, line=line)
+    if ending.shortlist > 1:
+        ranked = sorted(moves, key=lambda move: -move.margin)
+        answer = answer_of(shortlist(ranked, ending.shortlist))
+    return Solution(optimum, answer)
+
+
+def solve(ending: Ending) -> Solution:
+    try:
+        return solve_untimed(ending, monotonic() + MAX_SECONDS)
+    except TimeoutError:
+        raise too_large(MAX_SECONDS, "seconds") from None
+
 
 Ranked = list[tuple[Any, Move]]
 

@@ -12,12 +12,10 @@ from gridplan._grading.json_text import loads
 from gridplan._kinds.geo.grid_path import KIND, GridPath
 from gridplan._kinds.geo.shared.grid import Grid
 from gridplan_builder._kinds.geo.grid_path.maker import BASELINES
-from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs
-from gridplan_builder._kinds.geo.shared.paths import is_hard_path
+from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, is_hard_path, move_costs
 from gridplan_builder._kinds.geo.shared.random_maps import GroundLevel, far_cells, rough_ground
-from gridplan_builder._sampling.filters import defeats
 from gridplan_builder._sampling.levels import level_stratum
-from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum, defeats
 from gridplan_builder._tasks.maker import Policy, Solution
 
 NEAR_TIE = 0.02

@@ -15,7 +15,6 @@ from gridplan._grading.rules import Task
 from gridplan._kinds.geo.grid_path import GridPath
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._kinds.geo.shared.canonical import raster_form
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import (
     end_markers,
     ground_scene,
@@ -25,23 +24,21 @@ from gridplan_builder._kinds.geo.shared.grid_picture import (
 from gridplan_builder._kinds.geo.shared.grid_search import (
     Costs,
     GridGraph,
+    difficulty_by_moves,
     entry_penalties,
     free_mask,
     links,
     move_costs,
-    only_towards,
-    unit_costs,
-)
-from gridplan_builder._kinds.geo.shared.paths import (
-    difficulty_by_moves,
     on_grid,
+    only_towards,
     path_baseline,
     path_guess,
     path_solution,
     path_submission,
     squared_distance,
+    unit_costs,
 )
-from gridplan_builder._kinds.geo.shared.reasoning import dijkstra_trace
+from gridplan_builder._kinds.geo.shared.reasoning import ESSAY, dijkstra_trace
 from gridplan_builder._kinds.geo.shared.text import (
     PATH_FIELD,
     ROUNDING,

@@ -14,13 +14,18 @@ from gridplan._kinds.geo.grid_path import KIND, GridPath, parse
 from gridplan._kinds.geo.shared.grid import FREE, ROOT_TWO, STRAIGHT, WALL, Grid, Matrix
 from gridplan._kinds.geo.shared.ground import Elevation, Ground
 from gridplan_builder._kinds.geo.grid_path.maker import FILTERS, solve
-from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, free_mask, move_costs
+from gridplan_builder._kinds.geo.shared.grid_search import (
+    GridGraph,
+    free_mask,
+    is_hard_path,
+    move_costs,
+    squared_distance,
+)
 from gridplan_builder._kinds.geo.shared.jacksboro import (
     JACKSBORO_CELL_SIZE,
     jacksboro_share,
     jacksboro_window,
 )
-from gridplan_builder._kinds.geo.shared.paths import is_hard_path, squared_distance
 from gridplan_builder._kinds.geo.shared.random_maps import (
     Spec,
     facing_cells,

@@ -22,21 +22,29 @@ from gridplan._kinds.geo.shared.ground import parse_ground
 from gridplan_builder._kinds.geo.rescue_v2.maker import FILTERS, best_value, solution
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
 from gridplan_builder._kinds.geo.rescue_v2.solver import GAP, is_long, searched_order
-from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs, stops_of
-from gridplan_builder._kinds.geo.shared.paths import squared_distance
+from gridplan_builder._kinds.geo.shared.grid_search import (
+    GridGraph,
+    move_costs,
+    squared_distance,
+    stops_of,
+)
 from gridplan_builder._kinds.geo.shared.random_maps import (
     GroundLevel,
     rough_ground,
     scattered_stops,
 )
-from gridplan_builder._kinds.geo.tour.heuristics import Order, cost_of, insertion
+from gridplan_builder._kinds.geo.tour.solver import Order, cost_of, insertion
 from gridplan_builder._kinds.geo.victims import Schedule, best_insertion
 from gridplan_builder._sampling.levels import Range, in_share, level_stratum
-from gridplan_builder._sampling.seeds import share_of_seed
-from gridplan_builder._sampling.strata import RejectionSampler, Sample, Seeds, Stratum
+from gridplan_builder._sampling.strata import (
+    RejectionSampler,
+    Sample,
+    Seeds,
+    Stratum,
+    share_of_seed,
+)
 from gridplan_builder._tasks.maker import Solution
-from gridplan_builder._tasks.rows import solved_row
-from gridplan_builder._tasks.splits import fingerprint_of
+from gridplan_builder._tasks.rows import fingerprint_of, solved_row
 
 MIN_LONG_VICTIMS = 20
 DEADLINES_TRIED = 100

@@ -10,8 +10,8 @@ from gridplan._kinds.geo.rescue import Rescue, value_saved
 from gridplan_builder._kinds.geo.rescue import MAKER as FIRST_VERSION
 from gridplan_builder._kinds.geo.rescue import NOBODY_TO_SAVE
 from gridplan_builder._kinds.geo.rescue_v2.solver import best_order
-from gridplan_builder._kinds.geo.shared.paths import path_solution
-from gridplan_builder._kinds.geo.tour.heuristics import Order
+from gridplan_builder._kinds.geo.shared.grid_search import path_solution
+from gridplan_builder._kinds.geo.tour.solver import Order
 from gridplan_builder._kinds.geo.victims import (
     Planner,
     Schedule,

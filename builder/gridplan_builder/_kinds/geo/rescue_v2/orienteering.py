@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridplan_builder._kinds.geo.tour.heuristics import CostMatrix, iterated_search
 from gridplan_builder._kinds.geo.tour.solver import (
     INFEASIBLE,
     MAX_KICKS,
     MIN_VIOLATION,
     SOLVER_TOLERANCE,
+    CostMatrix,
     Group,
     Legs,
     highs_options,
+    iterated_search,
 )
 
 NEAREST = 8

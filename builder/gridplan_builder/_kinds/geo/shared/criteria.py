@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridplan._grading.answers import Cell
-from gridplan._kinds.geo.shared.criteria import DISTANCE, CriteriaGrid
-from gridplan._kinds.geo.shared.grid import Grid
+from gridplan._kinds.geo.shared.grid import DISTANCE, CriteriaGrid, Grid
 from gridplan._kinds.geo.shared.ground import Ground, Terrain
 from gridplan_builder._drawing.scene import Marker, Scene
 from gridplan_builder._kinds.geo.shared.canonical import raster_form
@@ -21,9 +20,9 @@ from gridplan_builder._kinds.geo.shared.grid_search import (
     GridGraph,
     free_mask,
     move_costs,
+    on_grid,
     towards,
 )
-from gridplan_builder._kinds.geo.shared.paths import on_grid
 from gridplan_builder._kinds.geo.shared.random_maps import (
     Spec,
     facing_cells,

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan._data.splits import DEV, TEST, TRAIN
-from gridplan_builder._sampling.seeds import VARIANTS
+from gridplan_builder._sampling.strata import VARIANTS
 
 JACKSBORO_CELL_SIZE = (75, 92)
 # Bands of whole rows, since the west is rugged and the east gentle, and every split needs both.

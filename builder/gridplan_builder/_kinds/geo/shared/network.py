@@ -26,7 +26,7 @@ from gridplan_builder._drawing.scene import (
 )
 from gridplan_builder._kinds.geo.shared.grid_picture import read_attempt
 from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text
-from gridplan_builder._sampling.filters import defeats
+from gridplan_builder._sampling.strata import defeats
 from gridplan_builder._tasks.maker import Attempt, Solution
 from gridplan_builder._tasks.search import (
     Moves,

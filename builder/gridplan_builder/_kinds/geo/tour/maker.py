@@ -1,10 +1,13 @@
-"""`tour-v1`: its answer, prompt, baselines, picture and reasoning trace."""
+"""`tour-v1`: its answer, prompt, baselines, picture and reasoning trace, and the ladder's tier."""
 
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from itertools import permutations
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice, permutations
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -15,30 +18,37 @@ from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.grid import path_of
-from gridplan._kinds.geo.tour import Tour
+from gridplan._kinds.geo.tour import KIND, Tour
 from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
 from gridplan_builder._kinds.geo.shared.canonical import ground_form
-from gridplan_builder._kinds.geo.shared.essay import ESSAY
 from gridplan_builder._kinds.geo.shared.grid_picture import ground_scene, ground_views, with_paths
-from gridplan_builder._kinds.geo.shared.grid_search import Stops, stops_of
-from gridplan_builder._kinds.geo.shared.paths import path_solution
+from gridplan_builder._kinds.geo.shared.grid_search import Stops, path_solution, stops_of
+from gridplan_builder._kinds.geo.shared.random_maps import (
+    GroundLevel,
+    rough_ground,
+    scattered_stops,
+)
 from gridplan_builder._kinds.geo.shared.reasoning import (
+    ESSAY,
     cost_table,
     round_trip_name,
     stop_numbers_text,
     visiting_order,
 )
 from gridplan_builder._kinds.geo.shared.text import ROUNDING, cell_text, closing_text, ground_text
-from gridplan_builder._kinds.geo.tour.heuristics import (
+from gridplan_builder._kinds.geo.tour.solver import (
     CostMatrix,
     Order,
+    cheapest_order,
     cost_of,
     exchanges,
     improved,
     insertion,
+    iterated_search,
     nearest_neighbour,
 )
-from gridplan_builder._kinds.geo.tour.solver import cheapest_order
+from gridplan_builder._sampling.levels import level_stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution, Working
 from gridplan_builder._tasks.worked import figure
 
@@ -185,3 +195,39 @@ MAKER = Maker[Tour](
     views=ground_views(prompt, _markers),
     essay=ESSAY,
 )
+
+# A draw is rejected without solving it if this many local-search kicks do not beat the filters.
+KICKS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class TourLevel(GroundLevel):
+    sites: int
+
+
+def propose(level: TourLevel, seed: int, _: int) -> Any:
+    rng = Random(seed)
+    spec = rough_ground(rng, level)
+    cells = scattered_stops(rng, spec["grid"], 1 + level.sites)
+    return cells and spec | {"base": cells[0], "sites": sorted(cells[1:])}
+
+
+def solve_if_hard(
+    filters: Mapping[str, Callable[[CostMatrix], Order]], problem: Tour
+) -> Solution | None:
+    costs = stops(problem).costs
+    if np.isinf(costs).any():
+        return None
+    *_, (found, _) = islice(iterated_search(costs), KICKS if filters else 1)
+    # The last filters are the strongest, so trying them first rejects a draw sooner.
+    beaten = all(cost_of(costs, choose(costs)) > found for choose in reversed([*filters.values()]))
+    return solve(problem) if beaten else None
+
+
+def tour_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
+    level = TourLevel(**parameters)
+    filters = level.chosen(FILTERS)
+    sampler = RejectionSampler(
+        partial(propose, level), solve=partial(solve_if_hard, filters), batch=32
+    )
+    return level_stratum(KIND, number, sampler, filters)

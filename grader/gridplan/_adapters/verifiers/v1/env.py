@@ -8,8 +8,7 @@ from typing import Any
 import verifiers.v1 as vf
 
 from gridplan._adapters.records import without_key
-from gridplan._adapters.verifiers.v1.connections import shared_session
-from gridplan._adapters.verifiers.v1.harness import GridplanHarnessConfig
+from gridplan._adapters.verifiers.v1.harness import GridplanHarnessConfig, shared_session
 from gridplan._adapters.verifiers.v1.taskset import last_turn
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.views import TEXT, Message

@@ -1,6 +1,10 @@
 """One model call, made in this process. A harness program costs a second of CPU to start."""
 
+import asyncio
 import json
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 import aiohttp
@@ -9,14 +13,38 @@ from pydantic import Field
 from verifiers.v1.dialects.chat import message_to_wire
 
 from gridplan._adapters.records import stop_condition_of
-from gridplan._adapters.verifiers.v1.connections import shared_session
 from gridplan._adapters.verifiers.v1.taskset import last_turn
 from gridplan._data.views import Message
 from gridplan._driver.episodes import NO_ANSWER, has_reply
 from gridplan._driver.retries import RETRIES, with_retries
-from gridplan._grading.completions import ServerError
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, early_end, failure_of
-from gridplan._grading.responses import read_turn
+from gridplan._grading.responses import ServerError, read_turn
+
+# Connections to verifiers' interception servers. A new one costs a tenth of a rollout.
+
+_sessions: dict[asyncio.AbstractEventLoop, aiohttp.ClientSession] = {}
+_holders: Counter[asyncio.AbstractEventLoop] = Counter()
+
+
+@asynccontextmanager
+async def shared_session() -> AsyncIterator[aiohttp.ClientSession]:
+    """The running loop's session, open while anyone holds it. A harness lasts only one rollout."""
+    loop = asyncio.get_running_loop()
+    if loop not in _sessions:
+        # verifiers bounds both the number of calls and their time.
+        _sessions[loop] = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(total=None),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+    _holders[loop] += 1
+    try:
+        yield _sessions[loop]
+    finally:
+        _holders[loop] -= 1
+        if not _holders[loop]:
+            del _holders[loop]
+            await _sessions.pop(loop).close()
 
 
 class GridplanHarnessConfig(vf.HarnessConfig):

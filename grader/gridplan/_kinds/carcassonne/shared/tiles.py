@@ -1,4 +1,4 @@
-"""The base game's 72 tiles.
+"""The base game's 72 tiles, and how prompts and observations describe them.
 
 A tile is written as its rim: twelve ports, three to a side, clockwise from the north-west corner.
 Ports with the same mark belong to one segment: capitals are cities, digits roads and small letters
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from gridplan._grading.answers import Cell
 from gridplan._kinds.carcassonne.shared.layout import ROTATIONS, STEPS
 
 CITY, ROAD, FIELD, CLOISTER = "city", "road", "field", "cloister"
@@ -114,7 +115,7 @@ def tile_of(letter: str, rotation: int) -> Tile:
         return tile_of(letter, rotation % (90 * len(distinct)))
     rim, extra = _rim(letter, rotation), _LINES[letter][-1]
     marks = list(dict.fromkeys(rim))
-    segments = [_segment(rim, marks, mark, extra == "pennant") for mark in marks]
+    segments = [_parse_segment(rim, marks, mark, extra == "pennant") for mark in marks]
     at = tuple(map(marks.index, rim))
     named = {name: at[port] for port in range(12) if (name := _name(rim, port))}
     if extra == CLOISTER:
@@ -129,7 +130,7 @@ def _name(rim: str, port: int) -> str:
     return "" if kind == CITY and port % 3 != 1 else f"{kind}:{PORTS[port]}"
 
 
-def _segment(rim: str, marks: list[str], mark: str, pennant: bool) -> Segment:
+def _parse_segment(rim: str, marks: list[str], mark: str, pennant: bool) -> Segment:
     kind = _kind(mark)
     ports = tuple(port for port in range(12) if rim[port] == mark)
     exits = tuple(
@@ -142,3 +143,38 @@ def _segment(rim: str, marks: list[str], mark: str, pennant: bool) -> Segment:
     beside = (each for each in sorted(touching) if {kind, _kind(marks[each])} == {CITY, FIELD})
     name = next(filter(None, (_name(rim, port) for port in ports)))
     return Segment(kind, name, ports, exits, tuple(beside), pennant and kind == CITY)
+
+
+def cell_text(cell: Cell) -> str:
+    return f"({cell[0]},{cell[1]})"
+
+
+def in_hand(title: str, letter: str) -> str:
+    distinct = rotations_of(letter)
+    lines = (
+        " or ".join(map(str, ROTATIONS[index :: len(distinct)]))
+        + f": {described(tile_of(letter, rotation), None)}"
+        for index, rotation in enumerate(distinct)
+    )
+    return "\n".join((f"{title}, at each rotation:", *lines))
+
+
+@cache
+def described(tile: Tile, meeple: tuple[int, int] | None) -> str:
+    """`meeple` is a segment and its player."""
+    words = [_segment(tile, segment) for segment in tile.segments]
+    if meeple:
+        words[meeple[0]] += f" [P{meeple[1]}]"
+    return f"{tile.edges} {'; '.join(sorted(words, key=lambda each: each.startswith(FIELD)))}"
+
+
+def _segment(tile: Tile, segment: Segment) -> str:
+    if segment.kind == CLOISTER:
+        return CLOISTER
+    is_field = segment.kind == FIELD
+    words = [segment.kind, *(PORTS[port] for port in segment.ports if (port % 3 != 1) == is_field)]
+    if segment.pennant:
+        words.append("with pennant")
+    if is_field and segment.beside:
+        words += ["by", " and ".join(tile.segments[each].name[-1] for each in segment.beside)]
+    return " ".join(words)

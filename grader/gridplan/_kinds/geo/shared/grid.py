@@ -1,4 +1,4 @@
-"""A grid of free cells and walls, and the paths that may be walked on it."""
+"""A grid of free cells and walls, the paths that may be walked on it, and their totals."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, cell, field, items
+from gridplan._grading.prose import Topic
 from gridplan._grading.rules import Illegal
-from gridplan._kinds.geo.shared.judge import Outcome
+from gridplan._kinds.geo.shared.rubric import Outcome
 
 T = TypeVar("T")
 Matrix = Sequence[Sequence[float]]
@@ -172,3 +173,38 @@ def walk(grid: Grid, start: Cell, path: Sequence[Cell]) -> Iterator[tuple[int, C
 def stops_short(last: Sequence[int], end: str = "the goal") -> Outcome:
     """The outcome of a legal path whose last cell is not the one where it must end."""
     return Outcome("incomplete", f"the path ends at {named(last)}, not at {end}")
+
+
+DISTANCE = "distance"
+# Canonical forms list tables in this order, so it never changes.
+CRITERIA = (DISTANCE, "risk", "time", "cost")
+CRITERION_WORDS: Mapping[str, Topic] = {
+    DISTANCE: ("distance", "length", "shorter", "longer"),
+    "risk": ("risk", "safe", "danger", "hazard"),
+    "time": ("time", "fast", "slow", "quick"),
+    "cost": ("cost", "cheap", "expensive"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class CriteriaGrid:
+    grid: Grid
+    start: Cell
+    goal: Cell
+    tables: Mapping[str, Sequence[Sequence[int]]]
+    """For each criterion but distance, what entering a cell adds."""
+
+    def total(self, criterion: str, path: Sequence[Cell]) -> int:
+        if criterion == DISTANCE:
+            return len(path) - 1
+        table = self.tables[criterion]
+        return sum([table[row][column] for row, column in path[1:]])
+
+
+def parse_criteria(spec: Any) -> CriteriaGrid:
+    grid = parse_grid(spec["grid"])
+    return CriteriaGrid(
+        grid,
+        *parse_ends(grid, spec),
+        {name: parse_matrix(grid, spec[name], f"spec.{name}") for name in CRITERIA if name in spec},
+    )

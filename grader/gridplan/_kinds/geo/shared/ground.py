@@ -12,7 +12,7 @@ from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell
 from gridplan._grading.prose import Topic
 from gridplan._grading.rules import Illegal
-from gridplan._kinds.geo.shared import topics
+from gridplan._kinds.geo.shared import rubric
 from gridplan._kinds.geo.shared.grid import (
     Grid,
     Matrix,
@@ -165,9 +165,9 @@ class Ground:
     def concepts(self) -> tuple[Topic, ...]:
         """What an explanation of a route across this ground would mention."""
         return (
-            *([topics.DIAGONALS] if self.grid.neighbours == 8 else []),
-            *([topics.LAND_COVER] if self.terrain else []),
-            *([topics.SLOPE] if self.elevation else []),
+            *([rubric.DIAGONALS] if self.grid.neighbours == 8 else []),
+            *([rubric.LAND_COVER] if self.terrain else []),
+            *([rubric.SLOPE] if self.elevation else []),
         )
 
 

@@ -1,0 +1,232 @@
+"""`carcassonne-game-v1`: its views, reference player, baselines, picture and the tier `game`."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from random import Random
+from typing import Any
+
+from gridplan import TaskError
+from gridplan._data.views import ADJACENCY, IMAGE, TEXT
+from gridplan._grading.games import played, script_of, submissions_in
+from gridplan._grading.rules import Task
+from gridplan._kinds.carcassonne.game import (
+    KIND,
+    MAX_FAULTS,
+    OPPONENTS,
+    Choice,
+    Contest,
+    Event,
+    Placed,
+    Player,
+    Rejected,
+    Setup,
+    Update,
+    legal_moves,
+    searching,
+)
+from gridplan._kinds.carcassonne.shared.game import MEEPLES, START_TILE, Position
+from gridplan._kinds.carcassonne.shared.tiles import cell_text, described, tile_of
+from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._kinds.carcassonne.base.canonical import MIRROR_IMAGES
+from gridplan_builder._kinds.carcassonne.base.maker import (
+    BASE_RULES,
+    DRAWN_MARKS,
+    board_faces,
+    meeples_text,
+)
+from gridplan_builder._kinds.carcassonne.base.sampler import PILE
+from gridplan_builder._kinds.carcassonne.base.solver import Move, points_now
+from gridplan_builder._kinds.carcassonne.shared.picture import Shown, board_scene, tile_face
+from gridplan_builder._kinds.carcassonne.shared.text import PICTURE
+from gridplan_builder._sampling.levels import Level, level_stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns, Views
+
+_OPPONENTS = {
+    "random": "moves at random",
+    "greedy": "takes whatever most raises its lead at once",
+    "careful": "weighs points, unfinished features and spare meeples",
+    "search": "weighs points, unfinished features and spare meeples, and looks at your replies",
+}
+# Every observation has a picture. This sentence remains because stored prompts have it.
+_OR_WORDS = "A later message has a new picture, or else describes the new tiles as above."
+_ANSWER = (
+    "Each turn, answer in this form:\n"
+    '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT}</answer>\n'
+    "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
+    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". An illegal move, or a reply '
+    "with no answer in this form, is a fault: it takes a point off your score, and you play the "
+    f"same tile again. With {MAX_FAULTS} faults in all you lose."
+)
+
+
+def prompt(setup: Setup, view: str = TEXT) -> str:
+    contest = Contest(setup)
+    pile = (
+        f"{letter} x{count}: {described(tile_of(letter, 0), None)}"
+        for letter, count in sorted(Counter(setup.deck).items())
+    )
+    return "\n\n".join([
+        "Play a game of Carcassonne, and win it: end with more points than the opponent. You are "
+        f"P0. The opponent, P1, {_OPPONENTS[setup.opponent]}. P{setup.first} begins, and each "
+        f"player has {MEEPLES} meeples. In turn, each draws a tile and must place it. A tile that "
+        "fits nowhere is discarded, and the same player draws again. The game ends when no tile is "
+        "left. Neither of you knows the order of the tiles. Each message tells only what has "
+        "changed.",
+        *BASE_RULES,
+        "\n".join([f"The {len(setup.deck)} tiles to be drawn, at rotation 0:", *pile]),
+        _ANSWER,
+        *[f"{PICTURE} {DRAWN_MARKS} {_OR_WORDS}"] * (view == IMAGE),
+        f"The board begins with one tile: (0,0) {described(tile_of(START_TILE, 0), None)}",
+        render(contest, contest.opening, view),
+    ])  # fmt: skip
+
+
+def render(contest: Contest, observation: Update | Rejected, view: str) -> str:
+    """The text already uses coordinates. A picture replaces the descriptions of tiles."""
+    if view != IMAGE:
+        return str(observation)
+    if isinstance(observation, Rejected):
+        lines = [str(observation)]
+    else:
+        lines = list(map(_without_description, observation.events))
+        if observation.drawn:
+            lines += [observation.status, f"You draw {observation.drawn}."]
+    return "\n".join([*lines, meeples_text(contest.match.position)])
+
+
+def _without_description(event: Event) -> str:
+    if not isinstance(event, Placed):
+        return str(event)
+    return f"P{event.player} places {event.change.tile.letter} on {cell_text(event.change.cell)}."
+
+
+TILES_BY_DIFFICULTY = (6, 12, 24, 48)
+
+# A stronger player for each opponent. Like the opponents, it sees only public information.
+REFERENCE: dict[str, Player] = {
+    "random": OPPONENTS["careful"],
+    "greedy": OPPONENTS["careful"],
+    "careful": OPPONENTS["search"],
+    "search": partial(searching, 4, 6),
+}
+
+
+# A sampler plays a game to judge it, and then wants its script.
+@lru_cache(maxsize=4)
+def play(player: Player, setup: Setup) -> tuple[Contest, str]:
+    contest, moves = Contest(setup), []
+    while not contest.done:
+        moves.append(Move(*player(contest.match.public())).submission())
+        contest.step(moves[-1])
+    return contest, script_of(moves)
+
+
+def solve(setup: Setup) -> Solution:
+    contest, script = play(REFERENCE[setup.opponent], setup)
+    if not (result := contest.grade()).success or not contest.turns:
+        raise TaskError(
+            f"spec gives the reference player no win ({result.detail}), so it may be unfair; "
+            "shuffle spec.deck, or choose another opponent"
+        )
+    return Solution(int(result.metrics["margin"]), script)
+
+
+def remarks(setup: Setup) -> Iterator[str]:
+    contest, player = Contest(setup), REFERENCE[setup.opponent]
+    while not contest.done:
+        position = contest.match.public()
+        moves, move = legal_moves(position), Move(*player(position))
+        margin = position.margins(move.change)[move.meeple]
+        yield (
+            f"I have {len(moves)} legal moves. If the game ended at once, the best would give me a "
+            f"margin of {max(each.rating for each in moves)}, and mine {margin}. I choose it by an "
+            "estimate of later points and spare meeples, which proves nothing."
+        )
+        contest.step(move.submission())
+
+
+def _most_points_now(position: Position) -> Choice:
+    return max(legal_moves(position), key=lambda move: points_now(position, Move(*move)))
+
+
+def _script(player: Player, setup: Setup) -> str:
+    return play(player, setup)[1]
+
+
+def guess(setup: Setup, rng: Random) -> str:
+    """Legal moves."""
+    return _script(lambda position: rng.choice(legal_moves(position)), setup)
+
+
+def canonical(setup: Setup) -> str:
+    """The start tile is its own mirror image. Without the opponent, no deal is in two splits."""
+    decks = "".join(setup.deck), "".join(MIRROR_IMAGES.get(each, each) for each in setup.deck)
+    return f"{setup.first} {min(decks)}"
+
+
+def _scene(contest: Contest) -> Scene:
+    """Of the tiles to come, it shows only the one in hand."""
+    position, (mine, theirs) = contest.match.position, contest.scores
+    tray = [Shown("hand", tile_face(tile_of(letter, 0))) for letter in position.hand[:1]]
+    notes = [f"With all scored now: P0 {mine}, P1 {theirs}. Tiles left: {len(position.hand)}."]
+    return board_scene(position.board.layout, board_faces(position), tray, notes)
+
+
+def picture(task: Task[Setup], attempt: Attempt | None) -> Scene:
+    """Without an attempt, the end of the reference player's game."""
+    script = submissions_in(attempt.submission if attempt else task.answer)
+    contest = Contest(task.problem)
+    played(contest, script)
+    return _scene(contest)
+
+
+MAKER = Maker[Setup](
+    solve=solve,
+    prompt=prompt,
+    canonical=canonical,
+    difficulty=lambda setup, _: 1 + sum(len(setup.deck) > most for most in TILES_BY_DIFFICULTY),
+    baselines={
+        "greedy player": partial(_script, OPPONENTS["greedy"]),
+        "most points now": partial(_script, _most_points_now),
+    },
+    guess=guess,
+    picture=picture,
+    turns=Turns(lambda _, contest: _scene(contest), remarks, render, figure=_scene),
+    views=Views(prompt, lambda it: [_scene(Contest(it))], lambda it: len(it.deck), [ADJACENCY]),
+)
+
+FILTERS: Mapping[str, Player] = {"greedy player": OPPONENTS["greedy"]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameLevel(Level):
+    tiles: int
+    opponent: str
+
+
+def propose(level: GameLevel, seed: int, _: int) -> Any:
+    rng = Random(seed)
+    deck = rng.sample(PILE, level.tiles)
+    return {"deck": deck, "first": int(rng.random() < 0.5), "opponent": level.opponent}
+
+
+def solve_if_fair(filters: Mapping[str, Player], setup: Setup) -> Solution | None:
+    """The solution, if the reference player wins and no filter does."""
+
+    def wins(player: Player) -> bool:
+        return play(player, setup)[0].grade().success
+
+    fair = wins(REFERENCE[setup.opponent]) and not any(map(wins, filters.values()))
+    return solve(setup) if fair else None
+
+
+def game_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
+    level = GameLevel(**parameters)
+    filters = level.chosen(FILTERS)
+    sampler = RejectionSampler(
+        partial(propose, level), solve=partial(solve_if_fair, filters), batch=16
+    )
+    return level_stratum(KIND, number, sampler, filters)
