@@ -8,7 +8,7 @@ from typing import Any
 
 from gridplan._data.selection import Selection
 from gridplan._grading.grading import Row
-from gridplan_builder._tasks.views import Gaps, present, view_fault
+from gridplan_builder._tasks.views import Gaps, present, view_gap
 from gridplan_cli._terminal import say
 
 
@@ -38,7 +38,7 @@ class Viewed:
         seen = count = 0
         for row in self.selection.rows():
             seen += 1
-            if cause := view_fault(row, self.view):
+            if cause := view_gap(row, self.view):
                 gaps.add(self.selection.subset, row["tier"], row["difficulty"], cause)
             else:
                 count += 1
@@ -51,7 +51,7 @@ class Viewed:
         return count, seen - count
 
     def has(self, row: Row) -> bool:
-        return self.is_stored or not view_fault(row, self.view)
+        return self.is_stored or not view_gap(row, self.view)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The rows as they are stored. Rendering is slow, so it is left to `shown`."""

@@ -114,10 +114,10 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
-# Validation by the libraries: jsonschema-rs for verdicts, and jsonschema to find the faults.
+# Validation by the libraries: jsonschema-rs for verdicts, and jsonschema to find the errors.
 # Both load on first use, so that importing the grader stays quick.
 
-MAX_FAULTS = 20
+MAX_ERRORS = 20
 
 
 @cache
@@ -128,7 +128,7 @@ def validator(name: str) -> Callable[[Any], bool]:
     return jsonschema_rs.Draft202012Validator(load_schema(name)).is_valid
 
 
-def first_fault(name: str, value: Any, root: str) -> str | None:
+def first_error(name: str, value: Any, root: str) -> str | None:
     """The first way in which `value`, called `root` in the message, breaks the schema."""
     try:
         return None if validator(name)(value) else explain(name, value, root, 1)[0]
@@ -136,20 +136,20 @@ def first_fault(name: str, value: Any, root: str) -> str | None:
         return f"{root} holds text that is not valid Unicode"
 
 
-def explain(name: str, value: Any, root: str, limit: int = MAX_FAULTS) -> list[str]:
+def explain(name: str, value: Any, root: str, limit: int = MAX_ERRORS) -> list[str]:
     """The ways in which `value`, called `root` in the messages, breaks the schema."""
     try:
         explainer = _explainer(name)
     except ModuleNotFoundError:
         return _explain_without_jsonschema(name, value, root)
-    faults: dict[str, None] = {}
+    errors: dict[str, None] = {}
     for error in explainer.iter_errors(value):
         cause = describe(error.validator, error.schema, error.instance)
-        faults[f"{place(root, error.absolute_path)} {cause}"] = None
+        errors[f"{place(root, error.absolute_path)} {cause}"] = None
         # Walking an oversized array would take minutes and add nothing.
-        if len(faults) == limit or (error.validator == "maxItems" and len(error.instance) > 64):
+        if len(errors) == limit or (error.validator == "maxItems" and len(error.instance) > 64):
             break
-    return list(faults)
+    return list(errors)
 
 
 def _explain_without_jsonschema(name: str, value: Any, root: str) -> list[str]:

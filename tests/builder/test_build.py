@@ -158,7 +158,7 @@ def test_a_build_that_cannot_write_leaves_the_previous_dataset(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["--subset", "maze"], "choose from route"),
+        (["--subset", "maze"], "choose from carcassonne, geo, ladder"),
         (["missing.toml"], "missing.toml: No such file"),
         (["--subset", "route", "--train", "0", "--dev", "0"], "no rows"),
         (["--train", "9000000"], "route/train/trap would run out"),

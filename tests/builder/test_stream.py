@@ -63,7 +63,7 @@ def test_the_default_is_the_train_split_s_levels_and_a_recipe_adds_more(tmp_path
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"subset": "maze"}, "choose from route"),
+        ({"subset": "maze"}, "choose from carcassonne, geo, ladder"),
         ({"tiers": ["trap"]}, "choose from route, terrain"),
         ({"difficulty": (11, 12)}, r"tour \(1 to 10\)"),
         ({"tiers": []}, "one or more names"),
@@ -78,7 +78,7 @@ def test_a_bad_selection_is_refused_before_the_first_row(options, words):
 
 
 def test_a_level_that_admits_no_task_is_named_and_does_not_stall(tmp_path, monkeypatch):
-    monkeypatch.setattr(streaming, "PATIENCE", 1)
+    monkeypatch.setattr(streaming, "PATIENCE_FACTOR", 1)
     (tmp_path / "bad.toml").write_text(
         "[subsets.ladder.levels.tour]\n11 = { size = 3, sites = 30 }"
     )

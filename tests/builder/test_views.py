@@ -15,7 +15,7 @@ from gridplan._grading.registry import KINDS
 from gridplan._kinds.carcassonne.shared.tiles import tile_of
 from gridplan_builder import make_task, present, stream
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.views import view_fault
+from gridplan_builder._tasks.views import view_gap
 from tests.support.oracles import views as read
 from tests.support.playing import play_rows, played, replies_of
 from tests.support.rollouts import prompt_of
@@ -86,7 +86,7 @@ def test_a_view_changes_only_the_prompt_and_never_reads_the_answer(kind, view):
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("kind", GRIDS)
 def test_every_rule_and_place_of_the_text_stays(kind, view):
-    for row in (each for each in rows_of(kind) if not view_fault(each, view)):
+    for row in (each for each in rows_of(kind) if not view_gap(each, view)):
         shown = prompt_of(present(row, view))
         for paragraph in prompt_of(row).split("\n\n")[kind == "route-v1" :]:
             if not re.match(r"The map |.* of each cell.*:\n|[.#SG\n]+$", paragraph):
@@ -116,7 +116,7 @@ def test_a_map_is_read_back_from_words(kind, view):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", GRIDS)
 def test_a_map_is_read_back_from_pixels(kind):
-    legible = [row for row in rows_of(kind) if not view_fault(row, "image")]
+    legible = [row for row in rows_of(kind) if not view_gap(row, "image")]
     legible.sort(key=lambda row: len(row["spec"]))
     for row in legible[0], legible[len(legible) // 2], legible[-1]:
         shown, due = present(row, "image"), stated_map(row)
@@ -280,7 +280,7 @@ def test_no_view_of_an_episode_leaks_what_is_hidden(view):
 def test_in_the_ladder_and_play_only_the_largest_mazes_have_no_picture():
     source = open_dataset()
     rows = (row for subset in ("ladder", "play") for row in source.rows(subset, "dev"))
-    lacking = {(row["tier"], row["difficulty"]) for row in rows if view_fault(row, "image")}
+    lacking = {(row["tier"], row["difficulty"]) for row in rows if view_gap(row, "image")}
     assert lacking == {("route", 10)}
 
 

@@ -116,7 +116,8 @@ def test_a_shard_whether_or_not_its_hash_was_mended(said, edit, words):
 
 
 @pytest.mark.parametrize(
-    ("values", "words"), [({"kind": "maze"}, "no kind 'maze'"), ({"answer": "z"}, "is 'z'")]
+    ("values", "words"),
+    [({"kind": "maze"}, "'maze' is not installed"), ({"answer": "z"}, "is 'z'")],
 )
 def test_a_row(said, values, words):
     cells(**values)()

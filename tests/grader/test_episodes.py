@@ -145,8 +145,8 @@ def test_the_explorer_meets_every_budget_from_the_messages_alone():
 
 def test_walkers_without_a_map_rarely_arrive_from_level_6():
     boards = [parse(json.loads(row["spec"])).board for row in play_rows(6, 10, "fog")]
-    for name, walkers in WALKERS.items():
-        assert sum(arrives(walkers, board) for board in boards) <= len(boards) / 10, name
+    for name, walker in WALKERS.items():
+        assert sum(arrives(walker, board) for board in boards) <= len(boards) / 10, name
     easy = parse(json.loads(play_rows(1, 1, "fog")[0]["spec"])).board
     assert arrives(WALKERS["best backing walker"], easy)
 

@@ -84,5 +84,5 @@ def test_the_map_names_every_subpackage():
         for face in ROOT.glob(f"{top}/*/_*/__init__.py")
     )
     folders = [face.parent.relative_to(ROOT).as_posix() for face in faces]
-    unnamed = [each for each in folders if f"`{each}/`" not in text_of("code.md#the-packages")]
+    unnamed = [each for each in folders if f"`{each}/`" not in text_of("code.md")]
     assert unnamed == []

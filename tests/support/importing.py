@@ -60,7 +60,7 @@ def importer(tmp_path, monkeypatch, capsys):
     return Importer(capsys)
 
 
-def assert_faults(found, *expected):
+def assert_errors(found, *expected):
     """Each expected fault is its place and some words of its cause."""
     assert len(found) == len(expected), found
     for line, (place, words) in zip(found, expected, strict=True):

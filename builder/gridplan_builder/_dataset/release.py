@@ -7,11 +7,11 @@ import tempfile
 from pathlib import Path
 
 from gridplan._data.dataset import MANIFEST, RELEASE, open_dataset
-from gridplan_builder._dataset.card import ASSETS, PICTURE, card
-from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate.recipe import load_recipe
 from gridplan_builder._generate.scheduling import available_cores, start_workers
 from gridplan_builder._kinds.ladder.cover import cover_svg
+from .card import ASSETS, PICTURE, card
+from .writing import build
 
 ROOT = Path(__file__).parents[3]
 # `prime env push` leaves the root's copies out of its archive, so the package keeps its own.

@@ -24,8 +24,8 @@ from gridplan._data.dataset import (
     row_count,
 )
 from gridplan._data.paths import GITIGNORE, real_path
-from gridplan_builder._dataset.card import is_imported
 from gridplan_builder._generate.tables import Table
+from .card import is_imported
 
 _DESKTOP_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
 # The root of a file system has this folder, which only an administrator can read.

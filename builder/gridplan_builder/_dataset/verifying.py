@@ -19,8 +19,6 @@ from gridplan._data.splits import SPLITS, TEST
 from gridplan._data.views import IMAGE, IMAGES, TEXT
 from gridplan._grading.grading import Row, grade, read_task, tagged
 from gridplan._grading.json_text import loads
-from gridplan_builder._dataset.card import CARD, configs
-from gridplan_builder._dataset.shards import canonical_row, dataset_digest
 from gridplan_builder._generate.mixing import Progress, generate, silent
 from gridplan_builder._generate.recipe import SubsetRecipe, check_recipe, levels_of
 from gridplan_builder._generate.scheduling import INLINE, Workers
@@ -29,8 +27,10 @@ from gridplan_builder._sampling.strata import Stratum, stratum_of
 from gridplan_builder._sampling.subsets import SUBSETS, strata_of
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.rows import fingerprint_of, read_spec, share_of, solved_row
-from gridplan_builder._tasks.views import view_fault
+from gridplan_builder._tasks.views import view_gap
 from gridplan_schema._validation import brief, explain, validator
+from .card import CARD, configs
+from .shards import canonical_row, dataset_digest
 
 
 class Checked(NamedTuple):
@@ -64,7 +64,7 @@ def _in_text(row: Row, view: str) -> Row:
     plain = without_images(row)
     with suppress(TaskError):
         problem, maker = read_task(row).problem, maker_of(row["kind"])
-        if maker.views and not view_fault(row, view):
+        if maker.views and not view_gap(row, view):
             pictures = len(maker.views.figures(problem)) if view == IMAGE else 0
             expected = [{"role": "user", "content": maker.views.prompt(problem, view)}]
             matches = row["prompt"] == expected and len(row.get(IMAGES) or ()) == pictures
@@ -120,7 +120,7 @@ def _not_from_their_seeds(
         yield from (row for row in group if rebuilt.get(row["seed"]) != row)
 
 
-MAX_FAULTS = 50
+MAX_ERRORS = 50
 
 _UNREADABLE = (pa.ArrowException, OSError, UnicodeError, DatasetError)
 
@@ -130,7 +130,7 @@ def verify(source: Source, workers: Workers = INLINE, progress: Progress = silen
     subsets = (
         _Subset(source, subset, workers, progress).errors() for subset in source.manifest["subsets"]
     )
-    return list(islice(chain(_manifest_errors(source), *subsets), MAX_FAULTS))
+    return list(islice(chain(_manifest_errors(source), *subsets), MAX_ERRORS))
 
 
 def _manifest_errors(source: Source) -> Iterator[str]:

@@ -17,15 +17,15 @@ from gridplan._data.paths import NO_SPACE, keep_out_of_git
 from gridplan._data.splits import SPLITS
 from gridplan._data.views import TEXT
 from gridplan._grading.registry import KINDS
-from gridplan_builder._dataset.card import ASSETS, CARD, OUR_FILES, card, is_imported
-from gridplan_builder._dataset.shards import dataset_digest, write_split
-from gridplan_builder._dataset.staging import Destination, staged
 from gridplan_builder._generate.mixing import Progress, generate, silent
 from gridplan_builder._generate.recipe import Recipe, check_counts
 from gridplan_builder._generate.scheduling import INLINE, Workers
 from gridplan_builder._generate.tables import Table
 from gridplan_builder._generate.viewing import viewed_groups
 from gridplan_schema._validation import FOLDER, SUFFIX
+from .card import ASSETS, CARD, OUR_FILES, card, is_imported
+from .shards import dataset_digest, write_split
+from .staging import Destination, staged
 
 SplitRows = tuple[str, str, Iterator[Table]]
 """A subset's name, a split's name and its row groups."""

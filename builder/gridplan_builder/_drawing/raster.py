@@ -9,19 +9,7 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
-from gridplan_builder._drawing.scene import (
-    INK,
-    Area,
-    Label,
-    Line,
-    Marker,
-    Point,
-    Scene,
-    Shape,
-    Square,
-    blend,
-    ink_on,
-)
+from .scene import INK, Area, Label, Line, Marker, Point, Scene, Shape, Square, blend, ink_on
 
 MAX_SIDE = 1568
 """In pixels. Hosted models shrink a larger picture before they look at it."""

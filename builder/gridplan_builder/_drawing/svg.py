@@ -6,7 +6,8 @@ from itertools import groupby
 
 from markupsafe import escape
 
-from gridplan_builder._drawing.scene import (
+from gridplan_schema._validation import printable
+from .scene import (
     FAILURE,
     INK,
     OPTIMAL,
@@ -20,7 +21,6 @@ from gridplan_builder._drawing.scene import (
     Shape,
     ink_on,
 )
-from gridplan_schema._validation import printable
 
 MARGIN, NOTE_HEIGHT, NOTE_LETTER = 22, 16, 6.4
 NARROWEST = 300

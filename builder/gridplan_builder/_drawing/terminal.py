@@ -4,18 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import compress, pairwise
 from math import floor
 
-from gridplan_builder._drawing.scene import (
-    FAILURE,
-    OPTIMAL,
-    PLAN,
-    Line,
-    Marker,
-    Point,
-    Scene,
-    Square,
-    is_light,
-)
 from gridplan_schema._validation import printable
+from .scene import FAILURE, OPTIMAL, PLAN, Line, Marker, Point, Scene, Square, is_light
 
 _ARROWS = {
     (-1, -1): "↖", (-1, 0): "↑", (-1, 1): "↗",

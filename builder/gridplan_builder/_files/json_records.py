@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from gridplan_builder._files.text import FileError, Origin, open_text
 from gridplan_schema._validation import brief
+from .text import FileError, Origin, open_text
 
 _CHUNK = 2**16
 # Enough characters to recognise any of the patterns below.

@@ -8,13 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from gridplan_builder._files.text import (
-    MAX_BYTES,
-    MAX_LINES_ABOVE_HEADER,
-    FileError,
-    Origin,
-    open_text,
-)
+from .text import MAX_BYTES, MAX_LINES_ABOVE_HEADER, FileError, Origin, open_text
 
 DELIMITERS = ",;\t|"
 MAX_HEADER_CHARACTERS = 2**20

@@ -7,8 +7,8 @@ from gridplan import GridplanError
 from gridplan._data.selection import whole_argument
 from gridplan._data.slices import MAX_DIFFICULTY, Tiers
 from gridplan._grading.grading import Row
-from gridplan_builder._generate.streaming import RecipePath, TaskSource
 from gridplan_schema._validation import brief
+from .streaming import RecipePath, TaskSource
 
 STATE_VERSION = 1
 # Judging each eight prompts afresh would sooner or later pass a learner on luck.

@@ -7,10 +7,10 @@ from itertools import cycle, islice
 
 from gridplan import GridplanError
 from gridplan._data.splits import SPLITS
-from gridplan_builder._generate.recipe import Recipe, TierPlan, tier_plans
-from gridplan_builder._generate.scheduling import Scheduler, SeedStream, Workers
-from gridplan_builder._generate.tables import RowRef, RowRefs
 from gridplan_builder._sampling.strata import Stratum, public_key, stream_key, variant_of
+from .recipe import Recipe, TierPlan, tier_plans
+from .scheduling import Scheduler, SeedStream, Workers
+from .tables import RowRef, RowRefs
 
 Progress = Callable[[str, int], object]
 """Called with the name of a split and the number of further rows that are done."""

@@ -27,11 +27,11 @@ from gridplan._data.garbage import fewer_collections
 from gridplan._data.splits import SPLITS
 from gridplan._extras import needs_extra
 from gridplan._grading.grading import score
-from gridplan_builder._generate.recipe import TierPlan
-from gridplan_builder._generate.tables import RowRef, Table, table_of
 from gridplan_builder._sampling.strata import Stratum, seed_range, variant_of
 from gridplan_builder._sampling.subsets import Levels, strata_of
 from gridplan_schema._validation import validator
+from .recipe import TierPlan
+from .tables import RowRef, Table, table_of
 
 T = TypeVar("T")
 UNITS_A_WORKER = 4

@@ -13,10 +13,10 @@ from gridplan._data.selection import whole_argument
 from gridplan._data.slices import Difficulty, Tiers, read_slice
 from gridplan._data.splits import TRAIN
 from gridplan._data.views import TEXT
-from gridplan_builder._generate.recipe import TierPlan, check_counts, load_recipe, tier_plans
-from gridplan_builder._generate.scheduling import max_failed_seeds, no_task_found
 from gridplan_builder._sampling.strata import public_key, seed_range, stream_key, variant_of
-from gridplan_builder._tasks.views import Gaps, checked_view, kind_fault, present, view_fault
+from gridplan_builder._tasks.views import Gaps, checked_view, kind_gap, present, view_gap
+from .recipe import TierPlan, check_counts, load_recipe, tier_plans
+from .scheduling import max_failed_seeds, no_task_found
 
 RecipePath = str | os.PathLike[str] | None
 
@@ -99,11 +99,11 @@ def view_gaps(tiers: Iterable[tuple[str, TierPlan]], view: str) -> Gaps:
         fits = False
         for place in sorted(tier.chosen, key=lambda each: -tier.strata[each].difficulty):
             stratum = tier.strata[place]
-            if not (fault := kind_fault(stratum.kind, view)) and not fits:
+            if not (gap := kind_gap(stratum.kind, view)) and not fits:
                 row = _first_row(subset, tier, place, stream_key(public_key(0), "view"))
-                fits = not (fault := view_fault(row, view))
-            if fault:
-                gaps.add(subset, tier.name, stratum.difficulty, fault)
+                fits = not (gap := view_gap(row, view))
+            if gap:
+                gaps.add(subset, tier.name, stratum.difficulty, gap)
     return gaps
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from gridplan._data.views import TEXT
-from gridplan_builder._generate.scheduling import Workers
-from gridplan_builder._generate.tables import RowRefs, Table, grouped_refs, grouped_rows, rows_of
 from gridplan_builder._tasks.views import stored_rows
+from .scheduling import Workers
+from .tables import RowRefs, Table, grouped_refs, grouped_rows, rows_of
 
 ROWS_A_JOB = 32
 

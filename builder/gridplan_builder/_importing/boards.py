@@ -9,8 +9,8 @@ from pathlib import Path
 
 from gridplan._kinds.route import KIND
 from gridplan_builder._files.text import FileError, FileWarning, Origin, open_text
-from gridplan_builder._importing.results import MAX_SIDE, Candidate, Options, Results
 from gridplan_schema._validation import brief
+from .results import MAX_SIDE, Candidate, Options, Results
 
 TIER = "route"
 MAX_BYTES = 32 * 2**20

@@ -20,10 +20,10 @@ from gridplan_builder._files.text import FileError, FileWarning, Origin
 from gridplan_builder._generate.mixing import Progress, round_robin
 from gridplan_builder._generate.scheduling import Workers
 from gridplan_builder._generate.tables import grouped_rows
-from gridplan_builder._importing.formats import read_files
-from gridplan_builder._importing.results import TOO_DEEP, Candidate, Options, left_out, prompt_hash
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.rows import CUSTOM, fingerprint_of, read_spec, share_of, solved_row
+from .formats import read_files
+from .results import TOO_DEEP, Candidate, Options, left_out, prompt_hash
 
 # Validating and solving candidates. This runs in the worker processes.
 

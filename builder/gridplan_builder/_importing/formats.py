@@ -8,16 +8,16 @@ from pathlib import Path
 
 from gridplan import GridplanError
 from gridplan_builder._files.text import FileError, FileWarning, Origin, WrongEncoding, open_text
-from gridplan_builder._importing.ascii_grids import MAX_BYTES
-from gridplan_builder._importing.boards import read_boards
-from gridplan_builder._importing.geometries import find_in_geojson, find_in_gpx, find_in_wkt
-from gridplan_builder._importing.moving_ai import Maps
-from gridplan_builder._importing.place_tables import find_in_table
-from gridplan_builder._importing.places import read_places
-from gridplan_builder._importing.rasters import is_tiff, read_ascii_grid, read_geotiff
-from gridplan_builder._importing.results import Options, Results
-from gridplan_builder._importing.specs import read_specs
 from gridplan_schema._validation import brief
+from .ascii_grids import MAX_BYTES
+from .boards import read_boards
+from .geometries import find_in_geojson, find_in_gpx, find_in_wkt
+from .moving_ai import Maps
+from .place_tables import find_in_table
+from .places import read_places
+from .rasters import is_tiff, read_ascii_grid, read_geotiff
+from .results import Options, Results
+from .specs import read_specs
 
 SUFFIXES = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "specs"),

@@ -20,8 +20,8 @@ from shapely.geometry import shape
 from gridplan import GridplanError
 from gridplan_builder._files.json_records import read_json_records
 from gridplan_builder._files.text import FileError, FileWarning, Origin, open_text
-from gridplan_builder._importing.places import MAX_PLACES, Findings, FoundPlace
 from gridplan_schema._validation import brief
+from .places import MAX_PLACES, Findings, FoundPlace
 
 MAX_BYTES = 32 * 2**20
 # GEOS reads a collection within a collection by recursion, and would overflow its stack.

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from gridplan._kinds.geo.grid_path import KIND
 from gridplan._kinds.geo.shared.grid import FREE, WALL
 from gridplan_builder._files.text import FileError, FileWarning, Origin, open_text
-from gridplan_builder._importing.results import MAX_SIDE, Candidate, Options, Results, left_out
 from gridplan_builder._kinds.geo.grid_path.samplers import grid_path_spec
 from gridplan_schema._validation import brief
+from .results import MAX_SIDE, Candidate, Options, Results, left_out
 
 TIER = "movingai"
 MAX_BYTES = 8 * 2**20

@@ -10,16 +10,9 @@ from typing import NamedTuple
 from gridplan import GridplanError
 from gridplan_builder._files.tables import NoHeader, TableRow, header_key, read_table
 from gridplan_builder._files.text import FileError, FileWarning, Origin
-from gridplan_builder._importing.angles import HEMISPHERES, agreed_degrees, hemisphere_of, one_angle
-from gridplan_builder._importing.geometries import wkt_places
-from gridplan_builder._importing.places import (
-    MAX_FIELDS,
-    MAX_PLACES,
-    NAMES,
-    Findings,
-    FoundPlace,
-    field_label,
-)
+from .angles import HEMISPHERES, agreed_degrees, hemisphere_of, one_angle
+from .geometries import wkt_places
+from .places import MAX_FIELDS, MAX_PLACES, NAMES, Findings, FoundPlace, field_label
 
 _AXIS_WORDS = {
     "latitude": ("latitude", "lat", "latitud", "latitudine", "lattitude", "breite", "breitengrad"),

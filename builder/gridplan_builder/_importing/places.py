@@ -19,18 +19,12 @@ from gridplan._kinds.geo.utm import share_a_grid
 from gridplan._kinds.geo.waypoints import parse
 from gridplan_builder._files.tables import header_key
 from gridplan_builder._files.text import FileError, FileWarning, Origin
-from gridplan_builder._importing.results import (
-    DEFAULT_SAMPLES,
-    Candidate,
-    Options,
-    Results,
-    fewer_than_asked,
-)
 from gridplan_builder._kinds.geo.shared.network import is_hard_network, shortest_route
 from gridplan_builder._kinds.geo.shared.places import Atlas
 from gridplan_builder._kinds.geo.waypoints import corridor, waypoints_spec
 from gridplan_builder._tasks.rows import fingerprint_of, read_spec
 from gridplan_schema._validation import brief
+from .results import DEFAULT_SAMPLES, Candidate, Options, Results, fewer_than_asked
 
 MAX_PLACES = 100_000
 MAX_STOPS, MAX_ZONES = 12, 4

@@ -13,16 +13,10 @@ from gridplan._grading.json_text import whole
 from gridplan._kinds.geo.grid_path import KIND
 from gridplan._kinds.geo.shared.grid import FREE, WALL
 from gridplan_builder._files.text import FileWarning, Origin
-from gridplan_builder._importing.results import (
-    DEFAULT_SAMPLES,
-    Candidate,
-    Options,
-    Results,
-    fewer_than_asked,
-)
 from gridplan_builder._kinds.geo.grid_path.maker import solve
 from gridplan_builder._kinds.geo.grid_path.samplers import WALK_SIZES, accept, walk_spec
 from gridplan_builder._tasks.rows import fingerprint_of, read_spec
+from .results import DEFAULT_SAMPLES, Candidate, Options, Results, fewer_than_asked
 
 TIER = "elevation"
 # Sampling stops after this many consecutive solved tasks, or windows, without a hard task.

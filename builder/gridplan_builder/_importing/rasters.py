@@ -16,10 +16,10 @@ from gridplan import GridplanError
 from gridplan._data.paths import scratch_folder
 from gridplan._extras import needs_extra
 from gridplan_builder._files.text import FileError, FileWarning, Origin, open_text
-from gridplan_builder._importing.ascii_grids import write_plain_copy
-from gridplan_builder._importing.raster_tasks import Window, sample_walks
-from gridplan_builder._importing.results import Options, Results
 from gridplan_schema._validation import brief
+from .ascii_grids import write_plain_copy
+from .raster_tasks import Window, sample_walks
+from .results import Options, Results
 
 FOOT = 0.3048
 METRES = {"metres": 1.0, "feet": FOOT}

@@ -12,9 +12,9 @@ from gridplan._grading.registry import KINDS
 from gridplan_builder._files.json_records import read_json_records
 from gridplan_builder._files.text import FileError, FileWarning, Origin
 from gridplan_builder._generate.tables import COLUMNS
-from gridplan_builder._importing.results import TOO_DEEP, Candidate, Options, Results, prompt_hash
 from gridplan_builder._tasks.baselines import ALL
 from gridplan_schema._validation import brief, load_schema, unknown
+from .results import TOO_DEEP, Candidate, Options, Results, prompt_hash
 
 MAX_BYTES = 128 * 2**20
 MAX_TASK_CHARACTERS = 16 * 2**20

@@ -24,8 +24,8 @@ from gridplan._data.dataset import (
 )
 from gridplan._data.hub import COMMIT, is_lost, is_transient, status_of
 from gridplan_builder._dataset.card import CARD
-from gridplan_builder._publishing.bundle import Bundle, Manifest, reuse_published_shards
 from gridplan_schema._validation import brief
+from .bundle import Bundle, Manifest, reuse_published_shards
 
 TIMEOUT_SECONDS = 60.0
 

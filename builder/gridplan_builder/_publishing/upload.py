@@ -6,14 +6,8 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, er
 
 from gridplan import DatasetError
 from gridplan._data.hub import retried, status_of, token
-from gridplan_builder._publishing.bundle import Bundle
-from gridplan_builder._publishing.plan import (
-    Target,
-    UploadPlan,
-    bounded_requests,
-    make_plan,
-    read_remote,
-)
+from .bundle import Bundle
+from .plan import Target, UploadPlan, bounded_requests, make_plan, read_remote
 
 _STALE_PARENT = 412
 

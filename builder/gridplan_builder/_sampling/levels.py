@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from gridplan import GridplanError
 from gridplan._grading.registry import rules_of
-from gridplan_builder._sampling.strata import RejectionSampler, Sampler, Stratum, share_of_seed
 from gridplan_builder._tasks.rows import fingerprint_of, read_spec, share_of
 from gridplan_schema._validation import unknown
+from .strata import RejectionSampler, Sampler, Stratum, share_of_seed
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from gridplan import GridplanError
 from gridplan._grading.registry import Registry, loaded
-from gridplan_builder._sampling.strata import Stratum
 from gridplan_schema._validation import add_schema, explain
+from .strata import Stratum
 
 Levels = Mapping[str, Mapping[str, Any]]
 """One tier's parameters, by the number of the level."""

@@ -10,7 +10,7 @@ from gridplan._data.dataset import Source
 from gridplan._data.splits import TRAIN
 from gridplan._grading.grading import Row, grade, read_task, reward_of, score, tagged
 from gridplan._grading.json_text import dumps, loads
-from gridplan_builder._tasks.maker import maker_of
+from .maker import maker_of
 
 ALL = "all"
 ESSAY = "keyword essay (rubric)"

@@ -26,7 +26,7 @@ class Solution(NamedTuple):
     answer: str
 
 
-class Working(NamedTuple):
+class ReasoningTrace(NamedTuple):
     """How a task is solved, in sentences that are all true. Late steps may be left out."""
 
     opening: str
@@ -87,7 +87,7 @@ class Maker(Generic[P]):
     split_baselines: Mapping[str, SplitBaseline] = field(default_factory=dict)
     essay: str | None = None
     """For a kind with a rubric: text that holds every keyword, to measure what that alone earns."""
-    working: Callable[[Task[P]], Working] | None = None
+    reasoning_trace: Callable[[Task[P]], ReasoningTrace] | None = None
     """The reasoning trace, for a kind whose solver's steps are short enough to write out."""
     turns: Turns[P] | None = None
     views: Views[P] | None = None

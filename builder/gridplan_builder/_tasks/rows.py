@@ -10,8 +10,8 @@ from gridplan import TaskError
 from gridplan._data.splits import SPLITS
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.registry import rules_of
-from gridplan_builder._tasks.maker import Solution, maker_of
 from gridplan_schema._validation import brief, explain, place, validator
+from .maker import Solution, maker_of
 
 _SHARES = [name for name, split in SPLITS.items() for _ in range(split.tenths)]
 
@@ -50,7 +50,7 @@ def make_task(kind: str, spec: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_spec(kind: str, spec: object) -> tuple[Any, Any]:
-    """The spec as plain JSON values, and its problem. A `TaskError` has a line for each fault."""
+    """The spec as plain JSON values, and its problem. A `TaskError` has a line for each error."""
     rules = rules_of(kind if isinstance(kind, str) else brief(kind))
     plain = _plain(spec, (), [MAX_VALUES])
     if not validator(f"{kind}.spec")(plain):

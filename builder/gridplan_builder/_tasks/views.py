@@ -15,8 +15,8 @@ from gridplan_builder._drawing.raster import most_cells, to_image
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._drawing.svg import to_svg
 from gridplan_builder._drawing.terminal import to_terminal
-from gridplan_builder._tasks.maker import Attempt, Turns, maker_of
 from gridplan_schema._validation import brief, unknown
+from .maker import Attempt, Turns, maker_of
 
 
 class Drawing:
@@ -87,7 +87,7 @@ def present(row: Row, view: str) -> dict[str, Any]:
 
     Raises `TaskError` if the task has no legible form in that view.
     """
-    if gap := view_fault(row, checked_view(view)):
+    if gap := view_gap(row, checked_view(view)):
         raise TaskError(f"row {brief(row.get('id'))} has no {view} view: {gap.reason}")
     problem, maker = read_task(row).problem, maker_of(row["kind"])
     text = maker.views.prompt(problem, view) if maker.views else maker.prompt(problem)
@@ -115,14 +115,14 @@ def view_of_prompt(row: Row, prompt: str) -> str:
     problem = read_task(row).problem
     views = maker_of(row["kind"]).views
     for view in VIEWS:
-        if views and not kind_fault(row["kind"], view) and views.prompt(problem, view) in prompt:
+        if views and not kind_gap(row["kind"], view) and views.prompt(problem, view) in prompt:
             return view
     return TEXT
 
 
 def stored_rows(rows: Sequence[Row], view: str, skip: bool) -> list[dict[str, Any]]:
     """The rows in `view`, with PNG pictures. `skip` leaves out rows that lack the view."""
-    shown = [present(row, view) for row in rows if not (skip and view_fault(row, view))]
+    shown = [present(row, view) for row in rows if not (skip and view_gap(row, view))]
     if view == IMAGE:
         for row in shown:
             row[IMAGES] = list(map(stored_image, row[IMAGES]))
@@ -135,7 +135,7 @@ def checked_view(view: str) -> str:
     return view
 
 
-def kind_fault(kind: str, view: str) -> Gap | None:
+def kind_gap(kind: str, view: str) -> Gap | None:
     """Why no task of a kind has this view."""
     maker = maker_of(kind)
     supported = maker.views is not None and view not in maker.views.lacks
@@ -145,10 +145,10 @@ def kind_fault(kind: str, view: str) -> Gap | None:
     return None if view == TEXT or supported else Gap(f"{kind} has no such form", kind)
 
 
-def view_fault(row: Row, view: str) -> Gap | None:
+def view_gap(row: Row, view: str) -> Gap | None:
     """Why a task has no legible form in this view."""
     problem = read_task(row).problem
-    gap = kind_fault(row["kind"], view)
+    gap = kind_gap(row["kind"], view)
     views = maker_of(row["kind"]).views
     if gap or view == TEXT or views is None:
         return gap

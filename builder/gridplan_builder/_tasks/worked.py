@@ -9,12 +9,12 @@ from gridplan._driver.episodes import replay_episode
 from gridplan._grading.games import submissions_in
 from gridplan._grading.grading import Row, has_turns, read_task, tagged
 from gridplan._grading.json_text import whole
-from gridplan_builder._tasks.maker import Working, maker_of
+from .maker import ReasoningTrace, maker_of
 
 MAX_STEP_CHARACTERS = 6000
 MAX_LISTED_CHARACTERS = 1500
 LEFT_OUT = "The remaining steps are left out."
-_NO_DERIVATION = Working(
+_NO_DERIVATION = ReasoningTrace(
     "A solver found the answer below, by a search that is not shown here.",
     [],
     "What was checked: replayed under the rules, it breaks none.",
@@ -42,18 +42,18 @@ def _reasoning_traces(row: Row) -> Iterable[str]:
     maker, task = maker_of(row["kind"]), read_task(row)
     if has_turns(row["kind"]):
         return maker.turns.remarks(task.problem) if maker.turns and maker.turns.remarks else ()
-    return [_text(maker.working(task) if maker.working else _NO_DERIVATION)]
+    return [_text(maker.reasoning_trace(task) if maker.reasoning_trace else _NO_DERIVATION)]
 
 
-def _text(working: Working) -> str:
-    lines, room = [working.opening], MAX_STEP_CHARACTERS
-    for step in working.steps:
+def _text(trace: ReasoningTrace) -> str:
+    lines, room = [trace.opening], MAX_STEP_CHARACTERS
+    for step in trace.steps:
         room -= len(step) + 1
         if room < 0:
             lines.append(LEFT_OUT)
             break
         lines.append(step)
-    return "\n".join([*lines, working.closing])
+    return "\n".join([*lines, trace.closing])
 
 
 def listed(items: Iterable[str], separator: str = ", ") -> str:

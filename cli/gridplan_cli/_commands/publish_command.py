@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from gridplan import DatasetError, GridplanError
 from gridplan._data.dataset import open_dataset
-from gridplan_cli._commands.verify_command import find_errors
 from gridplan_cli._options import add_jobs, add_json
 from gridplan_cli._terminal import dataset_table, print_json, printable, say, table
+from .verify_command import find_errors
 
 if TYPE_CHECKING:
     from gridplan_builder._publishing.plan import UploadPlan

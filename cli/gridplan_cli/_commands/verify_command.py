@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._dataset.baselines import baseline_figures
-    from gridplan_builder._dataset.verifying import MAX_FAULTS
+    from gridplan_builder._dataset.verifying import MAX_ERRORS
 
     source = open_dataset(args.dataset)
     digest, total = source.manifest["digest"], row_count(source.manifest)
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
                 print(f"\nThe best baseline's rewards in {subset}/{split}:\n{_reward_table(tiers)}")
         print(f"\nAll {total:,} rows of {source.label} are valid.")
     if errors:
-        more = " or more" if len(errors) == MAX_FAULTS else ""
+        more = " or more" if len(errors) == MAX_ERRORS else ""
         say("\n".join(errors))
         say(f"gridplan: {len(errors)}{more} errors in {source.label}; build or download it again")
     return 1 if errors else 0

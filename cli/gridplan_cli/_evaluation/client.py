@@ -23,7 +23,7 @@ from gridplan._grading.responses import (
     server_error,
 )
 from gridplan._grading.tokens import read_usage
-from gridplan_cli._evaluation.endpoint import AUTH_ERRORS, PAYMENT_REQUIRED, Endpoint
+from .endpoint import AUTH_ERRORS, PAYMENT_REQUIRED, Endpoint
 
 MAX_REPLY_CHARACTERS = 2**24
 USAGE_SECONDS = 5.0

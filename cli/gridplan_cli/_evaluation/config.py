@@ -15,8 +15,8 @@ from gridplan._data.views import TEXT, Message, sent_prompt
 from gridplan._grading.grading import Row, has_turns, tagged
 from gridplan_builder._files.text import open_text
 from gridplan_builder._tasks.baselines import first_rows
-from gridplan_cli._evaluation.endpoint import Endpoint
 from gridplan_cli._viewing import Viewed
+from .endpoint import Endpoint
 
 MAX_SYSTEM_BYTES = 2**20
 CANDIDATES = 4096

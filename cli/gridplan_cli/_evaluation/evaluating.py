@@ -7,12 +7,12 @@ from pathlib import Path
 
 from gridplan import GridplanError
 from gridplan._data.paths import NO_SPACE
-from gridplan_cli._evaluation.config import EvalConfig
-from gridplan_cli._evaluation.folder import check_same, claim, fresh_folder, saved_settings
-from gridplan_cli._evaluation.rollouts import RunProgress, check_server, run_rollouts
-from gridplan_cli._evaluation.traces import TRACES
 from gridplan_cli._reporting.reports import Output, report_runs
 from gridplan_cli._terminal import say
+from .config import EvalConfig
+from .folder import check_same, claim, fresh_folder, saved_settings
+from .rollouts import RunProgress, check_server, run_rollouts
+from .traces import TRACES
 
 
 def evaluate(config: EvalConfig, given: Path | None, output: Output) -> int:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from gridplan import GridplanError
 from gridplan._data.paths import keep_out_of_git, real_path
 from gridplan._data.splits import TEST
-from gridplan_cli._evaluation.config import Settings
+from .config import Settings
 
 RUNS = Path("runs")
 SETTINGS = "run.json"

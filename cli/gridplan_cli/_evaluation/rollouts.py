@@ -20,18 +20,11 @@ from gridplan._grading.grading import Row, has_turns, tagged
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, failure_of
 from gridplan._grading.responses import ModelTurn, ServerError
 from gridplan_builder._tasks.baselines import POLICIES
-from gridplan_cli._evaluation.config import EvalConfig
-from gridplan_cli._evaluation.endpoint import REQUEST_ERRORS, Endpoint
-from gridplan_cli._evaluation.folder import new_log
-from gridplan_cli._evaluation.traces import (
-    TRACES,
-    Key,
-    Trace,
-    keep_replies,
-    write_config,
-    write_tasks,
-)
 from gridplan_cli._terminal import printable
+from .config import EvalConfig
+from .endpoint import REQUEST_ERRORS, Endpoint
+from .folder import new_log
+from .traces import TRACES, Key, Trace, keep_replies, write_config, write_tasks
 
 
 class Baseline:
@@ -111,7 +104,7 @@ class Player(Protocol):
 
 
 async def check_server(endpoint: Endpoint) -> None:
-    from gridplan_cli._evaluation.client import Client
+    from .client import Client
 
     async with aclosing(Client(endpoint)) as client:
         await client.check()
@@ -229,8 +222,8 @@ async def _player(
         yield Baseline(config.player, attempt)
         return
     # The SDK takes a second to load, which a baseline need not wait for.
-    from gridplan_cli._evaluation.client import Client
-    from gridplan_cli._evaluation.server import Server
+    from .client import Client
+    from .server import Server
 
     async with aclosing(Client(config.player)) as client:
         yield Server(client, config, log)

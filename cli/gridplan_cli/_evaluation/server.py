@@ -14,10 +14,10 @@ from gridplan._driver.retries import backoff, is_transient, wait_after, with_ret
 from gridplan._grading.finishes import rejection_family
 from gridplan._grading.grading import Row
 from gridplan._grading.responses import ModelTurn, ServerError
-from gridplan_cli._evaluation.client import Client, StreamProgress, UnfinishedStream
-from gridplan_cli._evaluation.config import EvalConfig
-from gridplan_cli._evaluation.endpoint import PAYMENT_REQUIRED, REQUEST_ERRORS
-from gridplan_cli._evaluation.rollouts import Halt
+from .client import Client, StreamProgress, UnfinishedStream
+from .config import EvalConfig
+from .endpoint import PAYMENT_REQUIRED, REQUEST_ERRORS
+from .rollouts import Halt
 
 # A limit on concurrent requests. It halves on a rate limit, and then grows by one at a time.
 

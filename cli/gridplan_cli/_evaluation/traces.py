@@ -23,8 +23,8 @@ from gridplan._data.views import without_pictures
 from gridplan._grading.grading import reward_of
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, outcome_of
 from gridplan._grading.responses import ModelTurn
-from gridplan_cli._evaluation.config import EvalConfig
 from gridplan_cli._reporting.read.runs import TASKS_FILE, rollouts_by_line
+from .config import EvalConfig
 
 TRACES = "traces.jsonl"
 

@@ -8,18 +8,18 @@ from typing import NamedTuple
 from gridplan._data.dataset import Source
 from gridplan._data.paths import real_path
 from gridplan_cli._records import RUN_FILES
-from gridplan_cli._reporting.measure.study import comparisons, models_of, tabulate
-from gridplan_cli._reporting.measure.summary import BaselineCache, Report, summarise
-from gridplan_cli._reporting.measure.tally import Tally
-from gridplan_cli._reporting.read.matching import RunName, open_replies
-from gridplan_cli._reporting.read.rollouts import Rollout
-from gridplan_cli._reporting.read.runs import find_run, planned_rollouts, read_run, run_settings
-from gridplan_cli._reporting.render.page import check_page_path, write_page
-from gridplan_cli._reporting.render.papers import to_latex, to_markdown
-from gridplan_cli._reporting.render.rows import RowWriter, check_rows_path, row_writer
-from gridplan_cli._reporting.render.terminal import to_text
 from gridplan_cli._terminal import print_json, say
 from gridplan_schema._validation import brief
+from .measure.study import comparisons, models_of, tabulate
+from .measure.summary import BaselineCache, Report, summarise
+from .measure.tally import Tally
+from .read.matching import RunName, open_replies
+from .read.rollouts import Rollout
+from .read.runs import find_run, planned_rollouts, read_run, run_settings
+from .render.page import check_page_path, write_page
+from .render.papers import to_latex, to_markdown
+from .render.rows import RowWriter, check_rows_path, row_writer
+from .render.terminal import to_text
 
 SHOWN_SETTINGS = ("view", "sampling", "system_prompt", "few_shot", "thinking")
 _PRINTERS = {"text": to_text, "markdown": to_markdown, "latex": to_latex}

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from gridplan._adapters.trl import TRLReward
 from gridplan._errors import GridplanError
 from gridplan._grading.grading import Row
+from .trl import TRLReward
 
 STATE_FILE = "curriculum.json"
 _OBSERVED = ("id", "seed", "tier", "difficulty")

@@ -21,7 +21,6 @@ from inspect_ai.model import (
 from inspect_ai.scorer import Score, Scorer, Target, grouped, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from gridplan._adapters.records import task_columns, view_record
 from gridplan._data.selection import select
 from gridplan._data.slices import Difficulty, Tiers
 from gridplan._data.splits import DEV
@@ -33,6 +32,7 @@ from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, failure_of, out
 from gridplan._grading.reply import read_reply
 from gridplan._grading.responses import ModelTurn, ServerError, check_finish, read_turn
 from gridplan._grading.tokens import Tokens
+from .records import task_columns, view_record
 
 ROLLOUT = "gridplan:rollout"
 

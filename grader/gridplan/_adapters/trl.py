@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from gridplan._adapters.records import CARRIED_COLUMNS
-from gridplan._adapters.thinking import ThinkingWatch
 from gridplan._data.views import IMAGES
 from gridplan._driver.episodes import Episode
 from gridplan._errors import TaskError
@@ -18,6 +16,8 @@ from gridplan._grading.grading import (
 )
 from gridplan._grading.registry import KINDS
 from gridplan._grading.responses import submitted_turn
+from .records import CARRIED_COLUMNS
+from .thinking import ThinkingWatch
 
 OVER = "The episode is over. Call no more tools."
 

@@ -6,8 +6,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from gridplan._adapters.records import CARRIED_COLUMNS
-from gridplan._adapters.thinking import ThinkingWatch
 from gridplan._data.dataset import DatasetName, open_dataset
 from gridplan._data.paths import replacing
 from gridplan._data.slices import Difficulty, Tiers, read_slice
@@ -16,6 +14,8 @@ from gridplan._data.views import IMAGES, with_image_column
 from gridplan._errors import GridplanError, TaskError
 from gridplan._grading.grading import checked_reward, grade, refuse_turns, reward_of
 from gridplan._grading.json_text import dumps, loads
+from .records import CARRIED_COLUMNS
+from .thinking import ThinkingWatch
 
 _OTHER_TRAINERS = "train on it with verifiers v1 or TRL"
 _SOURCE_PREFIX = "gridplan/"

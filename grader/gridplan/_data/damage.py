@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gridplan._data.views import IMAGES, with_image_column
 from gridplan._errors import DatasetError
+from .views import IMAGES, with_image_column
 
 _TEXT_COLUMNS = ("id", "kind", "tier", "spec", "optimum", "answer")
 

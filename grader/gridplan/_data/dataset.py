@@ -12,13 +12,13 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from gridplan._data.damage import check_layout, checked_rows, count_mismatch, reading_shard
-from gridplan._data.paths import real_path
-from gridplan._data.slices import WHOLE, Slice
-from gridplan._data.views import TEXT
 from gridplan._errors import DatasetError, GridplanError
 from gridplan._grading.json_text import loads
-from gridplan_schema._validation import brief, first_fault, unknown
+from gridplan_schema._validation import brief, first_error, unknown
+from .damage import check_layout, checked_rows, count_mismatch, reading_shard
+from .paths import real_path
+from .slices import WHOLE, Slice
+from .views import TEXT
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -182,7 +182,7 @@ def open_dataset(dataset: DatasetName = None) -> Source:
             f"there is no folder {name!r} (looking from {Path.cwd()}); run `gridplan build` "
             "to make one, or name a Hub dataset as OWNER/NAME"
         )
-    from gridplan._data.hub import pin
+    from .hub import pin
 
     pinned, fetch = pin(on_hub[1], on_hub[2])
     return Source(pinned, read_manifest(fetch(MANIFEST), pinned), fetch)
@@ -206,7 +206,7 @@ def read_manifest(path: Path, label: str) -> dict[str, Any]:
             f"{label} has format version {version}, and this gridplan reads up to "
             f"{FORMAT_VERSION}; upgrade gridplan"
         )
-    if cause := first_fault("manifest", manifest, MANIFEST):
+    if cause := first_error("manifest", manifest, MANIFEST):
         raise DatasetError(f"{label}: {cause}; it is not a gridplan dataset, or is damaged")
     if cause := count_mismatch(manifest):
         raise DatasetError(f"{label}: {MANIFEST} is damaged ({cause}); build it again")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, SupportsIndex
 
-from gridplan._data.dataset import DatasetName, Source, open_dataset
-from gridplan._data.slices import WHOLE, Difficulty, Slice, Tiers, read_slice
 from gridplan._errors import DatasetError, GridplanError
 from gridplan._grading.grading import checked_reward, has_turns
 from gridplan_schema._validation import brief
+from .dataset import DatasetName, Source, open_dataset
+from .slices import WHOLE, Difficulty, Slice, Tiers, read_slice
 
 ALL = "all"
 DEFAULT_SUBSET = "route"
@@ -107,7 +107,7 @@ def chosen_subsets(names: Sequence[str], like: Selection) -> list[Selection]:
     `all` passes over a subset that has none of the tasks asked for. A named one is refused.
     """
     source = like.source
-    known, found, faults = list(source.manifest["subsets"]), [], []
+    known, found, errors = list(source.manifest["subsets"]), [], []
     named = [name for name in names if name != ALL or name in known]
     for name in named:
         source.entry(name, like.split)
@@ -121,9 +121,9 @@ def chosen_subsets(names: Sequence[str], like: Selection) -> list[Selection]:
         except DatasetError as error:
             if name in named:
                 raise
-            faults.append(error)
+            errors.append(error)
     if not found:
-        raise faults[0]
+        raise errors[0]
     if unused := set(like.part.tiers or ()) - {t for it in found for t in it.part.tiers or ()}:
         _ = replace(found[0], part=Slice(tuple(sorted(unused)), like.part.difficulty)).size
     return found

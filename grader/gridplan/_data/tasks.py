@@ -3,9 +3,9 @@
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from gridplan._data.dataset import DatasetName, open_dataset
-from gridplan._data.slices import Difficulty, Tiers, read_slice
-from gridplan._data.splits import DEV
+from .dataset import DatasetName, open_dataset
+from .slices import Difficulty, Tiers, read_slice
+from .splits import DEV
 
 if TYPE_CHECKING:
     import datasets

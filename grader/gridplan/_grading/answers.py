@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
-from gridplan._grading.json_text import loads
 from gridplan_schema._validation import brief, validator
+from .json_text import loads
 
 # Repairing a model's JSON object. Each pattern scans the text once.
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._grading.json_text import dumps, loads
-from gridplan._grading.reply import Reply, read_reply
-from gridplan._grading.responses import read_turns
-from gridplan._grading.rules import Game, Grade, P, Rules, Task
+from .json_text import dumps, loads
+from .reply import Reply, read_reply
+from .responses import read_turns
+from .rules import Game, Grade, P, Rules, Task
 
 UNFINISHED = "the episode stops before its end"
 

@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import Any
 
 from gridplan._errors import GridplanError, TaskError
-from gridplan._grading.games import transcript_script
-from gridplan._grading.json_text import loads
-from gridplan._grading.registry import KINDS, rules_of
-from gridplan._grading.reply import read_reply
-from gridplan._grading.rules import Grade, Task
-from gridplan_schema._validation import brief, first_fault, unknown
+from gridplan_schema._validation import brief, first_error, unknown
+from .games import transcript_script
+from .json_text import loads
+from .registry import KINDS, rules_of
+from .reply import read_reply
+from .rules import Grade, Task
 
 Row = Mapping[str, Any]
 
@@ -100,7 +100,7 @@ def _column(kind: str, name: str, text: str) -> Any:
         value = loads(text)
     except ValueError as error:
         raise TaskError(f"{name} is not JSON: {error}") from None
-    if message := first_fault(f"{kind}.{name}", value, name):
+    if message := first_error(f"{kind}.{name}", value, name):
         raise TaskError(message)
     return value
 

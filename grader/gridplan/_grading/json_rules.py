@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._grading.answers import Malformed, read_object
-from gridplan._grading.reply import Reply
-from gridplan._grading.rules import Grade, Illegal, P, Rules, Task, Verdict
+from .answers import Malformed, read_object
+from .reply import Reply
+from .rules import Grade, Illegal, P, Rules, Task, Verdict
 
 # Covers the rounding of a stored optimum and the order in which floats were added.
 TOLERANCE = 1e-6

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, get_args
 
-from gridplan._grading.finishes import finish_family, rejection_family
-from gridplan._grading.grading import Row, grade, has_turns
-from gridplan._grading.responses import ModelTurn, read_turn
-from gridplan._grading.rules import Grade
-from gridplan._grading.tokens import stopped_growing, was_cut
 from gridplan_schema._validation import brief
+from .finishes import finish_family, rejection_family
+from .grading import Row, grade, has_turns
+from .responses import ModelTurn, read_turn
+from .rules import Grade
+from .tokens import stopped_growing, was_cut
 
 Graded = Literal["solved", "wrong_plan", "format_failure", "truncated", "refused", "overflow"]
 Ungraded = Literal["timeout", "provider_error", "other_error"]

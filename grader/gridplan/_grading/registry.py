@@ -14,8 +14,8 @@ from pkgutil import iter_modules, resolve_name
 from typing import Any, Protocol, TypeVar
 
 from gridplan._errors import GridplanError, TaskError
-from gridplan._grading.rules import Rules
 from gridplan_schema._validation import add_schema, brief, unknown
+from .rules import Rules
 
 GROUP = "gridplan.kinds"
 

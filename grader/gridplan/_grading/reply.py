@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from gridplan._grading.responses import read_turn
+from .responses import read_turn
 
 _NAME = r"[\w:\u2581-]{0,24}"
 _WORDS = r"think(?:ing)?|thought|(?<=[|_])reasoning|inner_prefix|inner_suffix"

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from gridplan._grading.finishes import Finish, finish_family
-from gridplan._grading.json_text import dumps
-from gridplan._grading.tokens import Tokens, read_usage
+from .finishes import Finish, finish_family
+from .json_text import dumps
+from .tokens import Tokens, read_usage
 
 NOT_RECORDED = "(not recorded)"
 """Stands for thinking that was returned in a separate field, and whose text is not at hand."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
-from gridplan._grading.reply import Reply
+from .reply import Reply
 
 Verdict = Literal[
     "solved", "suboptimal", "incomplete", "illegal", "wrong", "malformed", "no_answer", "overflow"
@@ -73,4 +73,4 @@ class Illegal(Exception):
     def __init__(self, detail: str, step: int = 0) -> None:
         super().__init__(detail)
         self.step = step
-        """The move, counted from 1; 0 when the fault is not in one move of several."""
+        """The move, counted from 1; 0 when the error is not in one move of several."""

@@ -7,8 +7,8 @@ from gridplan._grading.answers import Cell
 from gridplan._grading.games import UNFINISHED, game_rules
 from gridplan._grading.registry import Kind
 from gridplan._grading.rules import Grade, Verdict
-from gridplan._kinds import route
-from gridplan._kinds.route import MOVES, Board, form_fault
+from . import route
+from .route import MOVES, Board, format_error
 
 KIND = "fog-route-v1"
 WALL = "#"
@@ -80,7 +80,7 @@ class Walk:
         """An error ends the turn and uses up a move, so no walk has more turns than moves."""
         self.turns += 1
         view, new = self.view, list[Cell]()
-        error = form_fault(submission, len(submission)) if submission else "there is no answer"
+        error = format_error(submission, len(submission)) if submission else "there is no answer"
         self._malformed += bool(error)
         for number, move in enumerate("" if error else submission, 1):
             there = view.at[0] + MOVES[move][0], view.at[1] + MOVES[move][1]

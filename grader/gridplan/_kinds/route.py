@@ -69,7 +69,7 @@ def steps(stride: int) -> dict[str, int]:
     return {letter: down * stride + right for letter, (down, right) in MOVES.items()}
 
 
-def form_fault(moves: str, max_moves: int) -> str | None:
+def format_error(moves: str, max_moves: int) -> str | None:
     if len(moves) > max_moves:
         return f"the answer has {len(moves)} characters; at most {max_moves} moves are allowed"
     if rest := moves.lstrip("UDLR"):
@@ -82,7 +82,7 @@ def replay(board: Board, moves: str) -> tuple[Verdict, str, int]:
     """The verdict, its detail and the number of moves that ran."""
     if not moves:
         return "no_answer", "the reply holds no answer", 0
-    if error := form_fault(moves, board.max_moves):
+    if error := format_error(moves, board.max_moves):
         return "malformed", error, 0
     cells, position, step = board.cells, board.start, steps(board.stride)
     for count, move in enumerate(moves, 1):

@@ -15,7 +15,7 @@ from gridplan_builder._dataset.verifying import verify
 from gridplan_builder._tasks.rows import fingerprint_of, share_of
 from gridplan_cli import main
 from tests.support import docs
-from tests.support.importing import EXAMPLES, Importer, assert_faults, example
+from tests.support.importing import EXAMPLES, Importer, assert_errors, example
 
 pytest_plugins = ["tests.support.importing"]
 
@@ -113,7 +113,7 @@ def test_all_faults_of_all_files_come_in_one_pass(importer):
         "gone.txt": None,
         "folder": None,
     }
-    assert_faults(
+    assert_errors(
         importer.faults(files),
         ("a.txt, line 1", "no route"),
         ("a.txt, line 3", "2 start cells"),
@@ -149,7 +149,7 @@ def test_the_examples_give_the_rows_of_the_first_release(importer):
 def test_faults_and_tasks_are_bounded(importer):
     assert len(importer.faults({"a.jsonl": "{}\n" * 5000})) == 1000
     assert "more than 1,000 errors" in importer.err
-    assert_faults(
+    assert_errors(
         importer.faults({"a.jsonl": corridors(1) * 100_001}),
         ("a.jsonl, line 100001", "limited to 100,000 tasks"),
     )

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.importing import assert_faults, real
+from tests.support.importing import assert_errors, real
 
 pytest_plugins = ["tests.support.importing"]
 
@@ -92,7 +92,7 @@ def test_files_that_people_have(importer, places, name, expected):
 def test_a_code_page_is_assumed_aloud_and_can_be_named(importer, places):
     files = real("central-european.csv")
     places(files)
-    assert_faults(importer.warnings, ("central-european.csv, line 2", "read as Windows-1252"))
+    assert_errors(importer.warnings, ("central-european.csv, line 2", "read as Windows-1252"))
     assert "'£¹ka'" in importer.err and "--encoding" in importer.err
     names = [name for name, _, _ in places(files, "--encoding", "cp1250")]
     assert names == ["Małe Wrzosy", "Łąka", "Żabi Staw"] and importer.warnings == []
@@ -123,7 +123,7 @@ def test_no_code_page_is_misread_silently(importer, places, name, encoding, end)
 )
 @pytest.mark.parametrize("name", ["a.dat", "a.csv"])
 def test_a_table_without_a_header_is_asked_for_one(importer, name, text):
-    assert_faults(importer.faults({name: text}), (f"{name}, line 1", "no header row; add one"))
+    assert_errors(importer.faults({name: text}), (f"{name}, line 1", "no header row; add one"))
 
 
 @pytest.mark.parametrize(
@@ -177,14 +177,14 @@ def test_what_is_no_point_is_left_out_aloud(importer, places):
     line = feature([[0, 0], [1, 1]], "LineString", name="C")
     text = collection(feature([1, 2], name="A"), line, feature(None), feature([3, 4], name="B"))
     assert places({"a.geojson": text}) == PAIR
-    assert_faults(
+    assert_errors(
         importer.warnings,
         ("a.geojson, feature 2", "a LineString"),
         ("a.geojson, feature 3", "no position"),
     )
     track = '<trk><trkseg><trkpt lat="9" lon="9"/></trkseg></trk>'
     assert places({"a.gpx": gpx(points("wpt") + track)}) == NUMBERED
-    assert_faults(importer.warnings, ("a.gpx", "tracks are left out"))
+    assert_errors(importer.warnings, ("a.gpx", "tracks are left out"))
 
 
 @pytest.mark.parametrize(
@@ -216,7 +216,7 @@ def test_what_is_no_point_is_left_out_aloud(importer, places):
     ids=lambda value: str(value)[-16:],
 )
 def test_bad_geometries(importer, name, text, place, words):
-    assert_faults(importer.faults({name: text}), (name + place, words))
+    assert_errors(importer.faults({name: text}), (name + place, words))
 
 
 @pytest.mark.parametrize(
@@ -289,7 +289,7 @@ def test_less_than_a_degree_keeps_its_sign(places):
 )
 def test_columns_that_contradict_each_other(importer, header, row, words):
     faults = importer.faults({"a.csv": f"name,{header}\nA,{row}\n"})
-    assert_faults(faults, ("a.csv, line 2", words))
+    assert_errors(faults, ("a.csv, line 2", words))
 
 
 @pytest.mark.parametrize(
@@ -305,7 +305,7 @@ def test_columns_that_contradict_each_other(importer, header, row, words):
     ids=lambda value: value[:20],
 )
 def test_a_part_of_a_position_is_not_dropped_for_its_header(importer, header, row, place, words):
-    assert_faults(importer.faults(twice(header, row)), ("a.csv" + place, words))
+    assert_errors(importer.faults(twice(header, row)), ("a.csv" + place, words))
 
 
 @pytest.mark.parametrize(

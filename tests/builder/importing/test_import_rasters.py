@@ -11,7 +11,7 @@ from pyproj import CRS
 from rasterio import Affine
 from rasterio.enums import ColorInterp
 
-from tests.support.importing import assert_faults, example, real
+from tests.support.importing import assert_errors, example, real
 
 pytest_plugins = ["tests.support.importing"]
 
@@ -87,7 +87,7 @@ def test_heights_become_metres(importer, ground):
     assert ground(tiff(units=["ft"]))[0] == feet
     assert ground(tiff(transform=place, crs="EPSG:2263+6360"))[0] == feet
     unsaid = tiff(transform=place, crs="EPSG:2263")
-    assert_faults(importer.faults(unsaid), ("a.tif", "--height-unit"))
+    assert_errors(importer.faults(unsaid), ("a.tif", "--height-unit"))
     assert ground(unsaid, "--height-unit", "feet")[0] == feet
     assert ground(tiff(HEIGHTS * 2 - 20, scales=[0.5], offsets=[10]))[0] == HEIGHTS.tolist()
     assert "read as metres" in importer.err
@@ -112,7 +112,7 @@ def test_missing_data_is_a_wall(importer, missing):
 def test_undeclared_missing_data_needs_the_option(importer):
     heights = HEIGHTS.astype("float32")
     heights[1, 2] = np.finfo("float32").min
-    assert_faults(importer.faults(tiff(heights)), ("a.tif", "row 1, column 2 holds -3.40282e+38"))
+    assert_errors(importer.faults(tiff(heights)), ("a.tif", "row 1, column 2 holds -3.40282e+38"))
     assert importer.specs(tiff(heights), *ONE, "--nodata=-3.40282e+38")[0]["grid"][1] == "..#.."
 
 
@@ -120,9 +120,9 @@ def test_a_grid_without_a_projection_is_never_read_silently(importer, ground):
     assert ground(esri())[1] == [30, 30] and "cell size is read as metres" in importer.err
     assert ground(esri(0.001, 60))[1] == pytest.approx([55.8, 111.41], abs=0.02)
     assert "cell size is read as degrees" in importer.err
-    assert_faults(importer.faults(esri(0.5)), ("a.asc", "--cell-unit"))
+    assert_errors(importer.faults(esri(0.5)), ("a.asc", "--cell-unit"))
     assert ground(esri(0.5), "--cell-unit", "meters")[1] == [0.5, 0.5]
-    assert_faults(importer.faults(esri(), "--cell-unit", "degrees"), ("a.asc", "past the poles"))
+    assert_errors(importer.faults(esri(), "--cell-unit", "degrees"), ("a.asc", "past the poles"))
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_bad_grids_name_their_lines(importer):
         "e.asc": esri()["a.asc"],
         "e.prj": "mine",
     }
-    assert_faults(
+    assert_errors(
         importer.faults(files),
         ("a.asc, line 5", "cellsize is -1"),
         ("a.asc, line 8", "'x' is not a height"),
@@ -181,7 +181,7 @@ def test_bad_grids_name_their_lines(importer):
     ],
 )
 def test_bad_rasters(importer, raster, words):
-    assert_faults(importer.faults(tiff(**raster)), ("a.tif", words))
+    assert_errors(importer.faults(tiff(**raster)), ("a.tif", words))
 
 
 def test_a_band_can_be_chosen(ground):
@@ -191,7 +191,7 @@ def test_a_band_can_be_chosen(ground):
 @pytest.mark.parametrize("options", [(), ("--band", 1)])
 def test_terrain_rgb_is_refused(importer, options):
     faults = importer.faults(real("colour-heights.tif"), *options)
-    assert_faults(faults, ("colour-heights.tif", "bands are colours"))
+    assert_errors(faults, ("colour-heights.tif", "bands are colours"))
 
 
 @pytest.mark.parametrize(
@@ -206,7 +206,7 @@ def test_terrain_rgb_is_refused(importer, options):
 def test_no_band_of_a_picture_passes_for_heights(importer, meanings, sort, words):
     bands = [ColorInterp[name] for name in meanings.split()]
     files = tiff(np.stack([HEIGHTS.astype(sort)] * len(bands)), colorinterp=bands)
-    assert_faults(importer.faults(files, "--band", len(bands)), ("a.tif", words))
+    assert_errors(importer.faults(files, "--band", len(bands)), ("a.tif", words))
 
 
 def test_bytes_are_heights_unless_they_have_a_palette(importer, ground):
@@ -214,7 +214,7 @@ def test_bytes_are_heights_unless_they_have_a_palette(importer, ground):
     assert ground(files)[0] == HEIGHTS.tolist()
     with rasterio.open("a.tif", "r+") as raster:
         raster.write_colormap(1, {index: (index, 0, 0, 255) for index in range(256)})
-    assert_faults(importer.faults(files, "--band", 1), ("a.tif", "bands are colours"))
+    assert_errors(importer.faults(files, "--band", 1), ("a.tif", "bands are colours"))
 
 
 def test_only_whole_local_files_of_the_two_formats_are_read(importer):
@@ -224,13 +224,13 @@ def test_only_whole_local_files_of_the_two_formats_are_read(importer):
         "<SourceFilename>a.tif</SourceFilename></SimpleSource></VRTRasterBand></VRTDataset>"
     )
     files = {"b.tif": virtual, "c.tif": Path("a.tif").read_bytes()[:-50], "/vsimem/a.tif": None}
-    assert_faults(
+    assert_errors(
         importer.faults(files),
         ("b.tif", "cannot be read"),
         ("c.tif", "cannot be read"),
         ("/vsimem/a.tif", "no such file"),
     )
-    assert_faults(importer.faults({"a.tif": None, "a.tif.msk": virtual}), ("a.tif", "its mask"))
+    assert_errors(importer.faults({"a.tif": None, "a.tif.msk": virtual}), ("a.tif", "its mask"))
 
 
 def test_a_huge_raster_is_read_by_window(importer):
@@ -240,7 +240,7 @@ def test_a_huge_raster_is_read_by_window(importer):
         return {"a.tif": None}
 
     assert len(importer.rows(sparse(tiled=True), "--samples", 3)) == 3
-    assert_faults(importer.faults(sparse(blockysize=1000, compress="lzw")), ("a.tif", "in tiles"))
+    assert_errors(importer.faults(sparse(blockysize=1000, compress="lzw")), ("a.tif", "in tiles"))
 
 
 def test_small_or_flat_ground_still_yields_tasks(importer):
@@ -259,11 +259,11 @@ def test_rough_ground_yields_hard_tasks_of_several_sizes(importer):
 def test_without_rasterio_the_extra_is_named(importer, monkeypatch):
     files = tiff() | esri()
     monkeypatch.setitem(sys.modules, "rasterio", None)
-    assert_faults(importer.faults(files), ("a.tif", ".[raster]"), ("a.asc", ".[raster]"))
+    assert_errors(importer.faults(files), ("a.tif", ".[raster]"), ("a.asc", ".[raster]"))
 
 
 def test_an_undeclared_void_in_a_grid_is_not_a_height(importer):
-    assert_faults(importer.faults(real("void.asc")), ("void.asc", "--nodata=-32768"))
+    assert_errors(importer.faults(real("void.asc")), ("void.asc", "--nodata=-32768"))
     (spec,) = importer.specs(real("void.asc"), "--samples", 1, "--window", 6, "--nodata=-32768")
     assert spec["grid"][2] == "...#.." and min(map(min, spec["elevation"]["metres"])) == 0
 
@@ -282,7 +282,7 @@ def test_nor_is_any_usual_one_whatever_else_is_declared(importer, void):
 
 
 def test_a_window_of_nothing_but_voids_is_not_flat_ground(importer):
-    assert_faults(importer.faults(tiff(HEIGHTS * 0 - 9999)), ("a.tif", "--nodata=-9999"))
+    assert_errors(importer.faults(tiff(HEIGHTS * 0 - 9999)), ("a.tif", "--nodata=-9999"))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from gridplan import GridplanError
 from gridplan_builder._importing.angles import agreed_degrees
-from tests.support.importing import assert_faults, example, real
+from tests.support.importing import assert_errors, example, real
 
 pytest_plugins = ["tests.support.importing"]
 
@@ -50,7 +50,7 @@ def test_each_bad_json_line_is_named(importer):
         json.dumps(TASK | {"spec": "S.G"}): "not valid JSON",
         "7": "not a task",
     }
-    assert_faults(
+    assert_errors(
         importer.faults({"a.jsonl": "\n".join([LINE, *lines])}),
         *((f"a.jsonl, line {line}", words) for line, words in enumerate(lines.values(), 2)),
     )
@@ -58,7 +58,7 @@ def test_each_bad_json_line_is_named(importer):
 
 def test_faults_in_a_list_have_lines_too(importer):
     text = json.dumps([TASK, TASK | {"kind": 3}, TASK], indent=1).replace("5", "5 5", 1)
-    assert_faults(
+    assert_errors(
         importer.faults({"a.json": text[:-1]}),
         ("a.json, line 9, task 1", "not valid JSON"),
         ("a.json, line 12, task 2", "no kind"),
@@ -71,7 +71,7 @@ def test_faults_keep_their_places_however_the_file_is_cut_into_reads(importer, m
     text = json.dumps([TASK] * 12, indent=4).replace("5", "5 5")
     monkeypatch.setattr("gridplan_builder._files.json_records._CHUNK", chunk)
     monkeypatch.setattr("gridplan_builder._files.json_records._LOOKAHEAD", 32)
-    assert_faults(
+    assert_errors(
         importer.faults({"a.json": text}),
         *((f"a.json, line {9 + 10 * n}, task {n + 1}", "at column 28") for n in range(12)),
     )
@@ -83,7 +83,7 @@ def test_json_past_the_limits_is_refused(importer):
     faults = importer.faults({"a.jsonl": nested})
     assert len(faults) == len(depths) and all("more than 12 deep" in each for each in faults)
     huge = LINE.replace("...", "." * 2**24)
-    assert_faults(importer.faults({"a.jsonl": huge}), ("a.jsonl, line 1", "over the limit"))
+    assert_errors(importer.faults({"a.jsonl": huge}), ("a.jsonl, line 1", "over the limit"))
 
 
 @pytest.mark.parametrize(
@@ -121,13 +121,13 @@ def test_a_boards_own_move_limit_beats_the_option(importer):
     ids=lambda value: str(value)[:12],
 )
 def test_bad_boards(importer, text, line, words):
-    assert_faults(importer.faults({"a.txt": text}), (f"a.txt, line {line}", words))
+    assert_errors(importer.faults({"a.txt": text}), (f"a.txt, line {line}", words))
 
 
 def test_x_is_the_column_and_the_map_may_be_named_from_elsewhere(importer):
     Path("maps").mkdir()
     files = {"a.scen": "version 1.0\n0 C:\\my maps\\yard.map 8 6 4 2 6 2 9.41\n"}
-    assert_faults(importer.faults(files), ("a.scen, line 2", "is missing"))
+    assert_errors(importer.faults(files), ("a.scen, line 2", "is missing"))
     (spec,) = importer.specs({"maps/yard.map": example("yard.map")} | files)
     assert (spec["start"], spec["goal"], spec["grid"][3]) == ([2, 4], [2, 6], ".##..#..")
 
@@ -143,10 +143,10 @@ def test_a_bad_scenario_is_a_fault_alone_and_a_warning_beside_a_sound_one(import
     }
     Path("yard.map").write_text(example("yard.map"))
     for line, words in lines.items():
-        assert_faults(importer.faults({"a.scen": f"0 yard.map {line}"}), ("a.scen, line 1", words))
+        assert_errors(importer.faults({"a.scen": f"0 yard.map {line}"}), ("a.scen, line 1", words))
     text = "".join(f"0 yard.map {line}\n" for line in (*lines, "8 6 4 2 6 2 9.41"))
     assert len(importer.rows({"a.scen": text})) == 1
-    assert_faults(
+    assert_errors(
         sorted(importer.report["warnings"]),
         *((f"a.scen, line {line}", words) for line, words in enumerate(lines.values(), 1)),
     )
@@ -157,7 +157,7 @@ def test_bad_maps(importer):
         "b.map": "type octile\nheight 3\nwidth 2\nmap\n.x\n...\n",
         "c.map": "type octile\nheight 99999\nwidth 2\nmap\n",
     }
-    assert_faults(
+    assert_errors(
         importer.faults(files),
         ("b.map", "name its .scen"),
         ("b.map, line 4", "2 rows follow"),
@@ -173,7 +173,7 @@ def test_scenarios_too_large_in_all_are_refused_before_solving(importer):
         "a.map": "type octile\nheight 1024\nwidth 1024\nmap\n" + ("." * 1024 + "\n") * 1024,
         "a.scen": "0 a.map 1024 1024 0 0 1 0 1\n" * 4097,
     }
-    assert_faults(importer.faults(files), ("a.scen", "--samples"))
+    assert_errors(importer.faults(files), ("a.scen", "--samples"))
 
 
 @pytest.mark.parametrize(
@@ -245,7 +245,7 @@ def test_bad_waypoints(importer):
         "c.csv": "name,latitdue,lon\nA,1,2\n",
         "d.csv": "name,lat,lon\n" + "A,1,2\n" * 100_001,
     }
-    assert_faults(
+    assert_errors(
         importer.faults(files),
         ("a.csv, line 2", "5 cells"),
         ("a.csv, line 3", "1 to 200 characters"),
@@ -283,7 +283,7 @@ def test_nor_does_it_in_any_layout(importer, board, gap):
 )
 def test_a_line_that_is_neither_row_nor_title_is_named(importer, text, line, note):
     assert importer.specs({"a.txt": text}) == [SPEC]
-    assert_faults(
+    assert_errors(
         importer.report["warnings"], (f"a.txt, line {line}", f"{note!r} is read as a note")
     )
 
@@ -293,29 +293,29 @@ def test_titles_pass_unremarked_and_notes_share_one_warning(importer):
     assert len(importer.rows({"a.txt": text})) == 3
     assert importer.report["warnings"] == []
     importer.rows({"a.txt": "S.G\n\n" + "a remark\n\n" * 30})
-    assert_faults(importer.report["warnings"], ("a.txt, line 3", "19, 21 and 20 more"))
+    assert_errors(importer.report["warnings"], ("a.txt, line 3", "19, 21 and 20 more"))
 
 
 def test_a_word_written_into_a_top_row_is_named(importer):
     importer.rows({"a.txt": ".. wall ..\nS........G"})
-    assert_faults(importer.report["warnings"], ("a.txt, line 1", "'.. wall ..' is read as a note"))
+    assert_errors(importer.report["warnings"], ("a.txt, line 1", "'.. wall ..' is read as a note"))
 
 
 def test_no_line_of_a_board_is_cut_short(importer):
-    assert_faults(importer.faults({"a.txt": f"S.G{' ' * 20_000}#"}), ("a.txt, line 1", "limit"))
+    assert_errors(importer.faults({"a.txt": f"S.G{' ' * 20_000}#"}), ("a.txt, line 1", "limit"))
 
 
 def test_a_length_of_0_was_not_computed(importer):
     rows = importer.rows(real("depot-zero-lengths.scen", "depot.map"))
     assert [row["optimum"] for row in rows] == ["6", "6"]
-    assert_faults(importer.report["warnings"], ("depot-zero-lengths.scen, line 2", "not computed"))
+    assert_errors(importer.report["warnings"], ("depot-zero-lengths.scen, line 2", "not computed"))
 
 
 def test_a_scenario_without_a_path_may_have_the_length_0_and_no_other(importer):
     scenarios = "0 a.map 3 1 0 0 2 0 0\n0 a.map 3 1 2 0 0 0 2\n0 b.map 3 1 0 0 2 0 2\n"
     files = {"a.map": "type octile\nheight 1\nwidth 3\nmap\n.@.\n", "s.scen": scenarios}
     assert [row["optimum"] for row in importer.rows(files)] == ["null"]
-    assert_faults(
+    assert_errors(
         sorted(importer.report["warnings"]),
         ("s.scen, line 1", "not computed"),
         ("s.scen, line 2", "there is no path"),
@@ -326,7 +326,7 @@ def test_a_scenario_without_a_path_may_have_the_length_0_and_no_other(importer):
 def test_a_scenario_on_water_is_left_out(importer):
     (row,) = importer.rows(real("pond.map.scen", "pond.map"))
     assert float(row["optimum"]) == pytest.approx(4.41421356)
-    assert_faults(importer.report["warnings"], ("pond.map.scen, line 3", "left out"))
+    assert_errors(importer.report["warnings"], ("pond.map.scen, line 3", "left out"))
 
 
 def test_the_terminal_gets_a_files_first_warnings_and_the_json_all(importer):
@@ -343,7 +343,7 @@ def test_an_edited_prompt_is_made_again_with_a_warning(importer):
     prompts = (row["prompt"], text, [{"role": "user", "content": f"{text}!"}], "Go.", 7)
     lines = "\n".join(json.dumps(row | {"prompt": prompt}) for prompt in prompts)
     assert importer.rows({"a.jsonl": lines}) == [row]
-    assert_faults(
+    assert_errors(
         importer.report["warnings"],
         *((f"a.jsonl, line {line}", "made again from the spec") for line in (3, 4, 5)),
     )

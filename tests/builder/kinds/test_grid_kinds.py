@@ -172,7 +172,7 @@ def test_a_wide_map_keeps_its_rows_and_a_ruler_in_the_prompt():
     assert lines[top - 1].index("40") == lines[top + 1].index("G")
 
 
-@pytest.mark.parametrize(("module", "limit"), [(fronts, "MAX_LABELS"), (paths, "MAX_CELLS")])
+@pytest.mark.parametrize(("module", "limit"), [(fronts, "MAX_LABELS"), (grid_search, "MAX_CELLS")])
 def test_too_much_effort_is_refused(monkeypatch, module, limit):
     ones = [[1] * 9] * 9
     spec = {"grid": ["." * 9] * 9, "start": [0, 0], "goal": [8, 8], "time": ones, "risk": ones}

@@ -14,7 +14,7 @@ from gridplan._data.views import VIEWS
 from gridplan._driver.episodes import NO_ANSWER
 from gridplan.trainers import TRLEnvironment
 from gridplan_builder import present, stream
-from gridplan_builder._tasks.views import view_fault
+from gridplan_builder._tasks.views import view_gap
 from gridplan_cli import main
 from tests.support.building import run
 from tests.support.chat_server import Reply, chat_server, completion
@@ -24,7 +24,7 @@ from tests.support.rollouts import first_rows, needs_current, through_a_pool, vf
 from tests.support.viewing import parts_of
 
 FOG, GAME = play_rows(4, 4, "fog")[0], play_rows(4, 4, "game")[0]
-VIEWED = [(row, view) for row in (FOG, GAME) for view in VIEWS if not view_fault(row, view)]
+VIEWED = [(row, view) for row in (FOG, GAME) for view in VIEWS if not view_gap(row, view)]
 in_each_view = pytest.mark.parametrize(
     ("row", "view"), VIEWED, ids=[f"{row['tier']}-{view}" for row, view in VIEWED]
 )

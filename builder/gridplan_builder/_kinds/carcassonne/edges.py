@@ -30,14 +30,12 @@ from gridplan._kinds.carcassonne.shared.layout import (
     turned,
 )
 from gridplan_builder._drawing.scene import OPTIMAL, Scene
-from gridplan_builder._kinds.carcassonne.shared.canonical import least_image, moved_edges
-from gridplan_builder._kinds.carcassonne.shared.picture import (
-    Shown,
-    board_scene,
-    edges_face,
-    shown_reply,
-)
-from gridplan_builder._kinds.carcassonne.shared.text import (
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution, Views
+from gridplan_builder._tasks.worked import cell_name
+from .shared.canonical import least_image, moved_edges
+from .shared.picture import Shown, board_scene, edges_face, shown_reply
+from .shared.text import (
     ESSAY,
     EXPLAIN,
     PLACING,
@@ -50,9 +48,6 @@ from gridplan_builder._kinds.carcassonne.shared.text import (
     split_baselines,
     submission,
 )
-from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Views, Working
-from gridplan_builder._tasks.worked import cell_name
 
 MAX_TILES_BY_DIFFICULTY = (4, 5, 8, 16)
 
@@ -164,7 +159,7 @@ def successes(task: Task[Puzzle]) -> Iterator[Placement]:
             yield from spellings(placement, rotations_of(task.problem.hand))
 
 
-def worked_solution(task: Task[Puzzle]) -> Working:
+def worked_solution(task: Task[Puzzle]) -> ReasoningTrace:
     def placement(row: int, column: int, rotation: int, score: int) -> str:
         sides = task.problem.layout.open[row, column].replace(ANY, "")
         terrain = sum(TERRAIN_POINTS[side] for side in sides)
@@ -173,7 +168,7 @@ def worked_solution(task: Task[Puzzle]) -> Working:
         return f"{cell} at {rotation} matches {', '.join(sides)}: {terms} = {score}."
 
     best = loads(task.answer)
-    return Working(
+    return ReasoningTrace(
         "For each cell and rotation where the tile fits, I add the points for terrain, for "
         "matching sides and for further neighbours.",
         (placement(*move) for move in task.optimum["moves"]),
@@ -184,7 +179,7 @@ def worked_solution(task: Task[Puzzle]) -> Working:
 
 MAKER = Maker(
     solve=solve,
-    working=worked_solution,
+    reasoning_trace=worked_solution,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

@@ -29,20 +29,15 @@ from gridplan._kinds.carcassonne.game import (
 from gridplan._kinds.carcassonne.shared.game import MEEPLES, START_TILE, Position
 from gridplan._kinds.carcassonne.shared.tiles import cell_text, described, tile_of
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.carcassonne.base.canonical import MIRROR_IMAGES
-from gridplan_builder._kinds.carcassonne.base.maker import (
-    BASE_RULES,
-    DRAWN_MARKS,
-    board_faces,
-    meeples_text,
-)
-from gridplan_builder._kinds.carcassonne.base.sampler import PILE
-from gridplan_builder._kinds.carcassonne.base.solver import Move, points_now
-from gridplan_builder._kinds.carcassonne.shared.picture import Shown, board_scene, tile_face
-from gridplan_builder._kinds.carcassonne.shared.text import PICTURE
 from gridplan_builder._sampling.levels import Level, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns, Views
+from .base.canonical import MIRROR_IMAGES
+from .base.maker import BASE_RULES, DRAWN_MARKS, board_faces, meeples_text
+from .base.sampler import PILE
+from .base.solver import Move, points_now
+from .shared.picture import Shown, board_scene, tile_face
+from .shared.text import PICTURE
 
 _OPPONENTS = {
     "random": "moves at random",

@@ -1,7 +1,7 @@
 """The tiers of `carcassonne`, from the strata of its kinds."""
 
-from gridplan_builder._kinds.carcassonne import edges
-from gridplan_builder._kinds.carcassonne.base.sampler import ENDGAME_STRATA, LOOKAHEAD_STRATA
+from . import edges
+from .base.sampler import ENDGAME_STRATA, LOOKAHEAD_STRATA
 
 CARCASSONNE_TIERS = {
     "edges": edges.STRATA,

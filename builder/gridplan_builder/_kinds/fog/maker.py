@@ -22,14 +22,14 @@ from gridplan_builder._drawing.scene import (
     Square,
     blend,
 )
-from gridplan_builder._kinds.fog import walkers
-from gridplan_builder._kinds.fog.walkers import WALKERS, Walker, arrives, best_walk
-from gridplan_builder._kinds.route.ladder import RouteLevel, route_specs
-from gridplan_builder._kinds.route.maker import MAKER as IN_VIEW
-from gridplan_builder._kinds.route.views import cell_list, linked
 from gridplan_builder._sampling.levels import Range, in_share, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns, Views
+from ..route.ladder import RouteLevel, route_specs
+from ..route.maker import MAKER as IN_VIEW
+from ..route.views import cell_list, linked
+from . import walkers
+from .walkers import WALKERS, Walker, arrives, best_walk
 
 MIST = "#aab4be"
 

@@ -10,7 +10,8 @@ from gridplan._grading.answers import Cell
 from gridplan._grading.games import script_of
 from gridplan._kinds.fog import WALL, Fog, View
 from gridplan._kinds.route import MOVES, OPEN, Board
-from gridplan_builder._kinds.route.walkers import (
+from gridplan_builder._tasks.search import depth_first_steps, greedy_walk
+from ..route.walkers import (
     TIE_ORDERS,
     WALL_FOLLOWERS,
     follow_wall,
@@ -18,7 +19,6 @@ from gridplan_builder._kinds.route.walkers import (
     search_problem,
     towards,
 )
-from gridplan_builder._tasks.search import depth_first_steps, greedy_walk
 
 PlannedMoves = list[tuple[str, Cell]]
 """Each move, with the cell that it leads to."""

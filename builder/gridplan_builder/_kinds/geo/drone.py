@@ -16,9 +16,12 @@ from gridplan._grading.rules import Task
 from gridplan._kinds.geo.drone import KIND, MOVES, Drone, Position, Zone, energy, read_positions
 from gridplan._kinds.geo.shared.grid import FREE, Grid
 from gridplan_builder._drawing.scene import FAILURE, Label, Line, Scene, Shape
-from gridplan_builder._kinds.geo.shared.canonical import raster_form
-from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, squares, with_paths
-from gridplan_builder._kinds.geo.shared.grid_search import (
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.search import SearchProblem, greedy_walk
+from .shared.canonical import raster_form
+from .shared.grid_picture import end_markers, squares, with_paths
+from .shared.grid_search import (
     Costs,
     GridGraph,
     difficulty_by_moves,
@@ -33,19 +36,10 @@ from gridplan_builder._kinds.geo.shared.grid_search import (
     squared_distance,
     unit_costs,
 )
-from gridplan_builder._kinds.geo.shared.jacksboro import jacksboro_share, jacksboro_window
-from gridplan_builder._kinds.geo.shared.random_maps import Spec, between, facing_cells, side_by_side
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
-from gridplan_builder._kinds.geo.shared.text import (
-    ROUNDING,
-    cell_text,
-    cells_text,
-    closing_text,
-    matrix_text,
-)
-from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
-from gridplan_builder._tasks.search import SearchProblem, greedy_walk
+from .shared.jacksboro import jacksboro_share, jacksboro_window
+from .shared.random_maps import Spec, between, facing_cells, side_by_side
+from .shared.reasoning import ESSAY
+from .shared.text import ROUNDING, cell_text, cells_text, closing_text, matrix_text
 
 
 def airspace(problem: Drone) -> NDArray[np.bool_]:

@@ -17,8 +17,10 @@ from gridplan._kinds.geo.great_circle import (
 )
 from gridplan._kinds.geo.shared.sphere import EARTH_RADIUS_KM, bearing, distance_km, wrapped
 from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
-from gridplan_builder._kinds.geo.shared.grid_picture import read_attempt
-from gridplan_builder._kinds.geo.shared.places import (
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution
+from .shared.grid_picture import read_attempt
+from .shared.places import (
     DEGREES,
     HAVERSINE,
     MARKER_RADIUS,
@@ -32,10 +34,8 @@ from gridplan_builder._kinds.geo.shared.places import (
     unnamed_place,
     world,
 )
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
-from gridplan_builder._kinds.geo.shared.text import closing_text
-from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
+from .shared.reasoning import ESSAY
+from .shared.text import closing_text
 
 FARTHEST_KM_BY_DIFFICULTY = (3000, 7000, 12000)
 
@@ -119,14 +119,14 @@ def picture(task: Task[GreatCircle], attempt: Attempt | None) -> Scene:
     return replace(scene, plan=plan, failure=None if attempt.grade.success else plan[-1][-1])
 
 
-def reasoning_trace(task: Task[GreatCircle]) -> Working:
+def reasoning_trace(task: Task[GreatCircle]) -> ReasoningTrace:
     start, goal = task.problem
     lat1, lat2 = math.radians(start.latitude), math.radians(goal.latitude)
     dlon = math.radians(goal.longitude - start.longitude)
     angle = distance_km(start, goal) / EARTH_RADIUS_KM
     y = math.sin(dlon) * math.cos(lat2)
     x = math.cos(lat1) * math.sin(lat2) - math.sin(lat1) * math.cos(lat2) * math.cos(dlon)
-    return Working(
+    return ReasoningTrace(
         f"In radians, lat1 = {lat1:.6g}, lat2 = {lat2:.6g} and dlon = {dlon:.6g}.",
         [
             f"The haversine is {math.sin(angle / 2) ** 2:.6g}, of a central angle of {angle:.6g}.",
@@ -139,7 +139,7 @@ def reasoning_trace(task: Task[GreatCircle]) -> Working:
 
 MAKER = Maker(
     solve=solve,
-    working=reasoning_trace,
+    reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

@@ -24,26 +24,15 @@ from gridplan._kinds.geo.heuristics import (
 from gridplan._kinds.geo.shared.grid import Grid
 from gridplan._kinds.geo.shared.ground import parse_ground
 from gridplan_builder._drawing.scene import GOAL, Marker, Scene
-from gridplan_builder._kinds.geo.shared.canonical import ground_form
-from gridplan_builder._kinds.geo.shared.grid_picture import (
-    ground_scene,
-    ground_views,
-    read_attempt,
-    up_to_illegal_move,
-)
-from gridplan_builder._kinds.geo.shared.grid_search import (
-    costs_to,
-    links,
-    on_grid,
-    path_through,
-    squared_distance,
-)
-from gridplan_builder._kinds.geo.shared.random_maps import obstacles, patches
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
-from gridplan_builder._kinds.geo.shared.text import cell_text, closing_text, ground_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum, defeats
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import greedy_walk, random_walk
+from .shared.canonical import ground_form
+from .shared.grid_picture import ground_scene, ground_views, read_attempt, up_to_illegal_move
+from .shared.grid_search import costs_to, links, on_grid, path_through, squared_distance
+from .shared.random_maps import obstacles, patches
+from .shared.reasoning import ESSAY
+from .shared.text import cell_text, closing_text, ground_text
 
 CELLS_BY_DIFFICULTY = (20, 36, 49, 72)
 FORMULAS = {

@@ -11,15 +11,15 @@ from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.logistics import KIND, Logistics, Stop
 from gridplan_builder._drawing.scene import GOAL, PLACE, START, Marker, Scene
-from gridplan_builder._kinds.geo.shared.canonical import ground_form
-from gridplan_builder._kinds.geo.shared.grid_picture import ground_scene, ground_views, with_paths
-from gridplan_builder._kinds.geo.shared.grid_search import or_refuse, path_through, travel_cost
-from gridplan_builder._kinds.geo.shared.random_maps import PACE, covered_ground, open_distance
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
-from gridplan_builder._kinds.geo.shared.text import ROUNDING, cell_text, closing_text, ground_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum, defeats
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import Dijkstra
+from .shared.canonical import ground_form
+from .shared.grid_picture import ground_scene, ground_views, with_paths
+from .shared.grid_search import or_refuse, path_through, travel_cost
+from .shared.random_maps import PACE, covered_ground, open_distance
+from .shared.reasoning import ESSAY
+from .shared.text import ROUNDING, cell_text, closing_text, ground_text
 
 DEPOT = "depot"
 

@@ -31,25 +31,15 @@ from gridplan._kinds.geo.navigation import (
 from gridplan._kinds.geo.shared.grid import STRAIGHT, Grid
 from gridplan._kinds.geo.shared.ground import Ground
 from gridplan_builder._drawing.scene import PLACE, WALL_FILL, Line, Marker, Scene
-from gridplan_builder._kinds.geo.shared.canonical import ground_form
-from gridplan_builder._kinds.geo.shared.grid_picture import (
-    end_markers,
-    ground_scene,
-    ground_views,
-    with_paths,
-)
-from gridplan_builder._kinds.geo.shared.grid_search import costs_to, links, on_grid
-from gridplan_builder._kinds.geo.shared.random_maps import (
-    PACE,
-    covered_ground,
-    far_cells,
-    open_distance,
-)
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
-from gridplan_builder._kinds.geo.shared.text import cell_text, closing_text, ground_text
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 from gridplan_builder._tasks.search import SearchProblem, greedy_walk, random_walk, too_large
+from .shared.canonical import ground_form
+from .shared.grid_picture import end_markers, ground_scene, ground_views, with_paths
+from .shared.grid_search import costs_to, links, on_grid
+from .shared.random_maps import PACE, covered_ground, far_cells, open_distance
+from .shared.reasoning import ESSAY
+from .shared.text import cell_text, closing_text, ground_text
 
 TICKS_BY_DIFFICULTY = (11, 15, 19, 24)
 CHARGER = "#0e8a8a"

@@ -15,7 +15,10 @@ from gridplan._grading.rules import Task
 from gridplan._kinds.geo.pareto import KIND, MAX_ROUTES, failure, read_routes
 from gridplan._kinds.geo.shared.grid import CriteriaGrid
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.geo.shared.criteria import (
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.search import greedy_walk, random_walk
+from .shared.criteria import (
     WALLED_OFF,
     ParetoPath,
     convex_hull,
@@ -27,22 +30,11 @@ from gridplan_builder._kinds.geo.shared.criteria import (
     pareto_paths,
     random_criteria,
 )
-from gridplan_builder._kinds.geo.shared.grid_picture import (
-    grid_views,
-    read_attempt,
-    up_to_illegal_move,
-)
-from gridplan_builder._kinds.geo.shared.grid_search import (
-    check_answer_size,
-    is_hard_path,
-    or_refuse,
-)
-from gridplan_builder._kinds.geo.shared.random_maps import Spec
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
-from gridplan_builder._kinds.geo.shared.text import PATH_FIELD, closing_text
-from gridplan_builder._sampling.strata import RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
-from gridplan_builder._tasks.search import greedy_walk, random_walk
+from .shared.grid_picture import grid_views, read_attempt, up_to_illegal_move
+from .shared.grid_search import check_answer_size, is_hard_path, or_refuse
+from .shared.random_maps import Spec
+from .shared.reasoning import ESSAY
+from .shared.text import PATH_FIELD, closing_text
 
 TABLES = ("time", "risk")
 POINTS_BY_DIFFICULTY = (3, 4, 5, 6)

@@ -12,31 +12,17 @@ from gridplan._grading.rules import Task
 from gridplan._kinds.geo.rescue import KIND, Rescue, in_time
 from gridplan._kinds.geo.shared.grid import FREE, Grid
 from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
-from gridplan_builder._kinds.geo.shared.canonical import ground_form
-from gridplan_builder._kinds.geo.shared.grid_picture import ground_scene, ground_views, with_paths
-from gridplan_builder._kinds.geo.shared.grid_search import (
-    or_refuse,
-    path_solution,
-    path_through,
-    travel_cost,
-)
-from gridplan_builder._kinds.geo.shared.jacksboro import (
-    JACKSBORO_CELL_SIZE,
-    jacksboro_share,
-    jacksboro_window,
-)
-from gridplan_builder._kinds.geo.shared.random_maps import (
-    HIKING_PACE,
-    PACE,
-    covered_ground,
-    open_distance,
-)
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
-from gridplan_builder._kinds.geo.shared.text import cell_text, closing_text, ground_text
-from gridplan_builder._kinds.geo.victims import reasoning_trace
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum, defeats
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import Dijkstra
+from .shared.canonical import ground_form
+from .shared.grid_picture import ground_scene, ground_views, with_paths
+from .shared.grid_search import or_refuse, path_solution, path_through, travel_cost
+from .shared.jacksboro import JACKSBORO_CELL_SIZE, jacksboro_share, jacksboro_window
+from .shared.random_maps import HIKING_PACE, PACE, covered_ground, open_distance
+from .shared.reasoning import ESSAY
+from .shared.text import cell_text, closing_text, ground_text
+from .victims import reasoning_trace
 
 VICTIMS_IN_LEGEND = 12
 VICTIMS_BY_DIFFICULTY = (4, 5, 6, 7, 9)
@@ -149,7 +135,7 @@ FILTERS: Mapping[str, Policy[Rescue]] = {
 
 MAKER = Maker[Rescue](
     solve=solve,
-    working=reasoning_trace,
+    reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda task, _: 1 + bisect_left(VICTIMS_BY_DIFFICULTY[:-1], len(task.victims)),

@@ -8,8 +8,11 @@ from typing import Any
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.roadmap import KIND, Roadmap
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.geo.shared.grid_search import or_refuse
-from gridplan_builder._kinds.geo.shared.network import (
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker
+from gridplan_builder._tasks.symmetry import SYMMETRIES
+from .shared.grid_search import or_refuse
+from .shared.network import (
     NETWORK_BASELINES,
     is_hard_network,
     network_closing,
@@ -17,10 +20,7 @@ from gridplan_builder._kinds.geo.shared.network import (
     network_scene,
     shortest_route,
 )
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY, network_trace
-from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker
-from gridplan_builder._tasks.symmetry import SYMMETRIES
+from .shared.reasoning import ESSAY, network_trace
 
 SAMPLES_BY_DIFFICULTY = (6, 10, 15, 22, 30)
 
@@ -76,7 +76,7 @@ def picture(task: Task[Roadmap], attempt: Attempt | None) -> Scene:
 
 MAKER = Maker[Roadmap](
     solve=solve,
-    working=network_trace,
+    reasoning_trace=network_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda roadmap, _: 1 + bisect_left(SAMPLES_BY_DIFFICULTY[:-1], roadmap.size - 2),

@@ -24,26 +24,15 @@ from gridplan._kinds.geo.search_choice import (
 )
 from gridplan._kinds.geo.shared.grid import Grid
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.geo.shared.canonical import raster_form
-from gridplan_builder._kinds.geo.shared.grid_picture import (
-    end_markers,
-    grid_views,
-    read_attempt,
-    squares,
-)
-from gridplan_builder._kinds.geo.shared.grid_search import free_mask
-from gridplan_builder._kinds.geo.shared.random_maps import obstacles
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
-from gridplan_builder._kinds.geo.shared.text import (
-    TERRAIN_COST,
-    closing_text,
-    map_text,
-    move_rules,
-    opening,
-)
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
+from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution
 from gridplan_builder._tasks.search import trace_path
+from .shared.canonical import raster_form
+from .shared.grid_picture import end_markers, grid_views, read_attempt, squares
+from .shared.grid_search import free_mask
+from .shared.random_maps import obstacles
+from .shared.reasoning import ESSAY
+from .shared.text import TERRAIN_COST, closing_text, map_text, move_rules, opening
 
 CELLS_BY_DIFFICULTY = (20, 30, 42, 56)
 BOUNDS = ("O(log V)", LINEAR, HEAP, "O(V E)", "O(2^V)")
@@ -191,9 +180,9 @@ def picture(task: Task[SearchChoice], attempt: Attempt | None) -> Scene:
     )
 
 
-def reasoning_trace(task: Task[SearchChoice]) -> Working:
+def reasoning_trace(task: Task[SearchChoice]) -> ReasoningTrace:
     runs, best = task.optimum, loads(task.answer)["algorithm"]
-    return Working(
+    return ReasoningTrace(
         "I run each search by the stated rules. Their single steps are not shown.",
         (
             f"{k}: a path of cost {runs[k]['cost']}, {runs[k]['expansions']} expansions."
@@ -206,7 +195,7 @@ def reasoning_trace(task: Task[SearchChoice]) -> Working:
 
 MAKER = Maker(
     solve=solve,
-    working=reasoning_trace,
+    reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda problem, _: (

@@ -1,6 +1,6 @@
 """The tiers of `geo`, from the strata of its kinds."""
 
-from gridplan_builder._kinds.geo import (
+from . import (
     drone,
     great_circle,
     heuristics,
@@ -14,12 +14,7 @@ from gridplan_builder._kinds.geo import (
     utm,
     waypoints,
 )
-from gridplan_builder._kinds.geo.grid_path.samplers import (
-    DIAGONAL_STRATA,
-    LAND_COVER_STRATA,
-    OBSTACLE_STRATA,
-    WALK_STRATA,
-)
+from .grid_path.samplers import DIAGONAL_STRATA, LAND_COVER_STRATA, OBSTACLE_STRATA, WALK_STRATA
 
 GEO_TIERS = {
     "basic": OBSTACLE_STRATA,

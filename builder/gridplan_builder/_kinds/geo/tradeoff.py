@@ -12,7 +12,10 @@ from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.grid import DISTANCE, parse_criteria
 from gridplan._kinds.geo.tradeoff import KIND, Tradeoff, path_score
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.geo.shared.criteria import (
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.search import SearchProblem, greedy_walk
+from .shared.criteria import (
     WALLED_OFF,
     best_path,
     convex_hull,
@@ -26,8 +29,8 @@ from gridplan_builder._kinds.geo.shared.criteria import (
     random_criteria,
     weighted_costs,
 )
-from gridplan_builder._kinds.geo.shared.grid_picture import grid_views, with_paths
-from gridplan_builder._kinds.geo.shared.grid_search import (
+from .shared.grid_picture import grid_views, with_paths
+from .shared.grid_search import (
     difficulty_by_moves,
     is_hard_path,
     only_towards,
@@ -36,12 +39,9 @@ from gridplan_builder._kinds.geo.shared.grid_search import (
     path_solution,
     path_submission,
 )
-from gridplan_builder._kinds.geo.shared.random_maps import Spec, between, manhattan, smooth_field
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
-from gridplan_builder._kinds.geo.shared.text import PATH_FIELD, ROUNDING, closing_text
-from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
-from gridplan_builder._tasks.search import SearchProblem, greedy_walk
+from .shared.random_maps import Spec, between, manhattan, smooth_field
+from .shared.reasoning import ESSAY
+from .shared.text import PATH_FIELD, ROUNDING, closing_text
 
 
 def _weighted(problem: Tradeoff, weights: Mapping[str, float]) -> list[Cell] | None:

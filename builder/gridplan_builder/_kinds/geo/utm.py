@@ -24,8 +24,10 @@ from gridplan._kinds.geo.utm import (
     zone_number,
 )
 from gridplan_builder._drawing.scene import INK, Marker, Point, Scene
-from gridplan_builder._kinds.geo.shared.grid_picture import read_attempt
-from gridplan_builder._kinds.geo.shared.places import (
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution
+from .shared.grid_picture import read_attempt
+from .shared.places import (
     DEGREES,
     MARKER_RADIUS,
     flat_offset_km,
@@ -35,10 +37,8 @@ from gridplan_builder._kinds.geo.shared.places import (
     unnamed_place,
     world,
 )
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY
-from gridplan_builder._kinds.geo.shared.text import closing_text
-from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
+from .shared.reasoning import ESSAY
+from .shared.text import closing_text
 
 FALSE_NORTHING = 10_000_000
 
@@ -183,7 +183,7 @@ def picture(task: Task[UtmPoints], attempt: Attempt | None) -> Scene:
     )
 
 
-def reasoning_trace(task: Task[UtmPoints]) -> Working:
+def reasoning_trace(task: Task[UtmPoints]) -> ReasoningTrace:
     def located(number: int, place: Place) -> str:
         strip = plain_zone(place.longitude)
         moved = f", which an exception makes {zone_number(place)}" * (zone_number(place) != strip)
@@ -201,14 +201,14 @@ def reasoning_trace(task: Task[UtmPoints]) -> Working:
             f"northing. By Pythagoras that is about {task.optimum['distance_m']:.0f} m."
         )
     steps = (located(*each) for each in enumerate(task.problem.places, 1))
-    return Working(
+    return ReasoningTrace(
         "Strips of 6 degrees are numbered from 1, eastward from longitude -180.", steps, closing
     )
 
 
 MAKER = Maker(
     solve=solve,
-    working=reasoning_trace,
+    reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

@@ -12,15 +12,11 @@ from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.rescue import Rescue, in_time
 from gridplan._kinds.geo.shared.grid import path_of
-from gridplan_builder._kinds.geo.shared.grid_search import stops_of
-from gridplan_builder._kinds.geo.shared.reasoning import (
-    cost_table,
-    round_trip_name,
-    stop_numbers_text,
-)
-from gridplan_builder._kinds.geo.tour.solver import CostMatrix, Order
-from gridplan_builder._tasks.maker import Working
+from gridplan_builder._tasks.maker import ReasoningTrace
 from gridplan_builder._tasks.worked import figure, listed
+from .shared.grid_search import stops_of
+from .shared.reasoning import cost_table, round_trip_name, stop_numbers_text
+from .tour.solver import CostMatrix, Order
 
 # A reasoning trace lists every order, or a table of costs, only up to these sizes.
 MAX_ORDERS_ENUMERATED, MAX_STOPS_IN_TABLE = 40, 14
@@ -167,7 +163,7 @@ def improved(plan: Planner) -> Planner:
     return search
 
 
-def reasoning_trace(task: Task[Rescue]) -> Working:
+def reasoning_trace(task: Task[Rescue]) -> ReasoningTrace:
     schedule = Schedule(task.problem)
     orders = list(islice(_full_orders(schedule, schedule.start, []), MAX_ORDERS_ENUMERATED + 1))
     if len(orders) <= MAX_ORDERS_ENUMERATED:
@@ -189,7 +185,7 @@ def reasoning_trace(task: Task[Rescue]) -> Working:
         f"and is back at {figure(schedule.return_time(order) or 0)}."
         for rule, order in tries
     )
-    return Working(
+    return ReasoningTrace(
         stop_numbers_text(schedule.stops),
         chain(cost_table(schedule.stops, MAX_STOPS_IN_TABLE), [heading], steps),
         f"{_timeline(task)} {proof}",

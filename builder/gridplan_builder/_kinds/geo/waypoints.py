@@ -15,7 +15,9 @@ from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.sphere import bearing, distance_km
 from gridplan._kinds.geo.waypoints import KIND, Waypoints
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.geo.shared.network import (
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution
+from .shared.network import (
     NETWORK_BASELINES,
     is_hard_network,
     network_closing,
@@ -23,7 +25,7 @@ from gridplan_builder._kinds.geo.shared.network import (
     network_scene,
     shortest_route,
 )
-from gridplan_builder._kinds.geo.shared.places import (
+from .shared.places import (
     DEGREES,
     HAVERSINE,
     Atlas,
@@ -33,9 +35,7 @@ from gridplan_builder._kinds.geo.shared.places import (
     place_text,
     random_pair,
 )
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY, network_trace
-from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution
+from .shared.reasoning import ESSAY, network_trace
 
 POINTS_BY_DIFFICULTY = (7, 10, 11, 14, 18)
 
@@ -104,7 +104,7 @@ def picture(task: Task[Waypoints], attempt: Attempt | None) -> Scene:
 
 MAKER = Maker[Waypoints](
     solve=solve,
-    working=network_trace,
+    reasoning_trace=network_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda problem, _: 1 + bisect_left(POINTS_BY_DIFFICULTY[:-1], problem.size),

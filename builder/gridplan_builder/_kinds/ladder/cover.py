@@ -9,8 +9,8 @@ from gridplan._data.splits import DEV
 from gridplan._grading.grading import Row
 from gridplan_builder._drawing.scene import INK
 from gridplan_builder._drawing.svg import to_svg
-from gridplan_builder._kinds.ladder.tiers import TIERS
 from gridplan_builder._tasks.views import scene_of
+from .tiers import TIERS
 
 # Each level, and the height of its panels.
 LEVELS = {1: 120, 10: 220}

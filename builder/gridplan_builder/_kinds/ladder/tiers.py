@@ -1,10 +1,10 @@
 """The tiers of `ladder`, each with the function that makes a level."""
 
-from gridplan_builder._kinds.carcassonne.base_v2.ladder import carcassonne_level
-from gridplan_builder._kinds.geo.grid_path.ladder import terrain_level
-from gridplan_builder._kinds.geo.rescue_v2.ladder import rescue_level
-from gridplan_builder._kinds.geo.tour.maker import tour_level
-from gridplan_builder._kinds.route.ladder import route_level
+from ..carcassonne.base_v2.ladder import carcassonne_level
+from ..geo.grid_path.ladder import terrain_level
+from ..geo.rescue_v2.ladder import rescue_level
+from ..geo.tour.maker import tour_level
+from ..route.ladder import route_level
 
 TIERS = {
     "route": route_level,

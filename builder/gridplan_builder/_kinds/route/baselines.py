@@ -6,8 +6,8 @@ from random import Random
 
 from gridplan._grading.grading import Row, read_task
 from gridplan._kinds.route import OPEN, Board, replay, steps
-from gridplan_builder._kinds.route import walkers
 from gridplan_builder._tasks.maker import Policy
+from . import walkers
 
 BEAM_WIDTH = 200
 LONGEST_FIXED_STRING = 48

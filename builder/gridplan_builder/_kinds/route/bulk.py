@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan._kinds.route import KIND, MOVES
-from gridplan_builder._kinds.route.views import wording
 from gridplan_builder._sampling.strata import Sample, Seeds
 from gridplan_builder._tasks.rows import fingerprints, new_row, share_of
+from .views import wording
 
 Array = NDArray[Any]
 ONE = np.uint32(1)

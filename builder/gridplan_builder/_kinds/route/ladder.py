@@ -15,12 +15,12 @@ from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.shared.grid import FREE, STRAIGHT, WALL, Grid
 from gridplan._kinds.geo.shared.ground import Ground
 from gridplan._kinds.route import KIND, Board, parse
-from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs, shifted
-from gridplan_builder._kinds.geo.shared.random_maps import with_letter
-from gridplan_builder._kinds.route.baselines import BASELINES, solves
 from gridplan_builder._sampling.levels import Level, Range, in_share, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks.maker import Policy
+from ..geo.shared.grid_search import GridGraph, move_costs, shifted
+from ..geo.shared.random_maps import with_letter
+from .baselines import BASELINES, solves
 
 STARTS_TRIED, GOALS_TRIED = 4, 6
 # A decoy is longer than the optimum by at most this share of it, or by `DECOY_MOVES`.

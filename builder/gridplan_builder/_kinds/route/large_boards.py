@@ -11,7 +11,8 @@ from itertools import islice
 import numpy as np
 
 from gridplan._kinds.route import KIND
-from gridplan_builder._kinds.route.bulk import (
+from gridplan_builder._sampling.strata import Sample, Seeds, Stratum
+from .bulk import (
     ONE,
     Array,
     Boards,
@@ -22,7 +23,6 @@ from gridplan_builder._kinds.route.bulk import (
     shortest_routes,
     unpack,
 )
-from gridplan_builder._sampling.strata import Sample, Seeds, Stratum
 
 FIRST_WORD = 3
 """The random words before this one place the start and the goal."""

@@ -11,16 +11,11 @@ from gridplan._grading.answers import Cell
 from gridplan._grading.rules import Task
 from gridplan._kinds.route import OPEN, Board, steps
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.route.baselines import (
-    BASELINES,
-    best_fixed_string,
-    random_moves,
-    reused_train_answer,
-)
-from gridplan_builder._kinds.route.views import VIEWS, figure, prompt
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Working
+from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution
 from gridplan_builder._tasks.symmetry import SYMMETRIES, open_box
 from gridplan_builder._tasks.worked import cell_name, listed
+from .baselines import BASELINES, best_fixed_string, random_moves, reused_train_answer
+from .views import VIEWS, figure, prompt
 
 
 def distances(board: Board) -> dict[int, int]:
@@ -58,7 +53,7 @@ def cells_along(board: Board, moves: str) -> list[Cell]:
     return [board.locate(position) for position in accumulate(offsets, initial=board.start)]
 
 
-def reasoning_trace(task: Task[Board]) -> Working:
+def reasoning_trace(task: Task[Board]) -> ReasoningTrace:
     board, distance = task.problem, distances(task.problem)
     start, goal = map(cell_name, board.ends)
 
@@ -70,7 +65,7 @@ def reasoning_trace(task: Task[Board]) -> Working:
 
     walk = zip(task.answer, cells_along(board, task.answer)[1:], strict=True)
     route = listed(f"{move} to {cell_name(cell)}" for move, cell in walk)
-    return Working(
+    return ReasoningTrace(
         f"As (row,column) from 0, S is {start} and G is {goal}. I search from G.",
         frontiers(),
         f"S is {task.optimum} from G. Each move goes one nearer: {route}.",
@@ -110,7 +105,7 @@ MAKER = Maker(
     difficulty=lambda _, solution: difficulty_of(solution.optimum),
     baselines=BASELINES,
     guess=random_moves,
-    working=reasoning_trace,
+    reasoning_trace=reasoning_trace,
     picture=picture,
     views=VIEWS,
     split_baselines={

@@ -15,16 +15,9 @@ import numpy as np
 
 from gridplan._data.splits import TRAIN
 from gridplan._kinds.route import KIND, steps
-from gridplan_builder._kinds.route.bulk import (
-    ONE,
-    Array,
-    Boards,
-    random_below,
-    random_words,
-    rows_for,
-)
-from gridplan_builder._kinds.route.maker import difficulty_of
 from gridplan_builder._sampling.strata import Sample, Seeds, Stratum
+from .bulk import ONE, Array, Boards, random_below, random_words, rows_for
+from .maker import difficulty_of
 
 SIZE, STRIDE, MAX_MOVES = 5, 6, 24
 CELLS = [row * STRIDE + column for row in range(SIZE) for column in range(SIZE)]

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from gridplan._grading.grading import has_turns
 from gridplan_builder._sampling.subsets import has_levels
-from gridplan_cli._reporting.measure.tally import TaskGroup, TaskResult, in_order
+from .tally import TaskGroup, TaskResult, in_order
 
 Counts = Mapping[tuple[str, int], tuple[int, float]]
 """For each tier and level: how many tasks it has, and the sum of their shares solved."""

@@ -9,11 +9,11 @@ from statistics import fmean
 from typing import Any
 
 from gridplan._data.views import TEXT
-from gridplan_cli._reporting.measure.crossing import level_gap, level_of, ranked_subsets
-from gridplan_cli._reporting.measure.estimates import paired_difference, success_interval
-from gridplan_cli._reporting.measure.summary import Report
-from gridplan_cli._reporting.measure.tally import Tally, TaskResult, in_order, tier_names
-from gridplan_cli._reporting.wording import letter
+from ..wording import letter
+from .crossing import level_gap, level_of, ranked_subsets
+from .estimates import paired_difference, success_interval
+from .summary import Report
+from .tally import Tally, TaskResult, in_order, tier_names
 
 
 def difference(

@@ -8,13 +8,13 @@ from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES
 from gridplan_builder._sampling.subsets import has_levels
 from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, mean_scores
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_cli._reporting.measure.crossing import level_of, ranked_subsets
-from gridplan_cli._reporting.measure.estimates import pass_at_k, success_interval, totals, useful_ks
-from gridplan_cli._reporting.measure.tally import Tally, TaskGroup, in_order, tier_names
-from gridplan_cli._reporting.measure.tokens import token_figures
-from gridplan_cli._reporting.read.rollouts import PENDING, VERDICTS
-from gridplan_cli._reporting.read.runs import split_size
-from gridplan_cli._reporting.wording import counted
+from ..read.rollouts import PENDING, VERDICTS
+from ..read.runs import split_size
+from ..wording import counted
+from .crossing import level_of, ranked_subsets
+from .estimates import pass_at_k, success_interval, totals, useful_ks
+from .tally import Tally, TaskGroup, in_order, tier_names
+from .tokens import token_figures
 
 MIN_FITTED_TASKS = 100
 

@@ -11,9 +11,9 @@ from gridplan._grading.outcomes import Result, outcome_of
 from gridplan._grading.reply import closes_thinking
 from gridplan_builder._sampling.subsets import SUBSETS, subset_order
 from gridplan_builder._tasks.baselines import MAX_CHARACTERS
-from gridplan_cli._reporting.measure.tokens import TokenCounts
-from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, SplitOrigin
-from gridplan_cli._reporting.wording import shortened
+from ..read.rollouts import PENDING, Rollout, SplitOrigin
+from ..wording import shortened
+from .tokens import TokenCounts
 
 T = TypeVar("T")
 

@@ -18,8 +18,8 @@ from gridplan._grading.responses import (
     read_turns,
 )
 from gridplan._grading.tokens import Tokens, total_tokens
-from gridplan_cli._reporting.read.replies import ReplyRecord, is_response
-from gridplan_cli._reporting.read.rollouts import PENDING
+from .replies import ReplyRecord, is_response
+from .rollouts import PENDING
 
 _MESSAGE_FIELDS = {"role", "message", "messages", "content", "parts", "text", "type"}
 _MESSAGE_FIELDS |= {"reasoning_content"}

@@ -16,11 +16,11 @@ from gridplan._data.dataset import Source
 from gridplan._data.paths import NO_SPACE
 from gridplan._grading.grading import has_turns
 from gridplan._grading.outcomes import Failure
-from gridplan_cli._reporting.read.attempts import attempts_in, recorded_number
-from gridplan_cli._reporting.read.replies import ReplyRecord, read_replies
-from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, SplitOrigin
-from gridplan_cli._reporting.wording import counted, shortened
 from gridplan_cli._terminal import printable
+from ..wording import counted, shortened
+from .attempts import attempts_in, recorded_number
+from .replies import ReplyRecord, read_replies
+from .rollouts import PENDING, Rollout, SplitOrigin
 
 MAX_LISTED = 1000
 MAX_NAMED = 5

@@ -150,11 +150,11 @@ def _is_json(path: Path) -> bool:
 
 
 def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
-    for line, cells, fault in read_table(
+    for line, cells, error in read_table(
         path, COLUMNS, ["certain", "model", "finish", *ROW_FIELDS], MAX_BYTES
     ):
-        if fault:
-            raise GridplanError(f"{path}, line {line}: {fault}")
+        if error:
+            raise GridplanError(f"{path}, line {line}: {error}")
         if cells["id"].strip() != "```":  # The end of a table pasted from a chat.
             yield line, cells
 
@@ -186,10 +186,10 @@ def _plain(name: str) -> str:
 
 def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     records = read_json_records(path, MAX_BYTES, MAX_RECORD_CHARACTERS, strict=False)
-    for line, _, value, fault in records:
+    for line, _, value, error in records:
         if not isinstance(value, dict):
-            cause = fault.cause if fault else f"found {brief(value)}"
-            where = f"on line {fault.line}, " if fault and fault.line != line else ""
+            cause = error.cause if error else f"found {brief(value)}"
+            where = f"on line {error.line}, " if error and error.line != line else ""
             raise GridplanError(
                 f"{path}, line {line}: this is not a JSON record ({where}{cause}); "
                 'write it as {"id": "...", "reply": "..."}, or delete it'

@@ -18,8 +18,8 @@ from gridplan._grading.outcomes import Failure
 from gridplan._grading.responses import read_turn
 from gridplan._grading.tokens import read_usage
 from gridplan_cli._records import RUN_FILES
-from gridplan_cli._reporting.read.rollouts import PENDING, Rollout, SplitOrigin
-from gridplan_cli._reporting.wording import counted
+from ..wording import counted
+from .rollouts import PENDING, Rollout, SplitOrigin
 
 Record = dict[str, Any]
 

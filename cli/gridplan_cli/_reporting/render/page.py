@@ -24,12 +24,11 @@ from gridplan_builder._drawing.terminal import to_terminal
 from gridplan_builder._tasks.views import frames, scene_of
 from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._records import replacing_with_notice
-from gridplan_cli._reporting.measure.summary import Report
-from gridplan_cli._reporting.measure.tally import Example
-from gridplan_cli._reporting.read.rollouts import VERDICTS, Rollout
-from gridplan_cli._reporting.render.sections import best_baseline_name, headline, origin, sections
-from gridplan_cli._reporting.render.study import conclusion, pair_sections, study_of
-from gridplan_cli._reporting.wording import (
+from gridplan_cli._terminal import printable
+from ..measure.summary import Report
+from ..measure.tally import Example
+from ..read.rollouts import VERDICTS, Rollout
+from ..wording import (
     counted,
     letter,
     level_parts,
@@ -39,7 +38,8 @@ from gridplan_cli._reporting.wording import (
     success_bounds,
     success_text,
 )
-from gridplan_cli._terminal import printable
+from .sections import best_baseline_name, headline, origin, sections
+from .study import conclusion, pair_sections, study_of
 
 if TYPE_CHECKING:
     from jinja2 import Environment

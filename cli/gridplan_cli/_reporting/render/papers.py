@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from gridplan_cli._reporting.measure.summary import Report
-from gridplan_cli._reporting.render.study import StudyCell, remarks, study_of
 from gridplan_schema._validation import printable
+from ..measure.summary import Report
+from .study import StudyCell, remarks, study_of
 
 HEADING_WIDTH = 12
 

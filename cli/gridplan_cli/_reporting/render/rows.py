@@ -7,7 +7,7 @@ from pathlib import Path
 from gridplan import GridplanError
 from gridplan._grading.outcomes import Result
 from gridplan_cli._records import RUN_FILES, SINKS, Record, check_replaceable_file, record_writer
-from gridplan_cli._reporting.read.rollouts import Rollout
+from ..read.rollouts import Rollout
 
 COLUMNS = {
     **dict.fromkeys(("run", "model", "subset", "split", "tier", "kind"), "string"),

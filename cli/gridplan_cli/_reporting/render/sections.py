@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from gridplan_cli._reporting.measure.summary import Report
-from gridplan_cli._reporting.wording import (
+from ..measure.summary import Report
+from ..wording import (
     counted,
     is_open,
     level_parts,

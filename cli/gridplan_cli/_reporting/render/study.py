@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gridplan_cli._reporting.measure.summary import Report
-from gridplan_cli._reporting.render.sections import Bar, Section
-from gridplan_cli._reporting.wording import (
+from ..measure.summary import Report
+from ..wording import (
     counted,
     difference_text,
     is_open,
@@ -19,6 +18,7 @@ from gridplan_cli._reporting.wording import (
     success_bounds,
     success_text,
 )
+from .sections import Bar, Section
 
 
 def conclusion(pairs: Sequence[Report]) -> str:

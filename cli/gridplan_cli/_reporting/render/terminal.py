@@ -3,11 +3,11 @@
 import textwrap
 from collections.abc import Iterator
 
-from gridplan_cli._reporting.measure.summary import Report
-from gridplan_cli._reporting.render.sections import Section, headline, origin, sections
-from gridplan_cli._reporting.render.study import conclusion, pair_sections, study_of
 from gridplan_cli._terminal import table
 from gridplan_schema._validation import printable
+from ..measure.summary import Report
+from .sections import Section, headline, origin, sections
+from .study import conclusion, pair_sections, study_of
 
 WIDTH = 100
 

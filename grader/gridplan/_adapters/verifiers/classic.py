@@ -8,7 +8,6 @@ from typing import Any
 import pyarrow as pa
 import verifiers
 
-from gridplan._adapters.records import error_failure, metrics_of, task_columns, view_record
 from gridplan._data.selection import Selection
 from gridplan._data.splits import TRAIN
 from gridplan._data.tasks import MAX_ROWS_IN_MEMORY, load_tasks
@@ -18,6 +17,7 @@ from gridplan._grading.grading import refuse_turns, reward_of
 from gridplan._grading.outcomes import Failure, outcome_of
 from gridplan._grading.responses import read_turn
 from gridplan._grading.rules import Grade
+from ..records import error_failure, metrics_of, task_columns, view_record
 
 State = dict[str, Any]
 

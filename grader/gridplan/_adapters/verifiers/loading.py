@@ -32,7 +32,7 @@ def load_environment(
     selection = select(subset, split, dataset, n_samples, seed, reward, tiers, difficulty, thinking)
 
     if hasattr(verifiers, "load_environment"):
-        from gridplan._adapters.verifiers.classic import ClassicEnv
+        from .classic import ClassicEnv
 
         return ClassicEnv(selection)
 

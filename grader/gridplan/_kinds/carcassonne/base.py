@@ -12,12 +12,12 @@ from typing import Any
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Malformed
 from gridplan._grading.rules import Illegal, Rules, Task
-from gridplan._kinds.carcassonne.shared.features import Change, Part, TileBoard, cloisters_of
-from gridplan._kinds.carcassonne.shared.game import MEEPLES, Meeple, Position
-from gridplan._kinds.carcassonne.shared.layout import Placement, at, read_layout
-from gridplan._kinds.carcassonne.shared.rubric import judge_move, refuse_optimum, values_of
-from gridplan._kinds.carcassonne.shared.tiles import COPIES, EDGES, SEGMENT_NAMES, tile_of
 from gridplan_schema._validation import brief
+from .shared.features import Change, Part, TileBoard, cloisters_of
+from .shared.game import MEEPLES, Meeple, Position
+from .shared.layout import Placement, at, read_layout
+from .shared.rubric import judge_move, refuse_optimum, values_of
+from .shared.tiles import COPIES, EDGES, SEGMENT_NAMES, tile_of
 
 KIND = "carcassonne-base-v1"
 

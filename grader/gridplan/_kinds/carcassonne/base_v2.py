@@ -12,11 +12,11 @@ from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell
 from gridplan._grading.reply import Reply
 from gridplan._grading.rules import Grade, Illegal, Rules, Task
-from gridplan._kinds.carcassonne.base import check_moves, first_best, margin_of
-from gridplan._kinds.carcassonne.base import parse as parse_position
-from gridplan._kinds.carcassonne.shared.game import Position
-from gridplan._kinds.carcassonne.shared.layout import Table, at
-from gridplan._kinds.carcassonne.shared.rubric import best_by_cell, judge_move, refuse_optimum
+from .base import check_moves, first_best, margin_of
+from .base import parse as parse_position
+from .shared.game import Position
+from .shared.layout import Table, at
+from .shared.rubric import best_by_cell, judge_move, refuse_optimum
 
 KIND = "carcassonne-base-v2"
 WINDOW = 3

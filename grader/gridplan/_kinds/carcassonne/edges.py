@@ -6,15 +6,8 @@ from typing import Any, NamedTuple
 
 from gridplan._errors import TaskError
 from gridplan._grading.rules import Rules, Task
-from gridplan._kinds.carcassonne.shared.layout import (
-    ANY,
-    ROTATIONS,
-    Layout,
-    Placement,
-    read_layout,
-    turned,
-)
-from gridplan._kinds.carcassonne.shared.rubric import judge_move, refuse_optimum, values_of
+from .shared.layout import ANY, ROTATIONS, Layout, Placement, read_layout, turned
+from .shared.rubric import judge_move, refuse_optimum, values_of
 
 KIND = "carcassonne-edges-v1"
 

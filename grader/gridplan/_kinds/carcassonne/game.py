@@ -13,26 +13,11 @@ from gridplan._errors import TaskError
 from gridplan._grading.answers import Malformed, read_object
 from gridplan._grading.games import UNFINISHED, game_rules
 from gridplan._grading.rules import Grade, Illegal, Verdict
-from gridplan._kinds.carcassonne.base import read_meeple
-from gridplan._kinds.carcassonne.shared.features import Change, Feature
-from gridplan._kinds.carcassonne.shared.game import (
-    START_TILE,
-    Meeple,
-    Position,
-    first_position,
-    majority,
-)
-from gridplan._kinds.carcassonne.shared.rubric import read_placement
-from gridplan._kinds.carcassonne.shared.tiles import (
-    CITY,
-    CLOISTER,
-    COPIES,
-    FIELD,
-    cell_text,
-    described,
-    in_hand,
-    tile_of,
-)
+from .base import read_meeple
+from .shared.features import Change, Feature
+from .shared.game import START_TILE, Meeple, Position, first_position, majority
+from .shared.rubric import read_placement
+from .shared.tiles import CITY, CLOISTER, COPIES, FIELD, cell_text, described, in_hand, tile_of
 
 
 class Placed(NamedTuple):

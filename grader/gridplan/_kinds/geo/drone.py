@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Malformed, field, integer, items
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared import rubric
-from gridplan._kinds.geo.shared.grid import FREE, Grid, Matrix, named, parse_matrix
-from gridplan._kinds.geo.shared.ground import Values
-from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 from gridplan_schema._validation import brief
+from .shared import rubric
+from .shared.grid import FREE, Grid, Matrix, named, parse_matrix
+from .shared.ground import Values
+from .shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 
 KIND = "drone-v1"
 

@@ -7,15 +7,8 @@ from typing import Any, NamedTuple
 from gridplan._errors import TaskError
 from gridplan._grading.answers import field, number
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared.rubric import Outcome, Scope, band, geo_rules
-from gridplan._kinds.geo.shared.sphere import (
-    EARTH_RADIUS_KM,
-    Place,
-    bearing,
-    closeness,
-    distance_km,
-    wrapped,
-)
+from .shared.rubric import Outcome, Scope, band, geo_rules
+from .shared.sphere import EARTH_RADIUS_KM, Place, bearing, closeness, distance_km, wrapped
 
 KIND = "great-circle-v1"
 DISTANCE_SHARE = 0.002

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, field
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared import rubric
-from gridplan._kinds.geo.shared.grid import WALL, parse_ends, path_of, stops_short
-from gridplan._kinds.geo.shared.ground import Ground, parse_ground
-from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules, plan_outcome
+from .shared import rubric
+from .shared.grid import WALL, parse_ends, path_of, stops_short
+from .shared.ground import Ground, parse_ground
+from .shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 
 KIND = "grid-path-v1"
 

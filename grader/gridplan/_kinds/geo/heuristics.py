@@ -8,11 +8,11 @@ from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, field, items
 from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared import rubric
-from gridplan._kinds.geo.shared.grid import ROOT_TWO, named, parse_cell, read_path
-from gridplan._kinds.geo.shared.ground import Ground, parse_ground
-from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules
 from gridplan_schema._validation import brief
+from .shared import rubric
+from .shared.grid import ROOT_TWO, named, parse_cell, read_path
+from .shared.ground import Ground, parse_ground
+from .shared.rubric import Outcome, Scope, geo_rules
 
 KIND = "heuristics-v1"
 

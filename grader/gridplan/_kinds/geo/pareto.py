@@ -7,16 +7,9 @@ from typing import Any
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, claimed, field, items, read_object
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared import rubric
-from gridplan._kinds.geo.shared.grid import (
-    CRITERION_WORDS,
-    CriteriaGrid,
-    parse_criteria,
-    read_path,
-    stops_short,
-    walk,
-)
-from gridplan._kinds.geo.shared.rubric import Outcome, Scope, band, geo_rules, illegal, jaccard
+from .shared import rubric
+from .shared.grid import CRITERION_WORDS, CriteriaGrid, parse_criteria, read_path, stops_short, walk
+from .shared.rubric import Outcome, Scope, band, geo_rules, illegal, jaccard
 
 KIND = "pareto-v1"
 

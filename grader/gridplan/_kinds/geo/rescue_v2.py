@@ -1,7 +1,7 @@
 """`rescue-v2`: the rules of `rescue-v1`, with a schema that allows 100 victims instead of 12."""
 
-from gridplan._kinds.geo.rescue import parse, replay, scope
-from gridplan._kinds.geo.shared.rubric import geo_rules
+from .rescue import parse, replay, scope
+from .shared.rubric import geo_rules
 
 KIND = "rescue-v2"
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gridplan._errors import TaskError
-from gridplan._kinds.geo.shared import rubric
-from gridplan._kinds.geo.shared.network import replay_network
-from gridplan._kinds.geo.shared.rubric import Scope, geo_rules
+from .shared import rubric
+from .shared.network import replay_network
+from .shared.rubric import Scope, geo_rules
 
 KIND = "roadmap-v1"
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from gridplan._grading.answers import Cell, Malformed, claimed, field
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared import rubric
-from gridplan._kinds.geo.shared.grid import Grid, parse_ends, parse_grid, parse_matrix
-from gridplan._kinds.geo.shared.rubric import Outcome, Scope, band, geo_rules
 from gridplan_schema._validation import brief
+from .shared import rubric
+from .shared.grid import Grid, parse_ends, parse_grid, parse_matrix
+from .shared.rubric import Outcome, Scope, band, geo_rules
 
 KIND = "search-choice-v1"
 LINEAR, HEAP = "O(V + E)", "O((V + E) log V)"

@@ -7,8 +7,8 @@ from typing import Any
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared import rubric
-from gridplan._kinds.geo.shared.grid import (
+from .shared import rubric
+from .shared.grid import (
     CRITERIA,
     CRITERION_WORDS,
     DISTANCE,
@@ -19,7 +19,7 @@ from gridplan._kinds.geo.shared.grid import (
     stops_short,
     walk,
 )
-from gridplan._kinds.geo.shared.rubric import Outcome, Scope, geo_rules, plan_outcome
+from .shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 
 KIND = "tradeoff-v1"
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Malformed, field, items, number
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared.rubric import Outcome, Scope, band, geo_rules
-from gridplan._kinds.geo.shared.sphere import Place, closeness, wrapped
 from gridplan_schema._validation import brief
+from .shared.rubric import Outcome, Scope, band, geo_rules
+from .shared.sphere import Place, closeness, wrapped
 
 KIND = "utm-v1"
 DISTANCE_SHARE, DISTANCE_METRES = 0.001, 2

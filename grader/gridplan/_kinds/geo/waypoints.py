@@ -5,10 +5,10 @@ from typing import Any
 
 from gridplan._errors import TaskError
 from gridplan._grading.json_rules import TOLERANCE
-from gridplan._kinds.geo.shared import rubric
-from gridplan._kinds.geo.shared.network import replay_network
-from gridplan._kinds.geo.shared.rubric import Scope, geo_rules
-from gridplan._kinds.geo.shared.sphere import Place, distance_km
+from .shared import rubric
+from .shared.network import replay_network
+from .shared.rubric import Scope, geo_rules
+from .shared.sphere import Place, distance_km
 
 KIND = "waypoints-v1"
 MAX_TABULATED = 30

@@ -7,13 +7,8 @@ from gridplan._kinds.carcassonne.shared.features import Part
 from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.layout import ROTATIONS
 from gridplan._kinds.carcassonne.shared.tiles import Tile, tile_of
-from gridplan_builder._kinds.carcassonne.shared.canonical import (
-    Frame,
-    least_image,
-    moved_edges,
-    moved_ports,
-)
 from gridplan_builder._tasks.symmetry import Symmetry
+from ..shared.canonical import Frame, least_image, moved_edges, moved_ports
 
 MIRROR_IMAGES = {"J": "K", "K": "J"}
 

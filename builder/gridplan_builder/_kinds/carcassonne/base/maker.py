@@ -14,31 +14,12 @@ from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.rubric import read_placement
 from gridplan._kinds.carcassonne.shared.tiles import cell_text, described, in_hand, tile_of
 from gridplan_builder._drawing.scene import OPTIMAL, Scene
-from gridplan_builder._kinds.carcassonne.base.canonical import canonical
-from gridplan_builder._kinds.carcassonne.base.solver import (
-    POLICIES,
-    answer_by,
-    best_for_one_turn,
-    guess,
-    solve,
-    successes,
-)
-from gridplan_builder._kinds.carcassonne.shared.picture import (
-    Face,
-    Shown,
-    board_scene,
-    shown_reply,
-    tile_face,
-)
-from gridplan_builder._kinds.carcassonne.shared.text import (
-    ESSAY,
-    EXPLAIN,
-    PLACING,
-    board_text,
-    split_baselines,
-)
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Views, Working
+from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution, Views
 from gridplan_builder._tasks.worked import cell_name, listed
+from ..shared.picture import Face, Shown, board_scene, shown_reply, tile_face
+from ..shared.text import ESSAY, EXPLAIN, PLACING, board_text, split_baselines
+from .canonical import canonical
+from .solver import POLICIES, answer_by, best_for_one_turn, guess, solve, successes
 
 _SEGMENTS = (
     "After its edges, each tile lists its segments, separated by semicolons. A city or road "
@@ -204,7 +185,9 @@ _MEANINGS = {
 }
 
 
-def worked_solution(task: Task[Any], is_bound: Callable[..., bool] = lambda *_: False) -> Working:
+def worked_solution(
+    task: Task[Any], is_bound: Callable[..., bool] = lambda *_: False
+) -> ReasoningTrace:
     """`is_bound(task, cell, margin)` says whether a listed margin is only an upper bound."""
     position, optimum = task.problem, task.optimum
 
@@ -231,7 +214,7 @@ def worked_solution(task: Task[Any], is_bound: Callable[..., bool] = lambda *_: 
         len(position.hand), "the final margin by minimax, whose search is not shown"
     )
     opening = f"For each cell and rotation where the tile fits, and each meeple, I give {meaning}."
-    return Working(opening, placements(), closing)
+    return ReasoningTrace(opening, placements(), closing)
 
 
 def _move(row: int, column: int, rotation: int, meeple: str | None) -> str:
@@ -240,7 +223,7 @@ def _move(row: int, column: int, rotation: int, meeple: str | None) -> str:
 
 MAKER = Maker(
     solve=solve,
-    working=worked_solution,
+    reasoning_trace=worked_solution,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

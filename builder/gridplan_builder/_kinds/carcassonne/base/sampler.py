@@ -19,20 +19,13 @@ from gridplan._kinds.carcassonne.shared.game import (
 from gridplan._kinds.carcassonne.shared.layout import ANY, Table
 from gridplan._kinds.carcassonne.shared.rubric import values_of
 from gridplan._kinds.carcassonne.shared.tiles import COPIES, FIELD
-from gridplan_builder._kinds.carcassonne.base.canonical import with_any_hand
-from gridplan_builder._kinds.carcassonne.base.maker import MAX_TILES_BY_DIFFICULTY
-from gridplan_builder._kinds.carcassonne.base.solver import (
-    POLICIES,
-    Move,
-    best_of,
-    one_turn,
-    own_score,
-    solve,
-)
-from gridplan_builder._kinds.carcassonne.shared.text import Policy, favourites
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks.maker import Solution
 from gridplan_builder._tasks.rows import fingerprints, share_of
+from ..shared.text import Policy, favourites
+from .canonical import with_any_hand
+from .maker import MAX_TILES_BY_DIFFICULTY
+from .solver import POLICIES, Move, best_of, one_turn, own_score, solve
 
 PILE = [letter for letter, copies in COPIES.items() for _ in range(copies - (letter == START_TILE))]
 

@@ -10,15 +10,8 @@ from gridplan._kinds.carcassonne.shared.features import Change
 from gridplan._kinds.carcassonne.shared.game import Meeple, Position, majority
 from gridplan._kinds.carcassonne.shared.layout import Placement
 from gridplan._kinds.carcassonne.shared.tiles import rotations_of, tile_of
-from gridplan_builder._kinds.carcassonne.shared.text import (
-    Policy,
-    anywhere,
-    favourites,
-    neighbours,
-    spellings,
-    submission,
-)
 from gridplan_builder._tasks.maker import Solution
+from ..shared.text import Policy, anywhere, favourites, neighbours, spellings, submission
 
 
 class Move(NamedTuple):

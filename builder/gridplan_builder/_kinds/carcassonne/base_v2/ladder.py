@@ -12,19 +12,13 @@ from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import values_of
 from gridplan._kinds.carcassonne.shared.tiles import EDGES, rotations_of, tile_of
-from gridplan_builder._kinds.carcassonne.base.canonical import with_any_hand
-from gridplan_builder._kinds.carcassonne.base.sampler import play_randomly, spec_of
-from gridplan_builder._kinds.carcassonne.base_v2.maker import (
-    GREEDY,
-    SEARCHES,
-    Ranking,
-    answer_by,
-    solve_untimed,
-)
 from gridplan_builder._sampling.levels import Level, Range, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum, defeats, share_of_seed
 from gridplan_builder._tasks.maker import Solution
 from gridplan_builder._tasks.rows import fingerprints, share_of
+from ..base.canonical import with_any_hand
+from ..base.sampler import play_randomly, spec_of
+from .maker import GREEDY, SEARCHES, Ranking, answer_by, solve_untimed
 
 HANDS_TRIED, HANDS_TRIED_FOR_LINES = 12, 400
 PLAYOUTS = 24

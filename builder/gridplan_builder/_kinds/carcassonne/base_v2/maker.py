@@ -18,25 +18,13 @@ from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import read_moves
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.carcassonne.base.maker import (
-    BASE_ANSWER,
-    position_text,
-    position_views,
-    worked_solution,
-)
-from gridplan_builder._kinds.carcassonne.base.maker import MAKER as FIRST_VERSION
-from gridplan_builder._kinds.carcassonne.base.solver import (
-    POLICIES,
-    Move,
-    best_of,
-    one_turn,
-    own_score,
-    solution,
-)
-from gridplan_builder._kinds.carcassonne.base_v2.minimax import Minimax
-from gridplan_builder._kinds.carcassonne.shared.text import EXPLAIN, Policy, submission
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 from gridplan_builder._tasks.search import too_large
+from ..base.maker import BASE_ANSWER, position_text, position_views, worked_solution
+from ..base.maker import MAKER as FIRST_VERSION
+from ..base.solver import POLICIES, Move, best_of, one_turn, own_score, solution
+from ..shared.text import EXPLAIN, Policy, submission
+from .minimax import Minimax
 
 _SHORTLIST_ANSWER = (
     '<answer>{"moves": [{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT, '
@@ -194,7 +182,7 @@ _RANKINGS = {**{name: _greedy(policy) for name, policy in POLICIES.items()}, **S
 
 MAKER = Maker[Ending](
     solve=solve,
-    working=partial(worked_solution, is_bound=is_upper_bound),
+    reasoning_trace=partial(worked_solution, is_bound=is_upper_bound),
     prompt=prompt,
     canonical=FIRST_VERSION.canonical,
     difficulty=lambda ending, _: min(5, 1 + len(ending.hand)),

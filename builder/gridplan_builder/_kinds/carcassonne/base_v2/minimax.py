@@ -17,7 +17,7 @@ from gridplan._kinds.carcassonne.shared.features import Change, Feature, TileBoa
 from gridplan._kinds.carcassonne.shared.game import MEEPLES, Position
 from gridplan._kinds.carcassonne.shared.layout import STEPS, fitting
 from gridplan._kinds.carcassonne.shared.tiles import CITY, EDGES, Tile, rotations_of, tile_of
-from gridplan_builder._kinds.carcassonne.base.solver import Move, one_turn
+from ..base.solver import Move, one_turn
 
 INFINITY = 10**9
 KILLERS = 3

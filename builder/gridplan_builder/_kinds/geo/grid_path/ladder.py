@@ -11,12 +11,12 @@ from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.json_text import loads
 from gridplan._kinds.geo.grid_path import KIND, GridPath
 from gridplan._kinds.geo.shared.grid import Grid
-from gridplan_builder._kinds.geo.grid_path.maker import BASELINES
-from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, is_hard_path, move_costs
-from gridplan_builder._kinds.geo.shared.random_maps import GroundLevel, far_cells, rough_ground
 from gridplan_builder._sampling.levels import level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum, defeats
 from gridplan_builder._tasks.maker import Policy, Solution
+from ..shared.grid_search import GridGraph, is_hard_path, move_costs
+from ..shared.random_maps import GroundLevel, far_cells, rough_ground
+from .maker import BASELINES
 
 NEAR_TIE = 0.02
 

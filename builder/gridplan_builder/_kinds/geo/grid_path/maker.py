@@ -14,14 +14,19 @@ from gridplan._grading.json_text import dumps, loads
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.grid_path import GridPath
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._kinds.geo.shared.canonical import raster_form
-from gridplan_builder._kinds.geo.shared.grid_picture import (
-    end_markers,
-    ground_scene,
-    ground_views,
-    with_paths,
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, ReasoningTrace, Solution
+from gridplan_builder._tasks.search import (
+    SearchProblem,
+    best_first_search,
+    depth_first_path,
+    depth_first_search,
+    from_goal,
+    greedy_walk,
 )
-from gridplan_builder._kinds.geo.shared.grid_search import (
+from gridplan_builder._tasks.worked import cell_name
+from ..shared.canonical import raster_form
+from ..shared.grid_picture import end_markers, ground_scene, ground_views, with_paths
+from ..shared.grid_search import (
     Costs,
     GridGraph,
     difficulty_by_moves,
@@ -38,8 +43,8 @@ from gridplan_builder._kinds.geo.shared.grid_search import (
     squared_distance,
     unit_costs,
 )
-from gridplan_builder._kinds.geo.shared.reasoning import ESSAY, dijkstra_trace
-from gridplan_builder._kinds.geo.shared.text import (
+from ..shared.reasoning import ESSAY, dijkstra_trace
+from ..shared.text import (
     PATH_FIELD,
     ROUNDING,
     closing_text,
@@ -51,16 +56,6 @@ from gridplan_builder._kinds.geo.shared.text import (
     relief_rules,
     slope_limits,
 )
-from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution, Working
-from gridplan_builder._tasks.search import (
-    SearchProblem,
-    best_first_search,
-    depth_first_path,
-    depth_first_search,
-    from_goal,
-    greedy_walk,
-)
-from gridplan_builder._tasks.worked import cell_name
 
 DETOUR = 2
 FAR = 1e15
@@ -246,7 +241,7 @@ BASELINES: Mapping[str, Policy[GridPath]] = {
 }
 
 
-def reasoning_trace(task: Task[GridPath]) -> Working:
+def reasoning_trace(task: Task[GridPath]) -> ReasoningTrace:
     (ground, start, goal), path = task.problem, loads(task.answer)["path"]
     moves, cells = links(ground), path and [(row, column) for row, column in path]
     return dijkstra_trace(lambda here: moves[here].items(), start, goal, cells, cell_name)
@@ -254,7 +249,7 @@ def reasoning_trace(task: Task[GridPath]) -> Working:
 
 MAKER = Maker(
     solve=solve,
-    working=reasoning_trace,
+    reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty_by_moves,

@@ -13,20 +13,12 @@ from gridplan._grading.json_text import whole
 from gridplan._kinds.geo.grid_path import KIND, GridPath, parse
 from gridplan._kinds.geo.shared.grid import FREE, ROOT_TWO, STRAIGHT, WALL, Grid, Matrix
 from gridplan._kinds.geo.shared.ground import Elevation, Ground
-from gridplan_builder._kinds.geo.grid_path.maker import FILTERS, solve
-from gridplan_builder._kinds.geo.shared.grid_search import (
-    GridGraph,
-    free_mask,
-    is_hard_path,
-    move_costs,
-    squared_distance,
-)
-from gridplan_builder._kinds.geo.shared.jacksboro import (
-    JACKSBORO_CELL_SIZE,
-    jacksboro_share,
-    jacksboro_window,
-)
-from gridplan_builder._kinds.geo.shared.random_maps import (
+from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Solution
+from gridplan_builder._tasks.search import SearchProblem, best_first_search
+from ..shared.grid_search import GridGraph, free_mask, is_hard_path, move_costs, squared_distance
+from ..shared.jacksboro import JACKSBORO_CELL_SIZE, jacksboro_share, jacksboro_window
+from ..shared.random_maps import (
     Spec,
     facing_cells,
     manhattan,
@@ -36,9 +28,7 @@ from gridplan_builder._kinds.geo.shared.random_maps import (
     side_by_side,
     with_letter,
 )
-from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Solution
-from gridplan_builder._tasks.search import SearchProblem, best_first_search
+from .maker import FILTERS, solve
 
 SMALLEST_SIDE = 0.3
 # Each cover's name, with the costs and the penalties that it may have.

@@ -19,22 +19,6 @@ from gridplan._grading.json_text import whole
 from gridplan._kinds.geo.rescue import Rescue, parse
 from gridplan._kinds.geo.rescue_v2 import KIND
 from gridplan._kinds.geo.shared.ground import parse_ground
-from gridplan_builder._kinds.geo.rescue_v2.maker import FILTERS, best_value, solution
-from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
-from gridplan_builder._kinds.geo.rescue_v2.solver import GAP, is_long, searched_order
-from gridplan_builder._kinds.geo.shared.grid_search import (
-    GridGraph,
-    move_costs,
-    squared_distance,
-    stops_of,
-)
-from gridplan_builder._kinds.geo.shared.random_maps import (
-    GroundLevel,
-    rough_ground,
-    scattered_stops,
-)
-from gridplan_builder._kinds.geo.tour.solver import Order, cost_of, insertion
-from gridplan_builder._kinds.geo.victims import Schedule, best_insertion
 from gridplan_builder._sampling.levels import Range, in_share, level_stratum
 from gridplan_builder._sampling.strata import (
     RejectionSampler,
@@ -45,6 +29,13 @@ from gridplan_builder._sampling.strata import (
 )
 from gridplan_builder._tasks.maker import Solution
 from gridplan_builder._tasks.rows import fingerprint_of, solved_row
+from ..shared.grid_search import GridGraph, move_costs, squared_distance, stops_of
+from ..shared.random_maps import GroundLevel, rough_ground, scattered_stops
+from ..tour.solver import Order, cost_of, insertion
+from ..victims import Schedule, best_insertion
+from .maker import FILTERS, best_value, solution
+from .orienteering import Orienteering
+from .solver import GAP, is_long, searched_order
 
 MIN_LONG_VICTIMS = 20
 DEADLINES_TRIED = 100

@@ -7,12 +7,12 @@ from dataclasses import replace
 from gridplan import TaskError
 from gridplan._grading.json_text import dumps
 from gridplan._kinds.geo.rescue import Rescue, value_saved
-from gridplan_builder._kinds.geo.rescue import MAKER as FIRST_VERSION
-from gridplan_builder._kinds.geo.rescue import NOBODY_TO_SAVE
-from gridplan_builder._kinds.geo.rescue_v2.solver import best_order
-from gridplan_builder._kinds.geo.shared.grid_search import path_solution
-from gridplan_builder._kinds.geo.tour.solver import Order
-from gridplan_builder._kinds.geo.victims import (
+from gridplan_builder._tasks.maker import Solution
+from ..rescue import MAKER as FIRST_VERSION
+from ..rescue import NOBODY_TO_SAVE
+from ..shared.grid_search import path_solution
+from ..tour.solver import Order
+from ..victims import (
     Planner,
     Schedule,
     best_insertion,
@@ -23,7 +23,7 @@ from gridplan_builder._kinds.geo.victims import (
     time_per_value,
     two_ply_time_per_value,
 )
-from gridplan_builder._tasks.maker import Solution
+from .solver import best_order
 
 VICTIMS_BY_DIFFICULTY = (4, 8, 16, 32)
 

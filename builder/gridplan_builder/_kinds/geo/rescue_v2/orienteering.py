@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridplan_builder._kinds.geo.tour.solver import (
+from ..tour.solver import (
     INFEASIBLE,
     MAX_KICKS,
     MIN_VIOLATION,

@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
-from gridplan_builder._kinds.geo.tour.solver import Order
-from gridplan_builder._kinds.geo.victims import RescueState, Schedule, most_urgent, nearest
 from gridplan_builder._tasks.search import too_large
+from ..tour.solver import Order
+from ..victims import RescueState, Schedule, most_urgent, nearest
+from .orienteering import Orienteering
 
 # An upper bound on what a rescue can still save, with which the solver prunes most states.
 # It is a Lagrangian relaxation. A walk may save a victim repeatedly, which is easy to optimise.
-# Each visit is charged that victim's multiplier, and each open victim's multiplier is refunded once.
+# Each visit pays that victim's multiplier, and each open victim's multiplier is refunded once.
 # Any multipliers give a valid bound, so they change the solver's speed and never its result.
 
 # With fewer victims the solver is quicker alone, and a longer time limit makes the table too slow.

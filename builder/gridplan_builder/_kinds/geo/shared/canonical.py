@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from gridplan._grading.json_text import dumps
 from gridplan._kinds.geo.shared.ground import Ground
-from gridplan_builder._kinds.geo.shared.grid_search import free_mask
 from gridplan_builder._tasks.symmetry import SYMMETRIES, Symmetry
+from .grid_search import free_mask
 
 # These read like a prompt, but they are hashed: other words would move tasks between splits.
 _SLOPE_FORMS = ("slope at most {} uphill", "slope at most {} downhill")

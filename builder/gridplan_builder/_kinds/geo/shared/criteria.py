@@ -13,24 +13,12 @@ from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.shared.grid import DISTANCE, CriteriaGrid, Grid
 from gridplan._kinds.geo.shared.ground import Ground, Terrain
 from gridplan_builder._drawing.scene import Marker, Scene
-from gridplan_builder._kinds.geo.shared.canonical import raster_form
-from gridplan_builder._kinds.geo.shared.grid_picture import end_markers, squares
-from gridplan_builder._kinds.geo.shared.grid_search import (
-    Costs,
-    GridGraph,
-    free_mask,
-    move_costs,
-    on_grid,
-    towards,
-)
-from gridplan_builder._kinds.geo.shared.random_maps import (
-    Spec,
-    facing_cells,
-    obstacles,
-    smooth_field,
-)
-from gridplan_builder._kinds.geo.shared.text import Layers, map_text, move_rules, opening
 from gridplan_builder._tasks.search import SearchProblem, too_large
+from .canonical import raster_form
+from .grid_picture import end_markers, squares
+from .grid_search import Costs, GridGraph, free_mask, move_costs, on_grid, towards
+from .random_maps import Spec, facing_cells, obstacles, smooth_field
+from .text import Layers, map_text, move_rules, opening
 
 SHADE = "#dba39a"
 

@@ -20,8 +20,8 @@ from gridplan_builder._drawing.scene import (
     Square,
     blend,
 )
-from gridplan_builder._kinds.geo.shared.text import Layers, ground_layers, slope_limits
 from gridplan_builder._tasks.maker import Attempt, Views
+from .text import Layers, ground_layers, slope_limits
 
 T = TypeVar("T")
 Reader = Callable[[Mapping[str, Any]], Sequence[Cell]]

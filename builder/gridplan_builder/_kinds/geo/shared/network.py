@@ -24,8 +24,6 @@ from gridplan_builder._drawing.scene import (
     Square,
     blend,
 )
-from gridplan_builder._kinds.geo.shared.grid_picture import read_attempt
-from gridplan_builder._kinds.geo.shared.text import ROUNDING, closing_text
 from gridplan_builder._sampling.strata import defeats
 from gridplan_builder._tasks.maker import Attempt, Solution
 from gridplan_builder._tasks.search import (
@@ -40,6 +38,8 @@ from gridplan_builder._tasks.search import (
     greedy_walk,
     random_walk,
 )
+from .grid_picture import read_attempt
+from .text import ROUNDING, closing_text
 
 # The next best route is at least this much longer, so four significant digits tell them apart.
 MARGIN = 0.003

@@ -9,18 +9,18 @@ from gridplan._grading.json_text import loads
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.network import Network
 from gridplan._kinds.geo.shared.rubric import TERM_POOL
-from gridplan_builder._kinds.geo.shared.grid_search import Stops
-from gridplan_builder._kinds.geo.shared.network import legs_of
-from gridplan_builder._tasks.maker import Working
+from gridplan_builder._tasks.maker import ReasoningTrace
 from gridplan_builder._tasks.search import Dijkstra, Moves, S
 from gridplan_builder._tasks.worked import cell_name, figure, listed
+from .grid_search import Stops
+from .network import legs_of
 
 N = TypeVar("N", bound=Network)
 
 
 def dijkstra_trace(
     moves: Moves[S], start: S, goal: S, path: Sequence[S] | None, name: Callable[[S], str]
-) -> Working:
+) -> ReasoningTrace:
     """`path` is a cheapest one, or `None` if there is none."""
     search = Dijkstra(start, moves)
 
@@ -41,16 +41,20 @@ def dijkstra_trace(
         "the frontier, and lists those that it reaches more cheaply than before."
     )
     if path is None:
-        return Working(opening, steps(), f"The frontier empties before {name(goal)} is reached.")
+        return ReasoningTrace(
+            opening, steps(), f"The frontier empties before {name(goal)} is reached."
+        )
     total, along = 0.0, []
     for here, there in pairwise(path):
         total += dict(moves(here))[there]
         along.append(f"{name(there)} {figure(total)}")
     found = f"The goal {name(goal)} settles at {figure(total)}."
-    return Working(opening, steps(), f"{found} The path reaches {listed(along) or 'it at once'}.")
+    return ReasoningTrace(
+        opening, steps(), f"{found} The path reaches {listed(along) or 'it at once'}."
+    )
 
 
-def network_trace(task: Task[N]) -> Working:
+def network_trace(task: Task[N]) -> ReasoningTrace:
     network, legs = task.problem, legs_of(task.problem)
     path = loads(task.answer)["path"]
     return dijkstra_trace(

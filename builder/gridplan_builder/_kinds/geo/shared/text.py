@@ -16,7 +16,7 @@ from gridplan._kinds.geo.shared.ground import (
     Ground,
     Terrain,
 )
-from gridplan_builder._kinds.geo.shared.random_maps import with_letter
+from .random_maps import with_letter
 
 # Past this width a map is written without spaces, which would double or treble its length.
 WIDEST_SPACED = 40

@@ -1,3 +1,3 @@
 """`tour-v1`: its maker, its solver, and the ladder's sampler. Long rescues build on the solver."""
 
-from gridplan_builder._kinds.geo.tour.maker import MAKER as MAKER
+from .maker import MAKER as MAKER

@@ -20,23 +20,17 @@ from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.grid import path_of
 from gridplan._kinds.geo.tour import KIND, Tour
 from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
-from gridplan_builder._kinds.geo.shared.canonical import ground_form
-from gridplan_builder._kinds.geo.shared.grid_picture import ground_scene, ground_views, with_paths
-from gridplan_builder._kinds.geo.shared.grid_search import Stops, path_solution, stops_of
-from gridplan_builder._kinds.geo.shared.random_maps import (
-    GroundLevel,
-    rough_ground,
-    scattered_stops,
-)
-from gridplan_builder._kinds.geo.shared.reasoning import (
-    ESSAY,
-    cost_table,
-    round_trip_name,
-    stop_numbers_text,
-    visiting_order,
-)
-from gridplan_builder._kinds.geo.shared.text import ROUNDING, cell_text, closing_text, ground_text
-from gridplan_builder._kinds.geo.tour.solver import (
+from gridplan_builder._sampling.levels import level_stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, ReasoningTrace, Solution
+from gridplan_builder._tasks.worked import figure
+from ..shared.canonical import ground_form
+from ..shared.grid_picture import ground_scene, ground_views, with_paths
+from ..shared.grid_search import Stops, path_solution, stops_of
+from ..shared.random_maps import GroundLevel, rough_ground, scattered_stops
+from ..shared.reasoning import ESSAY, cost_table, round_trip_name, stop_numbers_text, visiting_order
+from ..shared.text import ROUNDING, cell_text, closing_text, ground_text
+from .solver import (
     CostMatrix,
     Order,
     cheapest_order,
@@ -47,10 +41,6 @@ from gridplan_builder._kinds.geo.tour.solver import (
     iterated_search,
     nearest_neighbour,
 )
-from gridplan_builder._sampling.levels import level_stratum
-from gridplan_builder._sampling.strata import RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution, Working
-from gridplan_builder._tasks.worked import figure
 
 SITES_BY_DIFFICULTY = (4, 8, 16, 32)
 # A reasoning trace lists every order, or a table of costs, only up to these sizes.
@@ -134,7 +124,7 @@ def picture(task: Task[Tour], attempt: Attempt | None) -> Scene:
     return with_paths(scene, problem.ground.grid, task.answer, attempt)
 
 
-def reasoning_trace(task: Task[Tour]) -> Working:
+def reasoning_trace(task: Task[Tour]) -> ReasoningTrace:
     problem = task.problem
     numbered = stops(problem)
     costs, few = numbered.costs, len(problem.sites) <= MAX_SITES_ENUMERATED
@@ -145,7 +135,7 @@ def reasoning_trace(task: Task[Tour]) -> Working:
         if few
         else "An integer program, not shown here, proves that no tour is cheaper."
     )
-    return Working(
+    return ReasoningTrace(
         stop_numbers_text(numbered),
         (step for part in (cost_table(numbered, MAX_STOPS_IN_TABLE), tried) for step in part),
         f"I take {best}, which costs {figure(task.optimum)}. {proof}",
@@ -178,7 +168,7 @@ FILTERS: Mapping[str, Callable[[CostMatrix], Order]] = {
 
 MAKER = Maker[Tour](
     solve=solve,
-    working=reasoning_trace,
+    reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda problem, _: 1 + bisect_left(SITES_BY_DIFFICULTY, len(problem.sites)),

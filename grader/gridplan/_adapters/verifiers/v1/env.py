@@ -7,14 +7,14 @@ from typing import Any
 
 import verifiers.v1 as vf
 
-from gridplan._adapters.records import without_key
-from gridplan._adapters.verifiers.v1.harness import GridplanHarnessConfig, shared_session
-from gridplan._adapters.verifiers.v1.taskset import last_turn
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.views import TEXT, Message
 from gridplan._driver.episodes import Episode, play_episode
 from gridplan._grading.grading import has_turns
 from gridplan._grading.responses import ModelTurn
+from ...records import without_key
+from .harness import GridplanHarnessConfig, shared_session
+from .taskset import last_turn
 
 
 class GridplanEnvConfig(vf.SingleAgentEnvConfig):

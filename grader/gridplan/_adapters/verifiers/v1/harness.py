@@ -12,13 +12,13 @@ import verifiers.v1 as vf
 from pydantic import Field
 from verifiers.v1.dialects.chat import message_to_wire
 
-from gridplan._adapters.records import stop_condition_of
-from gridplan._adapters.verifiers.v1.taskset import last_turn
 from gridplan._data.views import Message
 from gridplan._driver.episodes import NO_ANSWER, has_reply
 from gridplan._driver.retries import RETRIES, with_retries
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, early_end, failure_of
 from gridplan._grading.responses import ServerError, read_turn
+from ...records import stop_condition_of
+from .taskset import last_turn
 
 # Connections to verifiers' interception servers. A new one costs a tenth of a rollout.
 

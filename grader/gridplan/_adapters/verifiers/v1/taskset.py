@@ -8,14 +8,6 @@ import verifiers.v1 as vf
 from pydantic import Field, PrivateAttr, model_validator
 from verifiers.v1.task import task_key
 
-from gridplan._adapters.records import (
-    info_of,
-    metrics_of,
-    stored_failure,
-    stored_turns,
-    task_columns,
-    view_record,
-)
 from gridplan._data.selection import Selection, select
 from gridplan._data.splits import DEV
 from gridplan._data.views import IMAGE, sent_prompt, without_pictures
@@ -24,6 +16,7 @@ from gridplan._errors import DatasetError, GridplanError
 from gridplan._grading.grading import GRADED_COLUMNS, checked_reward, grade, refuse_turns, reward_of
 from gridplan._grading.outcomes import outcome_of
 from gridplan._grading.responses import ModelTurn
+from ...records import info_of, metrics_of, stored_failure, stored_turns, task_columns, view_record
 
 # verifiers' commands show and keep only what is logged under its own name.
 _log = logging.getLogger("verifiers.v1.gridplan")

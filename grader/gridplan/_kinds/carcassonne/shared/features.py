@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gridplan._grading.answers import Cell
-from gridplan._kinds.carcassonne.shared.layout import Layout
-from gridplan._kinds.carcassonne.shared.tiles import CITY, CLOISTER, FIELD, Segment, Tile
+from .layout import Layout
+from .tiles import CITY, CLOISTER, FIELD, Segment, Tile
 
 Part = tuple[Cell, int]
 """A segment on the board: its cell, and its place among the tile's segments."""

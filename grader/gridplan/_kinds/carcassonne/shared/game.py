@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from gridplan._grading.rules import Illegal
-from gridplan._kinds.carcassonne.shared.features import Change, Feature, Part, TileBoard
-from gridplan._kinds.carcassonne.shared.layout import Layout, Placement, Table
-from gridplan._kinds.carcassonne.shared.tiles import EDGES, rotations_of, tile_of
+from .features import Change, Feature, Part, TileBoard
+from .layout import Layout, Placement, Table
+from .tiles import EDGES, rotations_of, tile_of
 
 MEEPLES = 7
 START_TILE = "D"

@@ -13,7 +13,7 @@ from gridplan._grading.answers import Malformed, claimed, field, integer, items,
 from gridplan._grading.prose import coverage, explanation
 from gridplan._grading.reply import Reply
 from gridplan._grading.rules import Grade, Illegal, P, Task, Verdict
-from gridplan._kinds.carcassonne.shared.layout import ROTATIONS, Placement, at
+from .layout import ROTATIONS, Placement, at
 
 FLOOR = 0.1
 WRONG_SCORES_PENALTY = 0.1

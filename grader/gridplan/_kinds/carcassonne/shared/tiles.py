@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gridplan._grading.answers import Cell
-from gridplan._kinds.carcassonne.shared.layout import ROTATIONS, STEPS
+from .layout import ROTATIONS, STEPS
 
 CITY, ROAD, FIELD, CLOISTER = "city", "road", "field", "cloister"
 PORTS = ("Nw", "N", "Ne", "En", "E", "Es", "Se", "S", "Sw", "Ws", "W", "Wn")

@@ -10,7 +10,7 @@ from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell, Malformed, cell, field, items
 from gridplan._grading.prose import Topic
 from gridplan._grading.rules import Illegal
-from gridplan._kinds.geo.shared.rubric import Outcome
+from .rubric import Outcome
 
 T = TypeVar("T")
 Matrix = Sequence[Sequence[float]]

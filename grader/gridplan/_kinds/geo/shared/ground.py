@@ -12,16 +12,8 @@ from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell
 from gridplan._grading.prose import Topic
 from gridplan._grading.rules import Illegal
-from gridplan._kinds.geo.shared import rubric
-from gridplan._kinds.geo.shared.grid import (
-    Grid,
-    Matrix,
-    named,
-    parse_grid,
-    parse_matrix,
-    step_length,
-    walk,
-)
+from . import rubric
+from .grid import Grid, Matrix, named, parse_grid, parse_matrix, step_length, walk
 
 Values = Any
 """A number, or an array of numbers."""

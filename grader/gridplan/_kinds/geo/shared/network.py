@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from gridplan._grading.answers import Malformed, field, integer, items
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.shared.rubric import Outcome, plan_outcome
+from .rubric import Outcome, plan_outcome
 
 
 class Network(Hashable, Protocol):
