@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import gridplan
 from gridplan._grading.grading import read_task
 from gridplan._kinds.carcassonne.game import MAX_FAULTS, OPPONENTS, Contest, Match, Setup
-from gridplan._kinds.fog import View, parse
+from gridplan._kinds.fog import KnownMap, parse
 from gridplan_builder._kinds.carcassonne.base.solver import Move
 from gridplan_builder._kinds.carcassonne.game import REFERENCE
 from gridplan_builder._kinds.fog import walkers
@@ -135,7 +135,7 @@ def test_the_explorer_meets_every_budget_from_the_messages_alone():
     for row in play_rows(tier="fog"):
         episode, prompt = gridplan.start(row), row["prompt"][0]["content"]
         r, c, height, width = map(int, re.findall(r"\d+", prompt)[:4])
-        learn(view := View(height, width, place_in(prompt), (r, c), 1), prompt)
+        learn(view := KnownMap(height, width, place_in(prompt), (r, c), 1), prompt)
         for moves, _ in walkers.turns(view, "RLDU"):
             if (seen := episode.step(tagged(moves))) is None:
                 break

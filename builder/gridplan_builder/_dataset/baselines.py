@@ -6,13 +6,8 @@ from gridplan._data.dataset import Source
 from gridplan._data.splits import TRAIN
 from gridplan_builder._generate.recipe import SubsetRecipe, levels_of
 from gridplan_builder._sampling.subsets import SUBSETS, strata_of
-from gridplan_builder._tasks.baselines import (
-    Scored,
-    by_tier,
-    lazy_rewards,
-    mean_scores,
-    scored_rows,
-)
+from gridplan_builder._tasks import baselines
+from gridplan_builder._tasks.baselines import Scored
 
 BASELINE_ROWS = 1024
 
@@ -21,13 +16,13 @@ def baseline_figures(source: Source) -> dict[str, Any]:
     """Three tables, each by subset, split and tier. The dataset must have passed `verify`."""
     figures: dict[str, Any] = {"baselines": {}, "levels": {}, "rewards": {}}
     for subset, split in source.splits():
-        scored = scored_rows(source, subset, split, BASELINE_ROWS)
-        found: dict[str, Any] = {"baselines": by_tier(scored)}
+        scored = baselines.scored_rows(source, subset, split, BASELINE_ROWS)
+        found: dict[str, Any] = {"baselines": baselines.by_tier(scored)}
         plan = (source.manifest["recipe"] or {}).get("subsets", {}).get(subset, {})
         if "levels" in plan and subset in SUBSETS:
             found["levels"] = _by_level(subset, plan, scored)
         if split != TRAIN:
-            found["rewards"] = lazy_rewards([row for row, _ in scored])
+            found["rewards"] = baselines.lazy_rewards([row for row, _ in scored])
         for name, tiers in found.items():
             if tiers:
                 figures[name].setdefault(subset, {})[split] = tiers
@@ -41,6 +36,8 @@ def _by_level(subset: str, plan: SubsetRecipe, scored: list[Scored]) -> dict[str
         for stratum in strata_of(subset, tier, levels_of(plan, tier))
     }
     tiers: dict[str, dict[str, Any]] = {}
-    for key, scores in mean_scores(scored, lambda row: (row["tier"], row["difficulty"])).items():
+    for key, scores in baselines.mean_scores(
+        scored, lambda row: (row["tier"], row["difficulty"])
+    ).items():
         tiers.setdefault(key[0], {})[str(key[1])] = {"scores": scores, "filters": filters[key]}
     return tiers

@@ -15,14 +15,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from gridplan import DatasetError, GridplanError
-from gridplan._data.dataset import (
-    MANIFEST,
-    file_hash,
-    listed_files,
-    open_dataset,
-    read_manifest,
-    row_count,
-)
+from gridplan._data import dataset
 from gridplan._data.paths import GITIGNORE, real_path
 from gridplan_builder._generate.tables import Table
 from .card import is_imported
@@ -83,7 +76,7 @@ def _content(out: Path) -> list[Path]:
     kept = {GITIGNORE, *_DESKTOP_FILES, _LOST_AND_FOUND}
     found = (path for path in out.iterdir() if path.name not in kept)
     own = (path for path in found if not path.name.startswith(_INSIDE))
-    return sorted(own, key=lambda path: path.name != MANIFEST)
+    return sorted(own, key=lambda path: path.name != dataset.MANIFEST)
 
 
 def _check_content(out: Path) -> None:
@@ -97,18 +90,18 @@ def _check_content(out: Path) -> None:
     if not (content := _content(out)):
         return
     try:
-        manifest = read_manifest(out / MANIFEST, str(out))
+        manifest = dataset.read_manifest(out / dataset.MANIFEST, str(out))
     except DatasetError as error:
-        cause = f" ({error})" if os.path.lexists(out / MANIFEST) else ""
+        cause = f" ({error})" if os.path.lexists(out / dataset.MANIFEST) else ""
         raise GridplanError(f"{out} is not a gridplan dataset{cause}; {remedy}") from None
     # Shards and the manifest are not compared, so that a rebuild can repair them.
-    own = {MANIFEST, *listed_files(manifest)} - manifest["files"].keys()
+    own = {dataset.MANIFEST, *dataset.listed_files(manifest)} - manifest["files"].keys()
     for path in chain(content, *(each.rglob("*") for each in content if not each.is_symlink())):
         name = path.relative_to(out).as_posix()
         if name in own or path.name in _DESKTOP_FILES or (path.is_dir() and not path.is_symlink()):
             continue
         recorded_hash = manifest["files"].get(name)
-        if not (recorded_hash and path.is_file() and file_hash(path) == recorded_hash):
+        if not (recorded_hash and path.is_file() and dataset.file_hash(path) == recorded_hash):
             raise GridplanError(
                 f"{path} was added or edited after the build and would be lost; "
                 "move it away, or choose another folder with --out"
@@ -162,7 +155,7 @@ def _swap_content(work: Path, out: Path) -> None:
 def _restore_content(work: Path, out: Path) -> None:
     """Undoes an interrupted `_swap_content`. It is safe to interrupt and to repeat."""
     old, new, arriving = work / "old", work / "new", work / "arriving"
-    if not (old.exists() and (new / MANIFEST).exists()):
+    if not (old.exists() and (new / dataset.MANIFEST).exists()):
         return
     if arriving.exists():
         for name in arriving.read_text(encoding="utf-8").splitlines():
@@ -198,8 +191,10 @@ class Destination:
 
     @classmethod
     def at(cls, out: Path, *, overwrite: bool = False) -> "Destination":
-        manifest = check_replaceable(out) / MANIFEST
-        return cls(out, read_manifest(manifest, str(out)) if manifest.exists() else None, overwrite)
+        manifest = check_replaceable(out) / dataset.MANIFEST
+        return cls(
+            out, dataset.read_manifest(manifest, str(out)) if manifest.exists() else None, overwrite
+        )
 
     @property
     def replaced(self) -> ReplacedDataset | None:
@@ -207,7 +202,7 @@ class Destination:
             return None
         public = "imported" if is_imported(self.old) else "generated"
         kind = "held-out" if self.old["private"] else public
-        return ReplacedDataset(kind, row_count(self.old), self.old["digest"])
+        return ReplacedDataset(kind, dataset.row_count(self.old), self.old["digest"])
 
     def check_manifest(self, **known: object) -> None:
         """Takes the entries of the new manifest that are known so far."""
@@ -236,7 +231,7 @@ class Destination:
         if not self._protected:
             return set()
         try:
-            source = open_dataset(self.out)
+            source = dataset.open_dataset(self.out)
             batches = (batch for split in source.splits() for batch in source.batches(*split))
             return {task_id for batch in batches for task_id in batch["id"].to_pylist()}
         except DatasetError:

@@ -14,14 +14,8 @@ from urllib.parse import parse_qsl
 import openai
 
 from gridplan import GridplanError
-from gridplan._grading.responses import (
-    ModelTurn,
-    ServerError,
-    check_finish,
-    read_completion,
-    read_turn,
-    server_error,
-)
+from gridplan._grading import responses
+from gridplan._grading.responses import ModelTurn, ServerError
 from gridplan._grading.tokens import read_usage
 from .endpoint import AUTH_ERRORS, PAYMENT_REQUIRED, Endpoint
 
@@ -72,10 +66,10 @@ class StreamProgress:
     def add(self, event: Mapping[str, Any]) -> None:
         choice = (event.get("choices") or [{}])[0]
         if event.get("object") == "error" or choice.get("error"):
-            raise server_error(choice.get("error") or event)
+            raise responses.server_error(choice.get("error") or event)
         self.usage |= {k: v for k, v in (event.get("usage") or {}).items() if v is not None}
         delta = choice.get("delta") or choice.get("message") or {}
-        part = read_turn(delta)
+        part = responses.read_turn(delta)
         if part.text and not choice.get("delta") and part.text.startswith("".join(self._text)):
             # Some servers end with the whole message again.
             self._text.clear()
@@ -201,7 +195,7 @@ class Client:
                 if "event-stream" in kind or (body.get("stream") and not _is_plain_body(kind)):
                     turn = await read_stream(stream, progress, bool(body.get("stream")))
                 else:
-                    turn = read_completion(_json(await stream.response.aread()))[0]
+                    turn = responses.read_completion(_json(await stream.response.aread()))[0]
         except ServerError:
             raise
         except openai.APIStatusError as error:
@@ -209,7 +203,7 @@ class Client:
         except openai.APIConnectionError as error:
             raise ServerError(f"the connection failed: {error.__cause__!r}") from None
         except openai.APIError as error:
-            raise server_error(error.body or error.message) from None
+            raise responses.server_error(error.body or error.message) from None
         except Exception as error:
             # In mid-stream the SDK passes on the errors of whichever HTTP library it uses.
             raise ServerError(f"the stream broke: {error!r}") from None
@@ -218,7 +212,7 @@ class Client:
         turn.finish_reason = self._storable(turn.finish_reason)
         for call in turn.tool_calls:
             call.update({name: self._storable(text) for name, text in call.items()})
-        return check_finish(turn)
+        return responses.check_finish(turn)
 
     def _storable(self, text: str) -> str:
         """Without the key, and with the halves of a surrogate pair joined or replaced."""
@@ -239,7 +233,7 @@ def _json(content: bytes) -> Any:
 
 
 def _rejection(error: openai.APIStatusError) -> ServerError:
-    words = str(server_error(error.body or error.response.text or "no reason given"))
+    words = str(responses.server_error(error.body or error.response.text or "no reason given"))
     status = error.status_code
     if "insufficient_quota" in words:  # OpenAI gives an empty account the status of a rate limit.
         status = PAYMENT_REQUIRED

@@ -6,14 +6,8 @@ from typing import Any, cast
 from gridplan._data.views import IMAGES
 from gridplan._driver.episodes import Episode
 from gridplan._errors import TaskError
-from gridplan._grading.grading import (
-    GRADED_COLUMNS,
-    Row,
-    checked_reward,
-    refuse_turns,
-    reward_of,
-    score,
-)
+from gridplan._grading import grading
+from gridplan._grading.grading import Row
 from gridplan._grading.registry import KINDS
 from gridplan._grading.responses import submitted_turn
 from .records import CARRIED_COLUMNS
@@ -54,7 +48,7 @@ class TRLReward:
         Left out, it becomes true with the first batch in which a completion closes thinking that
         it did not open.
         """
-        self.reward = checked_reward(reward)
+        self.reward = grading.checked_reward(reward)
         self._watch = None if thinking is False else ThinkingWatch(bool(thinking))
         # TRL logs each reward function under its name.
         self.__name__ = f"gridplan_{reward}"
@@ -72,7 +66,7 @@ class TRLReward:
     def _rewards(
         self, reward: str, completions: Sequence[object], columns: Mapping[str, Any]
     ) -> list[float | None]:
-        if missing := [name for name in GRADED_COLUMNS if name not in columns]:
+        if missing := [name for name in grading.GRADED_COLUMNS if name not in columns]:
             raise TaskError(
                 f"the trainer did not pass {', '.join(missing)}; keep the columns that "
                 "load_tasks gives, and leave remove_unused_columns off"
@@ -90,9 +84,9 @@ class TRLReward:
 
     def _reward(self, reward: str, row: Row, completion: object, environment: object) -> float:
         if isinstance(environment, TRLEnvironment):
-            return reward_of(environment.episode.grade(), reward)
-        refuse_turns(row["kind"], "TRL", "pass environment_factory=TRLEnvironment too")
-        return score(row, completion, reward, thinking=self.thinking)
+            return grading.reward_of(environment.episode.grade(), reward)
+        grading.refuse_turns(row["kind"], "TRL", "pass environment_factory=TRLEnvironment too")
+        return grading.score(row, completion, reward, thinking=self.thinking)
 
 
 def _is_ours(row: Row) -> bool:

@@ -23,7 +23,7 @@ def parse(spec: Any) -> Fog:
     return Fog(route.parse(spec), spec.get("sight", 1))
 
 
-class View:
+class KnownMap:
     """All that the player knows. Every observation is made from this alone."""
 
     def __init__(self, height: int, width: int, at: Cell, goal: Cell, moves_left: int) -> None:
@@ -67,7 +67,7 @@ class Walk:
         board = fog.board
         start, goal = (board.locate(board.cells.index(end)) for end in "SG")
         self._rows, self._sight, self._budget = board.rows, fog.sight, board.max_moves
-        self.view = View(len(board.rows), len(board.rows[0]), start, goal, board.max_moves)
+        self.view = KnownMap(len(board.rows), len(board.rows[0]), start, goal, board.max_moves)
         self.trail = [start]
         self.turns = self._errors = self._malformed = 0
         self.opening = self._sighting(list(self._look()))

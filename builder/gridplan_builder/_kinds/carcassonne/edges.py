@@ -33,21 +33,9 @@ from gridplan_builder._drawing.scene import OPTIMAL, Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution, Views
 from gridplan_builder._tasks.worked import cell_name
+from .shared import text
 from .shared.canonical import least_image, moved_edges
 from .shared.picture import Shown, board_scene, edges_face, shown_reply
-from .shared.text import (
-    ESSAY,
-    EXPLAIN,
-    PLACING,
-    anywhere,
-    board_text,
-    chance,
-    favourites,
-    neighbours,
-    spellings,
-    split_baselines,
-    submission,
-)
 
 MAX_TILES_BY_DIFFICULTY = (4, 5, 8, 16)
 
@@ -63,7 +51,7 @@ Scored = list[list[int]]
 def solve(puzzle: Puzzle) -> Solution:
     scored = scored_moves(puzzle)
     *placement, best = max(scored, key=lambda move: move[3])
-    return Solution({"best": best, "moves": scored}, submission(placement, score=best))
+    return Solution({"best": best, "moves": scored}, text.submission(placement, score=best))
 
 
 def difficulty(puzzle: Puzzle, _solution: Solution) -> int:
@@ -77,11 +65,11 @@ def prompt(puzzle: Puzzle, view: str = TEXT) -> str:
     return "\n\n".join(
         (
             "Place one tile in a simplified game of Carcassonne, for the highest score.",
-            PLACING,
+            text.PLACING,
             _EDGE_SCORING,
-            board_text(layout, tiles, view),
+            text.board_text(layout, tiles, view),
             f"Your tile at rotation 0: {held}",
-            f"{EXPLAIN}\n"
+            f"{text.EXPLAIN}\n"
             '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "score": POINTS}</answer>\n'
             '"score", the points that you expect, is optional. Any of several equally good moves '
             "is right.",
@@ -116,7 +104,9 @@ def picture(task: Task[Puzzle], attempt: Attempt | None) -> Scene:
 
 
 def most_neighbours(puzzle: Puzzle, moves: Scored) -> Scored:
-    return favourites(lambda layout, move: neighbours(layout, *move[:2]), puzzle.layout, moves)
+    return text.favourites(
+        lambda layout, move: text.neighbours(layout, *move[:2]), puzzle.layout, moves
+    )
 
 
 def richest_side(puzzle: Puzzle, moves: Scored) -> Scored:
@@ -125,7 +115,7 @@ def richest_side(puzzle: Puzzle, moves: Scored) -> Scored:
     def rank(layout: Layout, move: list[int]) -> int:
         return max(TERRAIN_POINTS.get(side, 0) for side in layout.open[move[0], move[1]])
 
-    return favourites(rank, puzzle.layout, moves)
+    return text.favourites(rank, puzzle.layout, moves)
 
 
 def richest_cell(puzzle: Puzzle, moves: Scored) -> Scored:
@@ -146,17 +136,17 @@ FILTERS = {
 
 
 def answer_by(choose: Callable[[Puzzle, Scored], Scored], puzzle: Puzzle) -> str:
-    return submission(choose(puzzle, scored_moves(puzzle))[0][:3])
+    return text.submission(choose(puzzle, scored_moves(puzzle))[0][:3])
 
 
 def guess(puzzle: Puzzle, rng: Random) -> str:
-    return submission(anywhere(puzzle.layout, rng))
+    return text.submission(text.anywhere(puzzle.layout, rng))
 
 
 def successes(task: Task[Puzzle]) -> Iterator[Placement]:
     for *placement, score in task.optimum["moves"]:
         if score == task.optimum["best"]:
-            yield from spellings(placement, rotations_of(task.problem.hand))
+            yield from text.spellings(placement, rotations_of(task.problem.hand))
 
 
 def worked_solution(task: Task[Puzzle]) -> ReasoningTrace:
@@ -187,8 +177,8 @@ MAKER = Maker(
     guess=guess,
     picture=picture,
     views=Views(prompt, lambda puzzle: [_scene(puzzle)], lambda puzzle: len(puzzle.layout.edges)),
-    split_baselines=split_baselines(successes),
-    essay=ESSAY,
+    split_baselines=text.split_baselines(successes),
+    essay=text.ESSAY,
 )
 
 
@@ -235,7 +225,7 @@ def propose(exempt: str, seed: int, difficulty: int) -> Any:
 
 
 def accept(_puzzle: Puzzle, solution: Solution) -> bool:
-    return chance(solution.optimum) <= MAX_CHANCE
+    return text.chance(solution.optimum) <= MAX_CHANCE
 
 
 def _outline(rng: Random, size: int) -> list[Cell]:

@@ -11,10 +11,8 @@ from gridplan import TaskError
 from gridplan._data.views import ADJACENCY, IMAGE, TEXT
 from gridplan._grading.games import played, script_of, submissions_in
 from gridplan._grading.rules import Task
+from gridplan._kinds.carcassonne import game
 from gridplan._kinds.carcassonne.game import (
-    KIND,
-    MAX_FAULTS,
-    OPPONENTS,
     Choice,
     Contest,
     Event,
@@ -23,8 +21,6 @@ from gridplan._kinds.carcassonne.game import (
     Rejected,
     Setup,
     Update,
-    legal_moves,
-    searching,
 )
 from gridplan._kinds.carcassonne.shared.game import MEEPLES, START_TILE, Position
 from gridplan._kinds.carcassonne.shared.tiles import cell_text, described, tile_of
@@ -53,7 +49,7 @@ _ANSWER = (
     "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
     'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". An illegal move, or a reply '
     "with no answer in this form, is a fault: it takes a point off your score, and you play the "
-    f"same tile again. With {MAX_FAULTS} faults in all you lose."
+    f"same tile again. With {game.MAX_FAULTS} faults in all you lose."
 )
 
 
@@ -102,10 +98,10 @@ TILES_BY_DIFFICULTY = (6, 12, 24, 48)
 
 # A stronger player for each opponent. Like the opponents, it sees only public information.
 REFERENCE: dict[str, Player] = {
-    "random": OPPONENTS["careful"],
-    "greedy": OPPONENTS["careful"],
-    "careful": OPPONENTS["search"],
-    "search": partial(searching, 4, 6),
+    "random": game.OPPONENTS["careful"],
+    "greedy": game.OPPONENTS["careful"],
+    "careful": game.OPPONENTS["search"],
+    "search": partial(game.searching, 4, 6),
 }
 
 
@@ -133,7 +129,7 @@ def remarks(setup: Setup) -> Iterator[str]:
     contest, player = Contest(setup), REFERENCE[setup.opponent]
     while not contest.done:
         position = contest.match.public()
-        moves, move = legal_moves(position), Move(*player(position))
+        moves, move = game.legal_moves(position), Move(*player(position))
         margin = position.margins(move.change)[move.meeple]
         yield (
             f"I have {len(moves)} legal moves. If the game ended at once, the best would give me a "
@@ -144,7 +140,7 @@ def remarks(setup: Setup) -> Iterator[str]:
 
 
 def _most_points_now(position: Position) -> Choice:
-    return max(legal_moves(position), key=lambda move: points_now(position, Move(*move)))
+    return max(game.legal_moves(position), key=lambda move: points_now(position, Move(*move)))
 
 
 def _script(player: Player, setup: Setup) -> str:
@@ -153,7 +149,7 @@ def _script(player: Player, setup: Setup) -> str:
 
 def guess(setup: Setup, rng: Random) -> str:
     """Legal moves."""
-    return _script(lambda position: rng.choice(legal_moves(position)), setup)
+    return _script(lambda position: rng.choice(game.legal_moves(position)), setup)
 
 
 def canonical(setup: Setup) -> str:
@@ -184,7 +180,7 @@ MAKER = Maker[Setup](
     canonical=canonical,
     difficulty=lambda setup, _: 1 + sum(len(setup.deck) > most for most in TILES_BY_DIFFICULTY),
     baselines={
-        "greedy player": partial(_script, OPPONENTS["greedy"]),
+        "greedy player": partial(_script, game.OPPONENTS["greedy"]),
         "most points now": partial(_script, _most_points_now),
     },
     guess=guess,
@@ -193,7 +189,7 @@ MAKER = Maker[Setup](
     views=Views(prompt, lambda it: [_scene(Contest(it))], lambda it: len(it.deck), [ADJACENCY]),
 )
 
-FILTERS: Mapping[str, Player] = {"greedy player": OPPONENTS["greedy"]}
+FILTERS: Mapping[str, Player] = {"greedy player": game.OPPONENTS["greedy"]}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -224,4 +220,4 @@ def game_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
     sampler = RejectionSampler(
         partial(propose, level), solve=partial(solve_if_fair, filters), batch=16
     )
-    return level_stratum(KIND, number, sampler, filters)
+    return level_stratum(game.KIND, number, sampler, filters)

@@ -11,17 +11,8 @@ from gridplan._data.views import ADJACENCY, COORDINATES, IMAGE, TEXT
 from gridplan._grading.games import played, script_of, submissions_in
 from gridplan._grading.rules import Task
 from gridplan._kinds.fog import KIND, WALL, Fog, Sighting, Walk, parse
-from gridplan_builder._drawing.scene import (
-    FREE_FILL,
-    GOAL,
-    PLAN,
-    START,
-    WALL_FILL,
-    Marker,
-    Scene,
-    Square,
-    blend,
-)
+from gridplan_builder._drawing import scene
+from gridplan_builder._drawing.scene import Marker, Scene, Square
 from gridplan_builder._sampling.levels import Range, in_share, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns, Views
@@ -89,9 +80,11 @@ def figure(walk: Walk) -> Scene:
     known = walk.view
     squares = [[Square(MIST, "?", "?")] * known.width for _ in range(known.height)]
     for (row, column), mark in known.seen.items():
-        squares[row][column] = Square(WALL_FILL if mark == WALL else FREE_FILL)
-    squares[known.goal[0]][known.goal[1]] = Square(FREE_FILL)
-    return Scene(squares, markers=[Marker(known.goal, GOAL, "G"), Marker(known.at, PLAN, "@")])
+        squares[row][column] = Square(scene.WALL_FILL if mark == WALL else scene.FREE_FILL)
+    squares[known.goal[0]][known.goal[1]] = Square(scene.FREE_FILL)
+    return Scene(
+        squares, markers=[Marker(known.goal, scene.GOAL, "G"), Marker(known.at, scene.PLAN, "@")]
+    )
 
 
 VIEWS = Views[Fog](
@@ -136,14 +129,17 @@ def guess(fog: Fog, rng: Random) -> str:
 
 def _scene(fog: Fog, walk: Walk) -> Scene:
     """What the player has not seen shows faintly."""
-    view, plain = walk.view, {False: Square(FREE_FILL, "."), True: Square(WALL_FILL, "#")}
-    misty = {key: Square(blend(each.fill, MIST, 0.8), "?") for key, each in plain.items()}
+    view, plain = (
+        walk.view,
+        {False: Square(scene.FREE_FILL, "."), True: Square(scene.WALL_FILL, "#")},
+    )
+    misty = {key: Square(scene.blend(each.fill, MIST, 0.8), "?") for key, each in plain.items()}
     squares = [
         [(plain if (r, c) in view.seen else misty)[mark == WALL] for c, mark in enumerate(row)]
         for r, row in enumerate(fog.board.rows)
     ]
-    ends = [Marker(walk.trail[0], START, "S"), Marker(view.goal, GOAL, "G")]
-    here = [Marker(view.at, PLAN, "@")] if view.at not in (walk.trail[0], view.goal) else []
+    ends = [Marker(walk.trail[0], scene.START, "S"), Marker(view.goal, scene.GOAL, "G")]
+    here = [Marker(view.at, scene.PLAN, "@")] if view.at not in (walk.trail[0], view.goal) else []
     plan = [walk.trail.copy()] if walk.trail[1:] else []
     return Scene(squares, plan=plan, markers=ends + here, notes=[f"Moves left: {view.moves_left}."])
 

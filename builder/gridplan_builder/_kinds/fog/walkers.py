@@ -8,7 +8,7 @@ from itertools import islice
 
 from gridplan._grading.answers import Cell
 from gridplan._grading.games import script_of
-from gridplan._kinds.fog import WALL, Fog, View
+from gridplan._kinds.fog import WALL, Fog, KnownMap
 from gridplan._kinds.route import MOVES, OPEN, Board
 from gridplan_builder._tasks.search import depth_first_steps, greedy_walk
 from ..route.walkers import (
@@ -24,7 +24,7 @@ PlannedMoves = list[tuple[str, Cell]]
 """Each move, with the cell that it leads to."""
 
 
-def turns(view: View, order: str = "UDLR") -> Iterator[tuple[str, int]]:
+def turns(view: KnownMap, order: str = "UDLR") -> Iterator[tuple[str, int]]:
     """Each turn's moves and the length of its plan. Play the moves before taking the next turn.
 
     It plans a shortest route as if every unseen cell were free, and walks the part it has seen.
@@ -40,7 +40,7 @@ def turns(view: View, order: str = "UDLR") -> Iterator[tuple[str, int]]:
         plan = plan[seen:]
 
 
-def _optimistic_route(view: View, order: str) -> PlannedMoves:
+def _optimistic_route(view: KnownMap, order: str) -> PlannedMoves:
     """A*, with unseen cells as free. Ties go to the longest path so far, then by `order`."""
     goal_row, goal_column = view.goal
     parent: dict[Cell, tuple[str, Cell]] = {}

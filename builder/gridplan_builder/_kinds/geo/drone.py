@@ -19,23 +19,10 @@ from gridplan_builder._drawing.scene import FAILURE, Label, Line, Scene, Shape
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import SearchProblem, greedy_walk
+from .shared import grid_search
 from .shared.canonical import raster_form
 from .shared.grid_picture import end_markers, squares, with_paths
-from .shared.grid_search import (
-    Costs,
-    GridGraph,
-    difficulty_by_moves,
-    is_hard_path,
-    only_towards,
-    or_refuse,
-    path_baseline,
-    path_guess,
-    path_solution,
-    path_submission,
-    shifted,
-    squared_distance,
-    unit_costs,
-)
+from .shared.grid_search import Costs, GridGraph
 from .shared.jacksboro import jacksboro_share, jacksboro_window
 from .shared.random_maps import Spec, between, facing_cells, side_by_side
 from .shared.reasoning import ESSAY
@@ -57,16 +44,16 @@ def flight_costs(problem: Drone) -> Costs:
         move: np.where(
             allowed & beyond, [problem.move_cost(each, each + move[2]) for each in layers], np.inf
         )
-        for move, beyond in zip(MOVES, shifted(allowed, MOVES), strict=True)
+        for move, beyond in zip(MOVES, grid_search.shifted(allowed, MOVES), strict=True)
     }
 
 
 def try_solving(problem: Drone) -> Solution | None:
     path = GridGraph(flight_costs(problem)).path(problem.start, problem.goal)
-    return None if path is None else path_solution(path, energy(problem, path))
+    return None if path is None else grid_search.path_solution(path, energy(problem, path))
 
 
-solve = or_refuse(
+solve = grid_search.or_refuse(
     try_solving,
     "spec has no flight from the start to the goal; add a higher layer or shrink a no-fly zone",
 )
@@ -125,15 +112,19 @@ def _graph(problem: Drone) -> SearchProblem[Position]:
         near = ((at[0] + down, at[1] + right, at[2] + up) for down, right, up in MOVES)
         return [each for each in near if not problem.position_error(each)]
 
-    return SearchProblem(problem.start, problem.goal, neighbours, squared_distance)
+    return SearchProblem(problem.start, problem.goal, neighbours, grid_search.squared_distance)
 
 
 def _best(problem: Drone, costs: Costs) -> str:
-    return path_submission(GridGraph(costs).path(problem.start, problem.goal), problem.start)
+    return grid_search.path_submission(
+        GridGraph(costs).path(problem.start, problem.goal), problem.start
+    )
 
 
 def never_turn_away(problem: Drone) -> str:
-    return _best(problem, only_towards(flight_costs(problem), problem.start, problem.goal))
+    return _best(
+        problem, grid_search.only_towards(flight_costs(problem), problem.start, problem.goal)
+    )
 
 
 def ignore_zones(problem: Drone) -> str | None:
@@ -206,22 +197,22 @@ def picture(task: Task[Drone], attempt: Attempt | None) -> Scene:
 
 
 FILTERS: Mapping[str, Policy[Drone]] = {
-    "head for the goal": path_baseline(_graph, greedy_walk),
+    "head for the goal": grid_search.path_baseline(_graph, greedy_walk),
     "ignore height": ignore_height,
     "over the top": fly_high,
     "stay low": stay_low,
     "ignore no-fly zones": ignore_zones,
     "never turn away": never_turn_away,
-    "fewest steps": lambda problem: _best(problem, unit_costs(flight_costs(problem))),
+    "fewest steps": lambda problem: _best(problem, grid_search.unit_costs(flight_costs(problem))),
 }
 
 MAKER = Maker(
     solve=solve,
     prompt=prompt,
     canonical=canonical,
-    difficulty=difficulty_by_moves,
+    difficulty=grid_search.difficulty_by_moves,
     baselines={**FILTERS},
-    guess=partial(path_guess, _graph),
+    guess=partial(grid_search.path_guess, _graph),
     picture=picture,
     essay=ESSAY,
 )
@@ -297,6 +288,6 @@ def propose(seed: int, difficulty: int) -> Spec | None:
 
 
 _SAMPLER = RejectionSampler(
-    propose, partial(is_hard_path, KIND, FILTERS), jacksboro_share, try_solving
+    propose, partial(grid_search.is_hard_path, KIND, FILTERS), jacksboro_share, try_solving
 )
 STRATA = [Stratum(KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]

@@ -13,14 +13,8 @@ from gridplan._data.views import TEXT
 from gridplan._grading.answers import Cell, read_object
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.geo.heuristics import (
-    KIND,
-    METRICS,
-    Heuristic,
-    HeuristicSet,
-    path_cost,
-    read_counterexamples,
-)
+from gridplan._kinds.geo import heuristics
+from gridplan._kinds.geo.heuristics import Heuristic, HeuristicSet
 from gridplan._kinds.geo.shared.grid import Grid
 from gridplan._kinds.geo.shared.ground import parse_ground
 from gridplan_builder._drawing.scene import GOAL, Marker, Scene
@@ -96,7 +90,7 @@ def canonical(problem: HeuristicSet) -> str:
 def _trying(problem: HeuristicSet, tried: Sequence[Sequence[Cell]]) -> str:
     """Calls each heuristic admissible unless one of these paths refutes it."""
     arrived = (path for path in tried if path[-1] == problem.goal)
-    priced = [(path, path_cost(problem.ground, "", path)) for path in arrived]
+    priced = [(path, heuristics.path_cost(problem.ground, "", path)) for path in arrived]
     refuted = {
         name: path
         for name in problem.heuristics
@@ -135,15 +129,15 @@ def picture(task: Task[HeuristicSet], attempt: Attempt | None) -> Scene:
         for line, admissible in zip(_listed(problem), task.optimum, strict=True)
     ]
     scene = ground_scene(problem.ground, [Marker(problem.goal, GOAL, "G")], notes)
-    best = read_counterexamples(problem, read_object(task.answer))
+    best = heuristics.read_counterexamples(problem, read_object(task.answer))
     scene = replace(scene, optimal=list(best.values()))
     if attempt is None:
         return scene
-    given = read_attempt(attempt, partial(read_counterexamples, problem)) or {}
+    given = read_attempt(attempt, partial(heuristics.read_counterexamples, problem)) or {}
     plan, failure = [], None
     for name, path in given.items():
         try:
-            cost = path_cost(problem.ground, name, path)
+            cost = heuristics.path_cost(problem.ground, name, path)
         except Illegal:
             plan.append(up_to_illegal_move(problem.ground.grid, path, attempt))
             return replace(scene, plan=plan, failure=plan[-1][-1])
@@ -198,7 +192,7 @@ def propose(pattern: tuple[bool, ...], seed: int, difficulty: int) -> Any:
     if len(costs) < 0.7 * height * width:
         return None
     listed = []
-    for metric, admissible in zip(rng.sample(list(METRICS), 3), pattern, strict=True):
+    for metric, admissible in zip(rng.sample(list(heuristics.METRICS), 3), pattern, strict=True):
         distance = Heuristic(metric, 1).estimate
         greatest = min(left / distance(at, goal) for at, left in costs.items() if left)
         shift = rng.uniform(0.03, 0.15)
@@ -211,9 +205,11 @@ def propose(pattern: tuple[bool, ...], seed: int, difficulty: int) -> Any:
 # In the tier `algorithms`, each kind's weights add up to 12 for each difficulty.
 STRATA = [
     Stratum(
-        KIND,
+        heuristics.KIND,
         difficulty,
-        RejectionSampler(partial(propose, pattern), partial(defeats, KIND, FILTERS), batch=64),
+        RejectionSampler(
+            partial(propose, pattern), partial(defeats, heuristics.KIND, FILTERS), batch=64
+        ),
         2,
         "admissible: " + " ".join(f"h{n}" for n, holds in enumerate(pattern, 1) if holds),
     )

@@ -18,16 +18,8 @@ from gridplan._grading.answers import Cell
 from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.navigation import (
-    COMPASS,
-    HEADINGS,
-    KIND,
-    MAX_ACTIONS,
-    TURNS,
-    Navigation,
-    cells_visited,
-    is_exhausted,
-)
+from gridplan._kinds.geo import navigation
+from gridplan._kinds.geo.navigation import Navigation
 from gridplan._kinds.geo.shared.grid import STRAIGHT, Grid
 from gridplan._kinds.geo.shared.ground import Ground
 from gridplan_builder._drawing.scene import PLACE, WALL_FILL, Line, Marker, Scene
@@ -43,7 +35,7 @@ from .shared.text import cell_text, closing_text, ground_text
 
 TICKS_BY_DIFFICULTY = (11, 15, 19, 24)
 CHARGER = "#0e8a8a"
-_NAMES = {step: name for name, step in COMPASS.items()}
+_NAMES = {step: name for name, step in navigation.COMPASS.items()}
 
 MAX_EFFORT = 2_000_000
 
@@ -55,7 +47,7 @@ Labels = list[tuple[int, float]]
 @lru_cache(maxsize=2)
 def _bounds(ground: Ground, goal: Cell) -> tuple[Mapping[Pose, int], Mapping[Cell, float]]:
     """The fewest ticks to the goal with no battery or patrol, and the least energy for moves."""
-    moves, headings = links(ground), HEADINGS[ground.grid.neighbours]
+    moves, headings = links(ground), navigation.HEADINGS[ground.grid.neighbours]
     ticks = {(goal, heading): 0 for heading in range(len(headings))}
     queue = deque(ticks)
     while queue:
@@ -74,7 +66,7 @@ def _bounds(ground: Ground, goal: Cell) -> tuple[Mapping[Pose, int], Mapping[Cel
 def fastest(problem: Navigation, max_effort: int = MAX_EFFORT) -> str | None:
     """The actions of a fastest plan, or `None`. Raises `TaskError` past `max_effort`."""
     ground, start, facing, goal, battery, patrols = problem
-    moves, headings = links(ground), HEADINGS[ground.grid.neighbours]
+    moves, headings = links(ground), navigation.HEADINGS[ground.grid.neighbours]
     ticks_left, energy_left = _bounds(ground, goal)
     period = math.lcm(*map(len, patrols))
     labels_at: dict[tuple[Cell, int, int], Labels] = {}
@@ -90,8 +82,8 @@ def fastest(problem: Navigation, max_effort: int = MAX_EFFORT) -> str | None:
         effort += 4 + len(labels) // 4 + len(patrols) // 2 + tick // 16
         if effort > max_effort:
             raise too_large(max_effort, "steps")
-        if tick == MAX_ACTIONS:
-            raise too_large(MAX_ACTIONS, "ticks")
+        if tick == navigation.MAX_ACTIONS:
+            raise too_large(navigation.MAX_ACTIONS, "ticks")
         if any(then <= tick and held >= charge for then, held in labels):
             continue
         labels.append((tick, charge))
@@ -101,17 +93,17 @@ def fastest(problem: Navigation, max_effort: int = MAX_EFFORT) -> str | None:
             options.append(("F", ahead, heading, charge - moves[here][ahead]))
         if not problem.collision(tick + 1, here, here):
             options.append(("W", here, heading, battery.after_waiting(here, charge)))
-            for action, turn in TURNS.items():
+            for action, turn in navigation.TURNS.items():
                 turned = (heading + turn) % len(headings)
                 options.append((action, here, turned, charge - battery.turn))
         for action, there, turned, left in options:
-            if is_exhausted(left) or (bound := ticks_left.get((there, turned))) is None:
+            if navigation.is_exhausted(left) or (bound := ticks_left.get((there, turned))) is None:
                 continue
             # Missing energy takes waits, which come on top of the moves and turns.
             if (missing := energy_left[there] - left - 2 * TOLERANCE) > 0:
                 if not (battery.recharge and battery.chargers):
                     continue
-                bound += math.ceil(min(missing / battery.recharge, MAX_ACTIONS))
+                bound += math.ceil(min(missing / battery.recharge, navigation.MAX_ACTIONS))
             heappush(frontier, (tick + 1 + bound, bound, -left, there, turned, actions + action))
     return None
 
@@ -129,7 +121,7 @@ def solve(problem: Navigation) -> Solution:
 
 
 def _facing(problem: Navigation) -> Cell:
-    return HEADINGS[problem.ground.grid.neighbours][problem.heading]
+    return navigation.HEADINGS[problem.ground.grid.neighbours][problem.heading]
 
 
 def _cells(cells: Sequence[Cell]) -> str:
@@ -138,7 +130,7 @@ def _cells(cells: Sequence[Cell]) -> str:
 
 def prompt(problem: Navigation, view: str = TEXT) -> str:
     battery, neighbours = problem.battery, problem.ground.grid.neighbours
-    compass = ", ".join(_NAMES[step] for step in HEADINGS[neighbours])
+    compass = ", ".join(_NAMES[step] for step in navigation.HEADINGS[neighbours])
     charging = (
         f"Waiting on a charger adds {battery.recharge} a tick, up to the capacity; no other "
         f"action charges. The chargers are at {_cells(sorted(battery.chargers))}."
@@ -192,7 +184,11 @@ def canonical(problem: Navigation) -> str:
 
 def _following(problem: Navigation, path: Sequence[Cell]) -> str:
     """The turns and moves along a path, with no waits."""
-    headings, heading, actions = HEADINGS[problem.ground.grid.neighbours], problem.heading, ""
+    headings, heading, actions = (
+        navigation.HEADINGS[problem.ground.grid.neighbours],
+        problem.heading,
+        "",
+    )
     for here, there in pairwise(path):
         wanted = headings.index((there[0] - here[0], there[1] - here[1]))
         right, left = (wanted - heading) % len(headings), (heading - wanted) % len(headings)
@@ -241,7 +237,7 @@ def picture(task: Task[Navigation], attempt: Attempt | None) -> Scene:
         problem.ground.grid,
         task.answer,
         attempt,
-        partial(cells_visited, problem),
+        partial(navigation.cells_visited, problem),
     )
 
 
@@ -306,7 +302,7 @@ def propose(seed: int, difficulty: int) -> Any:
     }
     return spec | {
         "start": list(start),
-        "heading": rng.choice(list(COMPASS)[:: 8 // neighbours]),
+        "heading": rng.choice(list(navigation.COMPASS)[:: 8 // neighbours]),
         "goal": list(goal),
         "battery": battery,
         "patrols": [list(map(list, loop)) for loop in patrols],
@@ -326,4 +322,4 @@ def solve_if_both_limits_matter(problem: Navigation) -> Solution | None:
 
 # No baseline solves a task in which both limits matter, so this sampler needs no filters.
 _SAMPLER = RejectionSampler(propose, solve=solve_if_both_limits_matter, batch=64)
-STRATA = [Stratum(KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]
+STRATA = [Stratum(navigation.KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]

@@ -18,18 +18,8 @@ from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import greedy_walk, random_walk
-from .shared.criteria import (
-    WALLED_OFF,
-    ParetoPath,
-    convex_hull,
-    criteria_form,
-    criteria_graph,
-    criteria_parts,
-    criteria_scene,
-    criteria_text,
-    pareto_paths,
-    random_criteria,
-)
+from .shared import criteria
+from .shared.criteria import ParetoPath
 from .shared.grid_picture import grid_views, read_attempt, up_to_illegal_move
 from .shared.grid_search import check_answer_size, is_hard_path, or_refuse
 from .shared.random_maps import Spec
@@ -42,7 +32,7 @@ MAX_LISTED = 12
 
 
 def try_solving(problem: CriteriaGrid) -> Solution | None:
-    front = list(islice(pareto_paths(problem), MAX_ROUTES + 1))
+    front = list(islice(criteria.pareto_paths(problem), MAX_ROUTES + 1))
     if not front:
         return None
     if len(front) > MAX_ROUTES:
@@ -57,7 +47,7 @@ def try_solving(problem: CriteriaGrid) -> Solution | None:
     )
 
 
-solve = or_refuse(try_solving, WALLED_OFF)
+solve = or_refuse(try_solving, criteria.WALLED_OFF)
 
 
 def prompt(problem: CriteriaGrid, view: str = TEXT) -> str:
@@ -74,7 +64,7 @@ def prompt(problem: CriteriaGrid, view: str = TEXT) -> str:
         f'Each {PATH_FIELD} "time" and "risk" are its totals.',
     )
     wanted = "the whole Pareto front of time and risk for paths"
-    return "\n\n".join([*criteria_text(problem, wanted, TABLES, view), aim, closing])
+    return "\n\n".join([*criteria.criteria_text(problem, wanted, TABLES, view), aim, closing])
 
 
 def _submission(problem: CriteriaGrid, routes: Iterable[list[Cell]]) -> str:
@@ -83,11 +73,11 @@ def _submission(problem: CriteriaGrid, routes: Iterable[list[Cell]]) -> str:
 
 
 def _hull(problem: CriteriaGrid) -> list[ParetoPath]:
-    return convex_hull(list(pareto_paths(problem)))
+    return criteria.convex_hull(list(criteria.pareto_paths(problem)))
 
 
 def head_for_the_goal(problem: CriteriaGrid) -> str:
-    return _submission(problem, [greedy_walk(criteria_graph(problem))])
+    return _submission(problem, [greedy_walk(criteria.criteria_graph(problem))])
 
 
 def weighted_sums(problem: CriteriaGrid) -> str:
@@ -100,14 +90,16 @@ def fastest_and_safest(problem: CriteriaGrid) -> str:
 
 
 def never_turn_away(problem: CriteriaGrid) -> str:
-    return _submission(problem, (each.path for each in pareto_paths(problem, turn_away=False)))
+    return _submission(
+        problem, (each.path for each in criteria.pareto_paths(problem, turn_away=False))
+    )
 
 
 def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
     problem = task.problem
     points = " ".join(f"{time}/{risk}" for time, risk in task.optimum[:MAX_LISTED])
     note = f"front (time/risk): {points}" + (" ..." if len(task.optimum) > MAX_LISTED else "")
-    scene = criteria_scene(problem, TABLES, [note])
+    scene = criteria.criteria_scene(problem, TABLES, [note])
     scene = replace(scene, optimal=read_routes(read_object(task.answer)))
     if attempt is None or not (routes := read_attempt(attempt, read_routes)):
         return scene
@@ -128,12 +120,14 @@ FILTERS: Mapping[str, Policy[CriteriaGrid]] = {
 MAKER = Maker(
     solve=solve,
     prompt=prompt,
-    canonical=lambda problem: criteria_form(problem, TABLES, None),
+    canonical=lambda problem: criteria.criteria_form(problem, TABLES, None),
     difficulty=lambda _, best: 1 + bisect_left(POINTS_BY_DIFFICULTY, len(best.optimum)),
     baselines={**FILTERS},
-    guess=lambda problem, rng: _submission(problem, [random_walk(criteria_graph(problem), rng)]),
+    guess=lambda problem, rng: _submission(
+        problem, [random_walk(criteria.criteria_graph(problem), rng)]
+    ),
     picture=picture,
-    views=grid_views(prompt, lambda problem: criteria_parts(problem, TABLES)),
+    views=grid_views(prompt, lambda problem: criteria.criteria_parts(problem, TABLES)),
     essay=ESSAY,
 )
 
@@ -145,7 +139,7 @@ FRONT_POINTS = ((3,), (3, 4), (4, 5), (5, 6), (6, 7, 8))
 
 
 def propose(seed: int, difficulty: int) -> Spec | None:
-    return random_criteria(Random(seed), FRONT_SIZES[difficulty - 1])
+    return criteria.random_criteria(Random(seed), FRONT_SIZES[difficulty - 1])
 
 
 def _has_points(points: tuple[int, ...], problem: CriteriaGrid, best: Solution) -> bool:

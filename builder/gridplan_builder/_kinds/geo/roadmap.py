@@ -11,22 +11,15 @@ from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker
 from gridplan_builder._tasks.symmetry import SYMMETRIES
+from .shared import network
 from .shared.grid_search import or_refuse
-from .shared.network import (
-    NETWORK_BASELINES,
-    is_hard_network,
-    network_closing,
-    network_guess,
-    network_scene,
-    shortest_route,
-)
 from .shared.reasoning import ESSAY, network_trace
 
 SAMPLES_BY_DIFFICULTY = (6, 10, 15, 22, 30)
 
 
 solve = or_refuse(
-    shortest_route,
+    network.shortest_route,
     "spec.samples do not join the start to the goal; add samples or raise spec.radius",
 )
 
@@ -46,7 +39,7 @@ def prompt(roadmap: Roadmap) -> str:
         "straight segment between them has no point in common with any obstacle. Touching an "
         "obstacle's side or corner is a collision, so a sample inside an obstacle or on its "
         "boundary has no edges. An edge runs both ways and costs its Euclidean length.",
-        network_closing(""),
+        network.network_closing(""),
     ])  # fmt: skip
 
 
@@ -71,7 +64,7 @@ def canonical(roadmap: Roadmap) -> str:
 def picture(task: Task[Roadmap], attempt: Attempt | None) -> Scene:
     roadmap = task.problem
     notes = [f"From 0 to {roadmap.goal} by edges of at most {roadmap.radius}; y grows upward"]
-    return network_scene(task, attempt, roadmap.points, notes, roadmap.obstacles)
+    return network.network_scene(task, attempt, roadmap.points, notes, roadmap.obstacles)
 
 
 MAKER = Maker[Roadmap](
@@ -80,8 +73,8 @@ MAKER = Maker[Roadmap](
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda roadmap, _: 1 + bisect_left(SAMPLES_BY_DIFFICULTY[:-1], roadmap.size - 2),
-    baselines={**NETWORK_BASELINES},
-    guess=network_guess,
+    baselines={**network.NETWORK_BASELINES},
+    guess=network.network_guess,
     picture=picture,
     essay=ESSAY,
 )
@@ -116,6 +109,8 @@ def propose(seed: int, difficulty: int) -> Any:
     return {"start": start, "goal": goal, "samples": samples, "obstacles": boxes, "radius": radius}
 
 
-_SAMPLER = RejectionSampler(propose, partial(is_hard_network, KIND), solve=shortest_route)
+_SAMPLER = RejectionSampler(
+    propose, partial(network.is_hard_network, KIND), solve=network.shortest_route
+)
 # In the tier `algorithms`, each kind's weights add up to 12 for each difficulty.
 STRATA = [Stratum(KIND, difficulty, _SAMPLER, 12) for difficulty in DIFFICULTIES]

@@ -15,6 +15,7 @@ from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import SearchProblem, greedy_walk
+from .shared import grid_search
 from .shared.criteria import (
     WALLED_OFF,
     best_path,
@@ -30,15 +31,6 @@ from .shared.criteria import (
     weighted_costs,
 )
 from .shared.grid_picture import grid_views, with_paths
-from .shared.grid_search import (
-    difficulty_by_moves,
-    is_hard_path,
-    only_towards,
-    path_baseline,
-    path_guess,
-    path_solution,
-    path_submission,
-)
 from .shared.random_maps import Spec, between, manhattan, smooth_field
 from .shared.reasoning import ESSAY
 from .shared.text import PATH_FIELD, ROUNDING, closing_text
@@ -58,7 +50,11 @@ def try_solving(problem: Tradeoff) -> Solution | None:
     path = (
         _weighted(problem, problem.weights) if budget is None else _within_budget(problem, budget)
     )
-    return None if path is None else path_solution(path, path_score(problem, path), "score")
+    return (
+        None
+        if path is None
+        else grid_search.path_solution(path, path_score(problem, path), "score")
+    )
 
 
 def solve(problem: Tradeoff) -> Solution:
@@ -117,7 +113,7 @@ def _only(name: str) -> Callable[[Tradeoff], str | None]:
         exact = problem.risk_budget is None and list(problem.weights) == [name]
         if exact or name not in (DISTANCE, *_tables(problem)):
             return None
-        return path_submission(_weighted(problem, {name: 1}), problem.criteria.start)
+        return grid_search.path_submission(_weighted(problem, {name: 1}), problem.criteria.start)
 
     return policy
 
@@ -126,15 +122,15 @@ def never_turn_away(problem: Tradeoff) -> str:
     criteria = problem.criteria
     if problem.risk_budget is None:
         costs = weighted_costs(criteria, problem.weights)
-        path = best_path(criteria, only_towards(costs, criteria.start, criteria.goal))
+        path = best_path(criteria, grid_search.only_towards(costs, criteria.start, criteria.goal))
     else:
         path = _within_budget(problem, problem.risk_budget, turn_away=False)
-    return path_submission(path, criteria.start)
+    return grid_search.path_submission(path, criteria.start)
 
 
 def equal_weights(problem: Tradeoff) -> str:
     weights = dict.fromkeys([*problem.weights, *_tables(problem)], 1)
-    return path_submission(_weighted(problem, weights), problem.criteria.start)
+    return grid_search.path_submission(_weighted(problem, weights), problem.criteria.start)
 
 
 def best_weighted_sum(problem: Tradeoff) -> str | None:
@@ -155,7 +151,7 @@ def best_weighted_sum(problem: Tradeoff) -> str | None:
         if on_time * (middle[0] - fast[0]) + on_risk * (middle[1] - fast[1]) >= 0:
             break
         fast, safe = (middle, safe) if middle[1] > budget else (fast, middle)
-    return path_submission((fast if fast[1] <= budget else safe)[2], criteria.start)
+    return grid_search.path_submission((fast if fast[1] <= budget else safe)[2], criteria.start)
 
 
 def picture(task: Task[Tradeoff], attempt: Attempt | None) -> Scene:
@@ -165,7 +161,7 @@ def picture(task: Task[Tradeoff], attempt: Attempt | None) -> Scene:
 
 
 FILTERS: Mapping[str, Policy[Tradeoff]] = {
-    "head for the goal": path_baseline(_graph, greedy_walk),
+    "head for the goal": grid_search.path_baseline(_graph, greedy_walk),
     "equal weights": equal_weights,
     "fastest": _only("time"),
     "safest": _only("risk"),
@@ -179,9 +175,9 @@ MAKER = Maker(
     solve=solve,
     prompt=prompt,
     canonical=canonical,
-    difficulty=difficulty_by_moves,
+    difficulty=grid_search.difficulty_by_moves,
     baselines={**FILTERS},
-    guess=partial(path_guess, _graph),
+    guess=partial(grid_search.path_guess, _graph),
     picture=picture,
     views=grid_views(prompt, lambda problem: criteria_parts(problem.criteria, _tables(problem))),
     essay=ESSAY,
@@ -228,7 +224,7 @@ def propose_budgeted(seed: int, difficulty: int) -> Spec | None:
     return spec | {"risk_budget": rng.choice(rng.choice(budgets))} if budgets else None
 
 
-_hard = partial(is_hard_path, KIND, FILTERS)
+_hard = partial(grid_search.is_hard_path, KIND, FILTERS)
 STRATA = [
     Stratum(KIND, difficulty, sampler, label=label)
     for difficulty in DIFFICULTIES

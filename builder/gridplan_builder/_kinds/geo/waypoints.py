@@ -17,31 +17,15 @@ from gridplan._kinds.geo.waypoints import KIND, Waypoints
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
-from .shared.network import (
-    NETWORK_BASELINES,
-    is_hard_network,
-    network_closing,
-    network_guess,
-    network_scene,
-    shortest_route,
-)
-from .shared.places import (
-    DEGREES,
-    HAVERSINE,
-    Atlas,
-    airports,
-    destination,
-    mirrored,
-    place_text,
-    random_pair,
-)
+from .shared import network, places
+from .shared.places import Atlas
 from .shared.reasoning import ESSAY, network_trace
 
 POINTS_BY_DIFFICULTY = (7, 10, 11, 14, 18)
 
 
 def solve(problem: Waypoints) -> Solution:
-    if (solution := shortest_route(problem)) is None:
+    if (solution := network.shortest_route(problem)) is None:
         raise TaskError(
             f"spec.range_km is {problem.range_km}, too short to reach the goal; raise it"
         )
@@ -62,16 +46,18 @@ def _distances(problem: Waypoints) -> str:
 
 
 def prompt(problem: Waypoints) -> str:
-    listed = (f"Point {index}: {place_text(each)}" for index, each in enumerate(problem.places))
+    listed = (
+        f"Point {index}: {places.place_text(each)}" for index, each in enumerate(problem.places)
+    )
     return "\n\n".join([
         f"Find the shortest route from point {problem.start} to point {problem.goal} through these "
         "waypoints. A leg follows the great circle from any point to any other and may be at most "
         f"{problem.range_km} km long. The range is restored at every stop, and stops cost nothing: "
         "minimise the total length of the legs.",
-        "\n".join([DEGREES, *listed]),
-        HAVERSINE,
+        "\n".join([places.DEGREES, *listed]),
+        places.HAVERSINE,
         *([_distances(problem)] if problem.table else []),
-        network_closing(" in km"),
+        network.network_closing(" in km"),
     ])  # fmt: skip
 
 
@@ -81,7 +67,7 @@ def canonical(problem: Waypoints) -> str:
     forms = (
         (units[:2], sorted(units[2:]))
         for first, last in (ends, ends[::-1])
-        for units in mirrored([problem.places[first], problem.places[last], *others])
+        for units in places.mirrored([problem.places[first], problem.places[last], *others])
     )
     return str((problem.range_km, min(forms)))
 
@@ -90,16 +76,16 @@ def picture(task: Task[Waypoints], attempt: Attempt | None) -> Scene:
     """Distances and bearings are true from the point midway between the ends."""
     problem = task.problem
     start, goal = problem.places[problem.start], problem.places[problem.goal]
-    midway = destination(start, bearing(start, goal), distance_km(start, goal) / 2)
+    midway = places.destination(start, bearing(start, goal), distance_km(start, goal) / 2)
     centre = start._replace(latitude=midway[0], longitude=midway[1])
     polar = [(distance_km(centre, at), math.radians(bearing(centre, at))) for at in problem.places]
     notes = [
-        f"From {problem.start}, {place_text(start)}",
-        f"To {problem.goal}, {place_text(goal)}",
+        f"From {problem.start}, {places.place_text(start)}",
+        f"To {problem.goal}, {places.place_text(goal)}",
         f"Legs of at most {problem.range_km} km; north is up at the centre",
     ]
     positions = [(km * math.sin(aim), km * math.cos(aim)) for km, aim in polar]
-    return network_scene(task, attempt, positions, notes)
+    return network.network_scene(task, attempt, positions, notes)
 
 
 MAKER = Maker[Waypoints](
@@ -108,8 +94,8 @@ MAKER = Maker[Waypoints](
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda problem, _: 1 + bisect_left(POINTS_BY_DIFFICULTY[:-1], problem.size),
-    baselines={**NETWORK_BASELINES},
-    guess=network_guess,
+    baselines={**network.NETWORK_BASELINES},
+    guess=network.network_guess,
     picture=picture,
     essay=ESSAY,
 )
@@ -157,13 +143,13 @@ def waypoints_spec(rng: Random, atlas: Atlas, start: int, goal: int, stops: list
 
 
 def propose(seed: int, difficulty: int) -> Any:
-    rng, atlas, stops = Random(seed), airports(), POINTS_BY_DIFFICULTY[difficulty - 1] - 2
-    ends = random_pair(rng, atlas, *FLIGHT_KM)
+    rng, atlas, stops = Random(seed), places.airports(), POINTS_BY_DIFFICULTY[difficulty - 1] - 2
+    ends = places.random_pair(rng, atlas, *FLIGHT_KM)
     if not ends or len(near := corridor(atlas, *ends)) < stops:
         return None
     spec = waypoints_spec(rng, atlas, *ends, rng.sample(near, stops))
     return spec | {"table": True} if difficulty <= 2 else spec
 
 
-_SAMPLER = RejectionSampler(propose, partial(is_hard_network, KIND))
+_SAMPLER = RejectionSampler(propose, partial(network.is_hard_network, KIND))
 STRATA = [Stratum(KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]

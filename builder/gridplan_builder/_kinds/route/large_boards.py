@@ -12,17 +12,8 @@ import numpy as np
 
 from gridplan._kinds.route import KIND
 from gridplan_builder._sampling.strata import Sample, Seeds, Stratum
-from .bulk import (
-    ONE,
-    Array,
-    Boards,
-    frontiers,
-    random_below,
-    random_words,
-    rows_for,
-    shortest_routes,
-    unpack,
-)
+from . import bulk
+from .bulk import Array, Boards
 
 FIRST_WORD = 3
 """The random words before this one place the start and the goal."""
@@ -32,7 +23,7 @@ LOOPS_IN_256 = {"maze": 20, "rooms": 32}
 
 def scattered(seeds: Seeds, size: int) -> Array:
     """Each cell is a wall with chance 11 in 32."""
-    drawn = random_words(seeds, FIRST_WORD, 3 * size).reshape(3, size, -1)
+    drawn = bulk.random_words(seeds, FIRST_WORD, 3 * size).reshape(3, size, -1)
     (a, b, c), (d, e, _) = drawn.astype(np.uint32), (drawn >> np.uint64(32)).astype(np.uint32)
     return np.asarray(~(a & (b | (c & (d | e)))) & np.uint32(2**size - 1))
 
@@ -48,10 +39,10 @@ def rooms(seeds: Seeds, size: int) -> Array:
     """Rooms of uneven sizes, joined by doors one cell wide."""
     side = max(3, (size + 1) // 5)
     even = (np.arange(side + 1) * (size + 1) // side - 1)[:, None]
-    drawn = random_words(seeds, FIRST_WORD + 2 * size * size, 2 * (side + 1)).reshape(
+    drawn = bulk.random_words(seeds, FIRST_WORD + 2 * size * size, 2 * (side + 1)).reshape(
         2, side + 1, -1
     )
-    shifts = random_below(drawn, 3) - 1 if size > 9 else random_below(drawn, 2)
+    shifts = bulk.random_below(drawn, 3) - 1 if size > 9 else bulk.random_below(drawn, 2)
     shifts[:, [0, -1]] = 0
     return _chambers(seeds, size, even + shifts[0], even + shifts[1], LOOPS_IN_256["rooms"])
 
@@ -60,9 +51,9 @@ def _chambers(seeds: Seeds, size: int, rows: Array, columns: Array, loops: int) 
     """Walls along the given rows and columns (`[line, board]`, the edges included), with doors."""
     side, each = len(rows) - 1, np.arange(len(seeds))
     first, second = _neighbours(side)
-    drawn = random_words(seeds, FIRST_WORD, len(first))
+    drawn = bulk.random_words(seeds, FIRST_WORD, len(first))
     is_open = _spanning_tree(side, drawn) | (drawn & np.uint64(255) < loops)
-    walls = np.bitwise_or.reduce(ONE << columns[1:-1].astype(np.uint32))
+    walls = np.bitwise_or.reduce(bulk.ONE << columns[1:-1].astype(np.uint32))
     free = np.tile(~walls & np.uint32(2**size - 1), (size, 1))
     free[rows[1:-1], each] = 0
     for wall, (one, other) in enumerate(zip(first.tolist(), second.tolist(), strict=True)):
@@ -77,7 +68,7 @@ def _chambers(seeds: Seeds, size: int, rows: Array, columns: Array, loops: int) 
 
 
 def _between(low: Array, high: Array, word: Array) -> Array:
-    return np.asarray(low + 1 + random_below(word, high - low - 1))
+    return np.asarray(low + 1 + bulk.random_below(word, high - low - 1))
 
 
 @cache
@@ -122,13 +113,13 @@ class LargeBoards:
 
     def sample(self, stratum: Stratum, tier: str, seeds: Seeds, share: str) -> Iterator[Sample]:
         size, difficulty = self.size, stratum.difficulty
-        for_goal, for_length, for_start = random_words(seeds, 0, FIRST_WORD)
+        for_goal, for_length, for_start = bulk.random_words(seeds, 0, FIRST_WORD)
         free = self.layout(seeds, size)
-        goal = _pick(unpack(free, size), for_goal)
+        goal = _pick(bulk.unpack(free, size), for_goal)
         least, most = (size * tenths // 10 for tenths in LENGTHS[difficulty - 1 : difficulty + 1])
-        length = least + random_below(for_length, most - least)
+        length = least + bulk.random_below(for_length, most - least)
         ring = np.zeros_like(free)
-        for distance, front in enumerate(islice(frontiers(free, goal), most - 1), 1):
+        for distance, front in enumerate(islice(bulk.frontiers(free, goal), most - 1), 1):
             if distance >= least:
                 np.copyto(ring, front, where=length == distance)
         kept = np.flatnonzero(ring.any(axis=0))
@@ -137,15 +128,15 @@ class LargeBoards:
         down, across = (abs(np.arange(size) - end[kept, None]).astype(np.int8) for end in goal)
         # At least a quarter of the route is a detour.
         near = down[:, :, None] + across[:, None, :] <= (length[kept] * 3 // 4)[:, None, None]
-        starts = unpack(ring[:, kept], size) & near
+        starts = bulk.unpack(ring[:, kept], size) & near
         possible = starts.any(axis=(1, 2))
         kept = kept[possible]
         start = _pick(starts[possible], for_start[kept])
         boards = Boards(seeds[kept], free[:, kept], start, goal[:, kept])
         if not len(kept):
             return iter(())
-        return rows_for(
-            boards, shortest_routes(boards), tier, difficulty, MOVES_PER_SIDE * size, share
+        return bulk.rows_for(
+            boards, bulk.shortest_routes(boards), tier, difficulty, MOVES_PER_SIDE * size, share
         )
 
 
@@ -153,7 +144,7 @@ def _pick(cells: Array, word: Array) -> Array:
     """The row and column of a random marked cell on each board."""
     each = np.arange(len(cells))
     by_row = cells.sum(axis=2, dtype=np.int16).cumsum(axis=1)
-    rank = random_below(word, by_row[:, -1])
+    rank = bulk.random_below(word, by_row[:, -1])
     row = (by_row <= rank[:, None]).sum(axis=1)
     along = cells[each, row].cumsum(axis=1, dtype=np.int16)
     rank -= by_row[each, row] - along[:, -1]

@@ -6,13 +6,8 @@ from functools import lru_cache, partial
 from itertools import chain, islice, pairwise, permutations, product
 
 from gridplan._kinds.route import MOVES, OPEN, Board, steps
-from gridplan_builder._tasks.search import (
-    SearchProblem,
-    best_first_search,
-    depth_first_path,
-    from_goal,
-    greedy_walk,
-)
+from gridplan_builder._tasks import search
+from gridplan_builder._tasks.search import SearchProblem
 
 Ranking = Callable[[int], Iterable[int]]
 """For a cell, the offsets of the moves to try, the best first."""
@@ -143,7 +138,7 @@ def _depth_first(
             last_tried[fork] = corridor
             yield corridor[-1]
 
-    if (forks := depth_first_path(start, goal, next_forks)) is None:
+    if (forks := search.depth_first_path(start, goal, next_forks)) is None:
         return None
     return [start, *chain.from_iterable(last_tried[fork] for fork in forks[:-1])]
 
@@ -160,12 +155,12 @@ def _from_either_end(board: Board, finders: Iterable[PathFinder]) -> str | None:
 
 
 def greedy(board: Board) -> str:
-    return moves_along(board, greedy_walk(search_problem(board)))
+    return moves_along(board, search.greedy_walk(search_problem(board)))
 
 
 def greedy_from_goal(board: Board) -> str:
     """If it gets stuck it answers with a single move."""
-    path = from_goal(greedy_walk)(search_problem(board))
+    path = search.from_goal(search.greedy_walk)(search_problem(board))
     return moves_along(board, path) if path else "U"
 
 
@@ -183,7 +178,7 @@ def best_wall_follower(board: Board) -> str | None:
 
 def greedy_best_first(board: Board) -> str | None:
     def find(start: int, goal: int) -> list[int] | None:
-        return best_first_search(search_problem(board)._replace(start=start, goal=goal))
+        return search.best_first_search(search_problem(board)._replace(start=start, goal=goal))
 
     return _from_either_end(board, [find])
 

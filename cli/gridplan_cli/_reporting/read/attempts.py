@@ -6,17 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from gridplan._grading import responses
 from gridplan._grading.games import submissions_in
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES, Failure, failure_of
 from gridplan._grading.reply import read_reply
-from gridplan._grading.responses import (
-    NOT_RECORDED,
-    ModelTurn,
-    ServerError,
-    read_completion,
-    read_turn,
-    read_turns,
-)
+from gridplan._grading.responses import ModelTurn, ServerError
 from gridplan._grading.tokens import Tokens, total_tokens
 from .replies import ReplyRecord, is_response
 from .rollouts import PENDING
@@ -69,7 +63,9 @@ def _attempts(value: Any, episodic: bool, thinking: bool) -> list[ParsedRollout]
         return _completions(value)
     items = value if isinstance(value, list) else [value]
     if all(isinstance(item, dict) and item.keys() & _MESSAGE_FIELDS for item in items):
-        return [ParsedRollout(read_turns(value) if episodic else [read_turn(value)])]
+        return [
+            ParsedRollout(responses.read_turns(value) if episodic else [responses.read_turn(value)])
+        ]
     if isinstance(value, list):
         turn_like = [isinstance(item, str) or is_response(item) for item in items]
         if episodic and all(turn_like):
@@ -106,12 +102,12 @@ def _script_turns(text: str, thinking: bool) -> list[ModelTurn]:
     if "<" in text and (replies := submissions_in(text)) != [text]:
         return list(map(ModelTurn, replies))  # A list of whole replies, as a table's cell holds it.
     script = submissions_in(read_reply(text, thinking).submission)
-    return [ModelTurn(each, NOT_RECORDED) for each in script]
+    return [ModelTurn(each, responses.NOT_RECORDED) for each in script]
 
 
 def _completions(body: object) -> list[ParsedRollout]:
     try:
-        return [ParsedRollout([turn]) for turn in read_completion(body)]
+        return [ParsedRollout([turn]) for turn in responses.read_completion(body)]
     except ServerError as error:
         return [ParsedRollout([], failure_of(error.status, str(error)))]
 

@@ -25,19 +25,10 @@ from gridplan_builder._tasks.views import frames, scene_of
 from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._records import replacing_with_notice
 from gridplan_cli._terminal import printable
+from .. import wording
 from ..measure.summary import Report
 from ..measure.tally import Example
 from ..read.rollouts import VERDICTS, Rollout
-from ..wording import (
-    counted,
-    letter,
-    level_parts,
-    percent,
-    spaced,
-    span,
-    success_bounds,
-    success_text,
-)
 from .sections import best_baseline_name, headline, origin, sections
 from .study import conclusion, pair_sections, study_of
 
@@ -64,7 +55,7 @@ class Plot(NamedTuple):
 def plots(report: Report) -> Iterator[Plot]:
     climbed = [run for run in report.get("runs", [report]) if run["levels"]]
     models = report["table"]["models"]
-    letters = list(map(letter, range(len(models))))
+    letters = list(map(wording.letter, range(len(models))))
     ends = [end for run in climbed for it in run["levels"].values() for end in it["tried"]]
     if not ends:
         return
@@ -163,7 +154,7 @@ def _without_server_words(run: Report) -> Report:
 def _comparison(pairs: Sequence[Report], models: Sequence[str]) -> dict[str, Any]:
     return {
         "conclusion": conclusion(pairs),
-        "models": [(letter(index), name) for index, name in enumerate(models)],
+        "models": [(wording.letter(index), name) for index, name in enumerate(models)],
         "sections": pair_sections(pairs),
     }
 
@@ -184,12 +175,16 @@ def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:
     if report["graded"]:
         name = best_baseline_name(report) if len(report["tiers"]) == 1 else "each tier's best"
         if report["level"]:
-            level, low, high = level_parts(report["level"])
+            level, low, high = wording.level_parts(report["level"])
             yield "50% level", level, f"{low} to {high}"
-        yield "Success", success_text(report), span(success_bounds(report))
-        yield "Best baseline", percent(report["best_baseline"]), name or "none solves a task"
+        yield "Success", wording.success_text(report), wording.span(wording.success_bounds(report))
+        yield (
+            "Best baseline",
+            wording.percent(report["best_baseline"]),
+            name or "none solves a task",
+        )
         yield "Mean quality", f"{report['quality']:.3f}", f"mean reward {report['reward']:.3f}"
-    planned = counted(report["rollouts"] + report["pending"], "rollout")
+    planned = wording.counted(report["rollouts"] + report["pending"], "rollout")
     yield "Not graded", f"{report['errors'] + report['pending']:,}", f"of {planned}"
 
 
@@ -290,7 +285,7 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update(counted=counted, spaced=spaced, sha256=_sha256)
+    environment.filters.update(counted=wording.counted, spaced=wording.spaced, sha256=_sha256)
     return environment
 
 

@@ -4,20 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from .. import wording
 from ..measure.summary import Report
-from ..wording import (
-    counted,
-    difference_text,
-    is_open,
-    letter,
-    level_gap_parts,
-    level_parts,
-    points,
-    points_span,
-    selection_text,
-    success_bounds,
-    success_text,
-)
 from .sections import Bar, Section
 
 
@@ -36,7 +24,7 @@ def conclusion(pairs: Sequence[Report]) -> str:
 def pair_sections(pairs: Sequence[Report]) -> Iterator[Section]:
     if len(pairs) == 1:
         [pair] = pairs
-        unpaired = counted(pair["unpaired"], "task")
+        unpaired = wording.counted(pair["unpaired"], "task")
         remark = f"Left out {unpaired} that only one model has." if pair["unpaired"] else ""
         groups = {**pair["tiers"], "all tiers": pair}
         yield _differences(f"{_name(pair)}, by tier", "tier", groups)._replace(remark=remark)
@@ -60,9 +48,9 @@ def _one_pair(pair: Report) -> str:
     order = _order(pair, "interval")
     sentence = (
         f"{f'{order[0]} is better' if order else 'No clear difference'}: {_name(pair)} is "
-        f"{'anywhere from ' * is_open(pair)}{difference_text(pair)} points "
-        f"(95% interval {points_span(pair['interval'])}), "
-        f"paired on {counted(pair['tasks'], 'task')}."
+        f"{'anywhere from ' * wording.is_open(pair)}{wording.difference_text(pair)} points "
+        f"(95% interval {wording.points_span(pair['interval'])}), "
+        f"paired on {wording.counted(pair['tasks'], 'task')}."
     )
     if not pair["level_interval"]:
         return sentence
@@ -85,17 +73,21 @@ def _ranking(pairs: Sequence[Report], key: str) -> str:
 
 def _level_gap(figures: Report) -> str:
     known = figures.get("level_interval")
-    return "{} (95% interval {} to {})".format(*level_gap_parts(figures)) if known else ""
+    return "{} (95% interval {} to {})".format(*wording.level_gap_parts(figures)) if known else ""
 
 
 def _differences(title: str, field: str, groups: dict[str, Report]) -> Section:
     rows, bars = [], []
     for label, figures in groups.items():
-        text, interval = difference_text(figures), figures["interval"]
+        text, interval = wording.difference_text(figures), figures["interval"]
         counts = (f"{figures[key]:,}" for key in ("better", "worse"))
         tasks = f"{figures['tasks']:,}"
-        rows.append((label, tasks, text, points_span(interval), *counts, _level_gap(figures)))
-        bars.append(Bar(label, None if is_open(figures) else figures["difference"], text, interval))
+        rows.append(
+            (label, tasks, text, wording.points_span(interval), *counts, _level_gap(figures))
+        )
+        bars.append(
+            Bar(label, None if wording.is_open(figures) else figures["difference"], text, interval)
+        )
     levels = "levels" * any(row[-1] for row in rows)
     header = (field, "tasks", "points", "95% interval", "tasks gained", "lost", levels)
     return Section(title, header, rows, bars, signed=True)
@@ -127,8 +119,8 @@ def study_of(report: Report, *, tokens: bool = True) -> Study:
     table = report["table"]
     models, rows = table["models"], table["rows"]
     several = len(models) > 1
-    names = [f"{letter(n)}: {name}" if several else name for n, name in enumerate(models)]
-    changes = [f"{letter(n)} - A" for n in range(1, len(models))]
+    names = [f"{wording.letter(n)}: {name}" if several else name for n, name in enumerate(models)]
+    changes = [f"{wording.letter(n)} - A" for n in range(1, len(models))]
     lines = [*_levels(rows), *map(_success, rows), *_tokens(rows if tokens else ())]
     width = 1 + len(names) + len(changes)
     lines = [
@@ -143,7 +135,7 @@ def remarks(report: Report) -> Iterator[str]:
     if several:
         yield conclusion(report["comparisons"])
     for run in report.get("runs", [report]):
-        tasks = "; ".join(map(selection_text, run["selection"]))
+        tasks = "; ".join(map(wording.selection_text, run["selection"]))
         view = run.get("settings", {}).get("view")
         covers = f"{run['letter'] if several else 'The run'} covers {tasks}"
         yield " ".join([f"{covers}, in the view {view}." if view else f"{covers}.", *run["notes"]])
@@ -153,7 +145,7 @@ def _caption(table: Report) -> Iterator[str]:
     yield "Success in percent, with 95% intervals."
     if len(table["models"]) > 1:
         yield (
-            f"All the models share {counted(table['shared'], 'task')}. "
+            f"All the models share {wording.counted(table['shared'], 'task')}. "
             "Every cell in a row rests on the same tasks, which the first column counts. "
             "A difference is paired by task, in points or levels."
         )
@@ -162,7 +154,7 @@ def _caption(table: Report) -> Iterator[str]:
             "The level is the one at which success falls to a half; "
             "< and > mark one beyond the levels tried, and ? a difference that they leave unknown."
         )
-    if any(is_open(each) for row in table["rows"] for each in row["figures"] if each):
+    if any(wording.is_open(each) for row in table["rows"] for each in row["figures"] if each):
         yield (
             "Where rollouts are missing or ungraded, a cell has the range that they leave open, "
             "and its interval covers any result of theirs."
@@ -179,25 +171,28 @@ def _success(row: Report) -> StudyLine:
 def _score(figures: Report | None) -> StudyCell:
     if figures is None:
         return StudyCell("-")
-    low, high = (f"{100 * end:.1f}" for end in success_bounds(figures))
-    return StudyCell(success_text(figures).replace("%", ""), low, high)
+    low, high = (f"{100 * end:.1f}" for end in wording.success_bounds(figures))
+    return StudyCell(wording.success_text(figures).replace("%", ""), low, high)
 
 
 def _difference(figures: Report | None) -> StudyCell:
     if figures is None:
         return StudyCell("-")
-    low, high = map(points, figures["interval"])
-    return StudyCell(difference_text(figures), low, high)
+    low, high = map(wording.points, figures["interval"])
+    return StudyCell(wording.difference_text(figures), low, high)
 
 
 def _levels(rows: Sequence[Report]) -> Iterator[StudyLine]:
     for row in rows:
         if any(row.get("levels", ())):
             cells = [
-                StudyCell(*level_parts(own)) if own else StudyCell("-") for own in row["levels"]
+                StudyCell(*wording.level_parts(own)) if own else StudyCell("-")
+                for own in row["levels"]
             ]
             cells += [
-                StudyCell(*level_gap_parts(gap)) if gap["level_interval"] else StudyCell("-")
+                StudyCell(*wording.level_gap_parts(gap))
+                if gap["level_interval"]
+                else StudyCell("-")
                 for gap in row["level_differences"]
             ]
             yield StudyLine(

@@ -7,18 +7,8 @@ from typing import Any
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell
 from gridplan._grading.rules import Illegal, Task
-from .shared import rubric
-from .shared.grid import (
-    CRITERIA,
-    CRITERION_WORDS,
-    DISTANCE,
-    CriteriaGrid,
-    named,
-    parse_criteria,
-    path_of,
-    stops_short,
-    walk,
-)
+from .shared import grid, rubric
+from .shared.grid import CriteriaGrid
 from .shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 
 KIND = "tradeoff-v1"
@@ -36,27 +26,27 @@ def parse(spec: Any) -> Tradeoff:
     if ("weights" in spec) == ("risk_budget" in spec):
         raise TaskError("spec needs either 'weights' or 'risk_budget', and not both")
     given = spec.get("weights", {"time": 1})
-    weights = {name: given[name] for name in CRITERIA if given.get(name)}
+    weights = {name: given[name] for name in grid.CRITERIA if given.get(name)}
     if not weights:
         raise TaskError("spec.weights has no weight above 0; give at least one")
     field_name, needed = (
         ("weights", list(weights)) if "weights" in spec else ("risk_budget", ["time", "risk"])
     )
     for name in needed:
-        if name != DISTANCE and name not in spec:
+        if name != grid.DISTANCE and name not in spec:
             raise TaskError(f"spec lacks the table {name!r}, which spec.{field_name} needs")
-    return Tradeoff(parse_criteria(spec), weights, spec.get("risk_budget"))
+    return Tradeoff(grid.parse_criteria(spec), weights, spec.get("risk_budget"))
 
 
 def path_score(problem: Tradeoff, path: Sequence[Cell]) -> float:
     """The weighted totals. Raises `Illegal` at the first move that breaks a rule or the budget."""
     criteria, budget, risk = problem.criteria, problem.risk_budget, 0
-    for move, _, there in walk(criteria.grid, criteria.start, path):
+    for move, _, there in grid.walk(criteria.grid, criteria.start, path):
         if budget is not None:
             risk += criteria.tables["risk"][there[0]][there[1]]
             if risk > budget:
                 raise Illegal(
-                    f"move {move}, to {named(there)}, raises the risk to {risk}; "
+                    f"move {move}, to {grid.named(there)}, raises the risk to {risk}; "
                     f"the budget is {budget}",
                     move,
                 )
@@ -64,20 +54,22 @@ def path_score(problem: Tradeoff, path: Sequence[Cell]) -> float:
 
 
 def replay(task: Task[Tradeoff], answer: Mapping[str, Any]) -> Outcome:
-    path = path_of(answer)
+    path = grid.path_of(answer)
     score = path_score(task.problem, path)
     if path[-1] != task.problem.criteria.goal:
-        return stops_short(path[-1])
-    return plan_outcome(task, answer, score, path_of, "score")
+        return grid.stops_short(path[-1])
+    return plan_outcome(task, answer, score, grid.path_of, "score")
 
 
 def scope(task: Task[Tradeoff]) -> Scope:
     if task.problem.risk_budget is not None:
         concepts = rubric.RASTER, rubric.NEIGHBOURHOOD, ("budget", "constraint")
         return Scope(
-            concepts, rubric.LABEL_SEARCH, (CRITERION_WORDS["time"], CRITERION_WORDS["risk"])
+            concepts,
+            rubric.LABEL_SEARCH,
+            (grid.CRITERION_WORDS["time"], grid.CRITERION_WORDS["risk"]),
         )
-    criteria = tuple(CRITERION_WORDS[name] for name in task.problem.weights)
+    criteria = tuple(grid.CRITERION_WORDS[name] for name in task.problem.weights)
     concepts = rubric.RASTER, rubric.NEIGHBOURHOOD, ("weight", "cost surface")
     return Scope(concepts, rubric.WEIGHTED_SEARCH, criteria if len(criteria) > 1 else ())
 

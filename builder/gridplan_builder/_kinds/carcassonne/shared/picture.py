@@ -9,21 +9,8 @@ from gridplan._grading.answers import Cell, Malformed, read_object
 from gridplan._kinds.carcassonne.shared.layout import STEPS, Layout
 from gridplan._kinds.carcassonne.shared.rubric import read_placement
 from gridplan._kinds.carcassonne.shared.tiles import CITY, CLOISTER, ROAD, Tile
-from gridplan_builder._drawing.scene import (
-    FAILURE,
-    FREE_FILL,
-    INK,
-    OPTIMAL,
-    PLAN,
-    Area,
-    Label,
-    Line,
-    Marker,
-    Point,
-    Scene,
-    Shape,
-    Square,
-)
+from gridplan_builder._drawing import scene
+from gridplan_builder._drawing.scene import Area, Label, Line, Marker, Point, Scene, Shape, Square
 from gridplan_builder._tasks.maker import Attempt
 
 GRASS, STONE, TRACK, FLAG, ROOF = "#bcd99b", "#c49a62", "#fdfcf7", "#1d4e89", "#9c3d2e"
@@ -82,19 +69,19 @@ def shapes(face: Face, centre: Point) -> Iterator[Shape]:
         return [(centre[0] + by[0] + row, centre[1] + by[1] + column) for row, column in points]
 
     yield Area(moved(CORNERS), GRASS)
-    for colour, width in ((INK, 0.1), (TRACK, 0.07)):
+    for colour, width in ((scene.INK, 0.1), (TRACK, 0.07)):
         for sides in face.roads:
             ends = [(0.46 * STEPS[side][0], 0.46 * STEPS[side][1]) for side in sides]
             yield Line(moved(_curve(ends[0], ends[1] if ends[1:] else (0, 0))), colour, width)
     if len(face.roads) > 2:
-        yield Area(moved((0.18 * row, 0.18 * column) for row, column in CORNERS), INK)
+        yield Area(moved((0.18 * row, 0.18 * column) for row, column in CORNERS), scene.INK)
     for sides in face.cities:
         yield Area(moved(_city_outline(sides)), STONE)
     if face.pennant:
         yield Area(moved(_PENNANT, face.pennant), FLAG)
     if face.cloister:
         yield Area(moved(_HOUSE), ROOF)
-    yield Line(moved((*CORNERS, CORNERS[0])), INK, 0.012)
+    yield Line(moved((*CORNERS, CORNERS[0])), scene.INK, 0.012)
     if face.meeple:
         at, player = face.meeple
         yield Marker(moved([at])[0], PLAYERS[player], str(player), 0.135)
@@ -153,7 +140,7 @@ def _city_outline(sides: list[int]) -> Iterator[Point]:
 BACKGROUND = "#ffffff"
 UNIT = 60
 TRAY_WIDTH = 5
-_FRAMES = {OPTIMAL: "*", PLAN: "?", FAILURE: "X"}
+_FRAMES = {scene.OPTIMAL: "*", scene.PLAN: "?", scene.FAILURE: "X"}
 _FRAME_KEY = "o open cell  * best move  ? the reply  X the reply, illegal"
 
 
@@ -191,15 +178,19 @@ def board_scene(
     slots = drawing.captions.keys()
     down = range(rows.start - 1, max([rows.stop, *(1 + row for row, _ in slots)]))
     across = range(columns.start - 1, max([columns.stop, *(1 + column for _, column in slots)]))
-    blank, vacant = Square(BACKGROUND), Square(FREE_FILL)
+    blank, vacant = Square(BACKGROUND), Square(scene.FREE_FILL)
     shapes = list(_shapes(drawing))
     return Scene(
         squares=[[vacant if (r, c) in layout.open else blank for c in across] for r in down],
         shapes=[shape for shape in shapes if not isinstance(shape, Marker)],
         markers=[shape for shape in shapes if isinstance(shape, Marker)],
-        optimal=[_frame(cell, 1.2) for colour, cell in drawing.frames.items() if colour == OPTIMAL],
-        plan=[_frame(cell, 1.06) for colour, cell in drawing.frames.items() if colour != OPTIMAL],
-        failure=drawing.frames.get(FAILURE),
+        optimal=[
+            _frame(cell, 1.2) for colour, cell in drawing.frames.items() if colour == scene.OPTIMAL
+        ],
+        plan=[
+            _frame(cell, 1.06) for colour, cell in drawing.frames.items() if colour != scene.OPTIMAL
+        ],
+        failure=drawing.frames.get(scene.FAILURE),
         notes=notes,
         ruled=False,
         origin=(down.start, across.start),
@@ -249,7 +240,7 @@ def _terminal(drawing: _Drawing) -> list[list[Square]]:
     for colour, cell in drawing.frames.items():
         top, left = corner(*cell)
         # The two frames take different gaps, so that both show on one cell.
-        if colour == OPTIMAL:
+        if colour == scene.OPTIMAL:
             for row in (top - 1, top + HEIGHT):
                 write(row, left, _FRAMES[colour] * WIDTH, colour)
         else:
@@ -271,6 +262,6 @@ def shown_reply(
         if attempt:
             answer = read_object(attempt.submission)
             row, column, rotation = read_placement(answer)
-            colour = FAILURE if attempt.grade.verdict == "illegal" else PLAN
+            colour = scene.FAILURE if attempt.grade.verdict == "illegal" else scene.PLAN
             return [Shown("reply", face(rotation, answer), (row, column), colour)]
     return []

@@ -14,48 +14,15 @@ from gridplan._grading.json_text import dumps, loads
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.grid_path import GridPath
 from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._tasks import search
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, ReasoningTrace, Solution
-from gridplan_builder._tasks.search import (
-    SearchProblem,
-    best_first_search,
-    depth_first_path,
-    depth_first_search,
-    from_goal,
-    greedy_walk,
-)
+from gridplan_builder._tasks.search import SearchProblem
 from gridplan_builder._tasks.worked import cell_name
+from ..shared import grid_search, text
 from ..shared.canonical import raster_form
 from ..shared.grid_picture import end_markers, ground_scene, ground_views, with_paths
-from ..shared.grid_search import (
-    Costs,
-    GridGraph,
-    difficulty_by_moves,
-    entry_penalties,
-    free_mask,
-    links,
-    move_costs,
-    on_grid,
-    only_towards,
-    path_baseline,
-    path_guess,
-    path_solution,
-    path_submission,
-    squared_distance,
-    unit_costs,
-)
+from ..shared.grid_search import Costs, GridGraph
 from ..shared.reasoning import ESSAY, dijkstra_trace
-from ..shared.text import (
-    PATH_FIELD,
-    ROUNDING,
-    closing_text,
-    ground_layers,
-    land_cover_rules,
-    map_text,
-    move_rules,
-    opening,
-    relief_rules,
-    slope_limits,
-)
 
 DETOUR = 2
 FAR = 1e15
@@ -64,22 +31,24 @@ NO_PATH = Solution(None, dumps({"path": None}))
 
 
 def solve(problem: GridPath) -> Solution:
-    path = GridGraph(move_costs(problem.ground)).path(problem.start, problem.goal)
+    path = GridGraph(grid_search.move_costs(problem.ground)).path(problem.start, problem.goal)
     return (
         NO_PATH
         if path is None
-        else path_solution(path, problem.ground.path_cost(problem.start, path))
+        else grid_search.path_solution(path, problem.ground.path_cost(problem.start, path))
     )
 
 
 def prompt(problem: GridPath, view: str = TEXT) -> str:
     grid, terrain, elevation = problem.ground.grid, problem.ground.terrain, problem.ground.elevation
-    parts = [opening("the cheapest path", grid, problem.start, problem.goal, view)]
-    parts += map_text(grid, ground_layers(problem.ground), view, (problem.start, problem.goal))
-    parts.append(move_rules(grid))
+    parts = [text.opening("the cheapest path", grid, problem.start, problem.goal, view)]
+    parts += text.map_text(
+        grid, text.ground_layers(problem.ground), view, (problem.start, problem.goal)
+    )
+    parts.append(text.move_rules(grid))
     what = "base cost" if terrain else "cost"
     if elevation:
-        parts.append(relief_rules(elevation, grid.neighbours, what, view))
+        parts.append(text.relief_rules(elevation, grid.neighbours, what, view))
     elif grid.neighbours == 8:
         parts.append(
             f"A move's {what} is its length: 1 for a straight move and sqrt(2) = 1.41421356... "
@@ -88,15 +57,15 @@ def prompt(problem: GridPath, view: str = TEXT) -> str:
     else:
         parts.append(f"Each move's {what} is 1.")
     if terrain:
-        parts.append(land_cover_rules(terrain))
+        parts.append(text.land_cover_rules(terrain))
     parts.append(
         "A path's cost is the sum of its moves' costs. Any cheapest path is accepted. "
-        f"{ROUNDING} There may be no path at all."
+        f"{text.ROUNDING} There may be no path at all."
     )
     parts.append(
-        closing_text(
+        text.closing_text(
             '{"path": [[row, column], [row, column], ...], "cost": number}',
-            f'{PATH_FIELD} "cost" is its cost, to two decimals or more if it is not whole. '
+            f'{text.PATH_FIELD} "cost" is its cost, to two decimals or more if it is not whole. '
             'If there is no path, answer {"path": null}.',
         )
     )
@@ -106,12 +75,12 @@ def prompt(problem: GridPath, view: str = TEXT) -> str:
 def canonical(problem: GridPath) -> str:
     """The names of land covers are left out, and heights are relative to the lowest cell."""
     terrain, elevation = problem.ground.terrain, problem.ground.elevation
-    free = free_mask(problem.ground.grid)
+    free = grid_search.free_mask(problem.ground.grid)
     rules: list[object] = [problem.ground.grid.neighbours]
     tables: list[np.ndarray] = []
     reversible, cell_size = True, (1.0, 1.0)
     if terrain:
-        penalty = entry_penalties(problem.ground)
+        penalty = grid_search.entry_penalties(problem.ground)
         rules.append(terrain.charge)
         tables += np.array(terrain.cost, float), penalty
         reversible = terrain.charge == "mean" and not penalty[free].any()
@@ -127,8 +96,10 @@ def canonical(problem: GridPath) -> str:
 
 
 def _best(problem: GridPath, change: Callable[[Costs], Costs] = lambda costs: costs) -> str:
-    path = GridGraph(change(move_costs(problem.ground))).path(problem.start, problem.goal)
-    return path_submission(path, problem.start)
+    path = GridGraph(change(grid_search.move_costs(problem.ground))).path(
+        problem.start, problem.goal
+    )
+    return grid_search.path_submission(path, problem.start)
 
 
 def _best_on(problem: GridPath, **changes: Any) -> str:
@@ -137,7 +108,7 @@ def _best_on(problem: GridPath, **changes: Any) -> str:
 
 
 def _graph(problem: GridPath) -> SearchProblem[Cell]:
-    return on_grid(problem.ground.grid, problem.start, problem.goal)
+    return grid_search.on_grid(problem.ground.grid, problem.start, problem.goal)
 
 
 def _legal_graph(problem: GridPath) -> SearchProblem[Cell]:
@@ -147,17 +118,19 @@ def _legal_graph(problem: GridPath) -> SearchProblem[Cell]:
     def neighbours(here: Cell) -> list[Cell]:
         return sorted(to for to in ground.grid.steps(here) if ground.cost(here, to) is not None)
 
-    return SearchProblem(problem.start, problem.goal, neighbours, squared_distance)
+    return SearchProblem(problem.start, problem.goal, neighbours, grid_search.squared_distance)
 
 
 def never_turn_away(problem: GridPath) -> str:
-    return _best(problem, lambda costs: only_towards(costs, problem.start, problem.goal))
+    return _best(
+        problem, lambda costs: grid_search.only_towards(costs, problem.start, problem.goal)
+    )
 
 
 def fewest_steps(problem: GridPath) -> str | None:
     ground = problem.ground
     weighted = ground.terrain or ground.elevation or ground.grid.neighbours == 8
-    return _best(problem, unit_costs) if weighted else None
+    return _best(problem, grid_search.unit_costs) if weighted else None
 
 
 def ignore_terrain(problem: GridPath) -> str | None:
@@ -178,7 +151,7 @@ def ignore_height(problem: GridPath) -> str | None:
 
 
 def ignore_slope_limits(problem: GridPath) -> str | None:
-    if not problem.ground.elevation or not slope_limits(problem.ground.elevation):
+    if not problem.ground.elevation or not text.slope_limits(problem.ground.elevation):
         return None
     unlimited = replace(problem.ground.elevation, max_slope_up=math.inf, max_slope_down=math.inf)
     return _best_on(problem, elevation=unlimited)
@@ -197,10 +170,10 @@ def cheapest_step(problem: GridPath, plies: int = 1) -> str:
         onward = (score(1, there, each) for each in neighbours(there))
         return cost + min([*onward, FAR / 2])
 
-    path = depth_first_path(
+    path = search.depth_first_path(
         start, goal, lambda here: sorted(neighbours(here), key=partial(score, plies, here))
     )
-    return path_submission(path, start)
+    return grid_search.path_submission(path, start)
 
 
 def straight_line(problem: GridPath) -> str:
@@ -221,20 +194,22 @@ def picture(task: Task[GridPath], attempt: Attempt | None) -> Scene:
 
 
 FILTERS: Mapping[str, Policy[GridPath]] = {
-    "head for the goal": path_baseline(_graph, greedy_walk),
+    "head for the goal": grid_search.path_baseline(_graph, search.greedy_walk),
     "ignore slope limits": ignore_slope_limits,
     "ignore penalties": ignore_penalties,
     "fewest steps": fewest_steps,
-    "greedy best-first": path_baseline(_graph, best_first_search),
+    "greedy best-first": grid_search.path_baseline(_graph, search.best_first_search),
     "never turn away": never_turn_away,
     "ignore terrain": ignore_terrain,
     "ignore height": ignore_height,
 }
 BASELINES: Mapping[str, Policy[GridPath]] = {
     **FILTERS,
-    "head for the start": path_baseline(_graph, from_goal(greedy_walk)),
-    "backing walker": path_baseline(_legal_graph, depth_first_search),
-    "reversed backing walker": path_baseline(_legal_graph, from_goal(depth_first_search)),
+    "head for the start": grid_search.path_baseline(_graph, search.from_goal(search.greedy_walk)),
+    "backing walker": grid_search.path_baseline(_legal_graph, search.depth_first_search),
+    "reversed backing walker": grid_search.path_baseline(
+        _legal_graph, search.from_goal(search.depth_first_search)
+    ),
     "one-ply greedy": cheapest_step,
     "two-ply greedy": partial(cheapest_step, plies=2),
     "straight line with detours": straight_line,
@@ -243,7 +218,7 @@ BASELINES: Mapping[str, Policy[GridPath]] = {
 
 def reasoning_trace(task: Task[GridPath]) -> ReasoningTrace:
     (ground, start, goal), path = task.problem, loads(task.answer)["path"]
-    moves, cells = links(ground), path and [(row, column) for row, column in path]
+    moves, cells = grid_search.links(ground), path and [(row, column) for row, column in path]
     return dijkstra_trace(lambda here: moves[here].items(), start, goal, cells, cell_name)
 
 
@@ -252,9 +227,9 @@ MAKER = Maker(
     reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
-    difficulty=difficulty_by_moves,
+    difficulty=grid_search.difficulty_by_moves,
     baselines=BASELINES,
-    guess=partial(path_guess, _graph),
+    guess=partial(grid_search.path_guess, _graph),
     picture=picture,
     views=ground_views(prompt, lambda problem: end_markers(problem.start, problem.goal)),
     essay=ESSAY,

@@ -8,21 +8,12 @@ from gridplan import TaskError
 from gridplan._grading.json_text import dumps
 from gridplan._kinds.geo.rescue import Rescue, value_saved
 from gridplan_builder._tasks.maker import Solution
+from .. import victims
 from ..rescue import MAKER as FIRST_VERSION
 from ..rescue import NOBODY_TO_SAVE
 from ..shared.grid_search import path_solution
 from ..tour.solver import Order
-from ..victims import (
-    Planner,
-    Schedule,
-    best_insertion,
-    greedy,
-    improved,
-    most_urgent,
-    nearest,
-    time_per_value,
-    two_ply_time_per_value,
-)
+from ..victims import Planner, Schedule
 from .solver import best_order
 
 VICTIMS_BY_DIFFICULTY = (4, 8, 16, 32)
@@ -40,7 +31,7 @@ def best_value(problem: Rescue, schedule: Schedule, orders: Iterable[Order]) -> 
 
 def solve(problem: Rescue) -> Solution:
     schedule = Schedule(problem)
-    if (order := best_order(schedule, best_insertion(schedule))) is None:
+    if (order := best_order(schedule, victims.best_insertion(schedule))) is None:
         raise TaskError(NOBODY_TO_SAVE)
     return solution(schedule, order)
 
@@ -54,12 +45,12 @@ def _policy(plan: Planner) -> Callable[[Rescue], str]:
 
 
 FILTERS: Mapping[str, Planner] = {
-    "nearest neighbour": greedy(nearest),
-    "earliest deadline": greedy(most_urgent),
-    "best value for time": greedy(time_per_value),
-    "two-ply greedy": greedy(two_ply_time_per_value),
-    "best insertion": best_insertion,
-    "Or-opt": improved(greedy(time_per_value)),
+    "nearest neighbour": victims.greedy(victims.nearest),
+    "earliest deadline": victims.greedy(victims.most_urgent),
+    "best value for time": victims.greedy(victims.time_per_value),
+    "two-ply greedy": victims.greedy(victims.two_ply_time_per_value),
+    "best insertion": victims.best_insertion,
+    "Or-opt": victims.improved(victims.greedy(victims.time_per_value)),
 }
 
 MAKER = replace(
@@ -68,10 +59,10 @@ MAKER = replace(
     difficulty=lambda problem, _: 1 + bisect_left(VICTIMS_BY_DIFFICULTY, len(problem.victims)),
     baselines={
         **{name: _policy(plan) for name, plan in FILTERS.items()},
-        "highest value": _policy(greedy(lambda plan, _, victim: -plan.values[victim])),
+        "highest value": _policy(victims.greedy(lambda plan, _, victim: -plan.values[victim])),
         "least time to spare": _policy(
-            greedy(lambda plan, state, victim: plan.latest[state.at][victim])
+            victims.greedy(lambda plan, state, victim: plan.latest[state.at][victim])
         ),
     },
-    guess=lambda problem, rng: _policy(greedy(lambda *_: rng.random()))(problem),
+    guess=lambda problem, rng: _policy(victims.greedy(lambda *_: rng.random()))(problem),
 )

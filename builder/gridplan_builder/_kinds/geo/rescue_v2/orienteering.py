@@ -11,17 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..tour.solver import (
-    INFEASIBLE,
-    MAX_KICKS,
-    MIN_VIOLATION,
-    SOLVER_TOLERANCE,
-    CostMatrix,
-    Group,
-    Legs,
-    highs_options,
-    iterated_search,
-)
+from ..tour import solver
+from ..tour.solver import CostMatrix, Group, Legs
 
 NEAREST = 8
 # Maximum flows are found in whole numbers, and a cut that is violated by less is not added.
@@ -36,7 +27,9 @@ class Trip(NamedTuple):
 
     def order(self, costs: CostMatrix) -> list[int] | None:
         """The victims, in the first order that a seeded local search finds within the time."""
-        orders = islice(iterated_search(costs[np.ix_(self.stops, self.stops)]), MAX_KICKS)
+        orders = islice(
+            solver.iterated_search(costs[np.ix_(self.stops, self.stops)]), solver.MAX_KICKS
+        )
         found = next((order for cost, order in orders if cost <= self.time + 1e-7), None)
         return found and [self.stops[each] for each in found[1:]]
 
@@ -77,8 +70,8 @@ class Orienteering:
         ceiling, reduced = relaxed.fun + gap, relaxed.lower.marginals[: len(legs.prices)]
         while True:
             # A leg whose reduced cost exceeds the gap is in no trip below the ceiling.
-            kept = legs.only(relaxed.fun + reduced <= ceiling + SOLVER_TOLERANCE)
-            if (found := self._solve(kept, ceiling + SOLVER_TOLERANCE, trips)) is None:
+            kept = legs.only(relaxed.fun + reduced <= ceiling + solver.SOLVER_TOLERANCE)
+            if (found := self._solve(kept, ceiling + solver.SOLVER_TOLERANCE, trips)) is None:
                 return sorted(trips)
             stops = np.flatnonzero(found.x[-legs.size :] > 0.5).tolist()
             time = math.fsum(kept.prices[found.x[: -legs.size] > 0.5].tolist())
@@ -110,9 +103,9 @@ class Orienteering:
                 np.zeros(len(legs.degrees)),
                 bounds=np.c_[np.r_[none, np.arange(size) == 0], np.ones(len(loss))],
                 integrality=int(whole),
-                options=highs_options(whole, self._deadline),
+                options=solver.highs_options(whole, self._deadline),
             )
-            if found.status == INFEASIBLE:
+            if found.status == solver.INFEASIBLE:
                 return None
             if not found.success:
                 raise TimeoutError
@@ -126,7 +119,7 @@ def _subtours(legs: Legs, used: CostMatrix, visited: CostMatrix) -> Iterator[tup
     """Groups with too many legs among them. It is quick, and may miss some."""
     for inside, among in legs.groups(used):
         away = ~inside if inside[0] else inside
-        if (visited * away).max() > visited[inside].sum() - among + MIN_VIOLATION:
+        if (visited * away).max() > visited[inside].sum() - among + solver.MIN_VIOLATION:
             yield away, int((visited * away).argmax())
 
 

@@ -10,20 +10,8 @@ from gridplan._grading.answers import read_object
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.network import Network, read_points
-from gridplan_builder._drawing.scene import (
-    FREE_FILL,
-    GOAL,
-    INK,
-    START,
-    WALL_FILL,
-    Area,
-    Line,
-    Marker,
-    Point,
-    Scene,
-    Square,
-    blend,
-)
+from gridplan_builder._drawing import scene
+from gridplan_builder._drawing.scene import Area, Line, Marker, Point, Scene, Square
 from gridplan_builder._sampling.strata import defeats
 from gridplan_builder._tasks.maker import Attempt, Solution
 from gridplan_builder._tasks.search import (
@@ -148,8 +136,8 @@ def is_hard_network(kind: str, network: Network, solution: Solution) -> bool:
 SPAN = 28
 # A dense network's legs would hide everything else.
 MAX_LEGS_DRAWN = 3000
-_LEG = blend(FREE_FILL, WALL_FILL, 0.35)
-_OBSTACLE = blend(FREE_FILL, WALL_FILL, 0.6)
+_LEG = scene.blend(scene.FREE_FILL, scene.WALL_FILL, 0.35)
+_OBSTACLE = scene.blend(scene.FREE_FILL, scene.WALL_FILL, 0.6)
 
 XY = tuple[float, float]
 """x to the right and y upward."""
@@ -177,14 +165,14 @@ def network_scene(
     height, width = (
         round(max(axis)) + 2 for axis in zip(*(drawn(*e) for e in extent), strict=True)
     )
-    squares = [[Square(FREE_FILL, " ")] * width for _ in range(height)]
+    squares = [[Square(scene.FREE_FILL, " ")] * width for _ in range(height)]
     areas = []
     for left, low, right, high in boxes:
         (top, west), (bottom, east) = drawn(left, high), drawn(right, low)
         areas.append(Area([(top, west), (top, east), (bottom, east), (bottom, west)], _OBSTACLE))
         for row in range(round(top), round(bottom) + 1):
             for column in range(round(west), round(east) + 1):
-                squares[row][column] = Square(FREE_FILL, "#")
+                squares[row][column] = Square(scene.FREE_FILL, "#")
     legs = [(a, b) for a, joined in enumerate(legs_of(network)) for b in joined if a < b]
     lines = [Line([spots[a], spots[b]], _LEG) for a, b in legs if len(legs) <= MAX_LEGS_DRAWN]
 
@@ -193,14 +181,14 @@ def network_scene(
         plan = plan[: int(attempt.grade.metrics["failed_step"]) + 1]
     route = [spots[each] for each in takewhile(range(network.size).__contains__, plan)]
     failed = attempt and attempt.grade.verdict in ("illegal", "incomplete")
-    colours = {network.start: START, network.goal: GOAL}
+    colours = {network.start: scene.START, network.goal: scene.GOAL}
     return Scene(
         squares=squares,
         shapes=[*areas, *lines],
         optimal=[[spots[each] for each in read_points(read_object(task.answer))]],
         plan=[route] if route else [],
         failure=route[-1] if route and failed else None,
-        markers=[Marker(at, colours.get(n, INK), str(n), 0.5) for n, at in enumerate(spots)],
+        markers=[Marker(at, colours.get(n, scene.INK), str(n), 0.5) for n, at in enumerate(spots)],
         notes=notes,
         ruled=False,
         unit=24,

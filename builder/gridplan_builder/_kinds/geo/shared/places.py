@@ -19,16 +19,8 @@ from numpy.typing import NDArray
 
 from gridplan._grading.json_text import whole
 from gridplan._kinds.geo.shared.sphere import EARTH_RADIUS_KM, Place, wrapped
-from gridplan_builder._drawing.scene import (
-    FREE_FILL,
-    WALL_FILL,
-    Label,
-    Line,
-    Point,
-    Scene,
-    Square,
-    blend,
-)
+from gridplan_builder._drawing import scene
+from gridplan_builder._drawing.scene import Label, Line, Point, Scene, Square
 
 # Canonical forms count in billionths of a degree, so that a shift in longitude is exact.
 _UNITS = 10**9
@@ -122,7 +114,7 @@ def random_pair(
 DEGREES_PER_SQUARE = 6
 MARKER_RADIUS = 0.7
 _ARC_STEPS = 120
-_FAINT = blend(FREE_FILL, WALL_FILL, 0.25)
+_FAINT = scene.blend(scene.FREE_FILL, scene.WALL_FILL, 0.25)
 
 
 def on_map(latitude: float, longitude: float) -> Point:
@@ -135,7 +127,7 @@ def world() -> Scene:
     return Scene(
         squares=[
             [
-                Square(FREE_FILL, "." if row % 5 == 0 or column % 5 == 0 else " ")
+                Square(scene.FREE_FILL, "." if row % 5 == 0 or column % 5 == 0 else " ")
                 for column in range(60)
             ]
             for row in range(30)

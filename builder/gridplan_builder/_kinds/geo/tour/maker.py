@@ -30,17 +30,8 @@ from ..shared.grid_search import Stops, path_solution, stops_of
 from ..shared.random_maps import GroundLevel, rough_ground, scattered_stops
 from ..shared.reasoning import ESSAY, cost_table, round_trip_name, stop_numbers_text, visiting_order
 from ..shared.text import ROUNDING, cell_text, closing_text, ground_text
-from .solver import (
-    CostMatrix,
-    Order,
-    cheapest_order,
-    cost_of,
-    exchanges,
-    improved,
-    insertion,
-    iterated_search,
-    nearest_neighbour,
-)
+from . import solver
+from .solver import CostMatrix, Order
 
 SITES_BY_DIFFICULTY = (4, 8, 16, 32)
 # A reasoning trace lists every order, or a table of costs, only up to these sizes.
@@ -58,7 +49,7 @@ def solve(problem: Tour) -> Solution:
             f"spec.sites[{cut_off[0] - 1}] has no path from the base and back; "
             "move it, or open a way to it"
         )
-    path = stops(problem).round_trip(cheapest_order(costs)[1:])
+    path = stops(problem).round_trip(solver.cheapest_order(costs)[1:])
     return path_solution(path, problem.ground.path_cost(problem.base, path))
 
 
@@ -96,7 +87,7 @@ def or_opt_on_empty_grid(problem: Tour) -> str:
     """Chooses the order as if the ground were even and had no walls."""
     cells = np.array(stops(problem).cells)
     apart = abs(cells[:, None] - cells).sum(axis=2).astype(float)
-    return _submission(problem, improved(apart, nearest_neighbour(apart)))
+    return _submission(problem, solver.improved(apart, solver.nearest_neighbour(apart)))
 
 
 def sweep(problem: Tour) -> str:
@@ -144,26 +135,28 @@ def reasoning_trace(task: Task[Tour]) -> ReasoningTrace:
 
 def _every_order(costs: CostMatrix) -> Iterator[str]:
     for order in permutations(range(1, len(costs))):
-        yield f"{round_trip_name(order)} costs {figure(cost_of(costs, [0, *order]))}."
+        yield f"{round_trip_name(order)} costs {figure(solver.cost_of(costs, [0, *order]))}."
 
 
 def _local_search(costs: CostMatrix, optimum: float) -> Iterator[str]:
     bound = (costs + np.diag([np.inf] * len(costs))).min(axis=1).sum()
     yield f"Each stop must be left, so a tour costs at least its cheapest exits: {figure(bound)}."
-    orders = [first := nearest_neighbour(costs), *exchanges(costs, first)]
+    orders = [first := solver.nearest_neighbour(costs), *solver.exchanges(costs, first)]
     for order in orders:
         how = "Nearest neighbour" if order is first else "Exchange"
-        yield f"{how}: {round_trip_name(order[1:])} costs {figure(cost_of(costs, order))}."
+        yield f"{how}: {round_trip_name(order[1:])} costs {figure(solver.cost_of(costs, order))}."
     yield "No reversed stretch or moved run of up to three stops improves on that."
-    if cost_of(costs, orders[-1]) > optimum + TOLERANCE:
+    if solver.cost_of(costs, orders[-1]) > optimum + TOLERANCE:
         yield "A longer search, not shown here, does."
 
 
 FILTERS: Mapping[str, Callable[[CostMatrix], Order]] = {
-    "nearest neighbour": nearest_neighbour,
-    "2-opt": lambda costs: improved(costs, nearest_neighbour(costs), longest_moved=0),
-    "Or-opt": lambda costs: improved(costs, nearest_neighbour(costs)),
-    "farthest insertion and Or-opt": lambda costs: improved(costs, insertion(costs, farthest=True)),
+    "nearest neighbour": solver.nearest_neighbour,
+    "2-opt": lambda costs: solver.improved(costs, solver.nearest_neighbour(costs), longest_moved=0),
+    "Or-opt": lambda costs: solver.improved(costs, solver.nearest_neighbour(costs)),
+    "farthest insertion and Or-opt": lambda costs: solver.improved(
+        costs, solver.insertion(costs, farthest=True)
+    ),
 }
 
 MAKER = Maker[Tour](
@@ -174,9 +167,9 @@ MAKER = Maker[Tour](
     difficulty=lambda problem, _: 1 + bisect_left(SITES_BY_DIFFICULTY, len(problem.sites)),
     baselines={
         **{name: _by_costs(choose) for name, choose in FILTERS.items()},
-        "two-ply greedy": _by_costs(lambda costs: nearest_neighbour(costs, two_ply=True)),
-        "cheapest insertion": _by_costs(insertion),
-        "farthest insertion": _by_costs(lambda costs: insertion(costs, farthest=True)),
+        "two-ply greedy": _by_costs(lambda costs: solver.nearest_neighbour(costs, two_ply=True)),
+        "cheapest insertion": _by_costs(solver.insertion),
+        "farthest insertion": _by_costs(lambda costs: solver.insertion(costs, farthest=True)),
         "Or-opt on an empty grid": or_opt_on_empty_grid,
         "sweep": sweep,
     },
@@ -208,9 +201,11 @@ def solve_if_hard(
     costs = stops(problem).costs
     if np.isinf(costs).any():
         return None
-    *_, (found, _) = islice(iterated_search(costs), KICKS if filters else 1)
+    *_, (found, _) = islice(solver.iterated_search(costs), KICKS if filters else 1)
     # The last filters are the strongest, so trying them first rejects a draw sooner.
-    beaten = all(cost_of(costs, choose(costs)) > found for choose in reversed([*filters.values()]))
+    beaten = all(
+        solver.cost_of(costs, choose(costs)) > found for choose in reversed([*filters.values()])
+    )
     return solve(problem) if beaten else None
 
 
