@@ -12,6 +12,7 @@ from gridplan._grading.grading import read_task
 from gridplan._kinds.geo.grid_path import parse
 from gridplan_builder import make_task
 from gridplan_builder._kinds.geo.shared import criteria as fronts
+from gridplan_builder._kinds.geo.shared import grid_search
 from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs
 from gridplan_builder._tasks.maker import Attempt, maker_of
 from gridplan_builder._tasks.search import cheapest_route
