@@ -73,10 +73,8 @@ def test_the_table_has_each_subset_and_its_tiers_in_order_with_paired_difference
         (None, "above"),
     ]
     text = printed(capsys, "report", *runs)
-    assert "share 56 tasks" in text and "a half at level 2.5" in text
-    assert (
-        "beyond level 4, the highest tried" in text and "before level 1, the lowest tried" in text
-    )
+    assert "share 56 tasks" in text and "50% level is 2.5" in text
+    assert "above 4, the highest tried" in text and "below 1, the lowest tried" in text
 
 
 def test_one_model_s_runs_on_different_subsets_share_a_column(runs, tmp_path, capsys):

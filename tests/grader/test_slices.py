@@ -84,7 +84,7 @@ def test_eval_reports_by_level_and_resumes_only_the_same_slice(tmp_path, capsys)
     assert (report["graded"], report["success"], list(levels)) == (32, 1, ["2", "3"])
     assert (levels["3"]["tasks"], levels["3"]["baselines"]["nearest neighbour"]) == (8, 0)
     assert main([*run, "--difficulty", "2-3"]) == 0
-    table = "Success by level\ntier        2       3  falls to a half at\nroute  100.0%  100.0%  >3"
+    table = "Success by level\ntier        2       3  50% level\nroute  100.0%  100.0%  >3"
     assert table in capsys.readouterr().out
     assert main([*run, "--difficulty", "2"]) == 1
     assert "difficulty was [2, 3] and is now [2, 2]" in capsys.readouterr().err

@@ -19,8 +19,6 @@ from gridplan._grading.grading import Row
 from gridplan_builder._drawing.raster import MAX_SIDE
 from gridplan_builder._generate.tables import Table
 
-# Digests of rows. They do not depend on how Parquet and PNG encode the rows.
-
 _FIELDS = ("id", "kind", "tier", "difficulty", "seed", "spec", "optimum", "answer")
 _BETWEEN, _AFTER = "\x1f", "\x1e"
 

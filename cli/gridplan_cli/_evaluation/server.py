@@ -19,10 +19,10 @@ from .config import EvalConfig
 from .endpoint import PAYMENT_REQUIRED, REQUEST_ERRORS
 from .rollouts import Halt
 
-# A limit on concurrent requests. It halves on a rate limit, and then grows by one at a time.
-
 
 class Throttle:
+    """A limit on concurrent requests. A rate limit halves it, and it grows back one at a time."""
+
     def __init__(self, most: int) -> None:
         self._most = most
         self._limit = float(most)

@@ -204,6 +204,3 @@ def _ask(repo: str, revision: str | None, path: str | None, call: Callable[[], T
         return None
 
     return retried(f"{repo}@{revision}" if revision else repo, call, explain)
-
-
-# Calls to the Hugging Face Hub. Its client is slow to import, so load this on use.

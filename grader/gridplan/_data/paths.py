@@ -30,7 +30,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary path, which replaces `path` if the block ends without error."""
     target = real_path(path)
     remedy = "the file is unchanged, so free some space or name a file on another disk"
-    with _reporting_full_disk(f"{path} cannot be written", remedy):
+    with reporting_full_disk(f"{path} cannot be written", remedy):
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft.", dir=target.parent) as scratch:
             draft = Path(scratch, target.name)
@@ -42,12 +42,12 @@ def replacing(path: Path) -> Iterator[Path]:
 def scratch_folder() -> Iterator[Path]:
     failure = f"could not write temporary files in {tempfile.gettempdir()}"
     remedy = "free some disk space or set TMPDIR to a folder on another disk"
-    with _reporting_full_disk(failure, remedy), tempfile.TemporaryDirectory() as folder:
+    with reporting_full_disk(failure, remedy), tempfile.TemporaryDirectory() as folder:
         yield Path(folder)
 
 
 @contextmanager
-def _reporting_full_disk(failure: str, remedy: str) -> Iterator[None]:
+def reporting_full_disk(failure: str, remedy: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:

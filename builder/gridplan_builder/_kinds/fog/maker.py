@@ -129,10 +129,8 @@ def guess(fog: Fog, rng: Random) -> str:
 
 def _scene(fog: Fog, walk: Walk) -> Scene:
     """What the player has not seen shows faintly."""
-    view, plain = (
-        walk.view,
-        {False: Square(scene.FREE_FILL, "."), True: Square(scene.WALL_FILL, "#")},
-    )
+    view = walk.view
+    plain = {False: Square(scene.FREE_FILL, "."), True: Square(scene.WALL_FILL, "#")}
     misty = {key: Square(scene.blend(each.fill, MIST, 0.8), "?") for key, each in plain.items()}
     squares = [
         [(plain if (r, c) in view.seen else misty)[mark == WALL] for c, mark in enumerate(row)]

@@ -184,11 +184,9 @@ def canonical(problem: Navigation) -> str:
 
 def _following(problem: Navigation, path: Sequence[Cell]) -> str:
     """The turns and moves along a path, with no waits."""
-    headings, heading, actions = (
-        navigation.HEADINGS[problem.ground.grid.neighbours],
-        problem.heading,
-        "",
-    )
+    headings = navigation.HEADINGS[problem.ground.grid.neighbours]
+    heading = problem.heading
+    actions = ""
     for here, there in pairwise(path):
         wanted = headings.index((there[0] - here[0], there[1] - here[1]))
         right, left = (wanted - heading) % len(headings), (heading - wanted) % len(headings)

@@ -196,10 +196,8 @@ def level_gap(first: Sequence[TaskResult], second: Sequence[TaskResult]) -> dict
 
 
 def _bounds(tasks: Iterable[TaskResult]) -> tuple[Counts, Counts]:
-    worst, best = (
-        dict[tuple[str, int], tuple[int, float]](),
-        dict[tuple[str, int], tuple[int, float]](),
-    )
+    worst = dict[tuple[str, int], tuple[int, float]]()
+    best = dict[tuple[str, int], tuple[int, float]]()
     for task in tasks:
         cell = task.stratum.tier, task.stratum.difficulty
         for counts, share in zip((worst, best), task.range, strict=True):

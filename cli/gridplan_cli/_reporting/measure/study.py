@@ -96,10 +96,8 @@ def tabulate(models: Sequence[Model]) -> Report:
 def comparisons(models: Sequence[Model]) -> Iterator[Report]:
     """One for every pair of models that have a task in common."""
     for first, second in combinations(models, 2):
-        shared, unplaced = (
-            first.results.keys() & second.results.keys(),
-            first.unplaced + second.unplaced,
-        )
+        shared = first.results.keys() & second.results.keys()
+        unplaced = first.unplaced + second.unplaced
         if not (whole := difference(first.on(shared), second.on(shared), unplaced)):
             continue
         tiers = defaultdict(set)

@@ -47,10 +47,8 @@ class Baselines:
 
     def _by_tier(self, strata: Collection[TaskGroup]) -> list[tuple[int, Counter[str]]]:
         """For each tier, its tasks and how many of them each baseline solves."""
-        sizes, solved = (
-            Counter[tuple[str, str]](),
-            defaultdict[tuple[str, str], Counter[str]](Counter),
-        )
+        sizes = Counter[tuple[str, str]]()
+        solved = defaultdict[tuple[str, str], Counter[str]](Counter)
         for stratum in strata:
             tier, size = (stratum.subset, stratum.tier), self._sizes[stratum]
             sizes[tier] += size
@@ -177,6 +175,8 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
         {"outcome": outcome, "message": message, "count": count}
         for (outcome, message), count in tally.failures.most_common()
     ]
+    errors = [it for it in messages if it["outcome"] in UNGRADED_OUTCOMES]
+    commonest = {it["outcome"]: it for it in reversed(messages) if it["outcome"] in GRADED_OUTCOMES}
     report = {
         "model": ", ".join(sorted(tally.models)) or None,
         "data": [data._asdict() for data in sorted(tally.data, key=lambda data: data[1:])],
@@ -205,15 +205,8 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
             if (tasks := [each for each in levelled if each.stratum in own])
         },
         "tokens": token_figures(tally.tokens.values()),
-        "error_messages": [it for it in messages if it["outcome"] in UNGRADED_OUTCOMES][
-            :LISTED_MESSAGES
-        ],
-        # The commonest for each outcome.
-        "failure_messages": list(
-            {
-                it["outcome"]: it for it in reversed(messages) if it["outcome"] in GRADED_OUTCOMES
-            }.values()
-        ),
+        "error_messages": errors[:LISTED_MESSAGES],
+        "failure_messages": list(commonest.values()),
     }
     return report | {"notes": [*notes, *notes_on(report, tally)]}
 

@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 
 from gridplan import GridplanError
 from gridplan._data.dataset import Source
-from gridplan._data.paths import NO_SPACE
+from gridplan._data.paths import reporting_full_disk
 from gridplan._grading.grading import has_turns
 from gridplan._grading.outcomes import Failure
 from gridplan_cli._terminal import printable
@@ -248,16 +248,12 @@ class Matching:
 
 @contextmanager
 def open_replies(path: Path) -> Iterator[Matching]:
-    try:
-        with tempfile.TemporaryFile() as spool:
-            yield Matching(path, spool)
-    except OSError as error:
-        if error.errno not in NO_SPACE:
-            raise
-        raise GridplanError(
-            f"a temporary file cannot be written ({error.strerror}); "
-            "free some space, or set TMPDIR to a folder that has some"
-        ) from None
+    remedy = "free some space, or set TMPDIR to a folder that has some"
+    with (
+        reporting_full_disk("a temporary file cannot be written", remedy),
+        tempfile.TemporaryFile() as spool,
+    ):
+        yield Matching(path, spool)
 
 
 def _run_of(reply: ReplyRecord) -> RunName:

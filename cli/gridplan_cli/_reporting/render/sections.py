@@ -83,12 +83,10 @@ def headline(report: Report) -> str:
 def _level_headline(found: Report) -> str:
     (level, low, high), (first, last) = level_parts(found), found["tried"]
     where = {
-        "above": f"beyond level {last}, the highest tried",
-        "below": f"before level {first}, the lowest tried",
-    }.get(
-        found["beyond"], f"anywhere from level {level}" if is_open(found) else f"at level {level}"
-    )
-    return f"On {found['subset']}, success falls to a half {where} (95% interval {low} to {high})."
+        "above": f"above {last}, the highest tried",
+        "below": f"below {first}, the lowest tried",
+    }.get(found["beyond"], f"anywhere from {level}" if is_open(found) else level)
+    return f"On {found['subset']}, the 50% level is {where} (95% interval {low} to {high})."
 
 
 def best_baseline_name(figures: Report) -> str:
@@ -176,7 +174,7 @@ def _levels(report: Report) -> Section:
         )
         for tier, half in report["levels"].items()
     ]
-    return Section("Success by level", ("tier", *levels, "falls to a half at"), rows)
+    return Section("Success by level", ("tier", *levels, "50% level"), rows)
 
 
 def _metrics(kinds: dict[str, Report]) -> Section:

@@ -151,7 +151,7 @@ def _caption(table: Report) -> Iterator[str]:
         )
     if any(any(row.get("levels", ())) for row in table["rows"]):
         yield (
-            "The level is the one at which success falls to a half; "
+            "A level is the one at which success crosses 50%; "
             "< and > mark one beyond the levels tried, and ? a difference that they leave unknown."
         )
     if any(wording.is_open(each) for row in table["rows"] for each in row["figures"] if each):

@@ -92,10 +92,8 @@ class GridGraph:
         It is traced from the costs, since scipy's predecessors may differ between versions.
         Moves that cost nothing can form loops, so the trace may backtrack.
         """
-        least, weight = (
-            (self.distances([start]) if costs is None else costs).item,
-            self._weights.item,
-        )
+        least = (self.distances([start]) if costs is None else costs).item
+        weight = self._weights.item
         first, size = self._index(start), len(self._weights)
         trail, seen = [self._index(goal)], {self._index(goal)}
         if least(trail[0]) == np.inf:
