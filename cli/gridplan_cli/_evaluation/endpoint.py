@@ -9,6 +9,7 @@ from urllib.request import getproxies, proxy_bypass
 
 from gridplan import GridplanError
 from gridplan._adapters.records import without_key
+from gridplan._grading.responses import ServerError
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 AUTH_ERRORS = (401, 403)
@@ -20,6 +21,13 @@ MAX_QUOTED_CHARACTERS = 300
 _SECRET_PARAMETER = re.compile(
     r"(key|token|secret|password|sig|signature|auth|code)=", re.IGNORECASE
 )
+
+
+class Halt(ServerError):
+    """An error that every further request would get too, so the run stops."""
+
+    def __init__(self, message: str, status: int | None) -> None:
+        super().__init__(message, status, permanent=True)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from gridplan._grading.responses import ModelTurn, ServerError
 from gridplan_builder._tasks.baselines import POLICIES
 from gridplan_cli._terminal import printable
 from .config import EvalConfig
-from .endpoint import REQUEST_ERRORS, Endpoint
+from .endpoint import REQUEST_ERRORS, Endpoint, Halt
 from .folder import new_log
 from .traces import TRACES, Key, Trace, keep_replies, write_config, write_tasks
 
@@ -45,13 +45,6 @@ class Baseline:
 
 
 MAX_ERRORS_IN_A_ROW = 16
-
-
-class Halt(ServerError):
-    """An error that every further request would get too, so the run stops."""
-
-    def __init__(self, message: str, status: int | None) -> None:
-        super().__init__(message, status, permanent=True)
 
 
 @dataclass

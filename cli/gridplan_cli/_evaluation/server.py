@@ -16,8 +16,7 @@ from gridplan._grading.grading import Row
 from gridplan._grading.responses import ModelTurn, ServerError
 from .client import Client, StreamProgress, UnfinishedStream
 from .config import EvalConfig
-from .endpoint import PAYMENT_REQUIRED, REQUEST_ERRORS
-from .rollouts import Halt
+from .endpoint import PAYMENT_REQUIRED, REQUEST_ERRORS, Halt
 
 
 class Throttle:
