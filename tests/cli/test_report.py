@@ -317,6 +317,8 @@ def test_memory_holds_a_few_counts_for_a_task_and_none_of_its_text(
 ):
     monkeypatch.setattr(tally, "BASELINE_TASKS", 8)
     monkeypatch.setattr(tally, "GALLERY_CARDS", 8)
+    # A file up to this size is held whole for a moment, to find its encoding.
+    monkeypatch.setattr("gridplan_builder._files.text.MAX_DETECTED_BYTES", 2**16)
     dataset = built(tmp_path / "dataset", train=2500)
     rows = rows_of(dataset, split="train")
 

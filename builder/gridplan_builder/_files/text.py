@@ -38,6 +38,7 @@ class FileWarning(NamedTuple):
 
 
 MAX_BYTES = 64 * 2**20
+MAX_DETECTED_BYTES = 64 * 2**20
 MAX_LINES_ABOVE_HEADER = 50
 
 _UNICODE = ["utf_8", "utf_16", "utf_32"]
@@ -97,9 +98,9 @@ def open_text(
 def _detect_encoding(raw: IO[bytes], size: int) -> str:
     """The encoding of a byte order mark, else UTF-8 if the file is valid UTF-8, else cp1252.
 
-    The library needs the whole file in memory. Above `MAX_BYTES` it gets only the mark.
+    The library needs the whole file in memory. Above `MAX_DETECTED_BYTES` it gets only the mark.
     """
-    fits = size <= MAX_BYTES
+    fits = size <= MAX_DETECTED_BYTES
     candidates = [*_UNICODE, "cp1252"] if fits else _UNICODE
     raw.seek(0)
     match = charset_normalizer.from_bytes(
