@@ -57,7 +57,7 @@ def test_a_large_file_may_be_in_any_unicode_encoding(path, monkeypatch, text, en
 
 
 def test_a_large_file_is_never_guessed_to_be_windows_1252(path, monkeypatch):
-    monkeypatch.setattr("gridplan_builder._files.text.MAX_BYTES", 8)
+    monkeypatch.setattr("gridplan_builder._files.text.MAX_DETECTED_BYTES", 8)
     path.write_bytes("first\nsecond é\n".encode("cp1252"))
     with pytest.raises(GridplanError, match="line 2: the text is damaged or not in UTF-8"):
         text_of(path)

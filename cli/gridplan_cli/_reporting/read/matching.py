@@ -103,7 +103,7 @@ class Matching:
             position = 0
             for batch in source.batches(subset, split):
                 for index, name in enumerate(batch["id"].to_pylist()):
-                    if self._waiting.get(_caseless(name)):
+                    if _caseless(name) in self._waiting:
                         row = batch.slice(index, 1).to_pylist()[0]
                         for run, rollout in self._replies_to(row, data, source, thinking):
                             answered[run].add(position + index, row)
@@ -175,12 +175,14 @@ class Matching:
     def _replies_to(
         self, row: dict[str, Any], data: SplitOrigin, source: Source, thinking: bool
     ) -> Iterator[tuple[RunName, Rollout]]:
-        offsets = self._waiting[_caseless(row["id"])]
+        offsets = self._waiting.pop(_caseless(row["id"]))
         replies = {offset: self._reply_at(offset) for offset in offsets}
         # A task that two subsets share is graded in the first, unless its record names the other.
         others = source.manifest["subsets"].keys() - {data.subset}
-        offsets[:] = [k for k, it in replies.items() if str(it.recorded.get("subset")) in others]
-        replies = {offset: it for offset, it in replies.items() if offset not in offsets}
+        later = [k for k, it in replies.items() if str(it.recorded.get("subset")) in others]
+        if later:
+            self._waiting[_caseless(row["id"])] = later
+        replies = {offset: it for offset, it in replies.items() if offset not in later}
         for offset, run in self._owners(replies):
             reply = replies[offset]
             self._counts["matched"] += 1
@@ -237,7 +239,7 @@ class Matching:
                 self._counts["unowned"] += not repeated
 
     def _unknown(self) -> tuple[int, list[str]]:
-        firsts = [offsets[0] for offsets in self._waiting.values() if offsets]
+        firsts = [offsets[0] for offsets in self._waiting.values()]
         return len(firsts), [reply.id for reply in map(self._reply_at, firsts[:MAX_LISTED])]
 
     def _reply_at(self, offset: int) -> ReplyRecord:
