@@ -51,7 +51,7 @@ def test_valid_utf_8_is_utf_8_however_it_looks(path, start):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("text", ["abcé and more", "ab東 and more"])
 def test_a_large_file_may_be_in_any_unicode_encoding(path, monkeypatch, text, encoding):
-    monkeypatch.setattr("gridplan_builder._files.text.MAX_BYTES", 8)
+    monkeypatch.setattr("gridplan_builder._files.text.MAX_DETECTED_BYTES", 8)
     path.write_bytes(text.encode(encoding))
     assert text_of(path) == text
 
