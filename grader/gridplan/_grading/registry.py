@@ -111,6 +111,15 @@ class Kind:
             raise GridplanError(f"{self.name}: {unknown('schema', part, SCHEMA_PARTS)}")
 
 
+def kinds_in(package: str, modules: Mapping[str, str]) -> list[Kind]:
+    """Built-in kinds, from each one's module. Its maker is at the same path in the builder."""
+    makers = "gridplan_builder" + package.removeprefix("gridplan")
+    return [
+        Kind(name, f"{package}.{module}:RULES", f"{makers}.{module}:MAKER")
+        for name, module in modules.items()
+    ]
+
+
 KINDS = Registry[Kind]("gridplan._kinds", "KINDS")
 
 

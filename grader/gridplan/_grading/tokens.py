@@ -60,16 +60,16 @@ def total_tokens(parts: Sequence[Tokens]) -> Tokens:
     return Tokens(*(sum(counts) if counts else None for counts in known))
 
 
-def was_cut(prompt: str, count: int | None) -> bool:
+def was_cut(prompt: str, count: int) -> bool:
     """Whether a server that counted `count` tokens cannot have read the whole prompt."""
-    if count is None or count < MIN_CONTEXT:
+    if count < MIN_CONTEXT:
         return False
     suspect = count in _CUT_SIZES or count * MAX_CHARACTERS_PER_TOKEN < len(prompt)
     return suspect and count < len(_PIECES.findall(prompt))
 
 
-def stopped_growing(first: int | None, previous: int | None, latest: int | None) -> bool:
+def stopped_growing(first: int | None, previous: int | None, latest: int) -> bool:
     """Whether the prompt's token count stopped growing, though each turn makes it longer."""
-    if first is None or previous is None or latest is None:
+    if first is None or previous is None:
         return False
     return MIN_CONTEXT <= latest <= previous and first < previous <= 3 * latest

@@ -1,7 +1,8 @@
 """A tally as the JSON object of a report. The text and the page are drawn from this alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES
@@ -152,7 +153,8 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
         }
 
     def by_difficulty(among: Sequence[TaskGroup]) -> Report:
-        members = _grouped("difficulty", sorted(among, key=lambda each: each.difficulty))
+        difficulty = attrgetter("difficulty")
+        members = _grouped(sorted(among, key=difficulty), difficulty)
         return {name: figures(own) for name, own in members.items()}
 
     def by_tier(among: Sequence[TaskGroup]) -> Report:
@@ -195,9 +197,11 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
         "subsets": {
             name: figures(own)
             | {"tiers": by_tier(own), "tokens": token_figures([tally.tokens[name]])}
-            for name, own in _grouped("subset", strata).items()
+            for name, own in _grouped(strata, attrgetter("subset")).items()
         },
-        "kinds": {name: of_kind(name, own) for name, own in _grouped("kind", strata).items()},
+        "kinds": {
+            name: of_kind(name, own) for name, own in _grouped(strata, attrgetter("kind")).items()
+        },
         "level": {"subset": ranked[0], **level_of(ladder)} if ladder else None,
         "levels": {
             name: level_of(tasks)
@@ -226,14 +230,14 @@ def _selection(tally: Tally) -> Iterator[Report]:
 
 
 def _tiers(strata: Iterable[TaskGroup]) -> dict[str, list[TaskGroup]]:
-    members = defaultdict(list)
-    for stratum, name in tier_names(strata).items():
-        members[name].append(stratum)
-    return members
+    names = tier_names(strata)
+    return _grouped(names, names.__getitem__)
 
 
-def _grouped(field: str, strata: Iterable[TaskGroup]) -> dict[str, list[TaskGroup]]:
+def _grouped(
+    strata: Iterable[TaskGroup], name_of: Callable[[TaskGroup], object]
+) -> dict[str, list[TaskGroup]]:
     members = defaultdict(list)
     for stratum in strata:
-        members[str(getattr(stratum, field))].append(stratum)
+        members[str(name_of(stratum))].append(stratum)
     return members

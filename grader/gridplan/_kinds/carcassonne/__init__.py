@@ -1,6 +1,6 @@
 """The Carcassonne kinds. Each has a module of one name here and in the builder."""
 
-from gridplan._grading.registry import Kind
+from gridplan._grading.registry import kinds_in
 
 _MODULES = {
     "carcassonne-edges-v1": "edges",
@@ -8,7 +8,4 @@ _MODULES = {
     "carcassonne-base-v2": "base_v2",
     "carcassonne-game-v1": "game",
 }
-KINDS = [
-    Kind(name, f"{__name__}.{module}:RULES", f"gridplan_builder._kinds.carcassonne.{module}:MAKER")
-    for name, module in _MODULES.items()
-]
+KINDS = kinds_in(__name__, _MODULES)

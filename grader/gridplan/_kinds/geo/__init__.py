@@ -1,6 +1,6 @@
 """The geospatial kinds. Each has a module of one name here and in the builder."""
 
-from gridplan._grading.registry import Kind
+from gridplan._grading.registry import kinds_in
 
 _MODULES = {
     "grid-path-v1": "grid_path",
@@ -19,7 +19,4 @@ _MODULES = {
     "tour-v1": "tour",
     "navigation-v1": "navigation",
 }
-KINDS = [
-    Kind(name, f"{__name__}.{module}:RULES", f"gridplan_builder._kinds.geo.{module}:MAKER")
-    for name, module in _MODULES.items()
-]
+KINDS = kinds_in(__name__, _MODULES)
