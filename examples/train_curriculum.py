@@ -11,6 +11,9 @@ from gridplan_builder import Curriculum
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--model", default="outputs/sft")
 parser.add_argument("--tier", action="append", help="repeatable (default: all)")
+parser.add_argument("--view", default="text")
+parser.add_argument("--level", type=int, default=1, help="the highest level open at the start")
+parser.add_argument("--jobs", type=int, default=0, help="processes that draw tasks, on each rank")
 parser.add_argument("--steps", type=int, default=100)
 parser.add_argument("--prompts", type=int, default=4, help="tasks a step, on each rank")
 parser.add_argument("--group", type=int, default=8, help="replies to each task")
@@ -21,9 +24,10 @@ parser.add_argument("--resume", action="store_true", help="from the last checkpo
 args = parser.parse_args()
 
 on_gpu = torch.accelerator.is_available()
+curriculum = Curriculum(tiers=args.tier, start_level=args.level, view=args.view, jobs=args.jobs)
 trainer = GRPOTrainer(
     model=args.model,
-    **trl_curriculum(Curriculum(tiers=args.tier)),
+    **trl_curriculum(curriculum),
     args=GRPOConfig(
         output_dir=args.out,
         shuffle_dataset=False,

@@ -4,13 +4,15 @@ import argparse
 
 import datasets
 import torch
+from transformers import AutoModelForCausalLM
 from trl import SFTConfig, SFTTrainer
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("file", help="JSON Lines or Parquet")
 parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
 parser.add_argument("--batch", type=int, default=4)
-parser.add_argument("--rate", type=float, default=2e-4, help="the learning rate")
+parser.add_argument("--rate", type=float, default=3e-4, help="the learning rate, which falls to 0")
+parser.add_argument("--freeze", type=int, default=10, help="the lowest layers to leave as they are")
 parser.add_argument("--out", default="outputs/sft")
 args = parser.parse_args()
 
@@ -22,8 +24,12 @@ pairs = chats.map(
     remove_columns="messages",
 )
 on_gpu = torch.accelerator.is_available()
+model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32)
+if args.freeze:
+    for part in (model.get_input_embeddings(), model.model.layers[: args.freeze]):
+        part.requires_grad_(False)
 trainer = SFTTrainer(
-    model=args.model,
+    model=model,
     train_dataset=pairs,
     args=SFTConfig(
         output_dir=args.out,

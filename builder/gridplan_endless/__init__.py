@@ -34,10 +34,11 @@ class EndlessConfig(GradingConfig):
     start: int = Field(0, ge=0)
     view: str = TEXT
     recipe: Path | None = None
+    jobs: int = Field(0, ge=0)
 
-    def rows(self) -> Iterator[dict[str, Any]]:
+    def rows(self, jobs: int = 0) -> Iterator[dict[str, Any]]:
         chosen = self.subset, self.tiers, self.difficulty
-        return stream(*chosen, self.seed, self.start, self.view, recipe=self.recipe)
+        return stream(*chosen, self.seed, self.start, self.view, recipe=self.recipe, jobs=jobs)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -57,6 +58,6 @@ class EndlessTaskset(vf.Taskset[GridplanTask, EndlessConfig]):
         origin = {"subset": config.subset, "split": TRAIN, "dataset": "the endless stream"}
         origin |= view_record(config.view)
         origin["digest"] = sha256(named.encode()).hexdigest()
-        for position, row in enumerate(config.rows()):
+        for position, row in enumerate(config.rows(config.jobs)):
             seconds = seconds_for(config.subset, has_levels(config.subset), row["kind"])
             yield task_of(row, position, origin, seconds, config.task)

@@ -1,6 +1,6 @@
 """gridplan's rewards in the forms that TRL and verl call. Neither is imported here."""
 
-from gridplan._adapters.curriculum import trl_curriculum
+from gridplan._adapters.curriculum import trl_curriculum, trl_dataset
 from gridplan._adapters.trl import TRLEnvironment, TRLReward
 from gridplan._adapters.verl import compute_score, write_verl_parquet
 from gridplan._grading.reply import opens_thinking
@@ -11,5 +11,6 @@ __all__ = [
     "compute_score",
     "opens_thinking",
     "trl_curriculum",
+    "trl_dataset",
     "write_verl_parquet",
 ]

@@ -8,7 +8,7 @@ import pytest
 
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate import scheduling
-from gridplan_builder._generate.scheduling import start_workers
+from gridplan_builder._generate.workers import start_workers
 from gridplan_cli import main
 from tests.support.building import manifest_of, route_recipe
 

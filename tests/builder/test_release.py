@@ -9,7 +9,7 @@ from gridplan_builder._dataset.shards import dataset_digest
 from gridplan_builder._dataset.verifying import verify
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate.recipe import load_recipe
-from gridplan_builder._generate.scheduling import start_workers
+from gridplan_builder._generate.workers import start_workers
 from tests.support.building import rows_of
 from tests.support.docs import ROOT
 

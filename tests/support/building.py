@@ -10,7 +10,7 @@ from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate import tables
 from gridplan_builder._generate.mixing import generate
 from gridplan_builder._generate.recipe import load_recipe
-from gridplan_builder._generate.scheduling import INLINE
+from gridplan_builder._generate.workers import INLINE
 
 GRIDPLAN = [sys.executable, "-m", "gridplan_cli"]
 

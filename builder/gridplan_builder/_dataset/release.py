@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gridplan._data.dataset import MANIFEST, RELEASE, open_dataset
 from gridplan_builder._generate.recipe import load_recipe
-from gridplan_builder._generate.scheduling import available_cores, start_workers
+from gridplan_builder._generate.workers import available_cores, start_workers
 from gridplan_builder._kinds.ladder.cover import cover_svg
 from .card import ASSETS, PICTURE, card
 from .writing import build

@@ -21,8 +21,8 @@ from gridplan._grading.grading import Row, grade, read_task, tagged
 from gridplan._grading.json_text import loads
 from gridplan_builder._generate.mixing import Progress, generate, silent
 from gridplan_builder._generate.recipe import SubsetRecipe, check_recipe, levels_of
-from gridplan_builder._generate.scheduling import INLINE, Workers
 from gridplan_builder._generate.tables import COLUMNS, PICTURED_COLUMNS, rows_of
+from gridplan_builder._generate.workers import INLINE, Workers
 from gridplan_builder._sampling.strata import Stratum, stratum_of
 from gridplan_builder._sampling.subsets import SUBSETS, strata_of
 from gridplan_builder._tasks.maker import maker_of

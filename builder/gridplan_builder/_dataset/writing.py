@@ -19,9 +19,9 @@ from gridplan._data.views import TEXT
 from gridplan._grading.registry import KINDS
 from gridplan_builder._generate.mixing import Progress, generate, silent
 from gridplan_builder._generate.recipe import Recipe, check_counts
-from gridplan_builder._generate.scheduling import INLINE, Workers
 from gridplan_builder._generate.tables import Table
 from gridplan_builder._generate.viewing import viewed_groups
+from gridplan_builder._generate.workers import INLINE, Workers
 from gridplan_schema._validation import FOLDER, SUFFIX
 from .card import ASSETS, CARD, OUR_FILES, card, is_imported
 from .shards import dataset_digest, write_split

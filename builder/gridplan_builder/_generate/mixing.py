@@ -9,8 +9,9 @@ from gridplan import GridplanError
 from gridplan._data.splits import SPLITS
 from gridplan_builder._sampling.strata import Stratum, public_key, stream_key, variant_of
 from .recipe import Recipe, TierPlan, tier_plans
-from .scheduling import Scheduler, SeedStream, Workers
+from .scheduling import Scheduler, SeedStream
 from .tables import RowRef, RowRefs
+from .workers import Workers
 
 Progress = Callable[[str, int], object]
 """Called with the name of a split and the number of further rows that are done."""

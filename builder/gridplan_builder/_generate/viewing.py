@@ -5,8 +5,8 @@ from itertools import chain, islice
 
 from gridplan._data.views import TEXT
 from gridplan_builder._tasks.views import stored_rows
-from .scheduling import Workers
 from .tables import RowRefs, Table, grouped_refs, grouped_rows, rows_of
+from .workers import Workers
 
 ROWS_A_JOB = 32
 

@@ -18,8 +18,8 @@ from gridplan_builder._dataset.staging import Destination
 from gridplan_builder._dataset.writing import write_dataset
 from gridplan_builder._files.text import FileError, FileWarning, Origin
 from gridplan_builder._generate.mixing import Progress, round_robin
-from gridplan_builder._generate.scheduling import Workers
 from gridplan_builder._generate.tables import grouped_rows
+from gridplan_builder._generate.workers import Workers
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.rows import CUSTOM, fingerprint_of, read_spec, share_of, solved_row
 from .formats import read_files

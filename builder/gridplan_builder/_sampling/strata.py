@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256, shake_256
+from time import thread_time
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gridplan import GridplanError
 from gridplan._grading.registry import rules_of
 from gridplan._grading.reply import Reply
 from gridplan._grading.rules import P, Task
 from gridplan_builder._tasks.maker import Policy, Solution, maker_of
 from gridplan_builder._tasks.rows import fingerprint_of, share_of, solved_row
+from gridplan_builder._tasks.search import TooLarge
 
 DIFFICULTIES = range(1, 6)
 
@@ -49,6 +52,11 @@ class Stratum:
     """If set, a build gives up once this many draws in a row, within its split, bring no task."""
 
 
+MAX_FRUITLESS_SECONDS = 60
+_FRUITLESS: dict[str, tuple[float, str]] = {}
+"""By level, this process's CPU time since its last row, and why. It never affects a row."""
+
+
 @dataclass(frozen=True)
 class RejectionSampler:
     """Draws a spec, drops it if it belongs to another split, and only then solves and judges it."""
@@ -64,20 +72,38 @@ class RejectionSampler:
     batch: int = 256
 
     def sample(self, stratum: Stratum, tier: str, seeds: Seeds, share: str) -> Iterator[Sample]:
-        kind, difficulty = stratum.kind, stratum.difficulty
-        parse, solve = rules_of(kind).parse, self.solve or maker_of(kind).solve
+        """Skips a draw that is too large for the solver. Raises after too long without a row."""
+        level = f"{tier}, difficulty {stratum.difficulty}"
         for seed in seeds.tolist():
             if self.share_of_seed and self.share_of_seed(seed) != share:
                 continue
-            if (spec := self.propose(seed, difficulty)) is None:
-                continue
-            problem = parse(spec)
-            mark = fingerprint_of(kind, problem)
-            if share_of(mark) != share:
-                continue
-            solution = solve(problem)
-            if solution is not None and self.accept(problem, solution):
-                yield mark, solved_row(kind, tier, difficulty, seed, spec, problem, solution)
+            began = thread_time()
+            seconds, cause = _FRUITLESS.pop(level, (0.0, "does not meet the level's conditions"))
+            try:
+                if found := self._draw(stratum, tier, seed, share):
+                    yield found
+                    continue
+            except TooLarge as error:
+                cause = error.cause
+            if (seconds := seconds + thread_time() - began) > MAX_FRUITLESS_SECONDS:
+                raise GridplanError(
+                    f"{level} gave no task in {MAX_FRUITLESS_SECONDS} seconds, as a draw {cause}; "
+                    "make that level smaller, loosen its parameters, or name fewer filters"
+                )
+            _FRUITLESS[level] = seconds, cause
+
+    def _draw(self, stratum: Stratum, tier: str, seed: int, share: str) -> Sample | None:
+        kind, difficulty = stratum.kind, stratum.difficulty
+        if (spec := self.propose(seed, difficulty)) is None:
+            return None
+        problem = rules_of(kind).parse(spec)
+        mark = fingerprint_of(kind, problem)
+        if share_of(mark) != share:
+            return None
+        solution = (self.solve or maker_of(kind).solve)(problem)
+        if solution is None or not self.accept(problem, solution):
+            return None
+        return mark, solved_row(kind, tier, difficulty, seed, spec, problem, solution)
 
 
 def defeats(kind: str, filters: Mapping[str, Policy[P]], problem: P, best: Solution) -> bool:

@@ -10,7 +10,7 @@ from gridplan._data.dataset import Source
 from gridplan._data.splits import TRAIN
 from gridplan._grading.grading import Row, grade, read_task, reward_of, score, tagged
 from gridplan._grading.json_text import dumps, loads
-from .maker import maker_of
+from .maker import Policy, Randomised, maker_of
 
 ALL = "all"
 ESSAY = "keyword essay (rubric)"
@@ -28,9 +28,23 @@ class Scored(NamedTuple):
     scores: dict[str, float]
 
 
+def _submission(policy: Policy[Any], problem: Any, rng: Random) -> str | None:
+    return policy.policy(problem, rng) if isinstance(policy, Randomised) else policy(problem)
+
+
+def _submissions(row: Row) -> dict[str, str | None]:
+    """By baseline. No filter saw these random choices, since a sampler does not know the id."""
+    problem = read_task(row).problem
+    return {
+        name: _submission(policy, problem, Random(f"{row['id']} {name}"))
+        for name, policy in maker_of(row["kind"]).baselines.items()
+    }
+
+
 def _greedy(row: Row, rng: Random) -> str:
     problem = read_task(row).problem
-    submissions = (policy(problem) for policy in maker_of(row["kind"]).baselines.values())
+    policies = maker_of(row["kind"]).baselines.values()
+    submissions = (_submission(policy, problem, rng) for policy in policies)
     return next((each for each in submissions if each is not None), "")
 
 
@@ -101,12 +115,11 @@ def lazy_rewards(rows: Sequence[Row]) -> Scores:
     """
     earned: dict[str, list[Scored]] = {"quality": [], "rubric": [], "bare_optimum": []}
     for row in rows:
-        maker, problem = maker_of(row["kind"]), read_task(row).problem
+        maker = maker_of(row["kind"])
         if maker.essay:
-            plans = ((name, policy(problem)) for name, policy in maker.baselines.items())
             grades = {
                 name: grade(row, f"{maker.essay}\n{tagged(_with_total(plan, row))}")
-                for name, plan in plans
+                for name, plan in _submissions(row).items()
                 if plan
             }
             for reward in ("quality", "rubric"):
@@ -136,7 +149,7 @@ def _kind_scores(
     commonest = Counter(row["answer"] for row in train).most_common(1)
     for index, row in enumerate(rows):
         problem = read_task(row).problem
-        submissions = {name: policy(problem) for name, policy in maker.baselines.items()}
+        submissions = _submissions(row)
         submissions["random"] = maker.guess(problem, Random(row["id"])) if maker.guess else None
         submissions["commonest train answer"] = commonest[0][0] if commonest else None
         for name, submission in submissions.items():

@@ -1,6 +1,6 @@
 """What the builder needs from a kind."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from random import Random
@@ -17,6 +17,12 @@ SplitBaseline = Callable[[Sequence[Row], Sequence[Row]], Sequence[float | None]]
 """A baseline that looks at many tasks: a split's rows of one kind and the train rows of that kind,
 to a score for each of the former, or `None` where it does not apply."""
 
+ReasoningTrace = Generator[str, None, str | None]
+"""Yields the lines that lead from the prompt to a submission, and returns that submission.
+
+Every number must follow from the prompt or an earlier line. Where one cannot, it returns `None`.
+"""
+
 NO_PICTURE = Scene(notes=["This kind has no picture."])
 
 
@@ -26,12 +32,14 @@ class Solution(NamedTuple):
     answer: str
 
 
-class ReasoningTrace(NamedTuple):
-    """How a task is solved, in sentences that are all true. Late steps may be left out."""
+@dataclass(frozen=True)
+class Randomised(Generic[P]):
+    """A baseline that breaks ties and picks starts at random. Reports seed it by the task's id."""
 
-    opening: str
-    steps: Iterable[str]
-    closing: str
+    policy: Callable[[P, Random], str | None]
+
+    def __call__(self, problem: P) -> str | None:
+        return self.policy(problem, Random(0))
 
 
 class Turns(NamedTuple, Generic[P]):
@@ -39,8 +47,8 @@ class Turns(NamedTuple, Generic[P]):
 
     scene: Callable[[P, Any], Scene] | None = None
     """The picture of a game in progress, for reports and `gridplan play`."""
-    remarks: Callable[[P], Iterable[str]] | None = None
-    """For each turn of the answer, a true sentence on how it was chosen from what was visible."""
+    reasoning_traces: Callable[[P], Iterable[ReasoningTrace]] | None = None
+    """Plays an episode, with a trace for each turn that uses only what the player has seen."""
     render: Callable[[Any, Any, str], str] | None = None
     """From a game, its latest observation and a view, the observation's text in that view.
     Without it the kind has only the text view."""
@@ -88,9 +96,11 @@ class Maker(Generic[P]):
     essay: str | None = None
     """For a kind with a rubric: text that holds every keyword, to measure what that alone earns."""
     reasoning_trace: Callable[[Task[P]], ReasoningTrace] | None = None
-    """The reasoning trace, for a kind whose solver's steps are short enough to write out."""
     turns: Turns[P] | None = None
     views: Views[P] | None = None
+    by_chance: bool = False
+    """Whether luck decides part of the result. If so, `solve` is a reference player that may lose.
+    The optimum is that player's margin, and every grade has the metric `margin`."""
 
 
 @cache

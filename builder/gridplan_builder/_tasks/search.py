@@ -1,8 +1,9 @@
 """Searches over any states: Dijkstra's algorithm for solvers, and greedy ones for baselines."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from heapq import heappop, heappush
+from heapq import heappop, heappush, nsmallest
 from itertools import count
+from math import inf
 from random import Random
 from typing import Generic, NamedTuple, TypeVar
 
@@ -26,18 +27,28 @@ class Route(NamedTuple, Generic[S]):
 
 
 class Dijkstra(Generic[S]):
-    """Iterating settles each reachable state once, cheapest first."""
+    """Iterating settles each reachable state once, cheapest first.
 
-    def __init__(self, start: S, moves: Moves[S], max_states: int = MAX_STATES) -> None:
+    With an `estimate` of the cost that remains, it is A*. The estimate must be consistent.
+    """
+
+    def __init__(
+        self,
+        start: S,
+        moves: Moves[S],
+        max_states: int = MAX_STATES,
+        estimate: Callable[[S], float] | None = None,
+    ) -> None:
         self.cost: dict[S, float] = {start: 0}
-        self._parent: dict[S, S] = {}
+        self.parent: dict[S, S] = {}
+        self.estimate = estimate
         self._start, self._moves, self._max_states = start, moves, max_states
 
     def __iter__(self) -> Iterator[S]:
-        cost, parent, order = self.cost, self._parent, count(1)
-        frontier: list[tuple[float, int, float, S]] = [(0, 0, 0, self._start)]
+        cost, parent, estimate, order = self.cost, self.parent, self.estimate, count(1)
+        frontier: list[tuple[float, float, int, float, S]] = [(0, 0, 0, 0, self._start)]
         while frontier:
-            _, _, so_far, state = heappop(frontier)
+            _, _, _, so_far, state = heappop(frontier)
             if so_far != cost[state]:
                 continue
             yield state
@@ -45,13 +56,15 @@ class Dijkstra(Generic[S]):
                 total, known = so_far + price, cost.get(following)
                 if known is None or total < known - _TIE:
                     cost[following], parent[following] = total, state
-                    heappush(frontier, (round(total, _DECIMALS), next(order), total, following))
+                    left = estimate(following) if estimate else 0
+                    priority = round(total + left, _DECIMALS)
+                    heappush(frontier, (priority, left, next(order), total, following))
             if len(cost) > self._max_states:
-                raise too_large(self._max_states, "states")
+                raise TooLarge(self._max_states, "states")
 
     def route(self, end: S) -> Route[S]:
         """The cheapest route to a settled state."""
-        return Route(self.cost[end], trace_path(self._parent, self._start, end))
+        return Route(self.cost[end], trace_path(self.parent, self._start, end))
 
 
 def cheapest_route(
@@ -136,6 +149,33 @@ def depth_first_steps(start: S, goal: S, ranked: Callable[[S], Iterable[S]]) -> 
         yield path
 
 
+def with_random_ties(problem: SearchProblem[S], rng: Random) -> SearchProblem[S]:
+    return problem._replace(
+        neighbours=lambda here: sorted(problem.neighbours(here), key=lambda _: rng.random())
+    )
+
+
+def beam_search(
+    start: S, goal: S, moves: Moves[S], estimate: Callable[[S], float], width: int, rng: Random
+) -> list[S] | None:
+    """After each move, keeps the `width` states whose cost plus estimate is least."""
+    cost, parent, beam = {start: 0.0}, dict[S, S](), [start]
+    while beam and len(cost) < MAX_STATES:
+        offers: dict[S, tuple[float, S]] = {}
+        for here in beam:
+            for there, price in moves(here):
+                total = cost[here] + price
+                known = offers[there][0] if there in offers else cost.get(there, inf)
+                if total < known - _TIE and total < cost.get(goal, inf):
+                    offers[there] = total, here
+        ranks = {it: (total + estimate(it), rng.random()) for it, (total, _) in offers.items()}
+        beam = nsmallest(width, ranks, ranks.__getitem__)
+        for state in (*beam, goal):
+            if state in offers:
+                cost[state], parent[state] = offers[state]
+    return trace_path(parent, start, goal) if goal in cost else None
+
+
 def from_goal(search: Search[S]) -> Search[S]:
     """The same search, run from the goal. Its path is reversed, so it begins at the start."""
 
@@ -153,8 +193,12 @@ def trace_path(parent: Mapping[S, S], start: S, end: S) -> list[S]:
     return states[::-1]
 
 
-def too_large(limit: int, what: str) -> TaskError:
-    return TaskError(
-        f"spec needs a search of more than {limit:,} {what}, which is the limit; "
-        "make the problem smaller"
-    )
+class TooLarge(TaskError):
+    """A solver reached a limit of effort."""
+
+    def __init__(self, limit: int, what: str) -> None:
+        super().__init__(limit, what)
+        self.cause = f"needs a search of more than {limit:,} {what}, which is the limit"
+
+    def __str__(self) -> str:
+        return f"spec {self.cause}; make the problem smaller"

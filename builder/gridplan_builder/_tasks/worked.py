@@ -1,7 +1,6 @@
-"""Worked solutions: a reply that takes a solver's steps before it answers."""
+"""Worked solutions: replies that derive their answer from the prompt, in small regular steps."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Callable, Generator, Iterable
 
 from gridplan import TaskError
 from gridplan._data.views import TEXT, Message
@@ -10,62 +9,75 @@ from gridplan._grading.games import submissions_in
 from gridplan._grading.grading import Row, has_turns, read_task, tagged
 from gridplan._grading.json_text import whole
 from .maker import ReasoningTrace, maker_of
+from .search import Dijkstra, Route, S
 
-MAX_STEP_CHARACTERS = 6000
-MAX_LISTED_CHARACTERS = 1500
-LEFT_OUT = "The remaining steps are left out."
-_NO_DERIVATION = ReasoningTrace(
-    "A solver found the answer below, by a search that is not shown here.",
-    [],
-    "What was checked: replayed under the rules, it breaks none.",
-)
+MAX_TRACE_CHARACTERS = 9500
 
 
-def solved_chat(row: Row, *, reasoning: bool, view: str = TEXT) -> list[Message]:
+def solved_chat(row: Row, *, reasoning: bool, view: str = TEXT) -> list[Message] | None:
     """The whole chat for a row in `view`. A message with pictures has them under `images`.
 
-    Raises `TaskError` unless the chat solves the task.
+    `None` if the row has no trace within the limit, or if its player loses. Raises `TaskError` if
+    an answer that must succeed fails.
     """
-    submissions = submissions_in(row["answer"]) if has_turns(row["kind"]) else [row["answer"]]
-    replies = list(map(tagged, submissions))
-    if reasoning:
-        for turn, trace in enumerate(islice(_reasoning_traces(row), len(replies))):
-            replies[turn] = f"{trace}\n{replies[turn]}"
+    turns = has_turns(row["kind"])
+    submissions = submissions_in(row["answer"]) if turns else [row["answer"]]
+    replies = _derived_replies(row) if reasoning else list(map(tagged, submissions))
+    if replies is None:
+        return None
     episode = replay_episode(row, replies, view)
-    if not (result := episode.grade()).success:
-        raise TaskError(f"row {row['id']}: its own answer fails, as {result.detail}")
-    return episode.transcript
+    if (result := episode.grade()).success:
+        return episode.transcript
+    if maker_of(row["kind"]).by_chance or (turns and reasoning):
+        return None
+    raise TaskError(f"row {row['id']}: its own answer fails, as {result.detail}")
 
 
-def _reasoning_traces(row: Row) -> Iterable[str]:
-    """One for each turn."""
+def _derived_replies(row: Row) -> list[str] | None:
     maker, task = maker_of(row["kind"]), read_task(row)
-    if has_turns(row["kind"]):
-        return maker.turns.remarks(task.problem) if maker.turns and maker.turns.remarks else ()
-    return [_text(maker.reasoning_trace(task) if maker.reasoning_trace else _NO_DERIVATION)]
+    traces: Iterable[ReasoningTrace] = ()
+    if maker.reasoning_trace:
+        traces = [maker.reasoning_trace(task)]
+    elif maker.turns and maker.turns.reasoning_traces:
+        traces = maker.turns.reasoning_traces(task.problem)
+    replies = []
+    for trace in traces:
+        if (reply := _reply(trace)) is None:
+            return None
+        replies.append(reply)
+    return replies or None
 
 
-def _text(trace: ReasoningTrace) -> str:
-    lines, room = [trace.opening], MAX_STEP_CHARACTERS
-    for step in trace.steps:
-        room -= len(step) + 1
-        if room < 0:
-            lines.append(LEFT_OUT)
-            break
-        lines.append(step)
-    return "\n".join([*lines, trace.closing])
+def _reply(trace: ReasoningTrace) -> str | None:
+    text = ""
+    try:
+        while len(text) <= MAX_TRACE_CHARACTERS:
+            text += next(trace) + "\n"
+    except StopIteration as end:
+        return None if end.value is None else text + tagged(end.value)
+    return None
 
 
-def listed(items: Iterable[str], separator: str = ", ") -> str:
-    """Joins the items. A long list is cut short with "and so on"."""
-    kept, room = [], MAX_LISTED_CHARACTERS
-    for item in items:
-        room -= len(item) + len(separator)
-        if room < 0:
-            kept.append("and so on")
-            break
-        kept.append(item)
-    return separator.join(kept)
+def last_step(search: Dijkstra[S], state: S) -> str:
+    """The sum that gave a settled state its cost, and with A* the estimate of the rest."""
+    before, total = search.cost[search.parent[state]], search.cost[state]
+    left = f", {figure(search.estimate(state))} left" if search.estimate else ""
+    return f"{figure(before)}+{figure(total - before)}={figure(total)}{left}"
+
+
+def search_steps(
+    search: Dijkstra[S], goal: S, name: Callable[[S], str]
+) -> Generator[str, None, Route[S] | None]:
+    """A line for each state that is settled, and then the way back from the goal."""
+    for state in search:
+        if state in search.parent:
+            yield f"{name(search.parent[state])} to {name(state)}: {last_step(search, state)}"
+        if state == goal:
+            route = search.route(goal)
+            yield f"Back from the goal: {' '.join(map(name, route.states[::-1]))}"
+            return route
+    yield "Nothing more can be reached, so there is no path."
+    return None
 
 
 def figure(number: float) -> str:

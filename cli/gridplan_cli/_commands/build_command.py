@@ -49,8 +49,8 @@ def run(args: argparse.Namespace) -> int:
         load_recipe,
         tier_plans,
     )
-    from gridplan_builder._generate.scheduling import available_cores, start_workers
     from gridplan_builder._generate.streaming import view_gaps
+    from gridplan_builder._generate.workers import available_cores, start_workers
 
     began = time.monotonic()
     counts = {split: n for split in (TRAIN, DEV) if (n := getattr(args, split)) is not None}

@@ -27,7 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="ending in .jsonl or .parquet")
     add("--overwrite", action="store_true", help="replace FILE even if it is not an export")
-    add("--reasoning", action="store_true", help="write a reasoning trace before each answer")
+    add(
+        "--reasoning",
+        action="store_true",
+        help="derive each answer, or leave its task out",
+    )
     add_view(add)
     add_selection(parser.add_argument_group("tasks").add_argument, TRAIN)
     add = parser.add_argument_group("fresh tasks, in place of a dataset's").add_argument
@@ -37,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from gridplan_builder._tasks.worked import solved_chat
+    from gridplan_builder._tasks.worked import MAX_TRACE_CHARACTERS, solved_chat
     from gridplan_cli._chats import chat_form
 
     if args.file.is_dir() or args.file.suffix.lower() not in SUFFIXES:
@@ -47,13 +51,26 @@ def run(args: argparse.Namespace) -> int:
     check_replaceable_file(args.file, columns, args.overwrite)
     if not args.overwrite and _holds_other_replies(args.file, args.dataset):
         raise not_replaceable(args.file, "holds replies that export did not write")
+    wanted = "a game that the reference player wins"
+    if args.reasoning:
+        wanted = f"a trace that derives a right answer in {MAX_TRACE_CHARACTERS:,} characters"
+    written = 0
     with record_writer(args.file, columns) as write, progress_bar(total) as advance:
         for row in rows:
             with blaming_own_answer(row):
                 chat = solved_chat(row, reasoning=args.reasoning, view=view)
-            write({"id": row["id"], **record_of(chat)})
+            if chat:
+                write({"id": row["id"], **record_of(chat)})
+                written += 1
             advance("export", 1)
-    say(f"Wrote {total:,} solved tasks to {args.file}")
+        if total and not written:
+            raise GridplanError(
+                f"nothing to write: none of the {total:,} tasks has {wanted}; choose "
+                f"lower difficulties or other tiers{', or leave out --reasoning' * args.reasoning}"
+            )
+    say(f"Wrote {written:,} solved tasks to {args.file}")
+    if written < total:
+        say(f"Left out {total - written:,} of {total:,} tasks, which lack {wanted}.")
     if args.split != TRAIN:
         say(f"They are from {args.split}: a model trained on them cannot be evaluated there.")
     return 0
@@ -96,8 +113,8 @@ def _holds_other_replies(path: Path, dataset: str | None) -> bool:
         return True
     for row in _first_rows_with(set(replies), dataset):
         with blaming_own_answer(row):
-            solved = (_replies(solved_chat(row, reasoning=each)) for each in (False, True))
-            if replies[row["id"]] not in solved:
+            chats = (solved_chat(row, reasoning=each) for each in (False, True))
+            if replies[row["id"]] not in map(_replies, filter(None, chats)):
                 return True
     return False
 

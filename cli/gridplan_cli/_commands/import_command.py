@@ -117,7 +117,7 @@ def _licence(name: str) -> str:
 
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._dataset.staging import Destination
-    from gridplan_builder._generate.scheduling import available_cores, start_workers
+    from gridplan_builder._generate.workers import available_cores, start_workers
     from gridplan_builder._importing.dataset import Import
     from gridplan_builder._importing.results import Options
 

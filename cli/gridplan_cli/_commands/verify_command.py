@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 
 def find_errors(source: Source, jobs: int | None) -> list[str]:
     from gridplan_builder._dataset.verifying import verify
-    from gridplan_builder._generate.scheduling import available_cores, start_workers
+    from gridplan_builder._generate.workers import available_cores, start_workers
 
     say(f"Verifying {source.label}, digest {source.manifest['digest']}")
     total = row_count(source.manifest)

@@ -1,10 +1,11 @@
-"""A curriculum as the arguments of TRL's `GRPOTrainer`. TRL's libraries load only on use."""
+"""The stream and the curriculum as arguments of TRL's `GRPOTrainer`. TRL loads only on use."""
 
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
+from uuid import uuid4
 
 from gridplan._errors import GridplanError
 from gridplan._grading.grading import Row
@@ -14,15 +15,37 @@ STATE_FILE = "curriculum.json"
 _OBSERVED = ("id", "seed", "tier", "difficulty")
 
 
-class CurriculumLike(Protocol):
-    """What is needed of `gridplan_builder.Curriculum`, which the grader cannot import."""
+class StreamLike(Protocol):
+    """What is needed of the builder's stream, which the grader cannot import."""
 
+    def __next__(self) -> dict[str, Any]: ...
+    def share(self, rank: int, ranks: int) -> None: ...
+
+
+class CurriculumLike(StreamLike, Protocol):
     @property
     def levels(self) -> Mapping[str, int]: ...
-    def __iter__(self) -> Iterator[dict[str, Any]]: ...
-    def observe(self, row: Row, reward: float) -> None: ...
+    def observe(self, row: Row, reward: float, rollouts: int) -> None: ...
     def state_dict(self) -> dict[str, Any]: ...
     def load_state_dict(self, state: Mapping[str, Any]) -> None: ...
+
+
+def trl_dataset(rows: StreamLike) -> Any:
+    """An `IterableDataset` for `GRPOTrainer`, which wants every row on every rank.
+
+    Each rank draws its share of the rows, and receives the rest from the others.
+    """
+    from accelerate.utils import gather_object
+    from datasets import IterableDataset
+
+    # datasets copies and hashes what it is given, but a function stays the same function.
+    def gathered() -> Iterator[dict[str, Any]]:
+        names = gather_object([name := uuid4()])
+        rows.share(names.index(name), len(names))
+        while True:
+            yield from gather_object([next(rows)])
+
+    return IterableDataset.from_generator(gathered)
 
 
 def trl_curriculum(
@@ -30,16 +53,11 @@ def trl_curriculum(
 ) -> dict[str, Any]:
     """`train_dataset`, `reward_funcs` and `callbacks`, for `GRPOTrainer(..., **these)`."""
     from accelerate.utils import gather_object
-    from datasets import IterableDataset
     from transformers import TrainerCallback
-
-    # datasets copies and hashes what it is given, but a function stays the same function.
-    def rows() -> Iterator[dict[str, Any]]:
-        yield from curriculum
 
     callback = type("CurriculumCallback", (Checkpoints, TrainerCallback), {})(curriculum)
     return {
-        "train_dataset": IterableDataset.from_generator(rows),
+        "train_dataset": trl_dataset(curriculum),
         "reward_funcs": [ObservedReward(curriculum, reward, thinking, gather_object)],
         "callbacks": [callback],
     }
@@ -65,13 +83,13 @@ class ObservedReward(TRLReward):
             successes = self._rewards("success", completions, columns)
         prompts = zip(*(columns[name] for name in _OBSERVED), strict=True)
         groups: dict[tuple[Any, ...], list[float]] = {}
-        # Every rank gets every result, so that all ranks keep drawing the same rows.
+        # Every rank gets every result, so that all ranks keep the same levels.
         for prompt, success in self._gather(list(zip(prompts, successes, strict=True))):
             if success is not None:
                 groups.setdefault(prompt, []).append(success)
         for prompt, group in groups.items():
             row = dict(zip(_OBSERVED, prompt, strict=True))
-            self._curriculum.observe(row, sum(group) / len(group))
+            self._curriculum.observe(row, sum(group) / len(group), len(group))
         if log_metric := columns.get("log_metric"):
             for tier, level in self._curriculum.levels.items():
                 log_metric(f"level/{tier}", float(level))

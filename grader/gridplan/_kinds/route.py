@@ -1,4 +1,7 @@
-"""`route-v1`: walk from S to G with the letters U, D, L and R."""
+"""Routes from S to G, in the letters U, D, L and R.
+
+In `route-v1` any route within `max_moves` succeeds. In `route-v2` only a shortest one does.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,7 +12,8 @@ from gridplan._grading.registry import Kind
 from gridplan._grading.reply import Reply
 from gridplan._grading.rules import Grade, Rules, Task, Verdict
 
-KIND = "route-v1"
+KIND, KIND_V2 = "route-v1", "route-v2"
+LONGEST_ANSWER = 2**20
 
 MOVES = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
 OPEN = ".SG"
@@ -55,7 +59,8 @@ def parse(spec: Any) -> Board:
             raise TaskError(
                 f"spec.board has {count} {name} cells; a board needs exactly one {letter}"
             )
-    return Board(rows, spec["max_moves"], cells, stride, cells.index("S"), cells.index("G"))
+    max_moves = spec.get("max_moves", LONGEST_ANSWER)
+    return Board(rows, max_moves, cells, stride, cells.index("S"), cells.index("G"))
 
 
 def check(task: Task[Board]) -> None:
@@ -117,5 +122,19 @@ def judge(task: Task[Board], reply: Reply) -> Grade:
     return Grade(success, float(success), verdict, detail, metrics)
 
 
-RULES = Rules(parse, judge, check)
-KINDS = [Kind(KIND, RULES, "gridplan_builder._kinds.route.maker:MAKER")]
+def judge_shortest(task: Task[Board], reply: Reply) -> Grade:
+    """Every letter counts towards the length, even one after the goal is reached."""
+    result, length = judge(task, reply), len(reply.submission.translate(_NO_SEPARATORS))
+    if length <= task.optimum:
+        return result
+    metrics = result.metrics | {"lenient_success": 0.0}
+    if not result.success:
+        return Grade(False, 0.0, result.verdict, result.detail, metrics)
+    detail = f"the route has {length} moves; the shortest has {task.optimum}"
+    return Grade(False, task.optimum / length, "suboptimal", detail, metrics)
+
+
+KINDS = [
+    Kind(KIND, Rules(parse, judge, check), "gridplan_builder._kinds.route.maker:MAKER"),
+    Kind(KIND_V2, Rules(parse, judge_shortest), "gridplan_builder._kinds.route.shortest:MAKER"),
+]

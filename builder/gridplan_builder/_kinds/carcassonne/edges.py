@@ -149,27 +149,26 @@ def successes(task: Task[Puzzle]) -> Iterator[Placement]:
             yield from text.spellings(placement, rotations_of(task.problem.hand))
 
 
-def worked_solution(task: Task[Puzzle]) -> ReasoningTrace:
-    def placement(row: int, column: int, rotation: int, score: int) -> str:
+def reasoning_trace(task: Task[Puzzle]) -> ReasoningTrace:
+    yield (
+        "For each cell and rotation where the tile fits, I add the points for terrain, for "
+        "matching sides and for further neighbours."
+    )
+    for row, column, rotation, score in task.optimum["moves"]:
         sides = task.problem.layout.open[row, column].replace(ANY, "")
         terrain = sum(TERRAIN_POINTS[side] for side in sides)
-        terms = f"{terrain} + {MATCH_POINTS * len(sides)} + {len(sides) - 1}"
+        terms = f"{terrain}+{MATCH_POINTS * len(sides)}+{len(sides) - 1}"
         cell = cell_name((row, column))
-        return f"{cell} at {rotation} matches {', '.join(sides)}: {terms} = {score}."
-
+        yield f"{cell} at {rotation} matches {', '.join(sides)}: {terms}={score}"
     best = loads(task.answer)
-    return ReasoningTrace(
-        "For each cell and rotation where the tile fits, I add the points for terrain, for "
-        "matching sides and for further neighbours.",
-        (placement(*move) for move in task.optimum["moves"]),
-        f"The most is {task.optimum['best']}, as on {cell_name((best['row'], best['col']))} at "
-        f"{best['rotation']}.",
-    )
+    cell = cell_name((best["row"], best["col"]))
+    yield f"The most is {task.optimum['best']}, on {cell} at {best['rotation']}."
+    return task.answer
 
 
 MAKER = Maker(
     solve=solve,
-    reasoning_trace=worked_solution,
+    reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

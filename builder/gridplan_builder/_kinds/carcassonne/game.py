@@ -27,7 +27,8 @@ from gridplan._kinds.carcassonne.shared.tiles import cell_text, described, tile_
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._sampling.levels import Level, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns, Views
+from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution, Turns, Views
+from .base import trace
 from .base.canonical import MIRROR_IMAGES
 from .base.maker import BASE_RULES, DRAWN_MARKS, board_faces, meeples_text
 from .base.sampler import PILE
@@ -125,18 +126,20 @@ def solve(setup: Setup) -> Solution:
     return Solution(int(result.metrics["margin"]), script)
 
 
-def remarks(setup: Setup) -> Iterator[str]:
-    contest, player = Contest(setup), REFERENCE[setup.opponent]
-    while not contest.done:
+def reasoning_traces(setup: Setup) -> Iterator[ReasoningTrace]:
+    """Plays greedily, since the reference player's estimates follow from nothing in the prompt."""
+    contest = Contest(setup)
+
+    def turn() -> ReasoningTrace:
         position = contest.match.public()
-        moves, move = game.legal_moves(position), Move(*player(position))
-        margin = position.margins(move.change)[move.meeple]
-        yield (
-            f"I have {len(moves)} legal moves. If the game ended at once, the best would give me a "
-            f"margin of {max(each.rating for each in moves)}, and mine {margin}. I choose it by an "
-            "estimate of later points and spare meeples, which proves nothing."
-        )
-        contest.step(move.submission())
+        yield from trace.standing_lines(position)
+        best = yield from trace.one_turn_steps(position)
+        yield f"If the game ended there, the best would be {trace.move_name(best)}."
+        contest.step(best.submission())
+        return best.submission()
+
+    while not contest.done:
+        yield turn()
 
 
 def _most_points_now(position: Position) -> Choice:
@@ -185,7 +188,7 @@ MAKER = Maker[Setup](
     },
     guess=guess,
     picture=picture,
-    turns=Turns(lambda _, contest: _scene(contest), remarks, render, figure=_scene),
+    turns=Turns(lambda _, contest: _scene(contest), reasoning_traces, render, figure=_scene),
     views=Views(prompt, lambda it: [_scene(Contest(it))], lambda it: len(it.deck), [ADJACENCY]),
 )
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise, takewhile
 from random import Random
 from typing import Any
 
 from gridplan import TaskError
 from gridplan._data.views import ADJACENCY, COORDINATES, IMAGE, TEXT
+from gridplan._grading.answers import Cell
 from gridplan._grading.games import played, script_of, submissions_in
 from gridplan._grading.rules import Task
 from gridplan._kinds.fog import KIND, WALL, Fog, Sighting, Walk, parse
@@ -15,9 +17,11 @@ from gridplan_builder._drawing import scene
 from gridplan_builder._drawing.scene import Marker, Scene, Square
 from gridplan_builder._sampling.levels import Range, in_share, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns, Views
+from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution, Turns, Views
+from gridplan_builder._tasks.worked import cell_name
 from ..route.ladder import RouteLevel, route_specs
 from ..route.maker import MAKER as IN_VIEW
+from ..route.trace import letters_along, move_line, route_steps
 from ..route.views import cell_list, linked
 from . import walkers
 from .walkers import WALKERS, Walker, arrives, best_walk
@@ -94,13 +98,13 @@ VIEWS = Views[Fog](
 MOVES_BY_DIFFICULTY = (8, 24, 64, 160)
 
 
-def explore(fog: Fog, order: str = "UDLR") -> tuple[Walk, list[tuple[str, int]]]:
+def explore(fog: Fog, order: str = "UDLR") -> tuple[Walk, list[str]]:
     """The explorer's walk, to the goal or the budget's end, and its turns."""
     walk, turns = Walk(fog), []
     for turn in walkers.turns(walk.view, order):
         if walk.done:
             break
-        walk.step(turn[0])
+        walk.step(turn)
         turns.append(turn)
     return walk, turns
 
@@ -113,14 +117,33 @@ def solve(fog: Fog) -> Solution:
             f"spec.max_moves is {fog.board.max_moves}, too few for an explorer who cannot see the "
             "whole board; raise it"
         )
-    return Solution(len(walk.trail) - 1, script_of(moves for moves, _ in turns))
+    return Solution(len(walk.trail) - 1, script_of(turns))
 
 
-def remarks(fog: Fog) -> Iterator[str]:
-    for moves, planned in explore(fog)[1]:
-        part = "all of it" if len(moves) == planned else f"its first {len(moves)}"
-        length = f"{planned} moves" if planned > 1 else "a single move"
-        yield f"If unseen cells are free, a shortest route has {length}. I have seen {part}."
+def reasoning_traces(fog: Fog) -> Iterator[ReasoningTrace]:
+    """Explores as the reference player does, but with the ties that the written search takes."""
+    walk, plan = Walk(fog), list[Cell]()
+    known = walk.view
+
+    def may_be_free(cell: Cell) -> bool:
+        return known.holds(cell) and known.seen.get(cell) != WALL
+
+    def turn() -> ReasoningTrace:
+        yield f"I am at {cell_name(known.at)} and G is {cell_name(known.goal)}."
+        if plan and all(map(may_be_free, plan)):
+            yield "No wall is on my route."
+        else:
+            yield "I plan as if unseen cells were free."
+            plan[:] = yield from route_steps(known.at, known.goal, may_be_free)
+        seen = list(takewhile(known.seen.__contains__, plan))
+        yield "I walk the part that I have seen."
+        yield from (move_line(*move) for move in pairwise(seen))
+        del plan[: len(seen) - 1]
+        walk.step(moves := letters_along(seen))
+        return moves
+
+    while not walk.done:
+        yield turn()
 
 
 def guess(fog: Fog, rng: Random) -> str:
@@ -158,7 +181,7 @@ MAKER = Maker[Fog](
     baselines={name: partial(best_walk, walkers) for name, walkers in WALKERS.items()},
     guess=guess,
     picture=picture,
-    turns=Turns(scene=_scene, remarks=remarks, render=render, figure=figure),
+    turns=Turns(scene=_scene, reasoning_traces=reasoning_traces, render=render, figure=figure),
     views=VIEWS,
 )
 
@@ -179,7 +202,7 @@ class FogLevel(RouteLevel):
 
 
 def propose(level: FogLevel, walkers: Sequence[Walker], seed: int, _: int) -> Any:
-    for spec in route_specs(Random(seed), level):
+    for spec, _optimum in route_specs(Random(seed), level):
         spec |= {"sight": level.sight, "max_moves": 20 * level.size**2}
         if not in_share(KIND, spec, seed):
             continue

@@ -24,8 +24,8 @@ PlannedMoves = list[tuple[str, Cell]]
 """Each move, with the cell that it leads to."""
 
 
-def turns(view: KnownMap, order: str = "UDLR") -> Iterator[tuple[str, int]]:
-    """Each turn's moves and the length of its plan. Play the moves before taking the next turn.
+def turns(view: KnownMap, order: str = "UDLR") -> Iterator[str]:
+    """Each turn's moves. Play them before taking the next turn.
 
     It plans a shortest route as if every unseen cell were free, and walks the part it has seen.
     """
@@ -36,7 +36,7 @@ def turns(view: KnownMap, order: str = "UDLR") -> Iterator[tuple[str, int]]:
         if not plan:
             return
         seen = next((n for n, (_, cell) in enumerate(plan) if cell not in view.seen), len(plan))
-        yield "".join(move for move, _ in plan[:seen]), len(plan)
+        yield "".join(move for move, _ in plan[:seen])
         plan = plan[seen:]
 
 

@@ -126,15 +126,12 @@ def reasoning_trace(task: Task[GreatCircle]) -> ReasoningTrace:
     angle = distance_km(start, goal) / EARTH_RADIUS_KM
     y = math.sin(dlon) * math.cos(lat2)
     x = math.cos(lat1) * math.sin(lat2) - math.sin(lat1) * math.cos(lat2) * math.cos(dlon)
-    return ReasoningTrace(
-        f"In radians, lat1 = {lat1:.6g}, lat2 = {lat2:.6g} and dlon = {dlon:.6g}.",
-        [
-            f"The haversine is {math.sin(angle / 2) ** 2:.6g}, of a central angle of {angle:.6g}.",
-            f"For the bearing, y = {y:.6g} and x = {x:.6g}.",
-        ],
-        f"The angle times {EARTH_RADIUS_KM} km is {task.optimum['distance_km']} km, and "
-        f"atan2(y, x) is {task.optimum['bearing']} degrees from north.",
-    )
+    yield f"In radians, lat1 = {lat1:.6g}, lat2 = {lat2:.6g} and dlon = {dlon:.6g}."
+    yield f"The haversine is {math.sin(angle / 2) ** 2:.6g}, of a central angle of {angle:.6g}."
+    yield f"The angle times {EARTH_RADIUS_KM} km is {task.optimum['distance_km']} km."
+    yield f"For the bearing, y = {y:.6g} and x = {x:.6g}."
+    yield f"atan2(y, x) is {task.optimum['bearing']} degrees from north."
+    return task.answer
 
 
 MAKER = Maker(

@@ -25,7 +25,7 @@ from gridplan._kinds.geo.shared.ground import Ground
 from gridplan_builder._drawing.scene import PLACE, WALL_FILL, Line, Marker, Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
-from gridplan_builder._tasks.search import SearchProblem, greedy_walk, random_walk, too_large
+from gridplan_builder._tasks.search import SearchProblem, TooLarge, greedy_walk, random_walk
 from .shared.canonical import ground_form
 from .shared.grid_picture import end_markers, ground_scene, ground_views, with_paths
 from .shared.grid_search import costs_to, links, on_grid
@@ -81,9 +81,9 @@ def fastest(problem: Navigation, max_effort: int = MAX_EFFORT) -> str | None:
         labels = labels_at.setdefault((here, heading, tick % period), [])
         effort += 4 + len(labels) // 4 + len(patrols) // 2 + tick // 16
         if effort > max_effort:
-            raise too_large(max_effort, "steps")
+            raise TooLarge(max_effort, "steps")
         if tick == navigation.MAX_ACTIONS:
-            raise too_large(navigation.MAX_ACTIONS, "ticks")
+            raise TooLarge(navigation.MAX_ACTIONS, "ticks")
         if any(then <= tick and held >= charge for then, held in labels):
             continue
         labels.append((tick, charge))

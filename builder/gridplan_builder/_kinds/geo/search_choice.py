@@ -27,6 +27,7 @@ from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution
 from gridplan_builder._tasks.search import trace_path
+from gridplan_builder._tasks.worked import cell_name
 from .shared.canonical import raster_form
 from .shared.grid_picture import end_markers, grid_views, read_attempt, squares
 from .shared.grid_search import free_mask
@@ -63,8 +64,13 @@ PRIORITIES: Mapping[str, tuple[int, int]] = {
 
 class SearchResult(NamedTuple):
     cost: int
-    expansions: int
+    expanded: list[tuple[Cell, Cell, int]]
+    """In order, each cell's parent, the cell and its cost."""
     path: list[Cell]
+
+    @property
+    def expansions(self) -> int:
+        return len(self.expanded)
 
 
 def open_moves(neighbours: int, here: Cell, there: Cell) -> int:
@@ -80,14 +86,14 @@ def run_search(
     grid, entry, start, goal, weight = problem
     (by_cost, by_estimate), steps = PRIORITIES[name], steps or grid.steps
     cost, parent, arrival = {start: 0}, {start: start}, {start: 0}
-    frontier, expanded = [(0, 0, start)], set()
+    frontier, expanded = [(0, 0, start)], {}
     while frontier:
         here = heappop(frontier)[2]
         if here in expanded:
             continue
-        expanded.add(here)
+        expanded[here] = parent[here], here, cost[here]
         if here == goal:
-            return SearchResult(cost[goal], len(expanded), trace_path(parent, start, goal))
+            return SearchResult(cost[goal], [*expanded.values()], trace_path(parent, start, goal))
         for there in steps(here):
             total = cost[here] + entry[there[0]][there[1]]
             if there in cost and not (by_cost and total < cost[there] and there not in expanded):
@@ -104,7 +110,7 @@ def choice(name: str) -> dict[str, object]:
 
 
 def solution(runs: Mapping[str, SearchResult]) -> Solution:
-    optimum = {name: {"cost": cost, "expansions": count} for name, (cost, count, _) in runs.items()}
+    optimum = {name: {"cost": it.cost, "expansions": it.expansions} for name, it in runs.items()}
     best = winners(optimum)[0]
     return Solution(optimum, dumps(choice(best) | {"cost": runs[best].cost}))
 
@@ -181,16 +187,21 @@ def picture(task: Task[SearchChoice], attempt: Attempt | None) -> Scene:
 
 
 def reasoning_trace(task: Task[SearchChoice]) -> ReasoningTrace:
-    runs, best = task.optimum, loads(task.answer)["algorithm"]
-    return ReasoningTrace(
-        "I run each search by the stated rules. Their single steps are not shown.",
-        (
-            f"{k}: a path of cost {runs[k]['cost']}, {runs[k]['expansions']} expansions."
-            for k in COMPLEXITY
-        ),
-        f"Of those with the cheapest path, none expands fewer cells than {best}, which takes "
-        f"{COMPLEXITY[best]}.",
-    )
+    grid, entry, start, goal, weight = task.problem
+    for name, (_, by_estimate) in PRIORITIES.items():
+        if (run := run_search(task.problem, name)) is None:
+            return None
+        yield f"{name}:\n1. {cell_name(start)}"
+        for number, (before, cell, cost) in enumerate(run.expanded[1:], 2):
+            price = entry[cell[0]][cell[1]]
+            left = f", h {weight * open_moves(grid.neighbours, cell, goal)}" * by_estimate
+            move = f"{cell_name(before)} to {cell_name(cell)}"
+            yield f"{number}. {move}: {cost - price}+{price}={cost}{left}"
+        yield f"{name} finds a cost of {run.cost} in {run.expansions} expansions."
+    best = loads(task.answer)["algorithm"]
+    yield f"Of those with the cheapest path, none expands fewer cells than {best}."
+    yield f"It takes {COMPLEXITY[best]}."
+    return task.answer
 
 
 MAKER = Maker(

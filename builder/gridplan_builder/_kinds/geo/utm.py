@@ -184,26 +184,18 @@ def picture(task: Task[UtmPoints], attempt: Attempt | None) -> Scene:
 
 
 def reasoning_trace(task: Task[UtmPoints]) -> ReasoningTrace:
-    def located(number: int, place: Place) -> str:
+    """A grid distance needs the projection's series, which is too long to write out."""
+    if task.problem.distance_from:
+        return None
+    yield "Strips of 6 degrees are numbered from 1, eastward from longitude -180."
+    for number, place in enumerate(task.problem.places, 1):
         strip = plain_zone(place.longitude)
         moved = f", which an exception makes {zone_number(place)}" * (zone_number(place) != strip)
-        return (
+        yield (
             f"Point {number}: longitude {place.longitude} is in strip {strip}{moved}, and with "
             f"latitude {place.latitude} its zone is {zone(place)}."
         )
-
-    closing = "Those are the zones."
-    if task.problem.distance_from:
-        (east, north), (to_east, to_north) = projected(task.problem)
-        closing = (
-            "Projected on the first point's grid, which is not worked out here, the two points lie "
-            f"{abs(to_east - east):.0f} m apart in easting and {abs(to_north - north):.0f} m in "
-            f"northing. By Pythagoras that is about {task.optimum['distance_m']:.0f} m."
-        )
-    steps = (located(*each) for each in enumerate(task.problem.places, 1))
-    return ReasoningTrace(
-        "Strips of 6 degrees are numbered from 1, eastward from longitude -180.", steps, closing
-    )
+    return task.answer
 
 
 MAKER = Maker(

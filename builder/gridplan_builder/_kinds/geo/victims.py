@@ -2,24 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from gridplan._grading.answers import read_object
 from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.rescue import Rescue, in_time
-from gridplan._kinds.geo.shared.grid import path_of
 from gridplan_builder._tasks.maker import ReasoningTrace
-from gridplan_builder._tasks.worked import figure, listed
-from .shared.grid_search import stops_of
-from .shared.reasoning import cost_table, round_trip_name, stop_numbers_text
+from gridplan_builder._tasks.search import Dijkstra
+from gridplan_builder._tasks.worked import figure
+from .shared import reasoning
+from .shared.grid_search import path_solution, stops_of
+from .shared.reasoning import NO_VISITS, Visits
 from .tour.solver import CostMatrix, Order
-
-# A reasoning trace lists every order, or a table of costs, only up to these sizes.
-MAX_ORDERS_ENUMERATED, MAX_STOPS_IN_TABLE = 40, 14
 
 
 class RescueState(NamedTuple):
@@ -164,50 +161,30 @@ def improved(plan: Planner) -> Planner:
 
 
 def reasoning_trace(task: Task[Rescue]) -> ReasoningTrace:
-    schedule = Schedule(task.problem)
-    orders = list(islice(_full_orders(schedule, schedule.start, []), MAX_ORDERS_ENUMERATED + 1))
-    if len(orders) <= MAX_ORDERS_ENUMERATED:
-        tries = [("", order) for order in orders]
-        heading = "These are all the orders that meet their deadlines and leave time for no more:"
-        proof = "No order saves more."
-    else:
-        ranks = {
-            "Nearest": nearest,
-            "Most urgent": most_urgent,
-            "Best value for time": time_per_value,
-        }
-        tries = [(f"{k} first: ", schedule.greedy(schedule.start, v)) for k, v in ranks.items()]
-        tries.append(("Best insertion: ", best_insertion(schedule)))
-        heading = "The orders are too many to list, so I try some rules."
-        proof = "An exact search, not shown here, found this plan and proves that none saves more."
-    steps = (
-        f"{rule}{round_trip_name(order)} saves {schedule.value(order)} "
-        f"and is back at {figure(schedule.return_time(order) or 0)}."
-        for rule, order in tries
-    )
-    return ReasoningTrace(
-        stop_numbers_text(schedule.stops),
-        chain(cost_table(schedule.stops, MAX_STOPS_IN_TABLE), [heading], steps),
-        f"{_timeline(task)} {proof}",
-    )
+    """The legs by Dijkstra's algorithm, and then the fastest order for each set of victims."""
+    ground, base, limit, victims = task.problem
+    cells, numbered = (base, *victims), dict(enumerate(victims.values(), 1))
+    yield reasoning.stops_line(cells)
+    legs = {0: (yield from reasoning.leg_steps(ground, cells, 0, limit))}
+    for stop, way in legs[0].items():
+        if in_time(way.cost, numbered[stop].deadline):
+            legs[stop] = yield from reasoning.leg_steps(ground, cells, stop, limit - way.cost)
+    yield f"I list the fastest orders that meet their deadlines and are back by {figure(limit)}."
 
+    def moves(visits: Visits) -> Iterator[tuple[Visits, float]]:
+        saved, here = visits
+        for stop, way in legs[here].items():
+            arrival, home = search.cost[visits] + way.cost, legs.get(stop, {}).get(0)
+            returns = home and stop not in saved and in_time(arrival + home.cost, limit)
+            if returns and in_time(arrival, numbered[stop].deadline):
+                yield (saved | {stop}, stop), way.cost
 
-def _full_orders(schedule: Schedule, state: RescueState, order: Order) -> Iterator[Order]:
-    if not state.open:
-        yield order
-    for victim in state.open:
-        yield from _full_orders(schedule, schedule.after(state, victim), [*order, victim])
-
-
-def _timeline(task: Task[Rescue]) -> str:
-    problem, time, saved = task.problem, 0.0, dict[int, str]()
-    numbers = {cell: number for number, cell in enumerate(problem.victims, 1)}
-    for _, cell, cost in problem.ground.travel(problem.base, path_of(read_object(task.answer))):
-        time += cost
-        if (victim := problem.victims.get(cell)) and in_time(time, victim.deadline):
-            visit = f"{numbers[cell]} at {figure(time)} (due {figure(victim.deadline)})"
-            saved.setdefault(numbers[cell], visit)
-    return (
-        f"My plan reaches {listed(saved.values())}. It saves {task.optimum} and is back at "
-        f"{figure(time)}, within the limit of {figure(problem.time_limit)}."
-    )
+    search: Dijkstra[Visits] = Dijkstra(NO_VISITS, moves)
+    values = {NO_VISITS: 0}
+    for visits in islice(search, 1, None):
+        before, added = values[search.parent[visits]], numbered[visits[1]].value
+        values[visits] = before + added
+        yield f"{reasoning.order_step(search, visits)}, saves {before}+{added}={before + added}"
+    best = max(values, key=values.__getitem__)
+    path = yield from reasoning.round_trip_steps([*reasoning.order_of(search, best), 0], legs)
+    return path_solution(path, values[best], "value").answer

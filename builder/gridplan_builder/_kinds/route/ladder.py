@@ -1,9 +1,9 @@
-"""The ladder's tier `route`, in which `max_moves` is the optimum."""
+"""The ladder's tier `route`, and the boards that `fog` shares with it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import product
+from itertools import islice, product
 from random import Random
 from typing import Any
 
@@ -14,29 +14,33 @@ from gridplan import GridplanError
 from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.shared.grid import FREE, STRAIGHT, WALL, Grid
 from gridplan._kinds.geo.shared.ground import Ground
-from gridplan._kinds.route import KIND, Board, parse
+from gridplan._kinds.route import KIND_V2, Board, parse
 from gridplan_builder._sampling.levels import Level, Range, in_share, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
-from gridplan_builder._tasks.maker import Policy
 from ..geo.shared.grid_search import GridGraph, move_costs, shifted
 from ..geo.shared.random_maps import with_letter
-from .baselines import BASELINES, solves
+from .baselines import l_route, solves
+from .shortest import HEURISTICS, Runs
 
 STARTS_TRIED, GOALS_TRIED = 4, 6
 # A decoy is longer than the optimum by at most this share of it, or by `DECOY_MOVES`.
 DECOY_SHARE, DECOY_MOVES = 0.05, 4
 
-# The cheapest to run come first.
-FILTERS = {
-    name: BASELINES[name]
-    for name in (
-        "better L-route",
-        "greedy walker",
-        "greedy best-first",
-        "best wall follower",
-        "straight line with detours",
-        "best backing walker",
-    )
+# A filter runs this often, from each end in turn and with other ties each time.
+RUNS = 24
+
+Filter = Callable[[Board, int, Random], bool]
+"""Whether a heuristic finds a route of the optimum's length."""
+
+
+def _any_run(runs: Runs, board: Board, optimum: int, rng: Random) -> bool:
+    paths = filter(None, islice(runs(board, rng), RUNS))
+    return any(path[-1] == board.goal and len(path) == optimum + 1 for path in paths)
+
+
+FILTERS: Mapping[str, Filter] = {
+    "better L-route": lambda board, *_: solves(board, l_route(board)),
+    **{name: partial(_any_run, runs) for name, runs in HEURISTICS.items()},
 }
 
 
@@ -109,8 +113,8 @@ def decoy_cells(graph: GridGraph, out: NDArray[np.float64], goals: Sequence[Cell
     return ((optima < through) & (through <= longest) & ~turns_round).sum(axis=(1, 2))
 
 
-def route_specs(rng: Random, level: RouteLevel) -> Iterator[Any]:
-    """One board, with several pairs of ends that fit the level."""
+def route_specs(rng: Random, level: RouteLevel) -> Iterator[tuple[Any, int]]:
+    """One board, with several pairs of ends that fit the level. Each spec has its optimum."""
     rows = (maze if level.layout == "maze" else scattered)(rng, level)
     grid = Grid(tuple(rows))
     free, graph = grid.free_cells(), GridGraph(move_costs(Ground(grid)))
@@ -127,14 +131,15 @@ def route_specs(rng: Random, level: RouteLevel) -> Iterator[Any]:
         for goal, count in zip(goals, decoys, strict=True):
             if count >= level.decoys * out[goal]:
                 board = with_letter(with_letter(rows, [start], "S"), [goal], "G")
-                yield {"board": board, "max_moves": int(out[goal])}
+                yield {"board": board}, int(out[goal])
 
 
-def propose(level: RouteLevel, filters: Mapping[str, Policy[Board]], seed: int, _: int) -> Any:
-    for spec in route_specs(Random(seed), level):
-        if in_share(KIND, spec, seed):
+def propose(level: RouteLevel, filters: Mapping[str, Filter], seed: int, _: int) -> Any:
+    rng = Random(seed)
+    for spec, optimum in route_specs(rng, level):
+        if in_share(KIND_V2, spec, seed):
             board = parse(spec)
-            if not any(solves(board, policy(board) or "") for policy in filters.values()):
+            if not any(succeeds(board, optimum, rng) for succeeds in filters.values()):
                 return spec
     return None
 
@@ -145,4 +150,4 @@ def route_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
     sampler = RejectionSampler(
         partial(propose, level, filters), share_of_seed=share_of_seed, batch=64
     )
-    return level_stratum(KIND, number, sampler, filters)
+    return level_stratum(KIND_V2, number, sampler, filters)

@@ -1,20 +1,19 @@
-"""`route-v1` for one task: its solver, reasoning trace, canonical form, baselines and picture."""
+"""`route-v1` for one task: its solver, canonical form, baselines and picture."""
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, groupby
+from itertools import accumulate
 
 from gridplan import TaskError
 from gridplan._grading.answers import Cell
 from gridplan._grading.rules import Task
 from gridplan._kinds.route import OPEN, Board, steps
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 from gridplan_builder._tasks.symmetry import SYMMETRIES, open_box
-from gridplan_builder._tasks.worked import cell_name, listed
 from .baselines import BASELINES, best_fixed_string, random_moves, reused_train_answer
+from .trace import reasoning_trace
 from .views import VIEWS, figure, prompt
 
 
@@ -51,25 +50,6 @@ def solve(board: Board) -> Solution:
 def cells_along(board: Board, moves: str) -> list[Cell]:
     offsets = map(steps(board.stride).__getitem__, moves)
     return [board.locate(position) for position in accumulate(offsets, initial=board.start)]
-
-
-def reasoning_trace(task: Task[Board]) -> ReasoningTrace:
-    board, distance = task.problem, distances(task.problem)
-    start, goal = map(cell_name, board.ends)
-
-    def frontiers() -> Iterator[str]:
-        for moves, cells in groupby(distance, distance.__getitem__):
-            if 0 < moves < task.optimum:
-                names = (cell_name(board.locate(cell)) for cell in sorted(cells))
-                yield f"{moves} from G: {listed(names, ' ')}"
-
-    walk = zip(task.answer, cells_along(board, task.answer)[1:], strict=True)
-    route = listed(f"{move} to {cell_name(cell)}" for move, cell in walk)
-    return ReasoningTrace(
-        f"As (row,column) from 0, S is {start} and G is {goal}. I search from G.",
-        frontiers(),
-        f"S is {task.optimum} from G. Each move goes one nearer: {route}.",
-    )
 
 
 LONGEST_BY_DIFFICULTY = (4, 6, 8, 11)

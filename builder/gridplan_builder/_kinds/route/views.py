@@ -1,4 +1,4 @@
-"""`route-v1` as text, as coordinates, as an adjacency list and as a picture."""
+"""A route task as text, as coordinates, as an adjacency list and as a picture."""
 
 from collections.abc import Container, Iterable
 
@@ -9,6 +9,7 @@ from gridplan_builder._drawing.scene import FREE_FILL, GOAL, START, WALL_FILL, M
 from gridplan_builder._tasks.maker import Views
 from gridplan_builder._tasks.worked import cell_name
 
+BLOCK = 10
 CELLS = "Cells are (row,column), from (0,0) at the top left."
 PICTURE = (
     "The picture shows the board, with its rows and columns numbered: S is the start, G the goal, "
@@ -40,17 +41,56 @@ def prompt(board: Board, view: str = TEXT) -> str:
         return before + "\n".join(board.rows) + after
     if view == IMAGE:
         return f"{_opening(*size)} {PICTURE}{after}"
+    return f"{_opening(*size)} {_ends(board)}\n\n{_listed(board, view)}{after}"
+
+
+def shortest_prompt(board: Board, view: str = TEXT) -> str:
+    """The prompt of `route-v2`."""
+    if view == TEXT:
+        cells = f"# is a wall and . a free cell. {_numbered(board)}"
+    else:
+        cells = PICTURE if view == IMAGE else _listed(board, view)
+    return (
+        f"Find a shortest route from S to G on this board of {len(board.rows)} rows and "
+        f"{len(board.rows[0])} columns. {_ends(board)}\n\n{cells}\n\n"
+        "A move goes one cell: U up, D down, L left, R right. It may not enter a wall or leave the "
+        "board. Only a route with the fewest moves succeeds.\n"
+        "Give its moves as one string of capital letters, with no spaces or commas, between "
+        "<answer> and </answer>."
+    )
+
+
+def _ends(board: Board) -> str:
     start, goal = map(cell_name, board.ends)
+    return f"{CELLS} S is {start} and G is {goal}."
+
+
+def _numbered(board: Board) -> str:
+    """A wide board is cut into blocks, since a space for each cell would double its tokens."""
+    width, margin = len(board.rows[0]), len(str(len(board.rows) - 1))
+    note = "Rows are numbered on the left, and columns along the top."
+    block = 1
+    if width > BLOCK:
+        block = BLOCK
+        note = (
+            f"Rows are numbered on the left. Each row is cut into blocks of {BLOCK} cells, and the "
+            "top line gives each block's first column."
+        )
+    starts = range(0, width, block)
+    lines = [" " * (margin + 2) + " ".join(f"{at:<{block}}" for at in starts).rstrip()]
+    for number, row in enumerate(board.rows):
+        lines.append(f"{number:>{margin}}: {' '.join(row[at : at + block] for at in starts)}")
+    return "\n".join([note, *lines])
+
+
+def _listed(board: Board, view: str) -> str:
     marks = {(r, c): mark for r, row in enumerate(board.rows) for c, mark in enumerate(row)}
     free = dict.fromkeys(cell for cell, mark in marks.items() if mark != "#")
     if view == COORDINATES:
         walls = cell_list(cell for cell in marks if cell not in free)
-        lines = [f"Walls: {walls}", "All other cells are free."]
-    else:
-        title = "Each free cell, with its free neighbours. All other cells are walls."
-        lines = [title, *(linked(cell, free) for cell in free)]
-    ends = f"S is {start} and G is {goal}."
-    return f"{_opening(*size)} {CELLS} {ends}\n\n" + "\n".join(lines) + after
+        return f"Walls: {walls}\nAll other cells are free."
+    title = "Each free cell, with its free neighbours. All other cells are walls."
+    return "\n".join([title, *(linked(cell, free) for cell in free)])
 
 
 def cell_list(cells: Iterable[Cell]) -> str:

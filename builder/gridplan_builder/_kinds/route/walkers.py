@@ -82,7 +82,7 @@ def follow_wall(board: Board, turns: str, heading: int, start: int, goal: int) -
         yield here
 
 
-def _without_loops(walk: Iterator[int]) -> list[int] | None:
+def without_loops(walk: Iterator[int]) -> list[int] | None:
     """A wall follower's path, or `None` once it repeats its first move and so walks in a circle."""
     first = next(walk), next(walk)
     path = dict.fromkeys(first)
@@ -171,7 +171,7 @@ def left_hand_on_wall(board: Board) -> str:
 
 def best_wall_follower(board: Board) -> str | None:
     def find(turns: str, heading: int, start: int, goal: int) -> list[int] | None:
-        return _without_loops(follow_wall(board, turns, heading, start, goal))
+        return without_loops(follow_wall(board, turns, heading, start, goal))
 
     return _from_either_end(board, (partial(find, *each) for each in WALL_FOLLOWERS))
 
@@ -195,32 +195,36 @@ def best_depth_first(board: Board) -> str | None:
 
 
 def _depth_first_by(board: Board, score: Callable[[int, int], float]) -> str | None:
-    """Tries the neighbour with the lowest score first. `score` takes the goal and the neighbour."""
+    """Tries the neighbour with the lowest score first. `score` takes the neighbour and the goal."""
 
     def ranking_for(goal: int) -> Ranking:
-        return lambda at: sorted(_corridors(board)[at], key=lambda offset: score(goal, at + offset))
+        return lambda at: sorted(_corridors(board)[at], key=lambda offset: score(at + offset, goal))
 
     return _from_either_end(board, [partial(_depth_first, board, ranking_for)])
 
 
-def straight_line(board: Board) -> str | None:
-    """Scores a cell by its distance to the goal plus its distance from the line between S and G."""
+def line_distance(board: Board) -> Callable[[int, int], float]:
+    """A cell's distance to a goal, plus its distance from the line between S and G."""
     (row, column), (goal_row, goal_column) = board.ends
     down, across = goal_row - row, goal_column - column
 
-    def score(goal: int, cell: int) -> float:
+    def distance(cell: int, goal: int) -> float:
         at = board.locate(cell)
         aside = abs(down * (at[1] - column) - across * (at[0] - row)) / math.hypot(down, across)
         return math.dist(at, board.locate(goal)) + aside
 
-    return _depth_first_by(board, score)
+    return distance
+
+
+def straight_line(board: Board) -> str | None:
+    return _depth_first_by(board, line_distance(board))
 
 
 def two_ply(board: Board) -> str | None:
     """Scores a cell by how near to the goal one more move can get."""
     _, _, neighbours, distance = search_problem(board)
 
-    def score(goal: int, cell: int) -> float:
+    def score(cell: int, goal: int) -> float:
         onward = min(distance(each, goal) for each in (cell, *neighbours(cell)))
         return onward + distance(cell, goal) / 1000
 

@@ -1,25 +1,24 @@
-"""`carcassonne-base-v1`: its prompt, picture and worked solutions."""
+"""`carcassonne-base-v1`: its prompt and picture."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from gridplan._data.views import IMAGE, TEXT
-from gridplan._grading.answers import Cell, read_object
+from gridplan._grading.answers import Cell
 from gridplan._grading.rules import Task
-from gridplan._kinds.carcassonne.base import first_best, listed_margins, read_meeple
+from gridplan._kinds.carcassonne.base import first_best, read_meeple
 from gridplan._kinds.carcassonne.shared.game import Position
-from gridplan._kinds.carcassonne.shared.rubric import read_placement
 from gridplan._kinds.carcassonne.shared.tiles import cell_text, described, in_hand, tile_of
 from gridplan_builder._drawing.scene import OPTIMAL, Scene
-from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution, Views
-from gridplan_builder._tasks.worked import cell_name, listed
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Views
 from ..shared.picture import Face, Shown, board_scene, shown_reply, tile_face
 from ..shared.text import ESSAY, EXPLAIN, PLACING, board_text, split_baselines
 from .canonical import canonical
 from .solver import POLICIES, answer_by, best_for_one_turn, guess, solve, successes
+from .trace import reasoning_trace
 
 _SEGMENTS = (
     "After its edges, each tile lists its segments, separated by semicolons. A city or road "
@@ -179,51 +178,9 @@ def difficulty(position: Position, _solution: Solution) -> int:
     return 1 + bisect_left(MAX_TILES_BY_DIFFICULTY[len(position.hand)], len(position.board.tiles))
 
 
-_MEANINGS = {
-    1: "the final margin, with everything on the board scored",
-    2: "the final margin after the opponent's best reply",
-}
-
-
-def worked_solution(
-    task: Task[Any], is_bound: Callable[..., bool] = lambda *_: False
-) -> ReasoningTrace:
-    """`is_bound(task, cell, margin)` says whether a listed margin is only an upper bound."""
-    position, optimum = task.problem, task.optimum
-
-    def placements() -> Iterator[str]:
-        for row, column, rotation, *_ in optimum["moves"]:
-            change = position.place(row, column, rotation)
-            options = (
-                f"{'no meeple' if meeple is None else change.tile.segments[meeple].name} "
-                f"{'at most ' if is_bound(task, change.cell, margin) else ''}{margin}"
-                for meeple, margin in listed_margins(task, change).items()
-            )
-            yield f"{cell_name(change.cell)} at {rotation}: {', '.join(options)}."
-
-    answer = read_object(task.answer)
-    chosen = [
-        f"{_move(*read_placement(move), read_meeple(move))} for {move['score']}"
-        for move in answer.get("moves", [answer])
-    ]
-    closing = f"The best {'is' if len(chosen) == 1 else 'on different cells are'} {listed(chosen)}."
-    if line := [optimum["reply"]] if "reply" in optimum else optimum.get("line"):
-        after = "After it" if len(chosen) == 1 else "After the first"
-        closing += f" {after}, best play goes {listed(_move(*move) for move in line)}."
-    meaning = _MEANINGS.get(
-        len(position.hand), "the final margin by minimax, whose search is not shown"
-    )
-    opening = f"For each cell and rotation where the tile fits, and each meeple, I give {meaning}."
-    return ReasoningTrace(opening, placements(), closing)
-
-
-def _move(row: int, column: int, rotation: int, meeple: str | None) -> str:
-    return f"{cell_name((row, column))} at {rotation} with {meeple or 'no meeple'}"
-
-
 MAKER = Maker(
     solve=solve,
-    reasoning_trace=worked_solution,
+    reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,

@@ -13,14 +13,14 @@ from gridplan._data.views import TEXT
 from gridplan._grading.answers import Cell, Malformed, read_object
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Illegal, Task
-from gridplan._kinds.carcassonne.base_v2 import WINDOW, Ending, is_upper_bound
+from gridplan._kinds.carcassonne.base_v2 import WINDOW, Ending
 from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import read_moves
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
-from gridplan_builder._tasks.search import too_large
-from ..base.maker import BASE_ANSWER, position_text, position_views, worked_solution
+from gridplan_builder._tasks.search import TooLarge
+from ..base.maker import BASE_ANSWER, position_text, position_views
 from ..base.maker import MAKER as FIRST_VERSION
 from ..base.solver import POLICIES, Move, best_of, one_turn, own_score, solution
 from ..shared.text import EXPLAIN, Policy, submission
@@ -105,7 +105,7 @@ def solve(ending: Ending) -> Solution:
     try:
         return solve_untimed(ending, monotonic() + MAX_SECONDS)
     except TimeoutError:
-        raise too_large(MAX_SECONDS, "seconds") from None
+        raise TooLarge(MAX_SECONDS, "seconds") from None
 
 
 Ranked = list[tuple[Any, Move]]
@@ -182,7 +182,6 @@ _RANKINGS = {**{name: _greedy(policy) for name, policy in POLICIES.items()}, **S
 
 MAKER = Maker[Ending](
     solve=solve,
-    reasoning_trace=partial(worked_solution, is_bound=is_upper_bound),
     prompt=prompt,
     canonical=FIRST_VERSION.canonical,
     difficulty=lambda ending, _: min(5, 1 + len(ending.hand)),

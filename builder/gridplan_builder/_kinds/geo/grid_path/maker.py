@@ -10,23 +10,25 @@ import numpy as np
 
 from gridplan._data.views import TEXT
 from gridplan._grading.answers import Cell
-from gridplan._grading.json_text import dumps, loads
+from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.grid_path import GridPath
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._tasks import search
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, ReasoningTrace, Solution
-from gridplan_builder._tasks.search import SearchProblem
-from gridplan_builder._tasks.worked import cell_name
+from gridplan_builder._tasks.search import Dijkstra, SearchProblem
+from gridplan_builder._tasks.worked import cell_name, search_steps
 from ..shared import grid_search, text
 from ..shared.canonical import raster_form
 from ..shared.grid_picture import end_markers, ground_scene, ground_views, with_paths
 from ..shared.grid_search import Costs, GridGraph
-from ..shared.reasoning import ESSAY, dijkstra_trace
+from ..shared.random_maps import open_distance
+from ..shared.reasoning import DIJKSTRA, ESSAY
 
 DETOUR = 2
 FAR = 1e15
 """More than any move costs."""
+A_STAR = "I always go on to the cell whose cost plus the distance left is least (A*)."
 NO_PATH = Solution(None, dumps({"path": None}))
 
 
@@ -217,9 +219,15 @@ BASELINES: Mapping[str, Policy[GridPath]] = {
 
 
 def reasoning_trace(task: Task[GridPath]) -> ReasoningTrace:
-    (ground, start, goal), path = task.problem, loads(task.answer)["path"]
-    moves, cells = grid_search.links(ground), path and [(row, column) for row, column in path]
-    return dijkstra_trace(lambda here: moves[here].items(), start, goal, cells, cell_name)
+    """On even ground A* walks straight to the goal, and searches only where a wall is."""
+    ground, start, goal = task.problem
+    even = not (ground.terrain or ground.elevation)
+    estimate = partial(open_distance, ground.grid, there=goal) if even else None
+    yield f"The start is {cell_name(start)} and the goal is {cell_name(goal)}."
+    yield A_STAR if even else DIJKSTRA
+    searching = Dijkstra(start, partial(grid_search.legal_moves, ground), estimate=estimate)
+    route = yield from search_steps(searching, goal, cell_name)
+    return (grid_search.path_solution(route.states, route.cost) if route else NO_PATH).answer
 
 
 MAKER = Maker(

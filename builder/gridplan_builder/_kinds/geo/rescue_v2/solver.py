@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_builder._tasks.search import too_large
+from gridplan_builder._tasks.search import TooLarge
 from ..tour.solver import Order
 from ..victims import RescueState, Schedule, most_urgent, nearest
 from .orienteering import Orienteering
@@ -105,7 +105,7 @@ def best_order(schedule: Schedule, known: Order) -> Order | None:
         order = _best_trip(schedule, deadline) if is_long(schedule, known) else None
         return order or searched_order(schedule, least, deadline)
     except TimeoutError:
-        raise too_large(MAX_SECONDS, "seconds") from None
+        raise TooLarge(MAX_SECONDS, "seconds") from None
 
 
 def is_long(schedule: Schedule, plan: Order) -> bool:

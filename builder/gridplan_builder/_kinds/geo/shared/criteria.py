@@ -13,7 +13,7 @@ from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.shared.grid import DISTANCE, CriteriaGrid, Grid
 from gridplan._kinds.geo.shared.ground import Ground, Terrain
 from gridplan_builder._drawing.scene import Marker, Scene
-from gridplan_builder._tasks.search import SearchProblem, too_large
+from gridplan_builder._tasks.search import SearchProblem, TooLarge
 from .canonical import raster_form
 from .grid_picture import end_markers, squares
 from .grid_search import Costs, GridGraph, free_mask, move_costs, on_grid, towards
@@ -146,7 +146,7 @@ def pareto_paths(
                 heappush(frontier, (time + more_time, risk + more_risk, there, len(settled) - 1))
                 labels += 1
         if labels > MAX_LABELS:
-            raise too_large(MAX_LABELS, "partial paths")
+            raise TooLarge(MAX_LABELS, "partial paths")
 
 
 def _traced(settled: Sequence[tuple[Cell, int]]) -> list[Cell]:

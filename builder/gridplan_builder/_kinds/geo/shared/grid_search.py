@@ -188,14 +188,15 @@ stops_of = lru_cache(maxsize=2)(Stops)
 Links = Mapping[Cell, Mapping[Cell, float]]
 
 
+def legal_moves(ground: Ground, here: Cell) -> list[tuple[Cell, float]]:
+    steps = ground.grid.steps(here)
+    return [(there, cost) for there in steps if (cost := ground.cost(here, there)) is not None]
+
+
 @lru_cache(maxsize=2)
 def links(ground: Ground) -> Links:
     """For each free cell, the cost of each legal move from it."""
-    steps, cost = ground.grid.steps, ground.cost
-    return {
-        here: {there: price for there in steps(here) if (price := cost(here, there)) is not None}
-        for here in ground.grid.free_cells()
-    }
+    return {here: dict(legal_moves(ground, here)) for here in ground.grid.free_cells()}
 
 
 @lru_cache(maxsize=20)

@@ -1,92 +1,83 @@
 """Explanations: parts of reasoning traces, and an essay of keywords that tests the rubric."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Generator, Mapping, Sequence
+from functools import partial
 from itertools import pairwise, zip_longest
 from typing import TypeVar
 
 from gridplan._grading.answers import Cell
-from gridplan._grading.json_text import loads
+from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.rules import Task
+from gridplan._kinds.geo.shared.ground import Ground
 from gridplan._kinds.geo.shared.network import Network
 from gridplan._kinds.geo.shared.rubric import TERM_POOL
 from gridplan_builder._tasks.maker import ReasoningTrace
-from gridplan_builder._tasks.search import Dijkstra, Moves, S
-from gridplan_builder._tasks.worked import cell_name, figure, listed
-from .grid_search import Stops
-from .network import legs_of
+from gridplan_builder._tasks.search import Dijkstra, Route
+from gridplan_builder._tasks.worked import cell_name, last_step, search_steps
+from .grid_search import legal_moves
+from .network import legs_of, network_submission
 
 N = TypeVar("N", bound=Network)
+Legs = Mapping[int, Route[Cell]]
+"""The cheapest way from one stop to others, by their numbers."""
+Visits = tuple[frozenset[int], int]
+"""The stops visited after the base, and the last stop."""
 
-
-def dijkstra_trace(
-    moves: Moves[S], start: S, goal: S, path: Sequence[S] | None, name: Callable[[S], str]
-) -> ReasoningTrace:
-    """`path` is a cheapest one, or `None` if there is none."""
-    search = Dijkstra(start, moves)
-
-    def steps() -> Iterator[str]:
-        for here in search:
-            if here == goal:
-                return
-            cost, known = search.cost[here], search.cost
-            better = (
-                f"{name(there)} {figure(cost + price)}"
-                for there, price in moves(here)
-                if there not in known or cost + price < known[there] - 1e-9
-            )
-            yield f"Settle {name(here)} at {figure(cost)}: {listed(better) or 'nothing new'}."
-
-    opening = (
-        f"I use Dijkstra's algorithm from {name(start)}. Each step settles the cheapest place on "
-        "the frontier, and lists those that it reaches more cheaply than before."
-    )
-    if path is None:
-        return ReasoningTrace(
-            opening, steps(), f"The frontier empties before {name(goal)} is reached."
-        )
-    total, along = 0.0, []
-    for here, there in pairwise(path):
-        total += dict(moves(here))[there]
-        along.append(f"{name(there)} {figure(total)}")
-    found = f"The goal {name(goal)} settles at {figure(total)}."
-    return ReasoningTrace(
-        opening, steps(), f"{found} The path reaches {listed(along) or 'it at once'}."
-    )
+NO_VISITS: Visits = frozenset(), 0
+DIJKSTRA = "I always go on to the place that is cheapest to reach (Dijkstra's algorithm)."
 
 
 def network_trace(task: Task[N]) -> ReasoningTrace:
     network, legs = task.problem, legs_of(task.problem)
-    path = loads(task.answer)["path"]
-    return dijkstra_trace(
-        lambda here: legs[here].items(), network.start, network.goal, path, "#{}".format
-    )
+    yield f"The start is #{network.start} and the goal is #{network.goal}. {DIJKSTRA}"
+    search = Dijkstra(network.start, lambda here: legs[here].items())
+    route = yield from search_steps(search, network.goal, "#{}".format)
+    return route and network_submission(network, route.states)
 
 
-def visiting_order(stops: Stops, path: Sequence[Cell]) -> list[int]:
-    """The stops other than the base, in the order in which a path first enters them."""
-    numbers = {cell: number for number, cell in enumerate(stops.cells) if number}
-    return [numbers[cell] for cell in dict.fromkeys(path) if cell in numbers]
+def stops_line(stops: Sequence[Cell]) -> str:
+    named = ", ".join(f"{number} is {cell_name(cell)}" for number, cell in enumerate(stops))
+    return f"The stops, with the base first: {named}. {DIJKSTRA}"
 
 
-def stop_numbers_text(stops: Stops) -> str:
-    named = listed(f"{number} is {cell_name(cell)}" for number, cell in enumerate(stops.cells))
-    return f"I number the stops from the base: {named}."
+def leg_steps(
+    ground: Ground, stops: Sequence[Cell], origin: int, limit: float = math.inf
+) -> Generator[str, None, Legs]:
+    """Searches from one stop until it has met all the others, or passes the limit."""
+    numbers = {cell: number for number, cell in enumerate(stops)}
+    search, legs = Dijkstra(stops[origin], partial(legal_moves, ground)), dict[int, Route[Cell]]()
+    yield f"From {origin}:"
+    for cell in search:
+        if len(legs) == len(stops) - 1 or search.cost[cell] > limit + TOLERANCE:
+            break
+        if cell in search.parent:
+            step = f"{cell_name(search.parent[cell])} to {cell_name(cell)}"
+            if cell in numbers:
+                legs[numbers[cell]] = search.route(cell)
+                step += f", stop {numbers[cell]}"
+            yield f"{step}: {last_step(search, cell)}"
+    return legs
 
 
-def cost_table(stops: Stops, most: int) -> Iterator[str]:
-    """Empty for more than `most` stops, since the table would fill the trace."""
-    if len(stops.cells) <= most:
-        for here, costs in enumerate(stops.costs.tolist()):
-            legs = (
-                f"to {there} {figure(cost) if cost < float('inf') else 'none'}"
-                for there, cost in enumerate(costs)
-                if there != here
-            )
-            yield f"Cheapest ways from {here}: {', '.join(legs)}."
+def order_of(search: Dijkstra[Visits], visits: Visits) -> list[int]:
+    return [stop for _, stop in search.route(visits).states]
 
 
-def round_trip_name(order: Sequence[int]) -> str:
-    return "-".join(map(str, (0, *order, 0)))
+def order_step(search: Dijkstra[Visits], visits: Visits) -> str:
+    *before, last = order_of(search, visits)
+    return f"{'-'.join(map(str, before))} to {last}: {last_step(search, visits)}"
+
+
+def round_trip_steps(
+    order: Sequence[int], legs: Mapping[int, Legs]
+) -> Generator[str, None, list[Cell]]:
+    """`order` begins and ends at the base."""
+    yield f"So I take {'-'.join(map(str, order))}."
+    ways = [legs[here][there].states for here, there in pairwise(order)]
+    for (here, there), way in zip(pairwise(order), ways, strict=True):
+        yield f"{here} to {there}: {' '.join(map(cell_name, way))}"
+    return [ways[0][0], *(cell for way in ways for cell in way[1:])]
 
 
 _TOPICS = """\

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, permutations
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -13,29 +13,26 @@ import numpy as np
 
 from gridplan import TaskError
 from gridplan._data.views import TEXT
-from gridplan._grading.answers import read_object
-from gridplan._grading.json_rules import TOLERANCE
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared.grid import path_of
 from gridplan._kinds.geo.tour import KIND, Tour
 from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
 from gridplan_builder._sampling.levels import level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, ReasoningTrace, Solution
+from gridplan_builder._tasks.search import Dijkstra
 from gridplan_builder._tasks.worked import figure
+from ..shared import reasoning
 from ..shared.canonical import ground_form
 from ..shared.grid_picture import ground_scene, ground_views, with_paths
 from ..shared.grid_search import Stops, path_solution, stops_of
 from ..shared.random_maps import GroundLevel, rough_ground, scattered_stops
-from ..shared.reasoning import ESSAY, cost_table, round_trip_name, stop_numbers_text, visiting_order
+from ..shared.reasoning import ESSAY, NO_VISITS, Legs, Visits
 from ..shared.text import ROUNDING, cell_text, closing_text, ground_text
 from . import solver
 from .solver import CostMatrix, Order
 
 SITES_BY_DIFFICULTY = (4, 8, 16, 32)
-# A reasoning trace lists every order, or a table of costs, only up to these sizes.
-MAX_SITES_ENUMERATED, MAX_STOPS_IN_TABLE = 4, 18
 
 
 def stops(problem: Tour) -> Stops:
@@ -116,38 +113,32 @@ def picture(task: Task[Tour], attempt: Attempt | None) -> Scene:
 
 
 def reasoning_trace(task: Task[Tour]) -> ReasoningTrace:
-    problem = task.problem
-    numbered = stops(problem)
-    costs, few = numbered.costs, len(problem.sites) <= MAX_SITES_ENUMERATED
-    best = round_trip_name(visiting_order(numbered, path_of(read_object(task.answer))))
-    tried = _every_order(costs) if few else _local_search(costs, task.optimum)
-    proof = (
-        "That is the least of all the orders."
-        if few
-        else "An integer program, not shown here, proves that no tour is cheaper."
+    """The legs by Dijkstra's algorithm, and then the order by A*."""
+    ground, base, sites = task.problem
+    cells, legs = (base, *sites), dict[int, Legs]()
+    everyone = frozenset(range(len(cells)))
+    yield reasoning.stops_line(cells)
+    for stop in range(len(cells)):
+        legs[stop] = yield from reasoning.leg_steps(ground, cells, stop)
+    entry = [min(own[stop].cost for own in legs.values() if stop in own) for stop in legs]
+    entries = ", ".join(f"{stop} for {figure(cost)}" for stop, cost in enumerate(entry))
+    yield f"The cheapest leg into each stop: {entries}."
+    yield "What is left costs at least those legs. I extend the order that can cost least."
+
+    def moves(visits: Visits) -> Iterator[tuple[Visits, float]]:
+        done, here = visits
+        for stop in sorted(everyone - done - {0}) or [0]:
+            yield (done | {stop}, stop), legs[here][stop].cost
+
+    search = Dijkstra(
+        NO_VISITS, moves, estimate=lambda it: math.fsum(entry[k] for k in everyone - it[0])
     )
-    return ReasoningTrace(
-        stop_numbers_text(numbered),
-        (step for part in (cost_table(numbered, MAX_STOPS_IN_TABLE), tried) for step in part),
-        f"I take {best}, which costs {figure(task.optimum)}. {proof}",
-    )
-
-
-def _every_order(costs: CostMatrix) -> Iterator[str]:
-    for order in permutations(range(1, len(costs))):
-        yield f"{round_trip_name(order)} costs {figure(solver.cost_of(costs, [0, *order]))}."
-
-
-def _local_search(costs: CostMatrix, optimum: float) -> Iterator[str]:
-    bound = (costs + np.diag([np.inf] * len(costs))).min(axis=1).sum()
-    yield f"Each stop must be left, so a tour costs at least its cheapest exits: {figure(bound)}."
-    orders = [first := solver.nearest_neighbour(costs), *solver.exchanges(costs, first)]
-    for order in orders:
-        how = "Nearest neighbour" if order is first else "Exchange"
-        yield f"{how}: {round_trip_name(order[1:])} costs {figure(solver.cost_of(costs, order))}."
-    yield "No reversed stretch or moved run of up to three stops improves on that."
-    if solver.cost_of(costs, orders[-1]) > optimum + TOLERANCE:
-        yield "A longer search, not shown here, does."
+    for visits in islice(search, 1, None):
+        yield reasoning.order_step(search, visits)
+        if visits[0] == everyone:
+            break
+    path = yield from reasoning.round_trip_steps(reasoning.order_of(search, visits), legs)
+    return path_solution(path, search.cost[visits]).answer
 
 
 FILTERS: Mapping[str, Callable[[CostMatrix], Order]] = {

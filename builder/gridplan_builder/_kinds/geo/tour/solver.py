@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan_builder._tasks.search import too_large
+from gridplan_builder._tasks.search import TooLarge
 
 # Heuristics for the order of stops: constructions and local search.
 # An order lists every stop once, beginning with the base, 0. Costs need not be symmetric. Only
@@ -215,7 +215,7 @@ def cheapest_order(costs: CostMatrix) -> Order:
     for cost, order in islice(search, MAX_KICKS):
         if cost <= least + tolerance_for(least):
             return order
-    raise too_large(MAX_KICKS, "tours")
+    raise TooLarge(MAX_KICKS, "tours")
 
 
 def least_cost(costs: CostMatrix, known: float) -> float:
@@ -248,7 +248,7 @@ def least_cost(costs: CostMatrix, known: float) -> float:
         if found.status == INFEASIBLE or (found.success and found.fun > ceiling):
             break
         if not found.success:
-            raise too_large(MAX_SECONDS, "seconds")
+            raise TooLarge(MAX_SECONDS, "seconds")
         violated = list(_subtours(legs, found.x))
         if not violated and abs(found.x - found.x.round()).max() < 1e-6:
             return min(known, math.fsum(legs.prices[found.x > 0.5].tolist()))
