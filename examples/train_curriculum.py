@@ -2,7 +2,7 @@
 
 import argparse
 
-import torch
+from devices import SETTINGS, load_model
 from trl import GRPOConfig, GRPOTrainer
 
 from gridplan.trainers import trl_curriculum
@@ -14,19 +14,19 @@ parser.add_argument("--tier", action="append", help="repeatable (default: all)")
 parser.add_argument("--view", default="text")
 parser.add_argument("--level", type=int, default=1, help="the highest level open at the start")
 parser.add_argument("--jobs", type=int, default=0, help="processes that draw tasks, on each rank")
-parser.add_argument("--steps", type=int, default=100)
+parser.add_argument("--steps", type=int, default=40)
 parser.add_argument("--prompts", type=int, default=4, help="tasks a step, on each rank")
-parser.add_argument("--group", type=int, default=8, help="replies to each task")
-parser.add_argument("--max-tokens", type=int, default=4096)
-parser.add_argument("--rate", type=float, default=1e-6, help="the learning rate")
+parser.add_argument("--group", type=int, default=4, help="replies to each task")
+parser.add_argument("--max-tokens", type=int, default=128)
+parser.add_argument("--rate", type=float, default=2e-5, help="the learning rate")
+parser.add_argument("--freeze", type=int, default=10, help="the lowest layers to leave as they are")
 parser.add_argument("--out", default="outputs/grpo")
 parser.add_argument("--resume", action="store_true", help="from the last checkpoint in --out")
 args = parser.parse_args()
 
-on_gpu = torch.accelerator.is_available()
 curriculum = Curriculum(tiers=args.tier, start_level=args.level, view=args.view, jobs=args.jobs)
 trainer = GRPOTrainer(
-    model=args.model,
+    model=load_model(args.model, args.freeze),
     **trl_curriculum(curriculum),
     args=GRPOConfig(
         output_dir=args.out,
@@ -38,12 +38,9 @@ trainer = GRPOTrainer(
         gradient_accumulation_steps=args.prompts,
         max_completion_length=args.max_tokens,
         learning_rate=args.rate,
-        use_cpu=not on_gpu,
-        bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(),
-        gradient_checkpointing=on_gpu,
         logging_steps=1,
         save_steps=50,
-        report_to="none",
+        **SETTINGS,
     ),
 )
 trainer.train(resume_from_checkpoint=args.resume)

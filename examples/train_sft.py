@@ -4,7 +4,7 @@ import argparse
 
 import datasets
 import torch
-from transformers import AutoModelForCausalLM
+from devices import ON_GPU, SETTINGS, load_model
 from trl import SFTConfig, SFTTrainer
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -23,13 +23,22 @@ pairs = chats.map(
     lambda row: {"prompt": row["messages"][:-1], "completion": row["messages"][-1:]},
     remove_columns="messages",
 )
-on_gpu = torch.accelerator.is_available()
-model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32)
-if args.freeze:
-    for part in (model.get_input_embeddings(), model.model.layers[: args.freeze]):
-        part.requires_grad_(False)
-trainer = SFTTrainer(
-    model=model,
+
+
+class CpuTrainer(SFTTrainer):
+    """Computes logits for the reply alone. On a CPU the prompt's would take half the time."""
+
+    def compute_loss(self, model, inputs, return_outputs=False, num_items_in_batch=None):
+        labels = inputs["labels"][:, 1:]
+        in_reply = labels != -100
+        with self.accelerator.autocast():
+            hidden = model.base_model(inputs["input_ids"], use_cache=False).last_hidden_state
+            logits = model.get_output_embeddings()(hidden[:, :-1][in_reply])
+        return torch.nn.functional.cross_entropy(logits.float(), labels[in_reply])
+
+
+trainer = (SFTTrainer if ON_GPU else CpuTrainer)(
+    model=load_model(args.model, args.freeze),
     train_dataset=pairs,
     args=SFTConfig(
         output_dir=args.out,
@@ -39,11 +48,8 @@ trainer = SFTTrainer(
         warmup_steps=5,
         # The default would cut long replies off before their answer.
         max_length=None,
-        use_cpu=not on_gpu,
-        bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(),
-        gradient_checkpointing=on_gpu,
         save_strategy="no",
-        report_to="none",
+        **SETTINGS,
     ),
 )
 trainer.train()

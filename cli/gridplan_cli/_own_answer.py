@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gridplan import TaskError, grade
-from gridplan._grading.grading import Row, tagged
+from gridplan import TaskError
+from gridplan._grading.grading import Row
+from gridplan_builder._tasks.rows import own_answer_fault
 from gridplan_schema._validation import brief
 
 
 def check_own_answer(row: Row) -> None:
-    if not (result := grade(row, tagged(row["answer"]))).success:
+    if fault := own_answer_fault(row):
         raise TaskError(
-            f"row {brief(row['id'])}: its own answer fails, as {result.detail}; "
+            f"row {brief(row['id'])}: its own answer fails, as {fault}; "
             "run `gridplan verify` on its dataset"
         )
 

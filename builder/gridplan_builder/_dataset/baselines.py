@@ -8,8 +8,12 @@ from gridplan_builder._generate.recipe import SubsetRecipe, levels_of
 from gridplan_builder._sampling.subsets import SUBSETS, strata_of
 from gridplan_builder._tasks import baselines
 from gridplan_builder._tasks.baselines import Scored
+from .shards import is_from_this_version
 
 BASELINE_ROWS = 1024
+
+Filters = dict[tuple[str, int], list[str]]
+"""By tier and level."""
 
 
 def baseline_figures(source: Source) -> dict[str, Any]:
@@ -20,7 +24,9 @@ def baseline_figures(source: Source) -> dict[str, Any]:
         found: dict[str, Any] = {"baselines": baselines.by_tier(scored)}
         plan = (source.manifest["recipe"] or {}).get("subsets", {}).get(subset, {})
         if "levels" in plan and subset in SUBSETS:
-            found["levels"] = _by_level(subset, plan, scored)
+            found["levels"] = _by_level(
+                scored, _filters(subset, plan) if is_from_this_version(source.manifest) else {}
+            )
         if split != TRAIN:
             found["rewards"] = baselines.lazy_rewards([row for row, _ in scored])
         for name, tiers in found.items():
@@ -29,15 +35,21 @@ def baseline_figures(source: Source) -> dict[str, Any]:
     return figures
 
 
-def _by_level(subset: str, plan: SubsetRecipe, scored: list[Scored]) -> dict[str, dict[str, Any]]:
-    filters = {
+def _filters(subset: str, plan: SubsetRecipe) -> Filters:
+    return {
         (tier, stratum.difficulty): list(stratum.filters)
         for tier in SUBSETS[subset].samplers
         for stratum in strata_of(subset, tier, levels_of(plan, tier))
     }
+
+
+def _by_level(scored: list[Scored], filters: Filters) -> dict[str, dict[str, Any]]:
     tiers: dict[str, dict[str, Any]] = {}
     for key, scores in baselines.mean_scores(
         scored, lambda row: (row["tier"], row["difficulty"])
     ).items():
-        tiers.setdefault(key[0], {})[str(key[1])] = {"scores": scores, "filters": filters[key]}
+        tiers.setdefault(key[0], {})[str(key[1])] = {
+            "scores": scores,
+            "filters": filters.get(key, []),
+        }
     return tiers

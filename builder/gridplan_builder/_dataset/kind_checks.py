@@ -12,7 +12,7 @@ from gridplan._grading.grading import Row, read_task, tagged
 from gridplan_builder._drawing.svg import to_svg
 from gridplan_builder._drawing.terminal import to_terminal
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.rows import fingerprint_of, make_task
+from gridplan_builder._tasks.rows import fingerprint_of, make_task, own_answer_fault
 from gridplan_builder._tasks.views import scene_of
 from gridplan_schema._validation import explain, validator
 
@@ -93,7 +93,8 @@ def _check_row(row: Row) -> None:
     kind, maker, problem = row["kind"], maker_of(row["kind"]), read_task(row).problem
     _require(validator("row")(row), f"the row must fit its schema: {explain('row', row, 'row')}")
     _require(make_task(kind, json.loads(row["spec"])) == row, "one spec must always give one row")
-    _require(checked_grade(row, tagged(row["answer"])).success, "the solver's answer must succeed")
+    checked_grade(row, tagged(row["answer"]))
+    _require(not own_answer_fault(row), "the solver's answer must succeed")
     _require(validator(f"{kind}.answer")(_answer_value(row)), "the answer must fit its schema")
     _require("<answer>" in row["prompt"][-1]["content"], "the prompt must ask for <answer> tags")
     _require(isinstance(maker.canonical(problem), str), "the canonical form must be text")
@@ -113,9 +114,7 @@ def _check_corruptions(row: Row, rng: Random) -> None:
         with suppress(TaskError):
             made = make_task(row["kind"], spec)
         if made:
-            _require(
-                grade(made, tagged(made["answer"])).success, "the solver's answer must succeed"
-            )
+            _require(not own_answer_fault(made), "the solver's answer must succeed")
     for column in ("spec", "optimum"):
         broken = {**row, column: json.dumps(mutated(json.loads(row[column]), rng))}
         with _noting(f"{broken['spec']}\nand the optimum {broken['optimum']}"), suppress(TaskError):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
+from importlib.metadata import version
 from io import BytesIO
 from itertools import chain, islice
 from pathlib import Path
@@ -103,3 +104,12 @@ def _writer(path: Path, columns: Any) -> Any:
         write_page_index=True,
         use_content_defined_chunking=True,
     )
+
+
+def generator() -> str:
+    return f"gridplan {version('gridplan')}"
+
+
+def is_from_this_version(manifest: Mapping[str, Any]) -> bool:
+    """Samplers and levels change between versions, so only then do seeds rebuild the rows."""
+    return bool(manifest["generator"] == generator())

@@ -17,7 +17,7 @@ from gridplan._data.damage import check_layout
 from gridplan._data.dataset import MANIFEST, Source, file_hash, read_shard
 from gridplan._data.splits import SPLITS, TEST
 from gridplan._data.views import IMAGE, IMAGES, TEXT
-from gridplan._grading.grading import Row, grade, read_task, tagged
+from gridplan._grading.grading import Row, read_task
 from gridplan._grading.json_text import loads
 from gridplan_builder._generate.mixing import Progress, generate, silent
 from gridplan_builder._generate.recipe import SubsetRecipe, check_recipe, levels_of
@@ -26,11 +26,17 @@ from gridplan_builder._generate.workers import INLINE, Workers
 from gridplan_builder._sampling.strata import Stratum, stratum_of
 from gridplan_builder._sampling.subsets import SUBSETS, strata_of
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.rows import fingerprint_of, read_spec, share_of, solved_row
+from gridplan_builder._tasks.rows import (
+    fingerprint_of,
+    own_answer_fault,
+    read_spec,
+    share_of,
+    solved_row,
+)
 from gridplan_builder._tasks.views import view_gap
 from gridplan_schema._validation import brief, explain, validator
 from .card import CARD, configs
-from .shards import canonical_row, dataset_digest
+from .shards import canonical_row, dataset_digest, is_from_this_version
 
 
 class Checked(NamedTuple):
@@ -41,10 +47,13 @@ class Checked(NamedTuple):
 
 
 def check_rows(
-    subset: str, plan: SubsetRecipe, split: str, view: str, stored: Sequence[Row]
+    subset: str, plan: SubsetRecipe | None, split: str, view: str, stored: Sequence[Row]
 ) -> list[Checked]:
+    """Without a plan, the rows are not rebuilt from their seeds."""
     rows = [row if view == TEXT else _in_text(row, view) for row in stored]
     checked = [_check(row, subset, split) for row in rows]
+    if plan is None:
+        return checked
     valid = [row for row, result in zip(rows, checked, strict=True) if not result.error]
     unrebuilt = {id(row) for row in _not_from_their_seeds(subset, plan, split, valid)}
     unseeded = "its seed, tier and difficulty do not rebuild it"
@@ -83,14 +92,14 @@ def _check(row: Row, subset: str, split: str) -> Checked:
         fingerprint = fingerprint_of(kind, read_task(row).problem)
         spec, problem = read_spec(kind, loads(row["spec"]))
         solution = maker_of(kind).solve(problem)
-        result = grade(row, tagged(row["answer"]))
+        fault = own_answer_fault(row)
     except TaskError as invalid:
         return Checked(name, fingerprint, str(invalid).removeprefix(f"row {name}: "))
     fresh = solved_row(kind, row["tier"], row["difficulty"], row["seed"], spec, problem, solution)
     differing = [column for column in ("optimum", "id", "prompt") if row[column] != fresh[column]]
     error = None
-    if not result.success:
-        error = f"its answer does not succeed: {result.detail}"
+    if fault:
+        error = f"its answer does not succeed: {fault}"
     elif differing:
         error = f"solving its spec again gives another {' and '.join(differing)}"
     elif subset in SUBSETS and share_of(fingerprint) != SPLITS[split].share:
@@ -175,14 +184,14 @@ class _Subset:
     def __init__(self, source: Source, subset: str, workers: Workers, progress: Progress) -> None:
         self.source, self.subset, self.workers, self.progress = source, subset, workers, progress
         self.splits = list(source.manifest["subsets"][subset])
-        self.plan: SubsetRecipe = {}
+        self.plan: SubsetRecipe | None = None
         self.seen: dict[bytes, int] = {}
         """A fingerprint to its first row's place: the index times the number of splits, plus the
         split's own place among them."""
 
     def errors(self) -> Iterator[str]:
         try:
-            self.plan = self._levels()
+            self.plan = self._levels() if is_from_this_version(self.source.manifest) else None
         except GridplanError as error:
             yield str(error)
         for split in self.splits:
@@ -255,7 +264,7 @@ class _Subset:
     def _first_difference(self, split: str) -> Iterator[str]:
         """Names a row that is missing or out of place, by generating the recipe again."""
         recipe = self.source.manifest["recipe"]
-        if self.source.view != TEXT or not validator("recipe")(recipe):
+        if self.plan is None or self.source.view != TEXT or not validator("recipe")(recipe):
             return
         found = chain.from_iterable(self._read(self.source.entry(self.subset, split), []))
         try:

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,7 @@ from gridplan_builder._generate.viewing import viewed_groups
 from gridplan_builder._generate.workers import INLINE, Workers
 from gridplan_schema._validation import FOLDER, SUFFIX
 from .card import ASSETS, CARD, OUR_FILES, card, is_imported
-from .shards import dataset_digest, write_split
+from .shards import dataset_digest, generator, write_split
 from .staging import Destination, staged
 
 SplitRows = tuple[str, str, Iterator[Table]]
@@ -87,7 +86,7 @@ def write_dataset(
             subsets = _write_splits(folder, splits, destination)
             manifest = {
                 "format_version": FORMAT_VERSION,
-                "generator": f"gridplan {version('gridplan')}",
+                "generator": generator(),
                 "private": private,
                 **({"view": stored_view} if stored_view else {}),
                 "digest": dataset_digest(subsets),

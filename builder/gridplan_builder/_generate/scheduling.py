@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from gridplan import GridplanError
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.splits import SPLITS
-from gridplan._grading.grading import score
 from gridplan_builder._sampling.strata import Stratum, seed_range, variant_of
 from gridplan_builder._sampling.subsets import Levels, strata_of
-from gridplan_builder._tasks.maker import maker_of
+from gridplan_builder._tasks.rows import own_answer_fault
+from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS
 from gridplan_schema._validation import validator
 from .recipe import TierPlan
 from .tables import RowRef, Table, table_of
@@ -25,7 +25,6 @@ ROWS_AHEAD = 48_000
 MAX_ROWS_A_UNIT = 2048
 MAX_EMPTY_BATCHES = 2000
 # A deep search holds about this many objects, and none in a cycle.
-OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
 
 Found = tuple[list[bytes], Table]
 """Fingerprints, and their rows."""
@@ -48,8 +47,7 @@ def run_unit(
         samples = list(strata[index].sampler.sample(strata[index], tier, batch, share))
         rows, fits_schema = [row for _, row in samples], validator("row")
         for row in rows:
-            solved = maker_of(row["kind"]).by_chance or score(row, row["answer"])
-            if not (solved and fits_schema(row)):
+            if own_answer_fault(row) or not fits_schema(row):
                 raise RuntimeError(f"{subset}/{tier} made a bad row from the seed {row['seed']}")
         return [mark for mark, _ in samples], table_of(rows)
 

@@ -27,6 +27,8 @@ class Level:
     """A level's parameters. Each tier adds its own, which its subset's schema describes."""
 
     filters: Sequence[str] | None = None
+    runs: int = 24
+    """How often a filter must fail, with other ties or from another start each time."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

@@ -14,6 +14,8 @@ Moves = Callable[[S], Iterable[tuple[S, float]]]
 """The successors of a state, each with the cost of the move. No cost is negative."""
 
 MAX_STATES = 400_000
+OBJECTS_BETWEEN_COLLECTIONS = 2_000_000
+"""A search keeps many objects and makes no cycles. The usual collections double its time."""
 LONGEST_RANDOM_WALK = 1000
 # Costs that agree to this many decimals tie. The route found first wins, on every platform.
 _DECIMALS = 9

@@ -9,6 +9,7 @@ from gridplan._grading.games import submissions_in
 from gridplan._grading.grading import Row, has_turns, read_task, tagged
 from gridplan._grading.json_text import whole
 from .maker import ReasoningTrace, maker_of
+from .rows import own_answer_fault
 from .search import Dijkstra, Route, S
 
 MAX_TRACE_CHARACTERS = 9500
@@ -28,7 +29,7 @@ def solved_chat(row: Row, *, reasoning: bool, view: str = TEXT) -> list[Message]
     episode = replay_episode(row, replies, view)
     if (result := episode.grade()).success:
         return episode.transcript
-    if maker_of(row["kind"]).by_chance or (turns and reasoning):
+    if (turns and reasoning) or (maker_of(row["kind"]).by_chance and not own_answer_fault(row)):
         return None
     raise TaskError(f"row {row['id']}: its own answer fails, as {result.detail}")
 

@@ -6,6 +6,7 @@ from typing import Any
 from gridplan._data.dataset import Source, open_dataset, row_count
 from gridplan_cli._options import DATASET_HELP, add_jobs, add_json
 from gridplan_cli._terminal import dataset_table, print_json, progress_bar, say, table
+from gridplan_schema._validation import brief
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from gridplan_builder._dataset.baselines import baseline_figures
+    from gridplan_builder._dataset.shards import is_from_this_version
     from gridplan_builder._dataset.verifying import MAX_ERRORS
 
     source = open_dataset(args.dataset)
@@ -23,7 +25,12 @@ def run(args: argparse.Namespace) -> int:
     errors = find_errors(source, args.jobs)
     figures = {"baselines": {}} if errors else baseline_figures(source)
     if args.json:
-        found = {"ok": not errors, "faults": errors, **figures}
+        found = {
+            "ok": not errors,
+            "faults": errors,
+            "rebuilt": is_from_this_version(source.manifest),
+            **figures,
+        }
         print_json({"dataset": source.name, "digest": digest, "rows": total, **found})
     elif not errors:
         print(dataset_table(source.manifest))
@@ -42,10 +49,16 @@ def run(args: argparse.Namespace) -> int:
 
 
 def find_errors(source: Source, jobs: int | None) -> list[str]:
+    from gridplan_builder._dataset.shards import generator, is_from_this_version
     from gridplan_builder._dataset.verifying import verify
     from gridplan_builder._generate.workers import available_cores, start_workers
 
     say(f"Verifying {source.label}, digest {source.manifest['digest']}")
+    if source.manifest["recipe"] and not is_from_this_version(source.manifest):
+        say(
+            f"It was built by {brief(source.manifest['generator'])}, and this is {generator()}. "
+            "Samplers differ between versions, so everything is checked but the rebuild from seeds."
+        )
     total = row_count(source.manifest)
     with start_workers(jobs or available_cores()) as workers, progress_bar(total) as progress:
         return verify(source, workers, progress)

@@ -1,11 +1,9 @@
-"""`carcassonne-game-v1`: its views, reference player, baselines, picture and the tier `game`."""
+"""`carcassonne-game-v1`: its views, reference player, baselines and picture."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterator
+from functools import partial
 from random import Random
-from typing import Any
 
 from gridplan import TaskError
 from gridplan._data.views import ADJACENCY, IMAGE, TEXT
@@ -20,18 +18,24 @@ from gridplan._kinds.carcassonne.game import (
     Player,
     Rejected,
     Setup,
+    Ties,
     Update,
 )
 from gridplan._kinds.carcassonne.shared.game import MEEPLES, START_TILE, Position
 from gridplan._kinds.carcassonne.shared.tiles import cell_text, described, tile_of
 from gridplan_builder._drawing.scene import Scene
-from gridplan_builder._sampling.levels import Level, level_stratum
-from gridplan_builder._sampling.strata import RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution, Turns, Views
+from gridplan_builder._tasks.maker import (
+    Attempt,
+    Maker,
+    Randomised,
+    ReasoningTrace,
+    Solution,
+    Turns,
+    Views,
+)
 from .base import trace
 from .base.canonical import MIRROR_IMAGES
 from .base.maker import BASE_RULES, DRAWN_MARKS, board_faces, meeples_text
-from .base.sampler import PILE
 from .base.solver import Move, points_now
 from .shared.picture import Shown, board_scene, tile_face
 from .shared.text import PICTURE
@@ -56,13 +60,15 @@ _ANSWER = (
 
 def prompt(setup: Setup, view: str = TEXT) -> str:
     contest = Contest(setup)
+    lapses = f", but moves at random in about {setup.lapses}% of its turns" if setup.lapses else ""
     pile = (
         f"{letter} x{count}: {described(tile_of(letter, 0), None)}"
         for letter, count in sorted(Counter(setup.deck).items())
     )
     return "\n\n".join([
         "Play a game of Carcassonne, and win it: end with more points than the opponent. You are "
-        f"P0. The opponent, P1, {_OPPONENTS[setup.opponent]}. P{setup.first} begins, and each "
+        f"P0. The opponent, P1, {_OPPONENTS[setup.opponent]}{lapses}. "
+        f"P{setup.first} begins, and each "
         f"player has {MEEPLES} meeples. In turn, each draws a tile and must place it. A tile that "
         "fits nowhere is discarded, and the same player draws again. The game ends when no tile is "
         "left. Neither of you knows the order of the tiles. Each message tells only what has "
@@ -98,16 +104,14 @@ def _without_description(event: Event) -> str:
 TILES_BY_DIFFICULTY = (6, 12, 24, 48)
 
 # A stronger player for each opponent. Like the opponents, it sees only public information.
-REFERENCE: dict[str, Player] = {
-    "random": game.OPPONENTS["careful"],
-    "greedy": game.OPPONENTS["careful"],
+REFERENCE: dict[str, Callable[..., Choice]] = {
+    "random": game.careful,
+    "greedy": game.careful,
     "careful": game.OPPONENTS["search"],
     "search": partial(game.searching, 4, 6),
 }
 
 
-# A sampler plays a game to judge it, and then wants its script.
-@lru_cache(maxsize=4)
 def play(player: Player, setup: Setup) -> tuple[Contest, str]:
     contest, moves = Contest(setup), []
     while not contest.done:
@@ -116,14 +120,20 @@ def play(player: Player, setup: Setup) -> tuple[Contest, str]:
     return contest, script_of(moves)
 
 
-def solve(setup: Setup) -> Solution:
+def reference_game(setup: Setup) -> Solution:
     contest, script = play(REFERENCE[setup.opponent], setup)
-    if not (result := contest.grade()).success or not contest.turns:
+    if not contest.turns:
+        raise TaskError("spec gives the player no turn; add tiles to spec.deck")
+    return Solution(int(contest.grade().metrics["margin"]), script)
+
+
+def solve(setup: Setup) -> Solution:
+    if (found := reference_game(setup)).optimum <= 0:
         raise TaskError(
-            f"spec gives the reference player no win ({result.detail}), so it may be unfair; "
-            "shuffle spec.deck, or choose another opponent"
+            f"spec gives the reference player no win (its margin is {found.optimum}); "
+            f"use {game.KIND_V2}, which takes any deal"
         )
-    return Solution(int(result.metrics["margin"]), script)
+    return found
 
 
 def reasoning_traces(setup: Setup) -> Iterator[ReasoningTrace]:
@@ -142,17 +152,17 @@ def reasoning_traces(setup: Setup) -> Iterator[ReasoningTrace]:
         yield turn()
 
 
-def _most_points_now(position: Position) -> Choice:
-    return max(game.legal_moves(position), key=lambda move: points_now(position, Move(*move)))
+def _most_points_now(position: Position, ties: Ties) -> Choice:
+    return max(ties(game.legal_moves(position)), key=lambda it: points_now(position, Move(*it)))
 
 
-def _script(player: Player, setup: Setup) -> str:
-    return play(player, setup)[1]
+def _with_random_ties(player: Callable[..., Choice], setup: Setup, rng: Random) -> str:
+    return play(partial(player, ties=partial(sorted, key=lambda _: rng.random())), setup)[1]
 
 
 def guess(setup: Setup, rng: Random) -> str:
     """Legal moves."""
-    return _script(lambda position: rng.choice(game.legal_moves(position)), setup)
+    return play(lambda position: rng.choice(game.legal_moves(position)), setup)[1]
 
 
 def canonical(setup: Setup) -> str:
@@ -183,44 +193,15 @@ MAKER = Maker[Setup](
     canonical=canonical,
     difficulty=lambda setup, _: 1 + sum(len(setup.deck) > most for most in TILES_BY_DIFFICULTY),
     baselines={
-        "greedy player": partial(_script, game.OPPONENTS["greedy"]),
-        "most points now": partial(_script, _most_points_now),
+        "greedy player": Randomised(partial(_with_random_ties, game.greedy)),
+        "most points now": Randomised(partial(_with_random_ties, _most_points_now)),
+        "reference player": Randomised(
+            lambda setup, rng: _with_random_ties(REFERENCE[setup.opponent], setup, rng)
+        ),
     },
     guess=guess,
     picture=picture,
     turns=Turns(lambda _, contest: _scene(contest), reasoning_traces, render, figure=_scene),
     views=Views(prompt, lambda it: [_scene(Contest(it))], lambda it: len(it.deck), [ADJACENCY]),
+    by_chance=True,
 )
-
-FILTERS: Mapping[str, Player] = {"greedy player": game.OPPONENTS["greedy"]}
-
-
-@dataclass(frozen=True, kw_only=True)
-class GameLevel(Level):
-    tiles: int
-    opponent: str
-
-
-def propose(level: GameLevel, seed: int, _: int) -> Any:
-    rng = Random(seed)
-    deck = rng.sample(PILE, level.tiles)
-    return {"deck": deck, "first": int(rng.random() < 0.5), "opponent": level.opponent}
-
-
-def solve_if_fair(filters: Mapping[str, Player], setup: Setup) -> Solution | None:
-    """The solution, if the reference player wins and no filter does."""
-
-    def wins(player: Player) -> bool:
-        return play(player, setup)[0].grade().success
-
-    fair = wins(REFERENCE[setup.opponent]) and not any(map(wins, filters.values()))
-    return solve(setup) if fair else None
-
-
-def game_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
-    level = GameLevel(**parameters)
-    filters = level.chosen(FILTERS)
-    sampler = RejectionSampler(
-        partial(propose, level), solve=partial(solve_if_fair, filters), batch=16
-    )
-    return level_stratum(game.KIND, number, sampler, filters)

@@ -1,8 +1,8 @@
 """What both versions of the rescue share: numbered stops, heuristic plans and a reasoning trace."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import islice
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from gridplan_builder._tasks.worked import figure
 from .shared import reasoning
 from .shared.grid_search import path_solution, stops_of
 from .shared.reasoning import NO_VISITS, Visits
-from .tour.solver import CostMatrix, Order
+from .tour.heuristics import CostMatrix, Order
 
 
 class RescueState(NamedTuple):
@@ -46,14 +46,6 @@ class Schedule:
         time, latest = state.time + self.travel[state.at][stop], self.latest[stop]
         return RescueState(stop, time, [k for k in state.open if k != stop and time <= latest[k]])
 
-    def greedy(self, state: RescueState, rank: "Rank") -> list[int]:
-        """Goes to the savable victim with the lowest rank, until none is left."""
-        order = []
-        while state.open:
-            order.append(min(state.open, key=partial(rank, self, state)))
-            state = self.after(state, order[-1])
-        return order
-
     def return_time(self, order: Sequence[int]) -> float | None:
         """`None` if the order misses a deadline or the time limit."""
         at, time = 0, 0.0
@@ -68,7 +60,8 @@ class Schedule:
 
 
 Rank = Callable[[Schedule, RescueState, int], float]
-Planner = Callable[[Schedule], Order]
+Planner = Callable[[Schedule, Random], Order]
+"""Ties are broken at random."""
 
 
 def nearest(schedule: Schedule, state: RescueState, victim: int) -> float:
@@ -80,7 +73,16 @@ def most_urgent(schedule: Schedule, _: RescueState, victim: int) -> float:
 
 
 def greedy(rank: Rank) -> Planner:
-    return lambda schedule: schedule.greedy(schedule.start, rank)
+    """Goes to the savable victim with the lowest rank, until none is left."""
+
+    def plan(schedule: Schedule, rng: Random) -> Order:
+        order, state = [], schedule.start
+        while state.open:
+            order.append(min(state.open, key=lambda k: (rank(schedule, state, k), rng.random())))
+            state = schedule.after(state, order[-1])
+        return order
+
+    return plan
 
 
 def time_per_value(schedule: Schedule, state: RescueState, victim: int) -> float:
@@ -113,11 +115,12 @@ def _insertion_times(schedule: Schedule, order: Order) -> CostMatrix:
     return np.where(fits, arrivals[-1] + delay, np.inf)
 
 
-def best_insertion(schedule: Schedule) -> Order:
+def best_insertion(schedule: Schedule, rng: Random) -> Order:
     """Adds, wherever they fit, the victims who bring the most value for the time that they add."""
     order, back, values = list[int](), 0.0, np.maximum(schedule.values, 1)[:, None]
     while (times := _insertion_times(schedule, order)).min() < np.inf:
-        victim, place = divmod(int(((times - back) / values).argmin()), len(order) + 1)
+        added = (times - back) / values
+        victim, place = rng.choice(np.argwhere(added == added.min()).tolist())
         order.insert(place, victim)
         back = times[victim, place]
     return order
@@ -145,12 +148,12 @@ def _neighbour_orders(schedule: Schedule, order: Order) -> Iterator[Order]:
 def improved(plan: Planner) -> Planner:
     """Takes changes that save more, or as much in less time, for as long as there is one."""
 
-    def search(schedule: Schedule) -> Order:
+    def search(schedule: Schedule, rng: Random) -> Order:
         def rank(order: Order) -> tuple[int, float]:
             time = schedule.return_time(order)
             return (-1, 0) if time is None else (schedule.value(order), -round(time, 7))
 
-        order = plan(schedule)
+        order = plan(schedule, rng)
         while rank(
             better := max(_neighbour_orders(schedule, order), key=rank, default=order)
         ) > rank(order):
@@ -158,6 +161,41 @@ def improved(plan: Planner) -> Planner:
         return order
 
     return search
+
+
+def beam(width: int) -> Planner:
+    """Keeps the `width` best orders of each length. Time is priced at half a greedy plan's rate."""
+
+    def search(schedule: Schedule, rng: Random) -> Order:
+        best = greedy(time_per_value)(schedule, rng)
+        price = schedule.value(best) / max(schedule.deadlines[0], 1) / 2
+
+        def loss(offer: tuple[Order, RescueState]) -> tuple[float, float]:
+            order, state = offer
+            arrival = state.time + schedule.travel[state.at][order[-1]]
+            return price * arrival - schedule.value(order), rng.random()
+
+        kept: list[tuple[Order, RescueState]] = [([], schedule.start)]
+        while offers := [([*order, k], state) for order, state in kept for k in state.open]:
+            distinct: dict[Visits, tuple[Order, RescueState]] = {}
+            for order, state in sorted(offers, key=loss):
+                distinct.setdefault((frozenset(order), order[-1]), (order, state))
+            chosen = islice(distinct.values(), width)
+            kept = [(order, schedule.after(state, order[-1])) for order, state in chosen]
+            best = max(best, *(order for order, _ in kept), key=schedule.value)
+        return best
+
+    return search
+
+
+def in_any_order(schedule: Schedule, rng: Random) -> Order:
+    return greedy(lambda *_: 0)(schedule, rng)
+
+
+def restarts(plan: Planner, count: int) -> Planner:
+    return lambda schedule, rng: max(
+        (plan(schedule, rng) for _ in range(count)), key=schedule.value
+    )
 
 
 def reasoning_trace(task: Task[Rescue]) -> ReasoningTrace:

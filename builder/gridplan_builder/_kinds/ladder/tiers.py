@@ -3,7 +3,7 @@
 from ..carcassonne.base_v2.ladder import carcassonne_level
 from ..geo.grid_path.ladder import terrain_level
 from ..geo.rescue_v2.ladder import rescue_level
-from ..geo.tour.maker import tour_level
+from ..geo.tour.ladder import tour_level
 from ..route.ladder import route_level
 
 TIERS = {

@@ -1,6 +1,6 @@
 """The ladder's tier `route`, and the boards that `fog` shares with it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice, product
@@ -14,34 +14,18 @@ from gridplan import GridplanError
 from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.shared.grid import FREE, STRAIGHT, WALL, Grid
 from gridplan._kinds.geo.shared.ground import Ground
-from gridplan._kinds.route import KIND_V2, Board, parse
+from gridplan._kinds.route import KIND_V2, parse
 from gridplan_builder._sampling.levels import Level, Range, in_share, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
 from ..geo.shared.grid_search import GridGraph, move_costs, shifted
-from ..geo.shared.random_maps import with_letter
-from .baselines import l_route, solves
-from .shortest import HEURISTICS, Runs
+from ..geo.shared.random_maps import with_barriers, with_letter
+from .shortest import HEURISTICS, Runs, l_routes
 
 STARTS_TRIED, GOALS_TRIED = 4, 6
 # A decoy is longer than the optimum by at most this share of it, or by `DECOY_MOVES`.
 DECOY_SHARE, DECOY_MOVES = 0.05, 4
 
-# A filter runs this often, from each end in turn and with other ties each time.
-RUNS = 24
-
-Filter = Callable[[Board, int, Random], bool]
-"""Whether a heuristic finds a route of the optimum's length."""
-
-
-def _any_run(runs: Runs, board: Board, optimum: int, rng: Random) -> bool:
-    paths = filter(None, islice(runs(board, rng), RUNS))
-    return any(path[-1] == board.goal and len(path) == optimum + 1 for path in paths)
-
-
-FILTERS: Mapping[str, Filter] = {
-    "better L-route": lambda board, *_: solves(board, l_route(board)),
-    **{name: partial(_any_run, runs) for name, runs in HEURISTICS.items()},
-}
+FILTERS: Mapping[str, Runs] = {"better L-route": l_routes, **HEURISTICS}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +35,7 @@ class RouteLevel(Level):
     moves: Range
     walls: float = 0.3
     loops: float = 0.12
+    barriers: int = 0
     detour: float = 0
     decoys: float = 0
 
@@ -116,6 +101,7 @@ def decoy_cells(graph: GridGraph, out: NDArray[np.float64], goals: Sequence[Cell
 def route_specs(rng: Random, level: RouteLevel) -> Iterator[tuple[Any, int]]:
     """One board, with several pairs of ends that fit the level. Each spec has its optimum."""
     rows = (maze if level.layout == "maze" else scattered)(rng, level)
+    rows = with_barriers(rng, rows, level.barriers)
     grid = Grid(tuple(rows))
     free, graph = grid.free_cells(), GridGraph(move_costs(Ground(grid)))
     down, across = np.indices((level.size, level.size))
@@ -134,12 +120,13 @@ def route_specs(rng: Random, level: RouteLevel) -> Iterator[tuple[Any, int]]:
                 yield {"board": board}, int(out[goal])
 
 
-def propose(level: RouteLevel, filters: Mapping[str, Filter], seed: int, _: int) -> Any:
+def propose(level: RouteLevel, filters: Mapping[str, Runs], seed: int, _: int) -> Any:
     rng = Random(seed)
     for spec, optimum in route_specs(rng, level):
         if in_share(KIND_V2, spec, seed):
             board = parse(spec)
-            if not any(succeeds(board, optimum, rng) for succeeds in filters.values()):
+            paths = (it for runs in filters.values() for it in islice(runs(board, rng), level.runs))
+            if not any(it and it[-1] == board.goal and len(it) == optimum + 1 for it in paths):
                 return spec
     return None
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import cycle, islice, product
+from itertools import accumulate, cycle, islice, product
 from random import Random
 
-from gridplan._kinds.route import Board
+from gridplan._kinds.route import Board, steps
 from gridplan_builder._tasks import search
 from gridplan_builder._tasks.maker import Policy, Randomised
 from gridplan_builder._tasks.search import Search, SearchProblem
 from . import walkers
-from .baselines import l_route
+from .baselines import l_route, solves
 from .maker import MAKER as FIRST_VERSION
 from .views import VIEWS, shortest_prompt
 
@@ -23,6 +23,11 @@ def _runs(find: Search[int], board: Board, rng: Random) -> Iterator[list[int] | 
     """From S and from G in turn."""
     problem = search.with_random_ties(walkers.search_problem(board), rng)
     return (each(problem) for each in cycle([find, search.from_goal(find)]))
+
+
+def l_routes(board: Board, _: Random) -> Iterator[list[int] | None]:
+    if solves(board, moves := l_route(board)):
+        yield list(accumulate(map(steps(board.stride).__getitem__, moves), initial=board.start))
 
 
 def _wall_followers(board: Board, _: Random) -> Iterator[list[int] | None]:

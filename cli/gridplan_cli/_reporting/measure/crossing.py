@@ -166,7 +166,7 @@ def crossings(levels: list[int], curves: Array, bends: Array) -> Array:
 def ranked_subsets(strata: Iterable[TaskGroup]) -> list[str]:
     """In order, those that get one level for all their tiers: single turns, in levels."""
     ordered = in_order(strata)
-    episodic = {each.subset for each in ordered if has_turns(each.kind)}
+    episodic = {each.subset for each in ordered if has_turns(each.kind) or each.by_chance}
     subsets = dict.fromkeys(each.subset for each in ordered)
     return [name for name in subsets if has_levels(name) and name not in episodic]
 

@@ -6,7 +6,6 @@ from operator import attrgetter
 from typing import Any
 
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES
-from gridplan_builder._sampling.subsets import has_levels
 from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, mean_scores
 from gridplan_builder._tasks.maker import maker_of
 from ..read.rollouts import PENDING, VERDICTS
@@ -14,6 +13,7 @@ from ..read.runs import split_size
 from ..wording import counted
 from .crossing import level_of, ranked_subsets
 from .estimates import pass_at_k, success_interval, totals, useful_ks
+from .games import against_reference
 from .tally import Tally, TaskGroup, in_order, tier_names
 from .tokens import token_figures
 
@@ -167,10 +167,14 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
         found, sums = figures(own), tally.metrics[kind]
         return found | {"metrics": {k: round(v / found["graded"], 9) for k, v in sums.items()}}
 
+    def of_games(own: Sequence[TaskGroup]) -> Report:
+        return against_reference([it for it in results if it.replies and it.stratum in own])
+
+    played = [each for each in strata if each.by_chance and scores[each]]
     whole, everything = figures(strata), sum(scores.values(), Counter[tuple[int, int]]())
     passes = {k: pass_at_k(everything, k) for k in useful_ks(everything)}
     # Without the tasks that an unfinished run lacks, its level could lie anywhere.
-    levelled = [it for it in results if has_levels(it.stratum.subset) and not tally.unplaced]
+    levelled = [it for it in results if it.stratum.has_level and not tally.unplaced]
     ranked = ranked_subsets(strata)[:1]
     ladder = [each for each in levelled if each.stratum.subset in ranked]
     messages: list[Report] = [
@@ -207,6 +211,15 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
             name: level_of(tasks)
             for name, own in _tiers(strata).items()
             if (tasks := [each for each in levelled if each.stratum in own])
+        },
+        "games": {
+            name: of_games(own)
+            | {
+                "difficulties": {
+                    n: of_games(it) for n, it in _grouped(own, attrgetter("difficulty")).items()
+                }
+            }
+            for name, own in _tiers(played).items()
         },
         "tokens": token_figures(tally.tokens.values()),
         "error_messages": errors[:LISTED_MESSAGES],

@@ -9,8 +9,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from gridplan import Grade, GridplanError, TaskError
 from gridplan._grading.outcomes import Result, outcome_of
 from gridplan._grading.reply import closes_thinking
-from gridplan_builder._sampling.subsets import SUBSETS, subset_order
+from gridplan_builder._sampling.subsets import SUBSETS, has_levels, subset_order
 from gridplan_builder._tasks.baselines import MAX_CHARACTERS
+from gridplan_builder._tasks.maker import maker_of
 from ..read.rollouts import PENDING, Rollout, SplitOrigin
 from ..wording import shortened
 from .tokens import TokenCounts
@@ -68,6 +69,15 @@ class TaskGroup(NamedTuple):
     difficulty: int
     kind: str
 
+    @property
+    def by_chance(self) -> bool:
+        return maker_of(self.kind).by_chance
+
+    @property
+    def has_level(self) -> bool:
+        """Even a perfect player loses games of chance, so their success has no 50% level."""
+        return has_levels(self.subset) and not self.by_chance
+
 
 @dataclass(slots=True)
 class TaskResult:
@@ -82,6 +92,11 @@ class TaskResult:
     tokens: int = 0
     counted: int = 0
     """The replies whose completion tokens are in `tokens`."""
+    reference: int | None = None
+    """In a game of chance, the reference player's margin."""
+    finished: int = 0
+    margin: float = 0
+    """The sum over the `finished` games, which were played to their end."""
 
     @property
     def success(self) -> float:
@@ -181,6 +196,11 @@ class Tally:
             task.first_reward = reward
         task.replies += 1
         task.solved += result.success
+        if stratum.by_chance:
+            task.reference = int(row["optimum"])
+            if result.verdict in ("solved", "suboptimal"):
+                task.finished += 1
+                task.margin += result.metrics["margin"]
         task.mixed |= reward != task.first_reward
         if tokens.completion is not None:
             task.tokens += tokens.completion

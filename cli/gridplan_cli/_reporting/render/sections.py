@@ -118,6 +118,8 @@ def sections(report: Report) -> Iterator[Section]:
             yield _breakdown("difficulty", report["difficulties"])
         if report["levels"]:
             yield _levels(report)
+        if report["games"]:
+            yield _games(report["games"])
         if len(report["kinds"]) > 1:
             yield _breakdown("kind", report["kinds"])
         yield _metrics(report["kinds"])
@@ -175,6 +177,33 @@ def _levels(report: Report) -> Section:
         for tier, half in report["levels"].items()
     ]
     return Section("Success by level", ("tier", *levels, "50% level"), rows)
+
+
+def _games(tiers: dict[str, Report]) -> Section:
+    def signed(points: float | None) -> str:
+        return "-" if points is None else f"{points:+.1f}"
+
+    rows = [
+        (
+            tier,
+            level,
+            f"{it['deals']:,}",
+            percent(it["wins"]),
+            percent(it["reference_wins"]),
+            f"{it['finished']:,}",
+            *(signed(it[name]) for name in ("margin", "reference_margin", "difference")),
+            " to ".join(map(signed, it["interval"] or [None])),
+        )
+        for tier, own in tiers.items()
+        for level, it in {**own["difficulties"], "all": own}.items()
+    ]
+    wins = ("tier", "level", "deals", "wins", "reference", "finished")
+    header = (*wins, "margin", "reference", "difference", "95% interval")
+    remark = (
+        "Luck decides part of each game, so it has no 50% level. The reference player had the same "
+        "deals. Margins are in points, over the deals that were played to the end."
+    )
+    return Section("Against the reference player", header, rows, remark=remark)
 
 
 def _metrics(kinds: dict[str, Report]) -> Section:

@@ -1,10 +1,10 @@
-"""`carcassonne-game-v1`: a whole game against a fixed opponent.
+"""`carcassonne-game-v1` and `-v2`: a whole game against a fixed opponent.
 
-Each opponent is part of the kind's rules, so none of them may change.
+Only the second has `lapses`, and deals that the reference player loses.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -102,6 +102,8 @@ class Choice(NamedTuple):
 
 
 Player = Callable[[Position], Choice]
+Ties = Callable[[Iterable[Choice]], list[Choice]]
+"""Puts moves in the order in which they win ties. Baselines shuffle them."""
 
 
 def _changes(position: Position) -> Iterator[Change]:
@@ -118,15 +120,27 @@ def legal_moves(position: Position) -> list[Choice]:
     ]
 
 
-def at_random(position: Position) -> Choice:
-    """By a hash of what both players can see."""
-    moves = legal_moves(position)
+def _seen(position: Position) -> bytes:
+    """What both players can see. Its hash stands in for chance."""
     seen = sorted(position.board.layout.edges.items()), position.hand[0], position.standing
-    return moves[crc32(repr(seen).encode()) % len(moves)]
+    return repr(seen).encode()
 
 
-def greedy(position: Position) -> Choice:
-    return max(legal_moves(position), key=lambda move: move.rating)
+def at_random(position: Position) -> Choice:
+    moves = legal_moves(position)
+    return moves[crc32(_seen(position)) % len(moves)]
+
+
+def with_lapses(player: Player, percent: int) -> Player:
+    def play(position: Position) -> Choice:
+        lapses = percent and crc32(b"lapse" + _seen(position)) % 100 < percent
+        return at_random(position) if lapses else player(position)
+
+    return play
+
+
+def greedy(position: Position, ties: Ties = list) -> Choice:
+    return max(ties(legal_moves(position)), key=lambda move: move.rating)
 
 
 def _hope(feature: Feature) -> int:
@@ -169,13 +183,13 @@ def _careful_moves(position: Position) -> Iterator[Choice]:
                 )
 
 
-def careful(position: Position) -> Choice:
-    return max(_careful_moves(position), key=lambda move: move.rating)
+def careful(position: Position, ties: Ties = list) -> Choice:
+    return max(ties(_careful_moves(position)), key=lambda move: move.rating)
 
 
-def searching(moves: int, letters: int, position: Position) -> Choice:
+def searching(moves: int, letters: int, position: Position, ties: Ties = list) -> Choice:
     """Weighs the best careful `moves` against the careful replies with the commonest tiles."""
-    ranked = sorted(_careful_moves(position), key=lambda move: -move.rating)
+    ranked = sorted(ties(_careful_moves(position)), key=lambda move: -move.rating)
     likely = Counter(position.hand[1:]).most_common(letters)
 
     def weighed(move: Choice) -> int:
@@ -199,7 +213,7 @@ OPPONENTS: dict[str, Player] = {
     "search": partial(searching, 3, 3),
 }
 
-KIND = "carcassonne-game-v1"
+KIND, KIND_V2 = "carcassonne-game-v1", "carcassonne-game-v2"
 MODEL = 0
 MAX_FAULTS = 5
 BEST_DEFEAT = 0.5
@@ -210,13 +224,15 @@ class Setup(NamedTuple):
     deck: tuple[str, ...]
     first: int
     opponent: str
+    lapses: int = 0
+    """The percentage of its turns in which the opponent moves at random."""
 
 
 def parse(spec: Any) -> Setup:
     for letter, count in Counter(spec["deck"]).items():
         if count > (most := COPIES[letter] - (letter == START_TILE)):
             raise TaskError(f"spec.deck has {count} copies of tile {letter}; the game has {most}")
-    return Setup(tuple(spec["deck"]), spec["first"], spec["opponent"])
+    return Setup(tuple(spec["deck"]), spec["first"], spec["opponent"], spec.get("lapses", 0))
 
 
 class Rejected(NamedTuple):
@@ -258,7 +274,7 @@ class Update(NamedTuple):
 class Contest:
     def __init__(self, setup: Setup) -> None:
         self.match = Match(setup.deck, first=setup.first)
-        self._opponent = OPPONENTS[setup.opponent]
+        self._opponent = with_lapses(OPPONENTS[setup.opponent], setup.lapses)
         self.turns = self.faults = self._malformed = 0
         self.opening = self._until_the_model_moves()
 

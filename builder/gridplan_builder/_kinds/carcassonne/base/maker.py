@@ -13,7 +13,7 @@ from gridplan._kinds.carcassonne.base import first_best, read_meeple
 from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.tiles import cell_text, described, in_hand, tile_of
 from gridplan_builder._drawing.scene import OPTIMAL, Scene
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Views
+from gridplan_builder._tasks.maker import Attempt, Maker, Randomised, Solution, Views
 from ..shared.picture import Face, Shown, board_scene, shown_reply, tile_face
 from ..shared.text import ESSAY, EXPLAIN, PLACING, board_text, split_baselines
 from .canonical import canonical
@@ -185,8 +185,8 @@ MAKER = Maker(
     canonical=canonical,
     difficulty=difficulty,
     baselines={
-        **{name: partial(answer_by, policy) for name, policy in POLICIES.items()},
-        "best for one turn": best_for_one_turn,
+        **{name: Randomised(partial(answer_by, policy)) for name, policy in POLICIES.items()},
+        "best for one turn": Randomised(best_for_one_turn),
     },
     guess=guess,
     picture=picture,

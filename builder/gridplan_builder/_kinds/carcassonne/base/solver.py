@@ -116,13 +116,13 @@ POLICIES: dict[str, Policy[Position, Move]] = {
 }
 
 
-def answer_by(policy: Policy[Position, Move], position: Position) -> str:
-    return favourites(policy, position, one_turn(position))[0].submission()
+def answer_by(policy: Policy[Position, Move], position: Position, rng: Random) -> str:
+    return rng.choice(favourites(policy, position, one_turn(position))).submission()
 
 
-def best_for_one_turn(position: Position) -> str | None:
+def best_for_one_turn(position: Position, rng: Random) -> str | None:
     """With one tile left this is the solver itself, so it is not used as a baseline."""
-    return best_of(one_turn(position)).submission() if len(position.hand) > 1 else None
+    return answer_by(lambda _, move: move.margin, position, rng) if position.hand[1:] else None
 
 
 def guess(position: Position, rng: Random) -> str:

@@ -1,6 +1,6 @@
 """The ladder's tier `carcassonne`. With one or two tiles left, a task is `carcassonne-base-v1`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from random import Random
@@ -13,12 +13,13 @@ from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import values_of
 from gridplan._kinds.carcassonne.shared.tiles import EDGES, rotations_of, tile_of
 from gridplan_builder._sampling.levels import Level, Range, level_stratum
-from gridplan_builder._sampling.strata import RejectionSampler, Stratum, defeats, share_of_seed
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks.maker import Solution
 from gridplan_builder._tasks.rows import fingerprints, share_of
 from ..base.canonical import with_any_hand
-from ..base.sampler import play_randomly, spec_of
-from .maker import GREEDY, SEARCHES, Ranking, answer_by, solve_untimed
+from ..base.sampler import play_randomly, solve_trap, spec_of
+from ..base.solver import Move, one_turn
+from .baselines import GREEDY, SEARCHES, Ranking, picked, shortlist
 
 HANDS_TRIED, HANDS_TRIED_FOR_LINES = 12, 400
 PLAYOUTS = 24
@@ -31,6 +32,7 @@ class CarcassonneLevel(Level):
     placed: Range
     tiles: int
     shortlist: int = 1
+    cells: int | None = None
     spare: int = 0
     table: int | None = None
     lines: Range | None = None
@@ -70,7 +72,7 @@ def propose(level: CarcassonneLevel, seed: int, _: int) -> Any:
     if len(game.hand) < level.tiles:
         return None
     form = with_any_hand(game)
-    cells = level.shortlist + (1 if table else level.shortlist)
+    cells = level.cells or level.shortlist + (1 if table else level.shortlist)
     for _ in range(HANDS_TRIED_FOR_LINES if level.lines else HANDS_TRIED):
         position = game.holding(*rng.sample(game.hand, level.tiles))
         fingerprint = fingerprints(level.kind, [form(position.hand).encode()])[0]
@@ -83,11 +85,25 @@ def propose(level: CarcassonneLevel, seed: int, _: int) -> Any:
     return None
 
 
+def picks_best(position: Position, best: Solution, count: int) -> Callable[[list[Move]], bool]:
+    """Whether a shortlist has the best moves, whatever scores it gives them."""
+    valued = zip(one_turn(position), values_of(best.optimum), strict=True)
+    ranked = sorted(
+        (move._replace(margin=value) for move, value in valued), key=lambda it: -it.margin
+    )
+    values = {move.listed(): move.margin for move in ranked}
+    most = sum(move.margin for move in shortlist(ranked, count))
+    return lambda moves: sum(values[move.listed()] for move in moves) == most
+
+
 def accept(
     level: CarcassonneLevel, filters: Mapping[str, Ranking], position: Position, best: Solution
 ) -> bool:
-    policies = {name: partial(answer_by, each, level.shortlist) for name, each in filters.items()}
-    return len(set(values_of(best.optimum))) > 1 and defeats(level.kind, policies, position, best)
+    count, rng = level.shortlist, Random(0)
+    is_best = picks_best(position, best, count)
+    rankings = (ranking(position, count) for ranking in filters.values())
+    picks = (picked(ranked, count, rng) for ranked in rankings for _ in range(level.runs))
+    return len(set(values_of(best.optimum))) > 1 and not any(map(is_best, picks))
 
 
 def carcassonne_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
@@ -102,12 +118,11 @@ def carcassonne_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
         for name, ranking in level.chosen(FILTERS).items()
         if name in GREEDY or ranking.is_cheap(level.tiles)
     }
-    solve = solve_untimed if level.tiles > 2 else None
     sampler = RejectionSampler(
         partial(propose, level),
         partial(accept, level, filters),
         share_of_seed,
-        solve,
+        solve_trap if level.tiles == 2 and "best for one turn" in filters else None,
         batch=8 if level.table else 32,
     )
     return level_stratum(level.kind, number, sampler, filters)

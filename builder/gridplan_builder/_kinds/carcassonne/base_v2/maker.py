@@ -1,16 +1,11 @@
-"""`carcassonne-base-v2`: its prompt, optimum and answer, and the cheap ways to rank moves."""
+"""`carcassonne-base-v2`: its prompt, optimum, answer and picture."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from math import inf
-from random import Random
-from time import monotonic
-from typing import Any, NamedTuple
+from typing import Any
 
 from gridplan._data.views import TEXT
-from gridplan._grading.answers import Cell, Malformed, read_object
+from gridplan._grading.answers import Malformed, read_object
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.carcassonne.base_v2 import WINDOW, Ending
@@ -19,11 +14,11 @@ from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import read_moves
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
-from gridplan_builder._tasks.search import TooLarge
 from ..base.maker import BASE_ANSWER, position_text, position_views
 from ..base.maker import MAKER as FIRST_VERSION
-from ..base.solver import POLICIES, Move, best_of, one_turn, own_score, solution
-from ..shared.text import EXPLAIN, Policy, submission
+from ..base.solver import best_of, solution
+from ..shared.text import EXPLAIN
+from .baselines import BASELINES, answer_of, guess, shortlist
 from .minimax import Minimax
 
 _SHORTLIST_ANSWER = (
@@ -67,28 +62,8 @@ def _table(table: Table | None) -> str:
     )
 
 
-MAX_SECONDS = 120
-
-
-def shortlist(ranked: Iterable[Move], count: int) -> list[Move]:
-    """The first move on each of the first `count` cells."""
-    cells: dict[Cell, Move] = {}
-    for move in ranked:
-        cells.setdefault(move.change.cell, move)
-    return list(cells.values())[:count]
-
-
-def answer_of(moves: Sequence[Move]) -> str:
-    if len(moves) == 1:
-        return moves[0].submission()
-    listed = (
-        submission(move.listed()[:3], meeple=move.listed()[3], score=move.margin) for move in moves
-    )
-    return f'{{"moves": [{", ".join(listed)}]}}'
-
-
-def solve_untimed(ending: Ending, deadline: float = inf) -> Solution:
-    moves = Minimax(ending, deadline).moves(WINDOW, ending.shortlist)
+def solve(ending: Ending) -> Solution:
+    moves = Minimax(ending).moves(WINDOW, ending.shortlist)
     position: Position = ending
     line, move = [], best_of(moves)
     while (position := position.play(move.change, move.meeple).drawn()).hand:
@@ -99,70 +74,6 @@ def solve_untimed(ending: Ending, deadline: float = inf) -> Solution:
         ranked = sorted(moves, key=lambda move: -move.margin)
         answer = answer_of(shortlist(ranked, ending.shortlist))
     return Solution(optimum, answer)
-
-
-def solve(ending: Ending) -> Solution:
-    try:
-        return solve_untimed(ending, monotonic() + MAX_SECONDS)
-    except TimeoutError:
-        raise TooLarge(MAX_SECONDS, "seconds") from None
-
-
-Ranked = list[tuple[Any, Move]]
-
-
-class Ranking(NamedTuple):
-    sees: tuple[int, ...]
-    """The indices in the hand of the tiles that it looks at."""
-    rank: Callable[[Position, int], Ranked]
-    """Takes the position with only those tiles, and the length of the shortlist."""
-
-    def __call__(self, position: Position, count: int = 1) -> Ranked:
-        """Each move with its rank, the highest first."""
-        seen = position.holding(*(position.hand[each] for each in self.sees))
-        return sorted(self.rank(seen, count), key=lambda each: each[0], reverse=True)
-
-    def is_cheap(self, tiles: int) -> bool:
-        """A ranking that sees every tile is the solver itself, so it is not a baseline."""
-        return max(len(self.sees), self.sees[-1]) < tiles
-
-
-def _by_minimax(position: Position, count: int) -> Ranked:
-    return [(move.margin, move) for move in Minimax(position).moves(1, count)]
-
-
-def _ignoring_opponent(position: Position, _count: int) -> Ranked:
-    search = Minimax(position)
-    moves = (move._replace(margin=search.margin_alone(move)) for move in one_turn(position))
-    return [(move.margin, move) for move in moves]
-
-
-def _greedy(policy: Policy[Position, Move]) -> Ranking:
-    return Ranking((0,), lambda seen, _: [(policy(seen, move), move) for move in one_turn(seen)])
-
-
-GREEDY = {name: _greedy(policy) for name, policy in POLICIES.items() if policy is not own_score}
-"""The greedy rankings that the ladder uses as filters."""
-SEARCHES: Mapping[str, Ranking] = {
-    "best for one turn": Ranking((0,), _by_minimax),
-    "best for two turns": Ranking((0, 1), _by_minimax),
-    "best for three turns": Ranking((0, 1, 2), _by_minimax),
-    "own tiles alone": Ranking((0, 2), _ignoring_opponent),
-}
-
-
-def answer_by(ranking: Ranking, count: int, position: Position) -> str:
-    return answer_of(shortlist((move for _, move in ranking(position, count)), count))
-
-
-def baseline_answer(ranking: Ranking, ending: Ending) -> str | None:
-    cheap = ranking.is_cheap(len(ending.hand))
-    return answer_by(ranking, ending.shortlist, ending) if cheap else None
-
-
-def guess(ending: Ending, rng: Random) -> str:
-    shuffled = sorted(one_turn(ending), key=lambda _: rng.random())
-    return answer_of(shortlist(shuffled, ending.shortlist))
 
 
 def picture(task: Task[Any], attempt: Attempt | None) -> Scene:
@@ -178,14 +89,12 @@ def picture(task: Task[Any], attempt: Attempt | None) -> Scene:
     return replace(scene, notes=[*scene.notes, f"The {count} best cells: {' '.join(cells)}."])
 
 
-_RANKINGS = {**{name: _greedy(policy) for name, policy in POLICIES.items()}, **SEARCHES}
-
 MAKER = Maker[Ending](
     solve=solve,
     prompt=prompt,
     canonical=FIRST_VERSION.canonical,
     difficulty=lambda ending, _: min(5, 1 + len(ending.hand)),
-    baselines={name: partial(baseline_answer, ranking) for name, ranking in _RANKINGS.items()},
+    baselines=BASELINES,
     guess=guess,
     picture=picture,
     views=position_views(prompt),

@@ -9,18 +9,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from heapq import nlargest
-from math import inf
-from time import monotonic
 
+from gridplan._data.garbage import fewer_collections
 from gridplan._grading.answers import Cell
 from gridplan._kinds.carcassonne.shared.features import Change, Feature, TileBoard
 from gridplan._kinds.carcassonne.shared.game import MEEPLES, Position
 from gridplan._kinds.carcassonne.shared.layout import STEPS, fitting
 from gridplan._kinds.carcassonne.shared.tiles import CITY, EDGES, Tile, rotations_of, tile_of
+from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS, TooLarge
 from ..base.solver import Move, one_turn
 
 INFINITY = 10**9
 KILLERS = 3
+# Being counts, these limits refuse the same specs on any machine.
+MAX_PLACEMENTS = 6_000_000
+MAX_HELD = 250_000
+"""The placements kept in memory, at about 3 kB each."""
+BOARD_WEIGHT = 5
+"""A board takes as much memory as this many placements."""
 MIN_TILES_CACHED = 3
 """The transposition table holds positions with at least this many tiles left."""
 
@@ -158,15 +164,16 @@ class Tree:
 
 
 class Minimax:
-    """Searches from one position. Raises `TimeoutError` once the clock passes `deadline`."""
+    """Searches from one position. Raises `TooLarge` past the limits of time and memory."""
 
-    def __init__(self, position: Position, deadline: float = inf) -> None:
-        self._position, self._deadline = position, deadline
+    def __init__(self, position: Position) -> None:
+        self._position, self._tried, self._held = position, 0, 0
         self._root = Tree(position.board)
         self._killers: dict[str, list[tuple[Cell, Tile]]] = defaultdict(list)
         """For each letter, the placements that were best most recently."""
         self._bounds: dict[object, tuple[int, int]] = {}
 
+    @fewer_collections(OBJECTS_BETWEEN_COLLECTIONS)
     def moves(self, window: int, count: int = 1) -> list[Move]:
         """Every legal move with its final margin, raised to at least `window` below the best on its
         cell, and below the last on the best shortlist of `count`."""
@@ -198,6 +205,8 @@ class Minimax:
 
     def _test(self, move: Move, goal: int) -> int:
         """A lower bound on the final margin if that reaches `goal`, else an upper bound."""
+        if self._held > MAX_HELD / 2:
+            self._root, self._bounds, self._held = Tree(self._position.board), {}, 0
         opponent = 1 - self._position.to_move
         return move.margin - self._gain(*self._after(move), opponent, move.margin - goal + 1)
 
@@ -212,8 +221,6 @@ class Minimax:
         """A bound on what the player's margin gains from here, on the same side of `goal`."""
         if len(hand) < MIN_TILES_CACHED:
             return self._search(tree, hand, held, spare, player, goal) if hand else 0
-        if monotonic() > self._deadline:
-            raise TimeoutError
         turns = (len(hand) + 1) // 2
         usable = min(spare[player], turns), min(spare[1 - player], len(hand) - turns)
         key = tree, hand, usable, frozenset(held.items())
@@ -227,8 +234,14 @@ class Minimax:
     def _search(
         self, tree: Tree, hand: str, held: Held, spare: Spare, player: int, goal: int
     ) -> int:
+        self._held += 0 if tree.steps else BOARD_WEIGHT
         best, letter, rest = -INFINITY, hand[0], hand[1:]
         for step in self._steps(tree, letter, held, player, spare[player]):
+            self._tried += 1
+            if self._tried > MAX_PLACEMENTS:
+                raise TooLarge(MAX_PLACEMENTS, "placements")
+            if self._held > MAX_HELD:
+                raise TooLarge(MAX_HELD, "placements held in memory")
             if rest:
                 value = self._search_meeples(step, rest, held, spare, player, goal)
             else:
@@ -287,5 +300,6 @@ class Minimax:
         rest = [each for each in tree.every(letter) if each not in tried]
         rest.sort(key=lambda each: -each.final_gain(held, player, spare))
         tried += rest
+        self._held += len(rest)
         tree.listed += letter
         yield from rest

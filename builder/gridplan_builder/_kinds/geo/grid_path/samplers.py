@@ -28,7 +28,8 @@ from ..shared.random_maps import (
     side_by_side,
     with_letter,
 )
-from .maker import FILTERS, solve
+from .baselines import FILTERS
+from .maker import solve
 
 SMALLEST_SIDE = 0.3
 # Each cover's name, with the costs and the penalties that it may have.

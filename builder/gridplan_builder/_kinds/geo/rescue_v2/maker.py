@@ -1,18 +1,20 @@
 """`rescue-v2`: its maker and its baselines."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from random import Random
 
 from gridplan import TaskError
 from gridplan._grading.json_text import dumps
-from gridplan._kinds.geo.rescue import Rescue, value_saved
-from gridplan_builder._tasks.maker import Solution
+from gridplan._kinds.geo.rescue import Rescue
+from gridplan_builder._tasks.maker import Randomised, Solution
 from .. import victims
 from ..rescue import MAKER as FIRST_VERSION
 from ..rescue import NOBODY_TO_SAVE
 from ..shared.grid_search import path_solution
-from ..tour.solver import Order
+from ..tour.heuristics import Order
 from ..victims import Planner, Schedule
 from .solver import best_order
 
@@ -23,25 +25,16 @@ def solution(schedule: Schedule, order: Order) -> Solution:
     return path_solution(schedule.stops.round_trip(order), schedule.value(order), "value")
 
 
-def best_value(problem: Rescue, schedule: Schedule, orders: Iterable[Order]) -> int:
-    """A path may save more than its order names, by crossing other victims' cells."""
-    paths = map(schedule.stops.round_trip, orders)
-    return max((value_saved(problem, path) for path in paths), default=0)
-
-
 def solve(problem: Rescue) -> Solution:
     schedule = Schedule(problem)
-    if (order := best_order(schedule, victims.best_insertion(schedule))) is None:
+    if not (order := best_order(schedule)):
         raise TaskError(NOBODY_TO_SAVE)
     return solution(schedule, order)
 
 
-def _policy(plan: Planner) -> Callable[[Rescue], str]:
-    def answer(problem: Rescue) -> str:
-        schedule = Schedule(problem)
-        return dumps({"path": schedule.stops.round_trip(plan(schedule))})
-
-    return answer
+def _answer_by(plan: Planner, problem: Rescue, rng: Random) -> str:
+    schedule = Schedule(problem)
+    return dumps({"path": schedule.stops.round_trip(plan(schedule, rng))})
 
 
 FILTERS: Mapping[str, Planner] = {
@@ -52,17 +45,20 @@ FILTERS: Mapping[str, Planner] = {
     "best insertion": victims.best_insertion,
     "Or-opt": victims.improved(victims.greedy(victims.time_per_value)),
 }
+_OTHERS: Mapping[str, Planner] = {
+    "highest value": victims.greedy(lambda plan, _, victim: -plan.values[victim]),
+    "least time to spare": victims.greedy(lambda plan, state, k: plan.latest[state.at][k]),
+    "Or-opt with 20 restarts": victims.restarts(victims.improved(victims.in_any_order), 20),
+    "beam of 10": victims.beam(10),
+    "beam of 50": victims.beam(50),
+}
 
 MAKER = replace(
     FIRST_VERSION,
     solve=solve,
     difficulty=lambda problem, _: 1 + bisect_left(VICTIMS_BY_DIFFICULTY, len(problem.victims)),
     baselines={
-        **{name: _policy(plan) for name, plan in FILTERS.items()},
-        "highest value": _policy(victims.greedy(lambda plan, _, victim: -plan.values[victim])),
-        "least time to spare": _policy(
-            victims.greedy(lambda plan, state, victim: plan.latest[state.at][victim])
-        ),
+        name: Randomised(partial(_answer_by, plan)) for name, plan in {**FILTERS, **_OTHERS}.items()
     },
-    guess=lambda problem, rng: _policy(victims.greedy(lambda *_: rng.random()))(problem),
+    guess=partial(_answer_by, victims.in_any_order),
 )

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..tour import solver
-from ..tour.solver import CostMatrix, Group, Legs
+from ..tour.heuristics import CostMatrix, iterated_search
+from ..tour.solver import Group, Legs
 
 NEAREST = 8
 # Maximum flows are found in whole numbers, and a cut that is violated by less is not added.
@@ -27,30 +28,22 @@ class Trip(NamedTuple):
 
     def order(self, costs: CostMatrix) -> list[int] | None:
         """The victims, in the first order that a seeded local search finds within the time."""
-        orders = islice(
-            solver.iterated_search(costs[np.ix_(self.stops, self.stops)]), solver.MAX_KICKS
-        )
+        orders = islice(iterated_search(costs[np.ix_(self.stops, self.stops)]), solver.MAX_KICKS)
         found = next((order for cost, order in orders if cost <= self.time + 1e-7), None)
         return found and [self.stops[each] for each in found[1:]]
 
 
 class Orienteering:
-    """Maximises the value visited, less `price` for each unit of time, within `limit`.
+    """Maximises the value visited within `limit`.
 
     Raises `TimeoutError` when the monotonic clock passes `deadline`.
     """
 
     def __init__(
-        self,
-        costs: CostMatrix,
-        values: Sequence[int],
-        *,
-        limit: float = _UNLIMITED,
-        price: float = 0,
-        deadline: float = math.inf,
+        self, costs: CostMatrix, values: Sequence[int], limit: float, deadline: float
     ) -> None:
         self._legs, self._values = Legs.between(costs), np.array(values, float)
-        self._limit, self._price, self._deadline = limit, price, deadline
+        self._limit, self._deadline = limit, deadline
         self._cuts: list[tuple[Group, int]] = []
         """Subtour cuts: a trip that visits the stop must also leave the group."""
 
@@ -84,7 +77,7 @@ class Orienteering:
         from scipy.sparse import csr_array
 
         size, whole, none = legs.size, ceiling is not None, np.zeros(len(legs.prices))
-        loss = np.r_[self._price * legs.prices, -self._values]
+        loss = np.r_[none, -self._values]
         visits = np.tile(np.eye(size), (len(legs.degrees) // size, 1))
         degrees = csr_array(np.c_[legs.degrees, -legs.wanted * visits])
         rows = [np.r_[legs.prices, np.zeros(size)], loss]

@@ -185,3 +185,13 @@ def with_letter(rows: Sequence[str], cells: list[Cell], letter: str) -> list[str
     for row, column in cells:
         rows[row] = rows[row][:column] + letter + rows[row][column + 1 :]
     return rows
+
+
+def with_barriers(rng: Random, rows: list[str], count: int) -> list[str]:
+    """Straight walls across half the board. To pass one, a route must lead away from its goal."""
+    size = len(rows)
+    for _ in range(count):
+        line, first = rng.randrange(1, size, 2), rng.randrange(size - size // 2 + 1)
+        cells = [(line, each) for each in range(first, first + size // 2)]
+        rows = with_letter(rows, cells if rng.random() < 0.5 else [(b, a) for a, b in cells], WALL)
+    return rows

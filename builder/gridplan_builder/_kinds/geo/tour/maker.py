@@ -1,13 +1,11 @@
-"""`tour-v1`: its answer, prompt, baselines, picture and reasoning trace, and the ladder's tier."""
+"""`tour-v1`: its answer, prompt, baselines, picture and reasoning trace."""
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
 from random import Random
-from typing import Any
 
 import numpy as np
 
@@ -15,22 +13,19 @@ from gridplan import TaskError
 from gridplan._data.views import TEXT
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.tour import KIND, Tour
+from gridplan._kinds.geo.tour import Tour
 from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
-from gridplan_builder._sampling.levels import level_stratum
-from gridplan_builder._sampling.strata import RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, Policy, ReasoningTrace, Solution
+from gridplan_builder._tasks.maker import Attempt, Maker, Randomised, ReasoningTrace, Solution
 from gridplan_builder._tasks.search import Dijkstra
 from gridplan_builder._tasks.worked import figure
 from ..shared import reasoning
 from ..shared.canonical import ground_form
 from ..shared.grid_picture import ground_scene, ground_views, with_paths
 from ..shared.grid_search import Stops, path_solution, stops_of
-from ..shared.random_maps import GroundLevel, rough_ground, scattered_stops
 from ..shared.reasoning import ESSAY, NO_VISITS, Legs, Visits
 from ..shared.text import ROUNDING, cell_text, closing_text, ground_text
 from . import solver
-from .solver import CostMatrix, Order
+from .heuristics import Order, Planner, cost_of, improved, insertion, nearest_neighbour, relabelled
 
 SITES_BY_DIFFICULTY = (4, 8, 16, 32)
 
@@ -76,15 +71,20 @@ def _submission(problem: Tour, order: Order) -> str:
     return dumps({"path": stops(problem).round_trip(order[1:])})
 
 
-def _by_costs(choose: Callable[[CostMatrix], Order]) -> Policy[Tour]:
-    return lambda problem: _submission(problem, choose(stops(problem).costs))
+def _best_of(plan: Planner, runs: int = 1) -> Randomised[Tour]:
+    def answer(problem: Tour, rng: Random) -> str:
+        costs = stops(problem).costs
+        orders = (relabelled(plan, costs, rng) for _ in range(runs))
+        return _submission(problem, min(orders, key=partial(cost_of, costs)))
+
+    return Randomised(answer)
 
 
-def or_opt_on_empty_grid(problem: Tour) -> str:
+def or_opt_on_empty_grid(problem: Tour, rng: Random) -> str:
     """Chooses the order as if the ground were even and had no walls."""
     cells = np.array(stops(problem).cells)
     apart = abs(cells[:, None] - cells).sum(axis=2).astype(float)
-    return _submission(problem, solver.improved(apart, solver.nearest_neighbour(apart)))
+    return _submission(problem, relabelled(FILTERS["Or-opt"], apart, rng))
 
 
 def sweep(problem: Tour) -> str:
@@ -141,13 +141,12 @@ def reasoning_trace(task: Task[Tour]) -> ReasoningTrace:
     return path_solution(path, search.cost[visits]).answer
 
 
-FILTERS: Mapping[str, Callable[[CostMatrix], Order]] = {
-    "nearest neighbour": solver.nearest_neighbour,
-    "2-opt": lambda costs: solver.improved(costs, solver.nearest_neighbour(costs), longest_moved=0),
-    "Or-opt": lambda costs: solver.improved(costs, solver.nearest_neighbour(costs)),
-    "farthest insertion and Or-opt": lambda costs: solver.improved(
-        costs, solver.insertion(costs, farthest=True)
-    ),
+FILTERS: Mapping[str, Planner] = {
+    "nearest neighbour": nearest_neighbour,
+    "2-opt": lambda costs: improved(costs, nearest_neighbour(costs), longest_moved=0),
+    "Or-opt from a random order": lambda costs: improved(costs, list(range(len(costs)))),
+    "Or-opt": lambda costs: improved(costs, nearest_neighbour(costs)),
+    "farthest insertion and Or-opt": lambda costs: improved(costs, insertion(costs, farthest=True)),
 }
 
 MAKER = Maker[Tour](
@@ -157,53 +156,16 @@ MAKER = Maker[Tour](
     canonical=canonical,
     difficulty=lambda problem, _: 1 + bisect_left(SITES_BY_DIFFICULTY, len(problem.sites)),
     baselines={
-        **{name: _by_costs(choose) for name, choose in FILTERS.items()},
-        "two-ply greedy": _by_costs(lambda costs: solver.nearest_neighbour(costs, two_ply=True)),
-        "cheapest insertion": _by_costs(solver.insertion),
-        "farthest insertion": _by_costs(lambda costs: solver.insertion(costs, farthest=True)),
-        "Or-opt on an empty grid": or_opt_on_empty_grid,
+        **{name: _best_of(plan) for name, plan in FILTERS.items()},
+        "two-ply greedy": _best_of(partial(nearest_neighbour, two_ply=True)),
+        "cheapest insertion": _best_of(insertion),
+        "farthest insertion": _best_of(partial(insertion, farthest=True)),
+        "Or-opt on an empty grid": Randomised(or_opt_on_empty_grid),
         "sweep": sweep,
+        "Or-opt with 20 restarts": _best_of(FILTERS["Or-opt from a random order"], 20),
     },
     guess=guess,
     picture=picture,
     views=ground_views(prompt, _markers),
     essay=ESSAY,
 )
-
-# A draw is rejected without solving it if this many local-search kicks do not beat the filters.
-KICKS = 12
-
-
-@dataclass(frozen=True, kw_only=True)
-class TourLevel(GroundLevel):
-    sites: int
-
-
-def propose(level: TourLevel, seed: int, _: int) -> Any:
-    rng = Random(seed)
-    spec = rough_ground(rng, level)
-    cells = scattered_stops(rng, spec["grid"], 1 + level.sites)
-    return cells and spec | {"base": cells[0], "sites": sorted(cells[1:])}
-
-
-def solve_if_hard(
-    filters: Mapping[str, Callable[[CostMatrix], Order]], problem: Tour
-) -> Solution | None:
-    costs = stops(problem).costs
-    if np.isinf(costs).any():
-        return None
-    *_, (found, _) = islice(solver.iterated_search(costs), KICKS if filters else 1)
-    # The last filters are the strongest, so trying them first rejects a draw sooner.
-    beaten = all(
-        solver.cost_of(costs, choose(costs)) > found for choose in reversed([*filters.values()])
-    )
-    return solve(problem) if beaten else None
-
-
-def tour_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
-    level = TourLevel(**parameters)
-    filters = level.chosen(FILTERS)
-    sampler = RejectionSampler(
-        partial(propose, level), solve=partial(solve_if_hard, filters), batch=32
-    )
-    return level_stratum(KIND, number, sampler, filters)

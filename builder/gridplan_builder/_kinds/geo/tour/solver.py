@@ -1,14 +1,13 @@
-"""The order of stops: constructions, local search, and the optimum that HiGHS proves.
+"""The cheapest order of stops, proved by branch and cut over HiGHS's linear programs.
 
-Which of several cheapest orders HiGHS returns may change with its version, so only its cost is
-used. The order is the first at that cost that a seeded local search finds.
+Which of several cheapest orders the proof meets may change with HiGHS's version, so only its cost
+is used. The order is the first at that cost that a seeded local search finds.
 """
 
 import math
 from collections.abc import Iterator
-from functools import cache
-from itertools import islice
-from random import Random
+from heapq import heappop, heappush
+from itertools import count, islice
 from time import monotonic
 from typing import NamedTuple
 
@@ -16,135 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridplan_builder._tasks.search import TooLarge
-
-# Heuristics for the order of stops: constructions and local search.
-# An order lists every stop once, beginning with the base, 0. Costs need not be symmetric. Only
-# elementwise arithmetic is used, so every platform finds the same orders.
-
-CostMatrix = NDArray[np.float64]
-Order = list[int]
-
-LONGEST_MOVED = 3
-KICKS_PER_RESTART = 400
-
-
-def cost_of(costs: CostMatrix, order: Order) -> float:
-    return math.fsum(costs[order, [*order[1:], 0]].tolist())
-
-
-def tolerance_for(cost: float) -> float:
-    """How far sums of about this size may differ and still be equal."""
-    return 1e-9 + 1e-13 * cost
-
-
-def nearest_neighbour(costs: CostMatrix, two_ply: bool = False) -> Order:
-    """Goes to the nearest stop. With `two_ply`, to the first of the cheapest next two."""
-    order, left = [0], list(range(1, len(costs)))
-    while left:
-        price = costs[order[-1], left]
-        if two_ply and len(left) > 1:
-            price = price + (costs[np.ix_(left, left)] + np.diag([np.inf] * len(left))).min(axis=1)
-        order.append(left.pop(int(price.argmin())))
-    return order
-
-
-def insertion(costs: CostMatrix, farthest: bool = False) -> Order:
-    """Adds the stop that costs least to add, or the `farthest`, where it costs least."""
-    order, left = [0], list(range(1, len(costs)))
-    while left:
-        stops, others = np.array([*order, 0]), np.array(left)
-        here, following = stops[:-1, None], stops[1:, None]
-        there = costs[here, others]
-        added = there + costs[others, following] - costs[here, following]
-        index = int(there.min(axis=0).argmax() if farthest else added.min(axis=0).argmin())
-        order.insert(int(added[:, index].argmin()) + 1, left.pop(index))
-    return order
-
-
-@cache
-def _too_close(size: int, gap: int) -> CostMatrix:
-    """Infinite where a column's index is not at least `gap` beyond its row's."""
-    return np.where(np.triu(np.ones((size, size), bool), gap), 0.0, np.inf)
-
-
-@cache
-def _touching(size: int, length: int) -> CostMatrix:
-    """Infinite at the legs that touch each run of `length` stops, the first being from stop 1."""
-    beyond = np.arange(size) - np.arange(size - length)[:, None]
-    return np.where((beyond >= 0) & (beyond <= length), np.inf, 0.0)
-
-
-def _best_change(costs: CostMatrix, order: Order, longest_moved: int) -> tuple[float, Order]:
-    """The best of all 2-opt and Or-opt moves, with what it adds to the cost."""
-    size, closed = len(order), np.array([*order, 0])
-    table = costs[closed[:, None], closed]
-    legs = table.diagonal(1)
-    # What reversing the stops from the base up to each place would add.
-    turned = np.concatenate([[0], (table.diagonal(-1) - legs).cumsum()])
-    added = table[:-1, :-1] + table[1:, 1:] + _too_close(size, 2)
-    added += (turned[:-1] - legs) - (turned[1:] + legs)[:, None]
-    before, last = divmod(int(added.argmin()), size)
-    least = float(added[before, last])
-    best = order[: before + 1] + order[last:before:-1] + order[last + 1 :]
-    for length in range(1, min(longest_moved, size - 2) + 1):
-        heads, tails = slice(1, size - length + 1), slice(length, size)
-        closing = table.diagonal(length + 1) - legs[: size - length] - legs[length:]
-        common = closing[:, None] - legs + _touching(size, length)
-        for way in (1, -1)[:length]:
-            first, final = (heads, tails)[::way]
-            added = common + table[:-1, first].T + table[final, 1:]
-            if way < 0:
-                added += (turned[tails] - turned[heads])[:, None]
-            before, leg = divmod(int(added.argmin()), size)
-            if added[before, leg] < least:
-                least, run = float(added[before, leg]), order[before + 1 : before + 1 + length]
-                best = order[: before + 1] + order[before + 1 + length :]
-                at = leg + 1 - length * (leg > before)
-                best[at:at] = run[::way]
-    return least, best
-
-
-def exchanges(
-    costs: CostMatrix, order: Order, longest_moved: int = LONGEST_MOVED
-) -> Iterator[Order]:
-    """Reverses stretches (2-opt) and moves short runs (Or-opt) for as long as that helps."""
-    slack = tolerance_for(cost_of(costs, order))
-    while (change := _best_change(costs, order, longest_moved))[0] < -slack:
-        yield (order := change[1])
-
-
-def improved(costs: CostMatrix, order: Order, longest_moved: int = LONGEST_MOVED) -> Order:
-    return [order, *exchanges(costs, order, longest_moved)][-1]
-
-
-def iterated_search(costs: CostMatrix) -> Iterator[tuple[float, Order]]:
-    """The best order so far and its cost, after each kick out of a local optimum, without end."""
-    rng, size = Random(0), len(costs)
-    order = improved(costs, insertion(costs, farthest=True))
-    cost = cost_of(costs, order)
-    best, stuck = (cost, order), 0
-    while True:
-        yield best
-        stuck += 1
-        if size < 5 or stuck > KICKS_PER_RESTART:
-            kicked, cost = [0, *sorted(range(1, size), key=lambda _: rng.random())], math.inf
-        else:
-            a, b, c, d = sorted(1 + int(rng.random() * size) for _ in range(4))
-            kicked = order[:a] + order[c:d] + order[b:c] + order[a:b] + order[d:]
-        kicked = improved(costs, kicked)
-        price, slack = cost_of(costs, kicked), tolerance_for(best[0])
-        if price < cost - slack or cost == math.inf:
-            stuck = 0
-        if price <= cost + slack:
-            order, cost = kicked, price
-        if price < best[0] - slack:
-            best = price, kicked
-
+from .heuristics import CostMatrix, Order, iterated_search, tolerance_for
 
 # Wider than HiGHS's own tolerances, so that a bound is never trusted to its last digits.
 SOLVER_TOLERANCE = 1e-4
 # A cut that is violated by less is not worth adding.
 MIN_VIOLATION = 1e-3
+WHOLE = 1e-6
+"""How near to 0 or 1 a leg's use must be to count as a whole number."""
 INFEASIBLE = 2
 MAX_KICKS = 100_000
 MAX_SECONDS = 120
@@ -210,7 +88,7 @@ def cheapest_order(costs: CostMatrix) -> Order:
     """Raises `TaskError` past the limits of effort."""
     search = iterated_search(costs)
     # A good tour to begin with lets the solver rule out most legs.
-    *_, (known, _) = islice(search, 1 + len(costs) // 2)
+    *_, (known, _) = islice(search, 1 + len(costs))
     least = least_cost(costs, known)
     for cost, order in islice(search, MAX_KICKS):
         if cost <= least + tolerance_for(least):
@@ -218,51 +96,83 @@ def cheapest_order(costs: CostMatrix) -> Order:
     raise TooLarge(MAX_KICKS, "tours")
 
 
+class Cut(NamedTuple):
+    """No tour uses more than `most` of the legs between the marked pairs of stops."""
+
+    pairs: NDArray[np.bool_]
+    most: int
+
+
 def least_cost(costs: CostMatrix, known: float) -> float:
     """The optimum, by Dantzig, Fulkerson and Johnson's program. `known` is the cost of any tour.
 
-    It adds a cut for each subtour: first to the linear relaxation, then to the integer program.
+    A branch holds the legs that it allows and those that it forces. The lowest bound goes first.
+    HiGHS's own integer search takes several times as long, and cannot be interrupted.
     """
     from scipy.optimize import linprog
 
-    size = len(costs)
-    if size < 3:
+    if (size := len(costs)) < 4:
         return known
-    legs = Legs.between(costs)
-    # With integer costs, a cheaper tour is cheaper by 1.
-    ceiling = known + SOLVER_TOLERANCE + 1e-9 * known - float((costs == costs.round()).all())
-    cuts: list[Group] = []
-    whole, deadline = False, monotonic() + MAX_SECONDS
-    while len(legs.prices) >= size:
-        inside = np.array(cuts, bool).reshape(-1, size)
+    # With integer costs, a cheaper tour is cheaper by 1. Otherwise a tie is not worth a branch.
+    gain = 1 - SOLVER_TOLERANCE if (costs == costs.round()).all() else tolerance_for(known)
+    legs, cuts, order = Legs.between(costs), list[Cut](), count(0, -1)
+    branches = [(-math.inf, next(order), legs, np.zeros(len(legs.prices), bool))]
+    deadline = monotonic() + MAX_SECONDS
+    while branches and branches[0][0] <= known - gain:
+        *_, legs, forced = heappop(branches)
+        if len(legs.prices) < size:
+            continue
         found = linprog(
             legs.prices,
-            legs.among(inside),
-            inside.sum(axis=1) - 1,
+            np.array([cut.pairs[legs.tails, legs.heads] for cut in cuts]) if cuts else None,
+            [cut.most for cut in cuts] or None,
             legs.degrees,
             np.full(len(legs.degrees), legs.wanted),
-            bounds=(0, 1),
-            integrality=int(whole),
-            options=highs_options(whole, deadline),
+            bounds=np.c_[forced, np.ones(len(forced))],
+            options=highs_options(False, deadline),
         )
-        if found.status == INFEASIBLE or (found.success and found.fun > ceiling):
-            break
+        if found.status == INFEASIBLE or (found.success and found.fun > known - gain):
+            continue
         if not found.success:
             raise TooLarge(MAX_SECONDS, "seconds")
-        violated = list(_subtours(legs, found.x))
-        if not violated and abs(found.x - found.x.round()).max() < 1e-6:
-            return min(known, math.fsum(legs.prices[found.x > 0.5].tolist()))
-        if not whole:
-            # A leg whose reduced cost exceeds the gap is in no cheaper tour.
-            legs = legs.only(found.fun + found.lower.marginals <= ceiling)
-        cuts += violated
-        whole = whole or not violated
+        # A leg whose reduced cost exceeds the gap cannot change in a cheaper tour.
+        gap = known - gain - found.fun + SOLVER_TOLERANCE
+        kept = forced | (found.lower.marginals <= gap)
+        forced = (forced | (-found.upper.marginals > gap))[kept]
+        legs, used = legs.only(kept), found.x[kept]
+        if violated := [*_subtours(legs, used), *_blossoms(legs, used)]:
+            cuts += violated
+            heappush(branches, (found.fun, next(order), legs, forced))
+        elif (doubt := np.minimum(used, 1 - used)).max() < WHOLE:
+            known = min(known, math.fsum(legs.prices[used > 0.5].tolist()))
+        else:
+            weights = np.where(doubt < WHOLE, -1, doubt * legs.prices)
+            other = np.arange(len(used)) != weights.argmax()
+            heappush(branches, (found.fun, next(order), legs.only(other), forced[other]))
+            heappush(branches, (found.fun, next(order), legs, forced | ~other))
     return known
 
 
-def _subtours(legs: Legs, used: CostMatrix) -> Iterator[Group]:
+def _subtours(legs: Legs, used: CostMatrix) -> Iterator[Cut]:
     """Groups of stops with too many legs among them."""
     for inside, among in legs.groups(used):
-        count = int(inside.sum())
-        if among > count - 1 + MIN_VIOLATION:
-            yield inside if 2 * count <= legs.size else ~inside
+        if among > inside.sum() - 1 + MIN_VIOLATION:
+            smaller = inside if 2 * inside.sum() <= legs.size else ~inside
+            yield Cut(np.outer(smaller, smaller), int(smaller.sum()) - 1)
+
+
+def _blossoms(legs: Legs, used: CostMatrix) -> Iterator[Cut]:
+    """Edmonds's cuts: groups joined by partly used legs, left by an odd number of whole legs."""
+    from scipy.sparse.csgraph import connected_components
+
+    use = np.zeros((legs.size, legs.size))
+    use[legs.tails, legs.heads] = used
+    use += use.T
+    whole = use > 1 - WHOLE
+    _, parts = connected_components((use > WHOLE) & ~whole, directed=False)
+    for part in np.flatnonzero(np.bincount(parts) > 2):
+        inside = parts == part
+        leaving = whole & (inside[:, None] != inside)
+        cut = Cut(np.outer(inside, inside) | leaving, int(inside.sum() + leaving.sum() // 4))
+        if use[cut.pairs].sum() / 2 > cut.most + MIN_VIOLATION:
+            yield cut
