@@ -19,6 +19,7 @@ PARTS = (
     "episodes",
     "drawing",
     "streaming",
+    "top_levels",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -71,14 +71,18 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - began
 
 
-def first_release(folder: Path) -> list[object]:
-    """The words that run the first release's `gridplan`, unpacked from this clone's history."""
-    if not (tree := folder / FIRST_RELEASE).exists():
+def python_of(commit: str, folder: Path) -> list[object]:
+    """The words that run Python on a release, unpacked from this clone's history."""
+    if not (tree := folder / commit).exists():
         archive = folder / "release.zip"
-        subprocess.run(["git", "archive", "-o", archive, FIRST_RELEASE], cwd=ROOT, check=True)
+        subprocess.run(["git", "archive", "-o", archive, commit], cwd=ROOT, check=True)
         shutil.unpack_archive(archive, tree)
     packages = (str(tree / name) for name in ("schema", "grader", "builder", "cli"))
-    return ["env", f"PYTHONPATH={os.pathsep.join(packages)}", sys.executable, "-m", "gridplan_cli"]
+    return ["env", f"PYTHONPATH={os.pathsep.join(packages)}", sys.executable]
+
+
+def first_release(folder: Path) -> list[object]:
+    return [*python_of(FIRST_RELEASE, folder), "-m", "gridplan_cli"]
 
 
 def program(name: str) -> str:

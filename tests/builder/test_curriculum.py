@@ -1,6 +1,8 @@
 """The curriculum, with simulated learners."""
 
 import json
+import multiprocessing
+import pickle
 import sys
 from itertools import islice
 from random import Random
@@ -89,6 +91,63 @@ def test_a_resumed_curriculum_goes_on_exactly(cheap):
             other.load_state_dict(state)
     with pytest.raises(gridplan.GridplanError, match="not a state"):
         first.load_state_dict({"levels": 3})
+
+
+def test_a_learner_ten_points_short_seldom_passes_with_one_rollout_a_prompt(cheap):
+    curriculum, rng, passed = cheap(), Random(0), 0
+    fresh = curriculum.state_dict()
+    for _ in range(100):
+        curriculum.load_state_dict(fresh)
+        for number in range(1000):
+            curriculum.observe({"id": number, "tier": "route", "difficulty": 1}, rng.random() < 0.8)
+        passed += curriculum.levels["route"] > 1
+    assert passed < 10
+
+
+def test_a_mean_counts_as_its_rollouts(cheap):
+    by_mean, single = cheap(), cheap()
+    for row in islice(by_mean, 8):
+        by_mean.observe(row, 1.0, rollouts=8)
+        single.observe(row, 1.0)
+    assert (by_mean.levels, single.levels) == ({"route": 2}, {"route": 1})
+
+
+def test_it_starts_at_the_level_given(cheap):
+    assert {row["difficulty"] for row in islice(cheap(start_level=6), 60)} == {3, 4, 5, 6}
+    both = Curriculum(tiers=["route", "tour"], start_level={"tour": 3})
+    assert both.levels == {"route": 1, "tour": 3}
+    for level, words in ((13, "levels 1 to 12"), ({"tour": 2}, "no tier 'tour'")):
+        with pytest.raises(gridplan.GridplanError, match=words):
+            cheap(start_level=level)
+
+
+def test_other_processes_draw_the_same_rows_while_the_level_rises(cheap):
+    alone, helped = cheap(), cheap(jobs=2)
+    assert teach(alone, lambda *_: 1, 60, 8) == teach(helped, lambda *_: 1, 60, 8)
+    assert helped.levels["route"] > 2
+    helped.close()
+
+
+def test_a_pickled_curriculum_goes_on_exactly(cheap):
+    teach(first := cheap(), lambda *_: 1, 20, 8)
+    second = pickle.loads(pickle.dumps(first))
+    assert teach(first, lambda *_: 1, 30, 8) == teach(second, lambda *_: 1, 30, 8)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_forked_copy_raises_and_never_repeats_rows(cheap):
+    curriculum, context = cheap(), multiprocessing.get_context("fork")
+    said = context.SimpleQueue()
+
+    def work():
+        try:
+            said.put(next(curriculum))
+        except gridplan.GridplanError as error:
+            said.put(str(error))
+
+    (child := context.Process(target=work)).start()
+    child.join()
+    assert "a copy in a worker process" in said.get()
 
 
 @pytest.mark.parametrize("reward", [None, "1", float("nan"), 1.5, -0.1])

@@ -2,17 +2,24 @@
 
 import json
 from collections import Counter
-from itertools import product
+from itertools import accumulate, product
+from random import Random
+from statistics import fmean
 
 import pytest
 
 import gridplan
 from gridplan._data.dataset import open_dataset
 from gridplan._data.slices import read_slice
+from gridplan._grading.grading import read_task
 from gridplan_builder._dataset.verifying import verify
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate.recipe import heldout_key, heldout_recipe, load_recipe
+from gridplan_builder._kinds.carcassonne.base_v2.baselines import SEARCHES, picked
+from gridplan_builder._kinds.carcassonne.base_v2.ladder import picks_best
+from gridplan_builder._kinds.geo.victims import Schedule, best_insertion
 from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, mean_scores
+from gridplan_builder._tasks.maker import Solution, maker_of
 from gridplan_cli import main
 from tests.support.building import dealt, manifest_of, rows_of
 from tests.support.docs import ROOT
@@ -63,7 +70,7 @@ def test_a_tier_grows_from_tiny_to_large(tier, size, first, last):
 
 def test_only_a_shortest_route_succeeds():
     for row in (row for row in DEV if row["tier"] == "route" and row["difficulty"] < 9):
-        board, limit = json.loads(row["spec"]).values()
+        (board,), limit = json.loads(row["spec"]).values(), int(row["optimum"])
         ends = [divmod("".join(board).index(end), len(board)) for end in "SG"]
         ground = {
             "grid": [line.replace("S", ".").replace("G", ".") for line in board],
@@ -71,6 +78,14 @@ def test_only_a_shortest_route_succeeds():
         }
         assert costs_between(ground, ends)[0][1] == limit
         assert limit <= 2 or row["difficulty"] > 1
+        there_and_back = row["answer"][0] + row["answer"][0].translate(
+            str.maketrans("UDLR", "DURL")
+        )
+        if limit > 1:
+            assert (
+                gridplan.grade(row, tagged(there_and_back + row["answer"])).verdict == "suboptimal"
+            )
+        assert "need not be" not in row["prompt"][-1]["content"]
 
 
 def test_terrain_has_its_optimum_by_another_search():
@@ -79,13 +94,73 @@ def test_terrain_has_its_optimum_by_another_search():
         assert costs_between(spec, [spec["start"], spec["goal"]])[0][1] == int(row["optimum"])
 
 
+def rows_from(tier, level):
+    return [row for row in DEV if row["tier"] == tier and row["difficulty"] >= level]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("tier", TIERS)
-def test_from_level_six_no_baseline_solves_over_a_tenth(tier):
-    rows = [row for row in DEV if row["tier"] == tier and row["difficulty"] >= 6]
-    (scores,) = mean_scores(baseline_scores(rows), lambda _: "all").values()
-    scores.pop(ESSAY, None)
-    assert len(scores) >= 8 and max(scores.values()) <= 0.1, scores
+def test_from_level_eight_only_wide_searches_solve_over_a_fifth(tier):
+    (scores,) = mean_scores(baseline_scores(rows_from(tier, 8)), lambda _: "all").values()
+    wide = {ESSAY, "beam of 10", "beam of 50", "Or-opt with 20 restarts"}
+    narrow = {name: share for name, share in scores.items() if name not in wide}
+    assert len(narrow) >= 8 and max(narrow.values()) <= 0.2, narrow
+
+
+@pytest.mark.parametrize("tier", ["route", "terrain"])
+def test_the_top_resists_a_narrow_beam_which_solves_the_middle(tier):
+    def solved(level, seeds):
+        rows = [row for row in DEV if (row["tier"], row["difficulty"]) == (tier, level)]
+        beam = maker_of(rows[0]["kind"]).baselines["beam of 10"].policy
+        return fmean(
+            gridplan.score(row, tagged(beam(read_task(row).problem, Random(seed))))
+            for row, seed in product(rows, range(seeds))
+        )
+
+    assert solved(5, 1) >= 0.75 and solved(10, 2) <= 0.2
+
+
+@pytest.mark.parametrize(
+    ("tier", "level", "name"),
+    [("carcassonne", 5, "best for one turn"), ("terrain", 6, "fewest steps"),
+     ("route", 5, "greedy best-first"), ("tour", 4, "nearest neighbour")],
+)  # fmt: skip
+def test_a_filter_fails_with_ties_and_starts_that_no_sampler_saw(tier, level, name):
+    rows = [row for row in DEV if (row["tier"], row["difficulty"]) == (tier, level)]
+    policy = maker_of(rows[0]["kind"]).baselines[name].policy
+    answers = [
+        (row, policy(read_task(row).problem, Random(f"fresh {seed}")))
+        for row, seed in product(rows, range(20))
+    ]
+    assert len({answer for _, answer in answers}) > len(rows)
+    assert fmean(gridplan.score(row, tagged(answer)) for row, answer in answers) <= 0.05
+
+
+def test_a_large_rescue_s_deadlines_bind_and_do_not_give_its_plan_away():
+    at_the_limit, binding = [], []
+    for row in rows_from("rescue", 8):
+        spec, path = json.loads(row["spec"]), json.loads(row["answer"])["path"]
+        times = [0, *accumulate(spec["terrain"]["cost"][r][c] for r, c in path[1:])]
+        at_the_limit.append(times[-1] == spec["time_limit"])
+        problem = read_task(row).problem
+        relaxed = {
+            at: it._replace(deadline=problem.time_limit) for at, it in problem.victims.items()
+        }
+        free = Schedule(problem._replace(victims=relaxed))
+        binding.append(free.value(best_insertion(free, Random(0))) > int(row["optimum"]))
+    assert fmean(at_the_limit) < 0.5 and fmean(binding) > 0.8
+
+
+def test_choosing_the_moves_is_the_hard_part_of_a_shortlist():
+    right = []
+    for row in rows_from("carcassonne", 6):
+        task = read_task(row)
+        position, count = task.problem, task.problem.shortlist
+        assert 2 * count < len({placement[:2] for placement in position.placements()})
+        is_best = picks_best(position, Solution(task.optimum, task.answer), count)
+        ranked = SEARCHES["best for one turn"](position, count)
+        right += (is_best(picked(ranked, count, Random(seed))) for seed in range(1, 21))
+    assert fmean(right) < 0.05
 
 
 @pytest.mark.parametrize("tier", TIERS)
@@ -151,8 +226,8 @@ def test_a_held_out_split_takes_the_levels_of_dev(recipe, tmp_path):
             "route.11: size is 50",
         ),
         ("levels.route.2 = { size = 5, layout = 'maze', moves = [9, 5] }", "smaller number first"),
-        ("levels.rescue.11 = { size = 9, victims = 30 }", "either time_limit or hurry"),
-        ("levels.rescue.11 = { size = 9, victims = 9, hurry = 0.8 }", "20 victims or more"),
+        ("levels.rescue.11 = { size = 9, victims = 30 }", "lacks 'time_limit'"),
+        ("levels.tour.11 = { size = 9, sites = 3, runs = 0 }", "must be at least 1"),
         ("levels.carcassonne.11 = { placed = [9, 9], tiles = 6 }", "need a table"),
         ("difficulties = { dev = [7, 3] }", "difficulties.dev is .7, 3."),
         ("[subsets.geo]\nlevels.terrain.1 = { size = 3, apart = 2 }", "geo has no levels"),
@@ -216,7 +291,7 @@ def test_a_slice_alone_picks_the_subsets_that_have_it():
 
 
 @pytest.mark.slow
-def test_long_rescues_and_deep_endings_verify(recipe, tmp_path):
+def test_large_rescues_and_deep_endings_verify(recipe, tmp_path):
     text = (
         "splits = { dev = 2 }\ntiers = { rescue = 1, carcassonne = 1 }\ndifficulties.dev = [9, 9]"
     )

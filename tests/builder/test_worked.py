@@ -3,18 +3,16 @@
 import json
 import re
 from functools import cache
-from itertools import pairwise, permutations
+from itertools import islice, pairwise
 
 import pytest
 
 import gridplan
 from gridplan._data.dataset import open_dataset
-from gridplan._grading.grading import has_turns
-from gridplan._grading.registry import KINDS
-from gridplan_builder._tasks.worked import LEFT_OUT, solved_chat
+from gridplan_builder import make_task
+from gridplan_builder._tasks.worked import solved_chat
 from tests.support.oracles.carcassonne import edge_scores, margins
 from tests.support.oracles.ground import least_costs
-from tests.support.oracles.stops import costs_between
 from tests.support.rollouts import prompt_of
 
 CELL = r"\((-?\d+),(-?\d+)\)"
@@ -31,30 +29,52 @@ def dev():
 
 
 def worked(kind, levels=range(1, 11), tier=None, count=12):
-    rows = [
+    """Rows that have a trace, each with its spec and the trace of its last turn."""
+    rows = (
         r
         for r in dev()
         if r["kind"] == kind and r["difficulty"] in levels and tier in (None, r["tier"])
+    )
+    chats = ((row, solved_chat(row, reasoning=True)) for row in rows)
+    found = [
+        (row, json.loads(row["spec"]), chat[-1]["content"])
+        for row, chat in islice(((row, chat) for row, chat in chats if chat), count)
     ]
-    assert rows
-    for row in rows[:count]:
-        yield (
-            row,
-            json.loads(row["spec"]),
-            solved_chat(row, reasoning=True)[-1]["content"].rpartition("<answer>")[0],
-        )
+    assert found
+    return found
 
 
 def cells(text):
     return [(int(row), int(column)) for row, column in re.findall(CELL, text)]
 
 
-@pytest.mark.parametrize("kind", KINDS.built_in)
-def test_every_kind_s_working_is_bounded_and_solves(kind):
-    top = max(row["difficulty"] for row in dev() if row["kind"] == kind)
-    for _, _, text in (*worked(kind, count=4), *worked(kind, [top], count=4)):
-        # Of an episode, this is the remark on its last turn alone.
-        assert (70 if has_turns(kind) else 80) < len(text) <= LONGEST and "nan" not in text.split()
+def answer_in(text):
+    return text.rpartition("<answer>")[2].removesuffix("</answer>")
+
+
+DERIVED = {
+    "route-v1", "route-v2", "grid-path-v1", "waypoints-v1", "roadmap-v1", "tour-v1", "rescue-v1",
+    "rescue-v2", "great-circle-v1", "utm-v1", "search-choice-v1", "carcassonne-edges-v1",
+    "carcassonne-base-v1", "fog-route-v1", "carcassonne-game-v2",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", sorted(DERIVED))
+def test_a_trace_is_bounded_adds_up_and_appeals_to_no_solver(kind):
+    for _, _, text in worked(kind, count=8):
+        assert len(text.rpartition("<answer>")[0]) <= LONGEST and "nan" not in text.split()
+        assert not re.search("not shown|integer program|solver|and so on", text)
+        for terms, total in re.findall(
+            r"(?<![\d.+-])(\d[\d.]*(?:[+-]\d[\d.]*)+)=(-?\d+(?:\.\d+)?)", text
+        ):
+            added = sum(map(float, re.findall(r"[+-]?[\d.]+", terms)))
+            assert added == pytest.approx(float(total), abs=0.016)
+
+
+def test_the_other_kinds_have_no_trace_rather_than_a_replay():
+    others = {row["kind"]: row for row in dev() if row["kind"] not in DERIVED}
+    assert {"logistics-v1", "carcassonne-base-v2"} <= others.keys()
+    assert not any(solved_chat(row, reasoning=True) for row in others.values())
 
 
 def test_a_wrong_answer_is_never_written():
@@ -62,129 +82,108 @@ def test_a_wrong_answer_is_never_written():
         solved_chat(dev()[-1] | {"answer": "U"}, reasoning=False)
 
 
-def test_a_route_s_frontiers_are_whole_and_its_moves_go_down_them():
-    for row, spec, text in worked("route-v1", range(1, 7), "route"):
-        grid = [line.replace("S", ".").replace("G", ".") for line in spec["board"]]
+MOVES = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
+
+
+def test_a_route_s_steps_leave_known_cells_and_end_in_its_answer():
+    for _, spec, text in worked("route-v2", range(1, 7), count=48):
         start, goal = cells(text)[:2]
         assert [spec["board"][r][c] for r, c in (start, goal)] == ["S", "G"]
-        free = [(r, c) for r, line in enumerate(grid) for c, mark in enumerate(line) if mark == "."]
-        away = dict(
-            zip(
-                free,
-                costs_between({"grid": grid, "neighbours": 4}, free)[free.index(goal)],
-                strict=True,
-            )
-        )
-        frontiers = {
-            int(n): cells(listed) for n, listed in re.findall(r"(?m)^(\d+) from G: (.*)", text)
-        }
-        assert frontiers == {
-            n: [at for at in free if away[at] == n] for n in range(1, int(row["optimum"]))
-        }
-        walk = cells(text.splitlines()[-1])
-        assert [away[at] for at in walk] == list(reversed(range(int(away[start]))))
+        known, letters = {start}, ""
+        for r, c, to_r, to_c, letter in re.findall(rf"(?m)^{CELL} to {CELL}: ([UDLR])$", text):
+            here, there = (int(r), int(c)), (int(to_r), int(to_c))
+            assert here in known and spec["board"][there[0]][there[1]] != "#"
+            assert (there[0] - here[0], there[1] - here[1]) == MOVES[letter]
+            known.add(there)
+            letters += letter
+        assert letters.endswith(answer_in(text))
+        for length in re.findall(r"No route has (\d+) moves", text):
+            assert int(length) < len(answer_in(text))
 
 
-def test_a_long_search_says_what_it_leaves_out():
-    [(_, _, text)] = worked("route-v1", [10], count=1)
-    assert text.splitlines()[-2] == LEFT_OUT and text.endswith("and so on.\n")
+def test_an_open_way_takes_a_line_a_move_and_no_search():
+    spec = {"board": ["S..", "##.", "..G"]}
+    assert solved_chat(make_task("route-v2", spec), reasoning=True)[-1]["content"].splitlines() == [
+        "S is (0,0) and G is (2,2).",
+        "(0,0) to (0,1): R",
+        "(0,1) to (0,2): R",
+        "(0,2) to (1,2): D",
+        "(1,2) to (2,2): D",
+        "<answer>RRDD</answer>",
+    ]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("tier", ["terrain", "basic"])
-def test_dijkstra_settles_true_costs_in_order(tier):
-    for row, spec, text in worked("grid-path-v1", range(1, 6), tier, 8):
-        least = least_costs(spec)[tuple(spec["start"])]
-        settled = [
-            ((int(r), int(c)), float(cost))
-            for r, c, cost in re.findall(rf"Settle {CELL} at ([\d.]+):", text)
-        ]
-        along = [
-            ((int(r), int(c)), float(cost))
-            for r, c, cost in re.findall(rf"{CELL} (\d+(?:\.\d+)?)", text.splitlines()[-1])
-        ]
-        assert settled and [cost for _, cost in settled] == sorted(cost for _, cost in settled)
-        assert all(cost == pytest.approx(least[at], abs=0.0051) for at, cost in settled + along)
-        assert ("frontier empties" in text) == (row["optimum"] == "null")
+def test_a_search_past_the_limit_is_left_out_and_never_cut_short():
+    top = next(row for row in dev() if (row["kind"], row["difficulty"]) == ("route-v2", 10))
+    assert solved_chat(top, reasoning=True) is None
 
 
-def trips(text, verb):
-    found = re.findall(rf"(0(?:-\d+)+),? (?:which )?{verb} (\d+)", text)
-    return [([int(each) for each in order.split("-")], int(value)) for order, value in found]
+STEP = rf"(?m)^{CELL} to {CELL}(?:, stop \d+)?: ([\d.]+)\+[\d.]+=([\d.]+)"
 
 
-def test_a_tour_s_costs_bound_and_exchanges_are_true():
-    for row, spec, text in worked("tour-v1", range(1, 7), count=24):
-        costs = costs_between(spec, stops := cells(text.splitlines()[0]))
-        assert sorted(stops) == sorted(map(tuple, [spec["base"], *spec["sites"]]))
-        for here, line in re.findall(r"ways from (\d+): (.*)", text):
-            assert all(
-                costs[int(here)][int(to)] == int(cost)
-                for to, cost in re.findall(r"to (\d+) (\d+)", line)
-            )
-        *tried, best = trips(text, "costs")
-        for order, cost in (*tried, best):
-            assert sorted(order[1:]) == list(range(len(stops)))
-            assert sum(costs[a][b] for a, b in pairwise(order)) == cost
-        assert best[1] == int(row["optimum"])
-        if bound := re.search(r"exits: (\d+)", text):
-            assert int(bound[1]) == sum(min(c for c in line if c) for line in costs) <= best[1]
-            assert all(a > b for (_, a), (_, b) in pairwise(tried))
-            assert ("A longer search" in text) == (tried[-1][1] > best[1])
-        else:
-            assert len(tried) == len(list(permutations(spec["sites"])))
-
-
-def test_a_rescue_s_orders_meet_their_deadlines():
-    for row, spec, text in worked("rescue-v2", range(1, 7), count=24):
-        victims = [None, *spec["victims"]]
-        costs = costs_between(spec, [spec["base"], *(each["at"] for each in victims[1:])])
-        tried, backs = trips(text, "saves"), re.findall(r"is back at (\d+)\.", text)
-        for (order, value), back in zip(tried, backs, strict=True):
-            time = 0
-            for here, there in pairwise(order):
-                time += costs[here][there]
-                assert time <= (victims[there]["deadline"] if there else spec["time_limit"])
-            assert (time, value) == (int(back), sum(victims[k]["value"] for k in order[1:-1]))
-        assert "all the orders" not in text or max(value for _, value in tried) == int(
-            row["optimum"]
-        )
-        visits = [
-            list(map(int, each)) for each in re.findall(r"(\d+) at (\d+) \(due (\d+)\)", text)
-        ]
-        assert all(costs[0][k] <= time <= due == victims[k]["deadline"] for k, time, due in visits)
-        assert sum(victims[k]["value"] for k, _, _ in visits) == int(row["optimum"])
+def check_steps(text, least):
+    """Each step leaves a cell at the cost that an earlier line gave it, and finds the least."""
+    steps = re.findall(STEP, text)
+    start = int(steps[0][0]), int(steps[0][1])
+    known = {start: 0}
+    for r, c, to_r, to_c, before, total in steps:
+        assert known[int(r), int(c)] == float(before)
+        known[int(to_r), int(to_c)] = float(total)
+    assert all(cost == pytest.approx(least[start][at], abs=0.0051) for at, cost in known.items())
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("kind", "levels", "count"),
-    [("carcassonne-base-v1", [1, 4], 6), ("carcassonne-base-v2", [6], 1)],
-)
-def test_each_placement_s_margin_is_that_of_plain_minimax(kind, levels, count):
-    for row, _, text in worked(kind, levels, "carcassonne", count):
-        true, said = margins(prompt_of(row)), 0
-        for r, c, turn, options in re.findall(rf"(?m)^{CELL} at (\d+): (.*)\.", text):
-            own = sorted(v for k, v in true.items() if k[:3] == (int(r), int(c), int(turn)))
-            listed = sorted(
-                (int(value), bound) for bound, value in re.findall(r"(at most )?(-?\d+)", options)
-            )
-            assert len(own) >= len(listed)
-            assert all(value >= own[0] if bound else value in own for value, bound in listed)
-            assert listed[-1][0] >= own[-1]
-            said += len(own)
-        assert said == len(true)
+def test_a_path_s_costs_are_true_and_lead_back_along_its_answer():
+    for _, spec, text in worked("grid-path-v1", range(1, 6), "terrain", 24):
+        check_steps(text, least_costs(spec))
+        path = json.loads(answer_in(text))["path"]
+        assert cells(text.splitlines()[-2]) == [tuple(at) for at in reversed(path)]
+
+
+@pytest.mark.parametrize("kind", ["tour-v1", "rescue-v2"])
+def test_legs_are_derived_and_the_order_taken_is_the_one_answered(kind):
+    for _, spec, text in worked(kind, count=24):
+        stops, least = cells(text.splitlines()[0]), least_costs(spec)
+        for search in re.split(r"(?m)^From \d+:$", text)[1:]:
+            if re.search(STEP, search):
+                check_steps(search, least)
+        for order, stop, before, leg in re.findall(r"(?m)^([\d-]+) to (\d+): (\d+)\+(\d+)=", text):
+            *visited, last = (stops[int(each)] for each in (*order.split("-"), stop))
+            assert int(before) == sum(least[a][b] for a, b in pairwise(visited))
+            assert int(leg) == least[visited[-1]][last]
+        order, legs = re.search(r"(?s)So I take ([\d-]+)\.\n(.*)\n<answer>", text).groups()
+        ways = [cells(line) for line in legs.splitlines()]
+        assert [way[-1] for way in ways] == [stops[int(each)] for each in order.split("-")[1:]]
+        path = [stops[0], *(at for way in ways for at in way[1:])]
+        assert list(map(list, path)) == json.loads(answer_in(text))["path"]
+
+
+@pytest.mark.slow
+def test_each_placement_s_margin_is_that_of_plain_minimax():
+    for row, _, text in worked("carcassonne-base-v1", [1, 2, 3], "carcassonne", 12):
+        best = {}
+        for move, margin in margins(prompt_of(row)).items():
+            best[move[:3]] = max(margin, best.get(move[:3], margin))
+        said = re.findall(rf"(?m)^{CELL} at (\d+): .*=(-?\d+)$", text)
+        assert said and all(best[int(r), int(c), int(turn)] == int(it) for r, c, turn, it in said)
+        assert {key[:2] for key in best} == {(int(r), int(c)) for r, c, _, _ in said}
+
+
+@pytest.mark.slow
+def test_a_reply_never_promises_the_mover_less_than_plain_minimax():
+    for row, _, text in worked("carcassonne-base-v1", [4], "carcassonne", 4):
+        true = margins(prompt_of(row))
+        moves = re.findall(rf"(?m)^{CELL} at (\d+) with .*\n((?:- .*\n)+)", text)
+        assert moves and re.findall(r"Best so far: (-?\d+)", text)[-1] == str(max(true.values()))
+        for r, c, turn, replies in moves:
+            own = [it for move, it in true.items() if move[:3] == (int(r), int(c), int(turn))]
+            assert min(map(int, re.findall(r"(?m)=(-?\d+)$", replies))) >= min(own)
 
 
 def test_each_placement_s_points_add_up():
     for row, _, text in worked("carcassonne-edges-v1"):
         true = edge_scores(prompt_of(row))
-        sums = re.findall(rf"{CELL} at (\d+) matches .*: (\d+) \+ (\d+) \+ (\d+) = (\d+)", text)
+        sums = re.findall(rf"{CELL} at (\d+) matches .*: (\d+)\+(\d+)\+(\d+)=(\d+)", text)
         assert len(sums) == len(json.loads(row["optimum"])["moves"])
         for r, c, turn, *terms, total in ([int(each) for each in line] for line in sums):
             assert sum(terms) == total == true[r, c, turn]
-
-
-def test_a_kind_with_no_derivation_claims_no_optimum():
-    for _, _, text in worked("logistics-v1", count=2):
-        assert "What was checked" in text and not re.search("optim|best|cheapest", text)

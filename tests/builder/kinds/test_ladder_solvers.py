@@ -10,10 +10,10 @@ import pytest
 import gridplan
 from gridplan._grading.grading import read_task
 from gridplan_builder import make_task
+from gridplan_builder._kinds.geo.rescue_v2 import labels
 from gridplan_builder._kinds.geo.rescue_v2 import solver as rescue_solver
 from gridplan_builder._kinds.geo.rescue_v2.ladder import RescueLevel, propose
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
-from gridplan_builder._kinds.geo.rescue_v2.solver import bound_of
 from gridplan_builder._kinds.geo.tour import solver as tour_solver
 from gridplan_builder._kinds.geo.victims import Schedule
 from tests.support.oracles.ground import free_cells, least_costs, random_ground
@@ -106,26 +106,26 @@ def small_rescue(seed):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_a_small_rescue_is_the_best_of_all_orders_and_the_nearest_of_those(seed):
+def test_a_small_rescue_is_the_best_of_all_orders(seed):
     spec = small_rescue(seed)
     least, victims, plans = least_costs(spec), spec["victims"], []
     for size in range(1, len(victims) + 1):
         for order in permutations(range(len(victims)), size):
-            time, here, legs, punctual = 0, spec["base"], [], True
+            time, here, punctual = 0, spec["base"], True
             for n in order:
-                legs.append((round(least[here][victims[n]["at"]], 7), n + 1))
                 time, here = time + least[here][victims[n]["at"]], victims[n]["at"]
                 punctual &= time <= victims[n]["deadline"] + 1e-7
             if punctual and time + least[here][spec["base"]] <= spec["time_limit"] + 1e-7:
-                plans.append((-sum(victims[n]["value"] for n in order), legs))
+                plans.append(sum(victims[n]["value"] for n in order))
     if not plans:
         with pytest.raises(gridplan.TaskError, match="none who can be saved"):
             make_task("rescue-v2", spec)
         return
-    row, (lost, legs) = make_task("rescue-v2", spec), min(plans)
-    assert row["optimum"] == make_task("rescue-v1", spec)["optimum"] == str(-lost)
+    row = make_task("rescue-v2", spec)
+    assert row["optimum"] == make_task("rescue-v1", spec)["optimum"] == str(max(plans))
     schedule = Schedule(read_task(row).problem)
-    assert rescue_solver.searched_order(schedule) == [n for _, n in legs]
+    assert schedule.value(labels.better_order(schedule, 0)) == max(plans)
+    assert labels.better_order(schedule, max(plans)) is None
 
 
 @pytest.mark.parametrize(("level", "count"), [(5, 8), (7, 4)])
@@ -134,31 +134,23 @@ def test_a_plain_dynamic_program_agrees_on_released_rescues(level, count):
         assert rescue_by_layers(spec) == int(row["optimum"])
 
 
-def test_another_algorithm_gives_a_rescue_the_same_answer(monkeypatch):
-    import didppy
+@pytest.mark.slow
+def test_a_plain_dynamic_program_agrees_with_many_victims():
+    spec = propose(RescueLevel(size=24, victims=48, time_limit=170, patchy=False), 0, 0)
+    assert int(make_task("rescue-v2", spec)["optimum"]) == rescue_by_layers(spec)
 
-    monkeypatch.setattr(didppy, "CAASDy", didppy.Labeling)
-    for row, spec in released("rescue", 6, 8):
-        assert make_task("rescue-v2", spec)["answer"] == row["answer"]
+
+def long_rescue():
+    """About twenty of thirty victims can be saved, and no deadline comes before the limit."""
+    spec = propose(RescueLevel(size=14, victims=30, time_limit=240), 1, 0)
+    return spec | {"victims": [each | {"deadline": 240} for each in spec["victims"]]}
 
 
 @pytest.mark.slow
-def test_the_bound_changes_no_rescue_with_many_victims_and_a_short_plan(monkeypatch):
-    level = RescueLevel(size=24, victims=48, time_limit=170, patchy=False)
-    specs = list(filter(None, (propose(level, seed, 0) for seed in range(3))))
-    rows, bounds = [make_task("rescue-v2", spec) for spec in specs], []
-    assert int(rows[0]["optimum"]) == rescue_by_layers(specs[0])
-    monkeypatch.setattr(rescue_solver, "bound_of", lambda *given: bounds.append(bound_of(*given)))
-    assert [make_task("rescue-v2", spec) for spec in specs] == rows
-    assert any(bounds)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("level", "count"), [(8, 4), (9, 1)])
-def test_cp_sat_and_the_solver_agree_on_released_long_rescues(level, count):
-    for row, spec in released("rescue", level, count):
-        assert rescue_by_cp_sat(spec) == int(row["optimum"])
-        assert make_task("rescue-v2", spec)["answer"] == row["answer"]
+def test_cp_sat_agrees_on_a_long_rescue_which_needs_no_labels(monkeypatch):
+    monkeypatch.setattr(labels, "MAX_LABELS", 0)
+    row = make_task("rescue-v2", long_rescue())
+    assert rescue_by_cp_sat(long_rescue()) == int(row["optimum"])
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -179,15 +171,16 @@ def test_the_best_trips_are_those_of_brute_force(seed):
     }
     worth = {stops: sum(values[k] for k in stops) for stops in sets}
     best = sorted(stops for stops in sets if worth[stops] == max(worth.values()))
-    assert [trip.stops for trip in Orienteering(costs, values, limit=limit).best(99)] == best
+    assert [
+        trip.stops for trip in Orienteering(costs, values, limit, float("inf")).best(99)
+    ] == best
 
 
 def test_a_long_plan_that_misses_a_deadline_is_left_to_the_search(monkeypatch):
-    [(row, spec)] = released("rescue", 8, 1)
-    path = json.loads(row["answer"])["path"]
+    path = json.loads(make_task("rescue-v2", spec := long_rescue())["answer"])["path"]
     middle = min(spec["victims"], key=lambda victim: place_in(path, victim["at"]))
     middle["deadline"] = int(costs_between(spec, [spec["base"], middle["at"]])[0][1]) + 1
-    monkeypatch.setattr(rescue_solver, "searched_order", lambda *_: 1 / 0)
+    monkeypatch.setattr(rescue_solver, "better_order", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         make_task("rescue-v2", spec)
 
@@ -215,6 +208,12 @@ def test_a_rescue_past_the_limit_of_time_is_refused_and_never_guessed(monkeypatc
     monkeypatch.setattr(rescue_solver, "MAX_SECONDS", 0.2)
     with pytest.raises(gridplan.TaskError, match="seconds, which is the limit"):
         make_task("rescue-v2", field_of(100, 120))
+
+
+def test_a_rescue_past_the_limit_of_labels_is_refused_and_never_guessed(monkeypatch):
+    monkeypatch.setattr(labels, "MAX_LABELS", 100)
+    with pytest.raises(gridplan.TaskError, match="100 partial plans, which is the limit"):
+        make_task("rescue-v2", released("rescue", 8, 1)[0][1])
 
 
 def test_specs_past_the_limit_of_size_are_refused_unsolved():

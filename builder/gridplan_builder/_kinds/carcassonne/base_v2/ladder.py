@@ -22,7 +22,7 @@ from ..base.solver import Move, one_turn
 from .baselines import GREEDY, SEARCHES, Ranking, picked, shortlist
 
 HANDS_TRIED, HANDS_TRIED_FOR_LINES = 12, 400
-PLAYOUTS = 24
+PLAYOUTS = 15
 
 FILTERS: Mapping[str, Ranking] = {**SEARCHES, **GREEDY}
 

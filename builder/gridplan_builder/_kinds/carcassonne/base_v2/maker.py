@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from gridplan._data.garbage import fewer_collections
 from gridplan._data.views import TEXT
 from gridplan._grading.answers import Malformed, read_object
 from gridplan._grading.json_text import dumps
@@ -14,6 +15,7 @@ from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import read_moves
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
+from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS
 from ..base.maker import BASE_ANSWER, position_text, position_views
 from ..base.maker import MAKER as FIRST_VERSION
 from ..base.solver import best_of, solution
@@ -62,6 +64,7 @@ def _table(table: Table | None) -> str:
     )
 
 
+@fewer_collections(OBJECTS_BETWEEN_COLLECTIONS)
 def solve(ending: Ending) -> Solution:
     moves = Minimax(ending).moves(WINDOW, ending.shortlist)
     position: Position = ending

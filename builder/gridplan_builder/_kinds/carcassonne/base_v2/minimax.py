@@ -10,13 +10,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from heapq import nlargest
 
-from gridplan._data.garbage import fewer_collections
 from gridplan._grading.answers import Cell
 from gridplan._kinds.carcassonne.shared.features import Change, Feature, TileBoard
 from gridplan._kinds.carcassonne.shared.game import MEEPLES, Position
 from gridplan._kinds.carcassonne.shared.layout import STEPS, fitting
 from gridplan._kinds.carcassonne.shared.tiles import CITY, EDGES, Tile, rotations_of, tile_of
-from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS, TooLarge
+from gridplan_builder._tasks.search import TooLarge
 from ..base.solver import Move, one_turn
 
 INFINITY = 10**9
@@ -173,7 +172,6 @@ class Minimax:
         """For each letter, the placements that were best most recently."""
         self._bounds: dict[object, tuple[int, int]] = {}
 
-    @fewer_collections(OBJECTS_BETWEEN_COLLECTIONS)
     def moves(self, window: int, count: int = 1) -> list[Move]:
         """Every legal move with its final margin, raised to at least `window` below the best on its
         cell, and below the last on the best shortlist of `count`."""

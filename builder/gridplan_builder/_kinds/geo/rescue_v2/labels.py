@@ -8,6 +8,7 @@ the open victims need comparing.
 from bisect import bisect_left
 from heapq import heappop, heappush
 from itertools import accumulate
+from operator import getitem
 from typing import Any
 
 from gridplan._data.garbage import fewer_collections
@@ -15,7 +16,7 @@ from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS, TooLarge
 from ..tour.heuristics import Order
 from ..victims import Schedule
 
-MAX_LABELS = 4_000_000
+MAX_LABELS = 2_000_000
 
 
 class _Settled:
@@ -56,6 +57,14 @@ def _bits(number: int) -> list[int]:
     return found
 
 
+def _subset_sums(values: list[int]) -> list[int]:
+    """By set, as the bits of the index."""
+    sums = [0]
+    for value in values:
+        sums += [each + value for each in sums]
+    return sums
+
+
 def _reach(latest: list[float], stop: int) -> tuple[list[float], list[int]]:
     """The latest departures from a stop, sorted. For each, the victims that it is in time for."""
     victims = sorted((k for k in range(1, len(latest)) if k != stop), key=latest.__getitem__)
@@ -69,6 +78,7 @@ def better_order(schedule: Schedule, to_beat: int) -> Order | None:
     values, travel = schedule.values, schedule.travel
     reach = [_reach(latest, stop) for stop, latest in enumerate(schedule.latest)]
     settled = [_Settled(len(values), sum(values).bit_length()) for _ in values]
+    worth = [_subset_sums(values[first : first + 8]) for first in range(0, len(values), 8)]
     # A trail is the last stop, and the trail before it.
     best: Any = None
     frontier: list[tuple[float, int, int, int, Any]] = [
@@ -77,15 +87,15 @@ def better_order(schedule: Schedule, to_beat: int) -> Order | None:
     while frontier:
         time, loss, _, opened, trail = heappop(frontier)
         here, value, victims = trail[0], -loss, _bits(opened)
-        hope = value + sum([values[k] for k in victims])
-        if hope <= to_beat or not settled[here].add(value, victims):
+        if not settled[here].add(value, victims):
             continue
         for victim in victims:
             arrival, saved = time + travel[here][victim], value + values[victim]
             departures, sets = reach[victim]
             if saved > to_beat:
                 to_beat, best = saved, (victim, trail)
-            if left := opened & sets[bisect_left(departures, arrival)]:
+            left = opened & sets[bisect_left(departures, arrival)]
+            if saved + sum(map(getitem, worth, left.to_bytes(len(worth), "little"))) > to_beat:
                 heappush(frontier, (arrival, -saved, made := made + 1, left, (victim, trail)))
         if made > MAX_LABELS:
             raise TooLarge(MAX_LABELS, "partial plans")

@@ -21,6 +21,8 @@ from ..victims import Planner, Schedule
 from .labels import better_order
 from .maker import FILTERS, solution
 
+NEIGHBOURS = 4
+
 
 @dataclass(frozen=True, kw_only=True)
 class RescueLevel(GroundLevel):
@@ -28,6 +30,16 @@ class RescueLevel(GroundLevel):
     time_limit: int
     saved: Range = (1, 14)
     values: Range = (10, 99)
+    balanced: bool = False
+
+
+def by_remoteness(graph: GridGraph, cells: list[list[int]], values: Range) -> list[int]:
+    """Values in proportion to the way to the nearest others, so that no cluster stands out."""
+    rows, columns = zip(*cells, strict=True)
+    costs = graph.distances(cells)[:, rows, columns]
+    remoteness = np.sort(costs + costs.T)[:, 1 : 1 + NEIGHBOURS].sum(axis=1)
+    scale = sum(values) / 2 / max(np.median(remoteness), 1)
+    return [int(each) for each in np.clip(scale * remoteness, values[0], values[1])]
 
 
 def propose(level: RescueLevel, seed: int, _: int) -> Any:
@@ -47,13 +59,19 @@ def propose(level: RescueLevel, seed: int, _: int) -> Any:
     def deadline(soonest: float, latest: float) -> int:
         return max(math.ceil(soonest), int(soonest + rng.random() * (latest - soonest)))
 
+    cells = sorted(rng.sample(near, level.victims))
+    values = (
+        by_remoteness(graph, cells, level.values)
+        if level.balanced
+        else [rng.randint(*level.values) for _ in cells]
+    )
     victims = [
         {
             "at": [row, column],
-            "value": rng.randint(*level.values),
+            "value": value,
             "deadline": deadline(out[row, column], level.time_limit - back[row, column]),
         }
-        for row, column in sorted(rng.sample(near, level.victims))
+        for (row, column), value in zip(cells, values, strict=True)
     ]
     return spec | {"base": list(base), "time_limit": level.time_limit, "victims": victims}
 
