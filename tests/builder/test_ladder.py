@@ -17,9 +17,10 @@ from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate.recipe import heldout_key, heldout_recipe, load_recipe
 from gridplan_builder._kinds.carcassonne.base_v2.baselines import SEARCHES, picked
 from gridplan_builder._kinds.carcassonne.base_v2.ladder import picks_best
+from gridplan_builder._kinds.carcassonne.base_v2.minimax import Minimax
 from gridplan_builder._kinds.geo.victims import Schedule, best_insertion
 from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, mean_scores
-from gridplan_builder._tasks.maker import Solution, maker_of
+from gridplan_builder._tasks.maker import maker_of
 from gridplan_cli import main
 from tests.support.building import dealt, manifest_of, rows_of
 from tests.support.docs import ROOT
@@ -157,7 +158,7 @@ def test_choosing_the_moves_is_the_hard_part_of_a_shortlist():
         task = read_task(row)
         position, count = task.problem, task.problem.shortlist
         assert 2 * count < len({placement[:2] for placement in position.placements()})
-        is_best = picks_best(position, Solution(task.optimum, task.answer), count)
+        is_best = picks_best(Minimax(position).moves(1, count), count)
         ranked = SEARCHES["best for one turn"](position, count)
         right += (is_best(picked(ranked, count, Random(seed))) for seed in range(1, 21))
     assert fmean(right) < 0.05

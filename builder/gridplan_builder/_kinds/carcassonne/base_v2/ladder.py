@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from gridplan import GridplanError
+from gridplan._data.garbage import fewer_collections
 from gridplan._kinds.carcassonne import base, base_v2
 from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.layout import Table
@@ -16,10 +17,13 @@ from gridplan_builder._sampling.levels import Level, Range, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks.maker import Solution
 from gridplan_builder._tasks.rows import fingerprints, share_of
+from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS
 from ..base.canonical import with_any_hand
 from ..base.sampler import play_randomly, solve_trap, spec_of
-from ..base.solver import Move, one_turn
+from ..base.solver import Move, one_turn, solve
 from .baselines import GREEDY, SEARCHES, Ranking, picked, shortlist
+from .maker import solution_by
+from .minimax import Minimax
 
 HANDS_TRIED, HANDS_TRIED_FOR_LINES = 12, 400
 PLAYOUTS = 15
@@ -85,25 +89,38 @@ def propose(level: CarcassonneLevel, seed: int, _: int) -> Any:
     return None
 
 
-def picks_best(position: Position, best: Solution, count: int) -> Callable[[list[Move]], bool]:
-    """Whether a shortlist has the best moves, whatever scores it gives them."""
-    valued = zip(one_turn(position), values_of(best.optimum), strict=True)
-    ranked = sorted(
-        (move._replace(margin=value) for move, value in valued), key=lambda it: -it.margin
-    )
-    values = {move.listed(): move.margin for move in ranked}
-    most = sum(move.margin for move in shortlist(ranked, count))
+def picks_best(valued: list[Move], count: int) -> Callable[[list[Move]], bool]:
+    """From every move with its value: whether a shortlist is best, whatever scores it claims."""
+    values = {move.listed(): move.margin for move in valued}
+    most = sum(move.margin for move in shortlist(sorted(valued, key=lambda it: -it.margin), count))
     return lambda moves: sum(values[move.listed()] for move in moves) == most
 
 
-def accept(
-    level: CarcassonneLevel, filters: Mapping[str, Ranking], position: Position, best: Solution
+def is_hard(
+    level: CarcassonneLevel, filters: Mapping[str, Ranking], position: Position, valued: list[Move]
 ) -> bool:
     count, rng = level.shortlist, Random(0)
-    is_best = picks_best(position, best, count)
     rankings = (ranking(position, count) for ranking in filters.values())
     picks = (picked(ranked, count, rng) for ranked in rankings for _ in range(level.runs))
-    return len(set(values_of(best.optimum))) > 1 and not any(map(is_best, picks))
+    return len({move.margin for move in valued}) > 1 and not any(
+        map(picks_best(valued, count), picks)
+    )
+
+
+@fewer_collections(OBJECTS_BETWEEN_COLLECTIONS)
+def solve_if_hard(
+    level: CarcassonneLevel, filters: Mapping[str, Ranking], position: Any
+) -> Solution | None:
+    if level.tiles > 2:
+        # The narrowest window tells the best moves, and the full search goes on from it.
+        search = Minimax(position)
+        hard = is_hard(level, filters, position, search.moves(1, level.shortlist))
+        return solution_by(search, position) if hard else None
+    if not (best := (solve_trap if "best for one turn" in filters else solve)(position)):
+        return None
+    valued = zip(one_turn(position), values_of(best.optimum), strict=True)
+    moves = [move._replace(margin=value) for move, value in valued]
+    return best if is_hard(level, filters, position, moves) else None
 
 
 def carcassonne_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
@@ -120,9 +137,8 @@ def carcassonne_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
     }
     sampler = RejectionSampler(
         partial(propose, level),
-        partial(accept, level, filters),
-        share_of_seed,
-        solve_trap if level.tiles == 2 and "best for one turn" in filters else None,
+        share_of_seed=share_of_seed,
+        solve=partial(solve_if_hard, level, filters),
         batch=8 if level.table else 32,
     )
     return level_stratum(level.kind, number, sampler, filters)

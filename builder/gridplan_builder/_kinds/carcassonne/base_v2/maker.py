@@ -66,7 +66,11 @@ def _table(table: Table | None) -> str:
 
 @fewer_collections(OBJECTS_BETWEEN_COLLECTIONS)
 def solve(ending: Ending) -> Solution:
-    moves = Minimax(ending).moves(WINDOW, ending.shortlist)
+    return solution_by(Minimax(ending), ending)
+
+
+def solution_by(search: Minimax, ending: Ending) -> Solution:
+    moves = search.moves(WINDOW, ending.shortlist)
     position: Position = ending
     line, move = [], best_of(moves)
     while (position := position.play(move.change, move.meeple).drawn()).hand:

@@ -66,18 +66,18 @@ def _touching(size: int, length: int) -> CostMatrix:
     return np.where((beyond >= 0) & (beyond <= length), np.inf, 0.0)
 
 
-def _best_change(costs: CostMatrix, order: Order, longest_moved: int) -> tuple[float, Order]:
-    """The best of all 2-opt and Or-opt moves, with what it adds to the cost."""
+def _changes(costs: CostMatrix, order: Order, longest_moved: int, slack: float) -> Iterator[Order]:
+    """The best 2-opt move, then the best Or-opt move of each length and way: those that help."""
     size, closed = len(order), np.array([*order, 0])
-    table = costs[closed[:, None], closed]
+    table = costs.take(closed, 0).take(closed, 1)
     legs = table.diagonal(1)
     # What reversing the stops from the base up to each place would add.
     turned = np.concatenate([[0], (table.diagonal(-1) - legs).cumsum()])
     added = table[:-1, :-1] + table[1:, 1:] + _too_close(size, 2)
     added += (turned[:-1] - legs) - (turned[1:] + legs)[:, None]
     before, last = divmod(int(added.argmin()), size)
-    least = float(added[before, last])
-    best = order[: before + 1] + order[last:before:-1] + order[last + 1 :]
+    if added[before, last] < -slack:
+        yield order[: before + 1] + order[last:before:-1] + order[last + 1 :]
     for length in range(1, min(longest_moved, size - 2) + 1):
         heads, tails = slice(1, size - length + 1), slice(length, size)
         closing = table.diagonal(length + 1) - legs[: size - length] - legs[length:]
@@ -88,25 +88,18 @@ def _best_change(costs: CostMatrix, order: Order, longest_moved: int) -> tuple[f
             if way < 0:
                 added += (turned[tails] - turned[heads])[:, None]
             before, leg = divmod(int(added.argmin()), size)
-            if added[before, leg] < least:
-                least, run = float(added[before, leg]), order[before + 1 : before + 1 + length]
-                best = order[: before + 1] + order[before + 1 + length :]
+            if added[before, leg] < -slack:
+                rest = order[: before + 1] + order[before + 1 + length :]
                 at = leg + 1 - length * (leg > before)
-                best[at:at] = run[::way]
-    return least, best
-
-
-def exchanges(
-    costs: CostMatrix, order: Order, longest_moved: int = LONGEST_MOVED
-) -> Iterator[Order]:
-    """Reverses stretches (2-opt) and moves short runs (Or-opt) for as long as that helps."""
-    slack = tolerance_for(cost_of(costs, order))
-    while (change := _best_change(costs, order, longest_moved))[0] < -slack:
-        yield (order := change[1])
+                yield rest[:at] + order[before + 1 : before + 1 + length][::way] + rest[at:]
 
 
 def improved(costs: CostMatrix, order: Order, longest_moved: int = LONGEST_MOVED) -> Order:
-    return [order, *exchanges(costs, order, longest_moved)][-1]
+    """Reverses stretches (2-opt) and moves short runs (Or-opt) for as long as that helps."""
+    slack = tolerance_for(cost_of(costs, order))
+    while better := next(_changes(costs, order, longest_moved, slack), None):
+        order = better
+    return order
 
 
 def iterated_search(costs: CostMatrix) -> Iterator[tuple[float, Order]]:
