@@ -1,4 +1,7 @@
-"""The ladder's tier `rescue`."""
+"""The ladder's tier `rescue`. A level with `time_limit` has short plans, and one with `hurry` long.
+
+In both, every value and deadline is drawn before the task is solved.
+"""
 
 import math
 from collections.abc import Mapping
@@ -9,19 +12,29 @@ from typing import Any
 
 import numpy as np
 
-from gridplan._kinds.geo.rescue import Rescue, value_saved
+from gridplan import GridplanError
+from gridplan._kinds.geo.rescue import Rescue, parse, value_saved
 from gridplan._kinds.geo.rescue_v2 import KIND
 from gridplan._kinds.geo.shared.ground import parse_ground
-from gridplan_builder._sampling.levels import Range, level_stratum
-from gridplan_builder._sampling.strata import RejectionSampler, Stratum
+from gridplan_builder._sampling.levels import Level, Range, in_share, level_stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks.maker import Solution
 from ..shared.grid_search import GridGraph, move_costs, squared_distance
-from ..shared.random_maps import GroundLevel, rough_ground
-from ..victims import Planner, Schedule
+from ..shared.random_maps import GroundLevel, rough_ground, scattered_stops
+from ..tour.heuristics import cost_of, insertion
+from ..victims import Planner, Schedule, best_insertion
 from .labels import better_order
 from .maker import FILTERS, solution
+from .orienteering import Orienteering
+from .solver import LONGEST_SEARCHED
 
-NEIGHBOURS = 4
+MIN_LONG_VICTIMS = 20
+NO_LIMIT = 10**9
+URGENT = 0.15
+"""In a long rescue, the share of victims whom only a nearly direct way reaches in time."""
+SPARE = 0.3
+"""The most time to spare, in legs of the mean length."""
+SPLITS_TRIED = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,16 +43,6 @@ class RescueLevel(GroundLevel):
     time_limit: int
     saved: Range = (1, 14)
     values: Range = (10, 99)
-    balanced: bool = False
-
-
-def by_remoteness(graph: GridGraph, cells: list[list[int]], values: Range) -> list[int]:
-    """Values in proportion to the way to the nearest others, so that no cluster stands out."""
-    rows, columns = zip(*cells, strict=True)
-    costs = graph.distances(cells)[:, rows, columns]
-    remoteness = np.sort(costs + costs.T)[:, 1 : 1 + NEIGHBOURS].sum(axis=1)
-    scale = sum(values) / 2 / max(np.median(remoteness), 1)
-    return [int(each) for each in np.clip(scale * remoteness, values[0], values[1])]
 
 
 def propose(level: RescueLevel, seed: int, _: int) -> Any:
@@ -59,21 +62,73 @@ def propose(level: RescueLevel, seed: int, _: int) -> Any:
     def deadline(soonest: float, latest: float) -> int:
         return max(math.ceil(soonest), int(soonest + rng.random() * (latest - soonest)))
 
-    cells = sorted(rng.sample(near, level.victims))
-    values = (
-        by_remoteness(graph, cells, level.values)
-        if level.balanced
-        else [rng.randint(*level.values) for _ in cells]
-    )
     victims = [
         {
             "at": [row, column],
-            "value": value,
+            "value": rng.randint(*level.values),
             "deadline": deadline(out[row, column], level.time_limit - back[row, column]),
         }
-        for (row, column), value in zip(cells, values, strict=True)
+        for row, column in sorted(rng.sample(near, level.victims))
     ]
     return spec | {"base": list(base), "time_limit": level.time_limit, "victims": victims}
+
+
+@dataclass(frozen=True, kw_only=True)
+class LongLevel(GroundLevel):
+    victims: int
+    hurry: float
+    values: Range = (10, 99)
+
+
+def propose_long(level: LongLevel, seed: int, _: int) -> Any:
+    """The limit leaves a little time to spare after the most profitable trip at a price on time.
+
+    Such a limit is as tight as any other, and its optimum is ten times quicker to prove.
+    """
+    rng = Random(seed)
+    spec = rough_ground(rng, level)
+    if not (cells := scattered_stops(rng, spec["grid"], 1 + level.victims)):
+        return None
+    victims = [
+        {"at": at, "value": rng.randint(*level.values), "deadline": NO_LIMIT}
+        for at in sorted(cells[1:])
+    ]
+    spec |= {"base": cells[0], "time_limit": NO_LIMIT, "victims": victims}
+    costs = Schedule(parse(spec)).stops.costs
+    if np.isinf(costs).any():
+        return None
+    whole_trip = cost_of(costs, insertion(costs, farthest=True))
+    leg = whole_trip / len(costs)
+    # Too many openings would lead to a far victim in time.
+    nearer = np.argsort(costs[0, 1:], kind="stable")[: level.victims // 2].tolist()
+    for index in rng.sample(nearer, round(URGENT * level.victims)):
+        victims[index]["deadline"] = math.ceil(costs[0, index + 1] + rng.random() * leg)
+    schedule = Schedule(parse(spec))
+    price = level.hurry * sum(schedule.values) / whole_trip
+    if (time := Orienteering(schedule).profitable_time(price)) is None:
+        return None
+    limit = math.floor(round(time, 6) + rng.random() * leg * SPARE)
+    # Deadlines within a victim's way home of the limit never bind, so drawing them anew until the
+    # task falls in the seed's split costs no second solve.
+    for _ in range(SPLITS_TRIED):
+        idle = (math.ceil(limit - rng.random() * costs[stop, 0]) for stop in range(1, len(costs)))
+        own = [
+            it | {"deadline": min(it["deadline"], late)}
+            for it, late in zip(victims, idle, strict=True)
+        ]
+        if in_share(KIND, drawn := spec | {"time_limit": limit, "victims": own}, seed):
+            return drawn
+    return None
+
+
+def _filters_best(
+    level: Level, filters: Mapping[str, Planner], problem: Rescue, schedule: Schedule
+) -> int:
+    """A path may save more than its order names, by crossing other victims' cells."""
+    rng = Random(0)
+    orders = {tuple(plan(schedule, rng)) for plan in filters.values() for _ in range(level.runs)}
+    paths = map(schedule.stops.round_trip, orders)
+    return max((value_saved(problem, path) for path in paths), default=0)
 
 
 def solve_if_hard(
@@ -83,25 +138,43 @@ def solve_if_hard(
 
     The solver's effort grows steeply with a plan's length, so the level bounds the length.
     """
-    schedule, rng = Schedule(problem), Random(0)
-    if (
-        not level.saved[0]
-        <= max(len(it(schedule, rng)) for it in FILTERS.values())
-        <= level.saved[1]
-    ):
+    schedule = Schedule(problem)
+    longest = max(len(plan(schedule, Random(0))) for plan in FILTERS.values())
+    if not level.saved[0] <= longest <= level.saved[1]:
         return None
-    orders = {tuple(plan(schedule, rng)) for plan in filters.values() for _ in range(level.runs)}
-    # A path may save more than its order names, by crossing other victims' cells.
-    paths = map(schedule.stops.round_trip, orders)
-    to_beat = max((value_saved(problem, path) for path in paths), default=0)
-    order = better_order(schedule, to_beat)
+    order = better_order(schedule, _filters_best(level, filters, problem, schedule))
     return solution(schedule, order) if order and len(order) < len(problem.victims) else None
 
 
+def solve_if_long(
+    level: LongLevel, filters: Mapping[str, Planner], problem: Rescue
+) -> Solution | None:
+    schedule = Schedule(problem)
+    if not LONGEST_SEARCHED < len(best_insertion(schedule, Random(0))) < len(schedule.start.open):
+        return None
+    order = Orienteering(schedule).best_order()
+    hard = order and schedule.value(order) > _filters_best(level, filters, problem, schedule)
+    return solution(schedule, order) if order and hard else None
+
+
 def rescue_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
-    level = RescueLevel(**parameters)
-    filters = level.chosen(FILTERS)
-    sampler = RejectionSampler(
-        partial(propose, level), solve=partial(solve_if_hard, level, filters), batch=32
-    )
+    if ("hurry" in parameters) == ("time_limit" in parameters):
+        raise GridplanError("give either time_limit or hurry")
+    if "time_limit" in parameters:
+        level = RescueLevel(**parameters)
+        filters = level.chosen(FILTERS)
+        sampler = RejectionSampler(
+            partial(propose, level), solve=partial(solve_if_hard, level, filters), batch=32
+        )
+    elif "saved" in parameters or parameters["victims"] < MIN_LONG_VICTIMS:
+        raise GridplanError(f"hurry needs {MIN_LONG_VICTIMS} victims or more, and takes no saved")
+    else:
+        long = LongLevel(**parameters)
+        filters = long.chosen(FILTERS)
+        sampler = RejectionSampler(
+            partial(propose_long, long),
+            share_of_seed=share_of_seed,
+            solve=partial(solve_if_long, long, filters),
+            batch=4,
+        )
     return level_stratum(KIND, number, sampler, filters)

@@ -1,139 +1,145 @@
-"""The best round trip when deadlines are left out, proved by HiGHS.
+"""The best long plan, by the integer program for a tour in which stops may be left out.
 
-This is the program for a tour, with one more variable for each stop: whether it is visited. Trips
-through fewer than two victims are not considered.
+A victim is urgent if their deadline can bind. Every way to begin a plan that ends at an urgent
+victim is listed, and becomes one more leg from the base. The rest of the trip has only the time
+limit to meet. Where the openings are too many, the deadlines are left out and checked afterwards.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import compress, islice
+from random import Random
 
 import numpy as np
 
-from ..tour import solver
-from ..tour.heuristics import CostMatrix, iterated_search
-from ..tour.solver import Group, Legs
+from ..tour.branching import BranchAndCut, Program
+from ..tour.cuts import WHOLE, Legs, Mask
+from ..tour.heuristics import CostMatrix, Order, iterated_search, relabelled
+from ..tour.solver import MAX_KICKS
+from ..victims import RescueState, Schedule
 
-NEAREST = 8
-# Maximum flows are found in whole numbers, and a cut that is violated by less is not added.
-_SCALE, _MIN_FLOW_VIOLATION = 10**8, 1e-5
-_UNLIMITED = 1e12
+MAX_OPENINGS = 20_000
+ORDERS_TRIED = 30
+FIRST_GAP = 0.2
+"""How far below the linear bound a plan is first looked for, in victims of the mean value."""
+
+Opening = tuple[Order, float]
+"""The first victims of a plan, and the time of arrival at the last."""
 
 
-class Trip(NamedTuple):
-    stops: tuple[int, ...]
-    """In ascending order, beginning with the base."""
-    time: float
-
-    def order(self, costs: CostMatrix) -> list[int] | None:
-        """The victims, in the first order that a seeded local search finds within the time."""
-        orders = islice(iterated_search(costs[np.ix_(self.stops, self.stops)]), solver.MAX_KICKS)
-        found = next((order for cost, order in orders if cost <= self.time + 1e-7), None)
-        return found and [self.stops[each] for each in found[1:]]
+def openings(schedule: Schedule, urgent: set[int]) -> list[Opening] | None:
+    """For each set of victims and urgent one to end on, the fastest order and its time."""
+    found: list[Opening] = []
+    layer: list[tuple[Order, RescueState]] = [([], schedule.start)]
+    tried = 0
+    while layer:
+        fastest: dict[tuple[frozenset[int], int], tuple[Order, RescueState]] = {}
+        for order, state in sorted(layer, key=lambda each: each[1].time):
+            wanted = urgent.intersection(state.open)
+            for victim in state.open if wanted else ():
+                arrival, latest = (
+                    state.time + schedule.travel[state.at][victim],
+                    schedule.latest[victim],
+                )
+                if any(arrival <= latest[each] for each in wanted):
+                    known = fastest.get(key := (frozenset(order), victim))
+                    if not known or arrival < known[1].time:
+                        fastest[key] = [*order, victim], schedule.after(state, victim)
+            if tried + len(fastest) > MAX_OPENINGS:
+                return None
+        layer, tried = list(fastest.values()), tried + len(fastest)
+        found += ((order, state.time) for order, state in layer if state.at in urgent)
+    return found
 
 
 class Orienteering:
-    """Maximises the value visited within `limit`.
+    """Plans of fewer than two victims are not considered."""
 
-    Raises `TimeoutError` when the monotonic clock passes `deadline`.
-    """
+    def __init__(self, schedule: Schedule) -> None:
+        self._schedule, self._stops = schedule, [0, *schedule.start.open]
+        spare = schedule.deadlines[0] - schedule.stops.costs[:, 0]
+        urgent = {k for k in schedule.start.open if schedule.deadlines[k] < spare[k]}
+        if (listed := openings(schedule, urgent)) is None:
+            listed, urgent = [], set()
+        self._openings, self._program = listed, _program(schedule, self._stops, urgent, listed)
 
-    def __init__(
-        self, costs: CostMatrix, values: Sequence[int], limit: float, deadline: float
-    ) -> None:
-        self._legs, self._values = Legs.between(costs), np.array(values, float)
-        self._limit, self._deadline = limit, deadline
-        self._cuts: list[tuple[Group, int]] = []
-        """Subtour cuts: a trip that visits the stop must also leave the group."""
+    def best_order(self) -> Order | None:
+        """`None` also if the best trip misses a deadline that was left out."""
+        if (best := self._best(self._program)) is None:
+            return None
+        size = len(self._stops)
+        taken = compress(self._openings, best[-size - len(self._openings) : -size])
+        opening, spent = next(taken, ([], 0))
+        rest = [stop for stop in compress(self._stops, best[-size:]) if stop not in opening]
+        return _completed(self._schedule, opening, spent, rest)
 
-    def best(self, gap: float) -> list[Trip]:
-        """Every best set of stops, or none if they lie more than `gap` below the linear bound.
+    def profitable_time(self, price: float) -> float | None:
+        """The time of the trip that saves the most, less `price` for each unit of its time."""
+        times = self._program.rows[0]
+        best = self._best(self._program._replace(loss=self._program.loss + price * times))
+        return None if best is None else math.fsum(times[best].tolist())
 
-        The work grows steeply with the gap, and the bound is the same in any solver.
-        """
-        legs, trips = self._legs, list[Trip]()
-        if not self._cuts:
-            # Most cuts show on the short legs alone, where they are quicker to find.
-            rank = np.where(legs.degrees, legs.prices, np.inf)
-            near = rank <= np.partition(rank, NEAREST, axis=1)[:, NEAREST, None]
-            self._solve(legs.only(near.sum(axis=0) > 0))
-        if (relaxed := self._solve(legs)) is None:
-            return []
-        ceiling, reduced = relaxed.fun + gap, relaxed.lower.marginals[: len(legs.prices)]
-        while True:
-            # A leg whose reduced cost exceeds the gap is in no trip below the ceiling.
-            kept = legs.only(relaxed.fun + reduced <= ceiling + solver.SOLVER_TOLERANCE)
-            if (found := self._solve(kept, ceiling + solver.SOLVER_TOLERANCE, trips)) is None:
-                return sorted(trips)
-            stops = np.flatnonzero(found.x[-legs.size :] > 0.5).tolist()
-            time = math.fsum(kept.prices[found.x[: -legs.size] > 0.5].tolist())
-            trips.append(Trip(tuple(stops), time))
-            ceiling = found.fun
-
-    def _solve(self, legs: Legs, ceiling: float | None = None, known: Sequence[Trip] = ()) -> Any:
-        """The linear program or, with a `ceiling` on the loss, the integer one."""
-        from scipy.optimize import linprog
-        from scipy.sparse import csr_array
-
-        size, whole, none = legs.size, ceiling is not None, np.zeros(len(legs.prices))
-        loss = np.r_[none, -self._values]
-        visits = np.tile(np.eye(size), (len(legs.degrees) // size, 1))
-        degrees = csr_array(np.c_[legs.degrees, -legs.wanted * visits])
-        rows = [np.r_[legs.prices, np.zeros(size)], loss]
-        most = [self._limit, _UNLIMITED if ceiling is None else ceiling]
-        for trip in known:
-            rows.append(np.r_[none, np.where(np.isin(range(size), trip.stops), 1, -1)])
-            most.append(len(trip.stops) - 1)
-        while True:
-            groups = np.array([group for group, _ in self._cuts], bool).reshape(-1, size)
-            others = groups & (np.arange(size) != np.array([k for _, k in self._cuts])[:, None])
-            found = linprog(
-                loss,
-                csr_array(np.vstack([*rows, np.c_[legs.among(groups), -1.0 * others]])),
-                np.r_[most, np.zeros(len(groups))],
-                degrees,
-                np.zeros(len(legs.degrees)),
-                bounds=np.c_[np.r_[none, np.arange(size) == 0], np.ones(len(loss))],
-                integrality=int(whole),
-                options=solver.highs_options(whole, self._deadline),
-            )
-            if found.status == solver.INFEASIBLE:
-                return None
-            if not found.success:
-                raise TimeoutError
-            solution = legs, found.x[:-size], found.x[-size:]
-            if not (violated := list(_subtours(*solution)) or list(_violated_cuts(*solution))):
-                return found
-            self._cuts += violated
+    def _best(self, program: Program) -> Mask | None:
+        """The work grows steeply with the gap, so it starts small."""
+        search, total = BranchAndCut(program), self._schedule.value(self._stops)
+        gap = FIRST_GAP * total / len(self._stops)
+        while (best := search.best(search.bound + gap, WHOLE)) is None and gap < total:
+            gap *= 2
+        return best
 
 
-def _subtours(legs: Legs, used: CostMatrix, visited: CostMatrix) -> Iterator[tuple[Group, int]]:
-    """Groups with too many legs among them. It is quick, and may miss some."""
-    for inside, among in legs.groups(used):
-        away = ~inside if inside[0] else inside
-        if (visited * away).max() > visited[inside].sum() - among + solver.MIN_VIOLATION:
-            yield away, int((visited * away).argmax())
+def _completed(schedule: Schedule, opening: Order, spent: float, rest: list[int]) -> Order | None:
+    """The first order of the rest, among those of a seeded local search, that is in time."""
+    costs = schedule.stops.costs
+    # The rest is a round trip from a stop that is left like the opening's end, and entered like
+    # the base.
+    table = costs[np.ix_(rest, rest)]
+    table[0, 1:] = costs[[0, *opening][-1], rest[1:]]
+
+    def in_time(table: CostMatrix) -> Order:
+        orders = islice(iterated_search(table), MAX_KICKS)
+        return next((it for cost, it in orders if spent + cost <= schedule.due[0]), [0])
+
+    rng = Random(0)
+    for _ in range(ORDERS_TRIED):
+        if len(found := relabelled(in_time, table, rng)) < len(rest):
+            break
+        order = [rest[each] for each in found[1:]]
+        for way in (order, order[::-1]):
+            if schedule.return_time([*opening, *way]):
+                return [*opening, *way]
+    return None
 
 
-def _violated_cuts(
-    legs: Legs, used: CostMatrix, visited: CostMatrix
-) -> Iterator[tuple[Group, int]]:
-    """Groups with too little flow to the base for how much one of their stops is visited."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import breadth_first_order, connected_components, maximum_flow
-
-    shape, live = (legs.size, legs.size), used > 1e-8
-    ends, whole = (legs.tails[live], legs.heads[live]), (used[live] * _SCALE).astype(np.int32)
-    graph = csr_array((whole, ends), shape)
-    graph, left = graph + graph.T, visited.copy()
-    # A fully used leg between fully visited stops lies inside some weakest group, if there is one.
-    left[0] = 0
-    firm = graph.multiply(np.outer(*[left > 1 - _MIN_FLOW_VIOLATION] * 2)) >= _SCALE - 1
-    _, parts = connected_components(firm, directed=False)
-    while left[stop := int(left.argmax())] > _MIN_FLOW_VIOLATION:
-        flow, left[parts == parts[stop]] = maximum_flow(graph, stop, 0), 0
-        if flow.flow_value < 2 * (visited[stop] - _MIN_FLOW_VIOLATION) * _SCALE:
-            reached = breadth_first_order(graph - flow.flow > 0, stop, return_predecessors=False)
-            left[reached] = 0
-            yield np.isin(range(legs.size), reached), stop
+def _program(
+    schedule: Schedule, stops: list[int], urgent: set[int], listed: list[Opening]
+) -> Program:
+    """The last legs are the openings. Its rows hold the time limit, allow one opening, keep the
+    stops that it passes from a second visit, and leave the urgent ones to the openings."""
+    costs, size = schedule.stops.costs[np.ix_(stops, stops)], len(stops)
+    plain, place = Legs.between(costs), {stop: index for index, stop in enumerate(stops)}
+    ends = np.array([place[order[-1]] for order, _ in listed], int)
+    # The first legs lead from the base to each other stop.
+    prices = plain.prices[ends - 1] + [time for _, time in listed] - costs[0, ends]
+    legs = Legs(
+        size,
+        np.r_[plain.tails, 0 * ends],
+        np.r_[plain.heads, ends],
+        np.r_[plain.prices, prices],
+        plain.directed,
+    )
+    passed, ended = np.zeros((2, size, len(legs.prices)))
+    for leg, (order, _) in enumerate(listed, len(plain.prices)):
+        passed[[place[each] for each in order[:-1]], leg] = ended[place[order[-1]], leg] = 1
+    # Noise that adds up to less than 1 settles ties, so the plan does not depend on the solver.
+    noise = np.random.RandomState(0).random_sample(size + len(legs.prices)) / (size + 1)
+    values = np.array(schedule.values)[stops] + noise[:size]
+    gains = np.r_[values @ passed + ended.sum(axis=0) * noise[size:], values]
+    is_urgent, visits = np.isin(stops, list(urgent)), np.eye(size)
+    rows = np.block([
+        [legs.prices, np.zeros(size)],
+        [ended.sum(axis=0), np.zeros(size)],
+        [passed, visits],
+        [-ended[is_urgent], visits[is_urgent]],
+    ])  # fmt: skip
+    most = np.r_[schedule.due[0], 1, np.ones(size), np.zeros(len(urgent))]
+    return Program(legs, -gains, np.arange(size) == 0, rows, most)

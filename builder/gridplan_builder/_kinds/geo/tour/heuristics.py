@@ -17,7 +17,9 @@ Order = list[int]
 Planner = Callable[[CostMatrix], Order]
 
 LONGEST_MOVED = 3
-KICKS_PER_RESTART = 400
+KICKS_PER_RESTART = 100
+WORSENING = 0.3
+"""A kick is kept even if it adds up to this share of a mean leg."""
 
 
 def cost_of(costs: CostMatrix, order: Order) -> float:
@@ -106,21 +108,22 @@ def iterated_search(costs: CostMatrix) -> Iterator[tuple[float, Order]]:
     """The best order so far and its cost, after each kick out of a local optimum, without end."""
     rng, size = Random(0), len(costs)
     order = improved(costs, insertion(costs, farthest=True))
-    cost = cost_of(costs, order)
+    cost = low = cost_of(costs, order)
     best, stuck = (cost, order), 0
     while True:
         yield best
         stuck += 1
         if size < 5 or stuck > KICKS_PER_RESTART:
-            kicked, cost = [0, *sorted(range(1, size), key=lambda _: rng.random())], math.inf
+            kicked = [0, *sorted(range(1, size), key=lambda _: rng.random())]
+            cost = low = math.inf
         else:
             a, b, c, d = sorted(1 + int(rng.random() * size) for _ in range(4))
             kicked = order[:a] + order[c:d] + order[b:c] + order[a:b] + order[d:]
         kicked = improved(costs, kicked)
         price, slack = cost_of(costs, kicked), tolerance_for(best[0])
-        if price < cost - slack or cost == math.inf:
-            stuck = 0
-        if price <= cost + slack:
+        if price < low - slack:
+            low, stuck = price, 0
+        if price <= cost + slack + WORSENING * low / size * rng.random():
             order, cost = kicked, price
         if price < best[0] - slack:
             best = price, kicked
