@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter
-from itertools import accumulate, product
+from itertools import product
 from random import Random
-from statistics import fmean
+from statistics import correlation, fmean
 
 import pytest
 
@@ -12,13 +12,13 @@ import gridplan
 from gridplan._data.dataset import open_dataset
 from gridplan._data.slices import read_slice
 from gridplan._grading.grading import read_task
+from gridplan_builder import make_task
 from gridplan_builder._dataset.verifying import verify
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate.recipe import heldout_key, heldout_recipe, load_recipe
 from gridplan_builder._kinds.carcassonne.base_v2.baselines import SEARCHES, picked
 from gridplan_builder._kinds.carcassonne.base_v2.ladder import picks_best
 from gridplan_builder._kinds.carcassonne.base_v2.minimax import Minimax
-from gridplan_builder._kinds.geo.victims import Schedule, best_insertion
 from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, mean_scores
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_cli import main
@@ -137,19 +137,22 @@ def test_a_filter_fails_with_ties_and_starts_that_no_sampler_saw(tier, level, na
     assert fmean(gridplan.score(row, tagged(answer)) for row, answer in answers) <= 0.05
 
 
-def test_a_large_rescue_s_deadlines_bind_and_do_not_give_its_plan_away():
-    at_the_limit, binding = [], []
-    for row in rows_from("rescue", 8):
+@pytest.mark.slow
+def test_a_long_rescue_s_deadlines_bind_and_do_not_give_its_plan_away():
+    spare, binding, correlations = [], [], []
+    for row in rows_from("rescue", 10):
         spec, path = json.loads(row["spec"]), json.loads(row["answer"])["path"]
-        times = [0, *accumulate(spec["terrain"]["cost"][r][c] for r, c in path[1:])]
-        at_the_limit.append(times[-1] == spec["time_limit"])
-        problem = read_task(row).problem
-        relaxed = {
-            at: it._replace(deadline=problem.time_limit) for at, it in problem.victims.items()
-        }
-        free = Schedule(problem._replace(victims=relaxed))
-        binding.append(free.value(best_insertion(free, Random(0))) > int(row["optimum"]))
-    assert fmean(at_the_limit) < 0.5 and fmean(binding) > 0.8
+        victims, limit = spec["victims"], spec["time_limit"]
+        spare.append(limit - sum(spec["terrain"]["cost"][r][c] for r, c in path[1:]))
+        later = [it for it in victims if it["at"] in path and it["deadline"] > limit / 2]
+        correlations.append(
+            correlation([path.index(it["at"]) for it in later], [it["deadline"] for it in later])
+        )
+        free = make_task(
+            "rescue-v2", spec | {"victims": [it | {"deadline": limit} for it in victims]}
+        )
+        binding.append(int(free["optimum"]) > int(row["optimum"]))
+    assert min(spare) >= 0 and max(spare) > 0 and all(binding) and abs(fmean(correlations)) < 0.2
 
 
 def test_choosing_the_moves_is_the_hard_part_of_a_shortlist():
@@ -227,7 +230,8 @@ def test_a_held_out_split_takes_the_levels_of_dev(recipe, tmp_path):
             "route.11: size is 50",
         ),
         ("levels.route.2 = { size = 5, layout = 'maze', moves = [9, 5] }", "smaller number first"),
-        ("levels.rescue.11 = { size = 9, victims = 30 }", "lacks 'time_limit'"),
+        ("levels.rescue.11 = { size = 9, victims = 30 }", "either time_limit or hurry"),
+        ("levels.rescue.11 = { size = 9, victims = 9, hurry = 0.8 }", "20 victims or more"),
         ("levels.tour.11 = { size = 9, sites = 3, runs = 0 }", "must be at least 1"),
         ("levels.carcassonne.11 = { placed = [9, 9], tiles = 6 }", "need a table"),
         ("difficulties = { dev = [7, 3] }", "difficulties.dev is .7, 3."),
@@ -294,7 +298,7 @@ def test_a_slice_alone_picks_the_subsets_that_have_it():
 @pytest.mark.slow
 def test_large_rescues_and_deep_endings_verify(recipe, tmp_path):
     text = (
-        "splits = { dev = 2 }\ntiers = { rescue = 1, carcassonne = 1 }\ndifficulties.dev = [9, 9]"
+        "splits = { dev = 2 }\ntiers = { rescue = 1, carcassonne = 1 }\ndifficulties.dev = [10, 10]"
     )
     build(recipe(text), out := tmp_path / "out")
     assert verify(open_dataset(out)) == []

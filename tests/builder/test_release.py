@@ -82,9 +82,9 @@ def test_the_release_keeps_its_digests():
         for split in ("train", "dev")
     }
     assert found == {
-        "ladder/train": "e15510ffc51d57d4",
-        "ladder/dev": "78a3b183d90256a5",
-        "play/train": "da35dfe90e6053c0",
-        "play/dev": "ab89c5c73007781b",
+        "ladder/train": "6cd9c19ab246048e",
+        "ladder/dev": "0c318b30d3bcddc4",
+        "play/train": "a572b847a6a65817",
+        "play/dev": "934b74eb022127e7",
     }
-    assert source.manifest["digest"].startswith("784dc997722d9b9d")
+    assert source.manifest["digest"].startswith("179b155fd88ee0b7")

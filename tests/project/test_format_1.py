@@ -1,4 +1,4 @@
-"""What the first release wrote still opens, verifies, reports and resumes."""
+"""What earlier releases wrote still opens, verifies, reports and resumes."""
 
 import json
 import shutil
@@ -10,6 +10,8 @@ import pytest
 import gridplan
 from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task
+from gridplan_builder import Curriculum
+from gridplan_builder._dataset.verifying import check_rows
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._kinds.geo.shared.text import slope_limits
 from gridplan_builder._tasks.maker import maker_of
@@ -96,6 +98,52 @@ def test_an_interrupted_run_resumes_with_the_tasks_that_it_lacks(stored, printed
     asked = sorted(body["messages"][-1]["content"] for _, body in server.requests)
     assert asked == sorted(map(prompt_of, rows[3:]))
     assert (report["graded"], report["success"]) == (6, pytest.approx(5 / 6))
+
+
+def test_rows_of_earlier_samplers_verify_in_all_but_their_seeds(stored, capsys):
+    folder = stored("levelled") / "levels"
+    assert main(["verify", str(folder), "--json", "--jobs", "1"]) == 0
+    out, err = capsys.readouterr()
+    assert [json.loads(out)[key] for key in ("ok", "rebuilt", "rows")] == [True, False, 52]
+    assert "everything is checked but the rebuild from seeds" in err
+    row = next(open_dataset(folder).rows("ladder", "dev")) | {"optimum": "999"}
+    assert check_rows("ladder", None, "dev", "text", [row])[0].error
+
+
+def test_earlier_games_report_against_their_reference_player(stored, printed, tmp_path):
+    folder = stored("levelled") / "levels"
+    words = (
+        "--dataset",
+        folder,
+        "--subset",
+        "play",
+        "--baseline",
+        "solver",
+        "--out",
+        tmp_path / "run",
+    )
+    report = printed("eval", *words)
+    assert report["success"] == 1 and report["games"]["game"]["difference"] == 0
+
+
+@needs_current
+def test_a_run_resumes_on_its_own_data_wherever_that_now_lies(stored, printed, capsys):
+    run = (folder := stored("levelled")) / "run"
+    with chat_server("<answer>R</answer>") as server:
+        settings = json.loads((run / "run.json").read_bytes()) | {"url": server.url}
+        (run / "run.json").write_text(json.dumps(settings))
+        words = ["eval", "--subset", "ladder", "--tier", "route", "-n", "6", "--resume"]
+        words += ["--model", "scripted", "--base-url", server.url, "--out", str(run)]
+        assert main(words) != 0 and "see --dataset" in capsys.readouterr().err
+        report = printed(*words, "--dataset", folder / "levels")
+    assert (len(server.requests), report["graded"], len(report["data"])) == (3, 6, 1)
+
+
+def test_a_curriculum_s_state_loads_whole(stored):
+    state = json.loads((stored("levelled") / "curriculum.json").read_bytes())
+    (curriculum := Curriculum(tiers=["route", "tour"], seed=5)).load_state_dict(state)
+    assert curriculum.state_dict() == state and curriculum.levels == {"route": 2, "tour": 1}
+    assert next(curriculum)["tier"] == "route"
 
 
 def test_released_tasks_keep_the_fingerprints_that_decide_their_splits():

@@ -56,15 +56,19 @@ def saved_settings(out: Path) -> Settings | None:
 
 
 def check_same(out: Path, saved: Settings | None, settings: Settings) -> None:
-    if saved is not None and saved != settings:
+    """The digest says which data it is, so the dataset may have moved."""
+    if saved is None:
+        return
+    names = (name for name in {**saved, **settings} if name != "dataset")
+    if changed := [name for name in names if saved.get(name) != settings.get(name)]:
         changes = ", ".join(
             f"{name} was {saved.get(name)!r:.200} and is now {settings.get(name)!r:.200}"
-            for name in {**saved, **settings}
-            if saved.get(name) != settings.get(name)
+            for name in changed
         )
+        data = " (see --dataset)" if "digest" in changed else ""
         raise GridplanError(
             f"{out} holds another run ({changes}); "
-            "repeat its command on the same data to resume it, or give --out a new folder"
+            f"repeat its command on the same data{data} to resume it, or give --out a new folder"
         )
 
 

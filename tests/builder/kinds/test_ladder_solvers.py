@@ -1,7 +1,7 @@
 """The solvers of tours and rescues, against brute force and second solvers."""
 
 import json
-from itertools import pairwise, permutations, product
+from itertools import pairwise, permutations
 from random import Random
 
 import numpy as np
@@ -9,11 +9,18 @@ import pytest
 
 import gridplan
 from gridplan._grading.grading import read_task
+from gridplan._kinds.geo.rescue import parse
 from gridplan_builder import make_task
-from gridplan_builder._kinds.geo.rescue_v2 import labels
+from gridplan_builder._kinds.geo.rescue_v2 import labels, orienteering
 from gridplan_builder._kinds.geo.rescue_v2 import solver as rescue_solver
-from gridplan_builder._kinds.geo.rescue_v2.ladder import RescueLevel, propose
+from gridplan_builder._kinds.geo.rescue_v2.ladder import (
+    LongLevel,
+    RescueLevel,
+    propose,
+    propose_long,
+)
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
+from gridplan_builder._kinds.geo.tour import branching, cuts
 from gridplan_builder._kinds.geo.tour import solver as tour_solver
 from gridplan_builder._kinds.geo.victims import Schedule
 from tests.support.oracles.ground import free_cells, least_costs, random_ground
@@ -153,33 +160,55 @@ def test_cp_sat_agrees_on_a_long_rescue_which_needs_no_labels(monkeypatch):
     assert rescue_by_cp_sat(long_rescue()) == int(row["optimum"])
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_the_best_trips_are_those_of_brute_force(seed):
+def partly_urgent(seed):
+    """Eleven victims, of whom some are urgent, on level ground or in hills."""
     rng = Random(seed)
-    costs = np.array([[rng.randint(1, 9) * (a != b) for a in range(10)] for b in range(10)], float)
-    costs = costs + costs.T if seed % 2 else 2 * costs
-    values, limit = [0, *(rng.randint(1, 3) for _ in range(9))], 24
-    ends = {(1 | 1 << k, k): costs[0, k] for k in range(1, 10)}
-    for seen, last in product(range(1024), range(1, 10)):
-        for k in (k for k in range(1, 10) if (seen, last) in ends and not seen >> k & 1):
-            time = ends[seen, last] + costs[last, k]
-            ends[seen | 1 << k, k] = min(time, ends.get((seen | 1 << k, k), time))
-    sets = {
-        tuple(k for k in range(10) if seen >> k & 1)
-        for (seen, last), time in ends.items()
-        if time + costs[last, 0] <= limit
-    }
-    worth = {stops: sum(values[k] for k in stops) for stops in sets}
-    best = sorted(stops for stops in sets if worth[stops] == max(worth.values()))
-    assert [
-        trip.stops for trip in Orienteering(costs, values, limit, float("inf")).best(99)
-    ] == best
+    cost = [[rng.randint(1, 9) for _ in range(7)] for _ in range(7)]
+    spec = {"grid": ["." * 7] * 7, "neighbours": 4, "terrain": {"cost": cost, "charge": "entered"}}
+    spec = with_hills(rng, spec) if seed % 2 else spec
+    cells = rng.sample(free_cells(spec), 12)
+    costs = costs_between(spec, cells)
+    limit = int(rng.uniform(2, 4) * max(each for each in costs[0] if each < float("inf")))
+    victims = [
+        {
+            "at": at,
+            "value": rng.randint(1, 9),
+            "deadline": limit if n % 3 else rng.randint(1, limit // 2),
+        }
+        for n, at in enumerate(cells[1:])
+    ]
+    return spec | {"base": cells[0], "time_limit": limit, "victims": victims}
 
 
-def test_a_long_plan_that_misses_a_deadline_is_left_to_the_search(monkeypatch):
+@pytest.mark.parametrize("seed", range(40))
+def test_the_integer_program_heeds_deadlines_as_a_plain_dynamic_program_does(seed):
+    schedule = Schedule(parse(spec := partly_urgent(seed)))
+    order = Orienteering(schedule).best_order()
+    assert schedule.return_time(order) and schedule.value(order) == rescue_by_layers(spec)
+
+
+@pytest.mark.slow
+def test_the_program_and_the_labels_agree_on_long_plans_with_urgent_victims():
+    level = LongLevel(size=14, victims=22, hurry=0.7)
+    for seed in range(8):
+        schedule = Schedule(parse(propose_long(level, seed, 0)))
+        value = schedule.value(Orienteering(schedule).best_order())
+        assert schedule.value(labels.better_order(schedule, value - 1)) == value
+
+
+@pytest.mark.slow
+def test_a_long_rescue_s_answer_does_not_depend_on_the_path_of_the_search(monkeypatch):
+    monkeypatch.setattr(cuts, "MIN_VIOLATION", 0.2)
+    monkeypatch.setattr(orienteering, "FIRST_GAP", 0.5)
+    for row, spec in released("rescue", 10, 3):
+        assert make_task("rescue-v2", spec)["answer"] == row["answer"]
+
+
+def test_a_long_plan_that_misses_a_deadline_is_left_to_the_labels(monkeypatch):
     path = json.loads(make_task("rescue-v2", spec := long_rescue())["answer"])["path"]
     middle = min(spec["victims"], key=lambda victim: place_in(path, victim["at"]))
     middle["deadline"] = int(costs_between(spec, [spec["base"], middle["at"]])[0][1]) + 1
+    monkeypatch.setattr(orienteering, "MAX_OPENINGS", 0)
     monkeypatch.setattr(rescue_solver, "better_order", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         make_task("rescue-v2", spec)
@@ -205,7 +234,7 @@ def test_a_hundred_victims_with_time_for_all_are_all_saved():
 
 
 def test_a_rescue_past_the_limit_of_time_is_refused_and_never_guessed(monkeypatch):
-    monkeypatch.setattr(rescue_solver, "MAX_SECONDS", 0.2)
+    monkeypatch.setattr(branching, "MAX_SECONDS", 0.01)
     with pytest.raises(gridplan.TaskError, match="seconds, which is the limit"):
         make_task("rescue-v2", field_of(100, 120))
 

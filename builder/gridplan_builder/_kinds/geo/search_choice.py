@@ -289,7 +289,10 @@ def solve_if_won_by(winner: str, problem: SearchChoice) -> Solution | None:
     for name in ("A*", "greedy", "Dijkstra", "BFS"):
         if name != winner:
             other = run_search(problem, name, steps)
-            if not other or other[:2] < (best.cost, best.expansions + MIN_LEAD):
+            if not other or (other.cost, other.expansions) < (
+                best.cost,
+                best.expansions + MIN_LEAD,
+            ):
                 return None
             runs[name] = other
     return solution(runs)

@@ -177,7 +177,9 @@ class Tally:
             key = fingerprint(f"{row['id']} {stratum}")  # Two subsets may share a task.
         if key not in self.results:
             self.results[key] = TaskResult(stratum)
-            self.data[rollout.data][stratum] += 1
+            # A run may have been resumed on a copy of its data.
+            same = (each for each in self.data if each[1:] == rollout.data[1:])
+            self.data[next(same, rollout.data)][stratum] += 1
         return self.results[key]
 
     def _count_reply(self, rollout: Rollout, task: TaskResult, result: Grade) -> None:

@@ -10,7 +10,6 @@ from gridplan._grading.answers import Malformed, read_object
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.carcassonne.base_v2 import WINDOW, Ending
-from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import read_moves
 from gridplan_builder._drawing.scene import Scene
@@ -71,10 +70,9 @@ def solve(ending: Ending) -> Solution:
 
 def solution_by(search: Minimax, ending: Ending) -> Solution:
     moves = search.moves(WINDOW, ending.shortlist)
-    position: Position = ending
     line, move = [], best_of(moves)
-    while (position := position.play(move.change, move.meeple).drawn()).hand:
-        move = best_of(Minimax(position).moves(1))
+    while search.play(move).hand:
+        move = best_of(search.moves(1))
         line.append(list(move.listed()))
     optimum, answer = solution(moves, line=line)
     if ending.shortlist > 1:

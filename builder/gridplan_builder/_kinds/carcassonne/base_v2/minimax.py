@@ -197,6 +197,13 @@ class Minimax:
             found = self._test(moves[index], high[index])
             (low if found >= high[index] else high)[index] = found
 
+    def play(self, move: Move) -> Position:
+        """Goes on to the position after a move, and keeps what the search has learnt."""
+        step = self._root.step(move.change.cell, move.change.tile)
+        self._root = step.child
+        self._position = self._position.play(step.change, move.meeple, step.child.board).drawn()
+        return self._position
+
     def margin_alone(self, move: Move) -> int:
         """The margin if the opponent passed, and the mover then played the next tile."""
         return move.margin + self._gain(*self._after(move), self._position.to_move, INFINITY)

@@ -1,5 +1,6 @@
 """The ladder's tier `tour`."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -17,9 +18,6 @@ from ..shared.random_maps import GroundLevel, rough_ground, scattered_stops
 from .heuristics import Planner, cost_of, iterated_search, relabelled
 from .maker import FILTERS, solve, stops
 
-# A draw is rejected without solving it if this many local-search kicks do not beat the filters.
-KICKS = 12
-
 
 @dataclass(frozen=True, kw_only=True)
 class TourLevel(GroundLevel):
@@ -34,15 +32,20 @@ def propose(level: TourLevel, seed: int, _: int) -> Any:
 
 
 def solve_if_hard(runs: int, filters: Mapping[str, Planner], problem: Tour) -> Solution | None:
+    """A draw is rejected unsolved if a kick for each stop finds no tour below the filters'."""
     costs, rng = stops(problem).costs, Random(0)
     if np.isinf(costs).any():
         return None
-    *_, (found, _) = islice(iterated_search(costs), KICKS if filters else 1)
+    kicks, found = islice(iterated_search(costs), len(costs)), math.inf
     # The last filters are the strongest, so trying them first rejects a draw sooner.
-    orders = (
-        relabelled(it, costs, rng) for it in reversed([*filters.values()]) for _ in range(runs)
-    )
-    return solve(problem) if all(cost_of(costs, order) > found for order in orders) else None
+    for plan in reversed([*filters.values()]):
+        for _ in range(runs):
+            to_beat = cost_of(costs, relabelled(plan, costs, rng))
+            while found >= to_beat:
+                if (kick := next(kicks, None)) is None:
+                    return None
+                found = kick[0]
+    return solve(problem)
 
 
 def tour_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
