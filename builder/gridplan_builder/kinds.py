@@ -5,7 +5,7 @@ from gridplan_builder._drawing.scene import Area, Label, Line, Marker, Scene, Sq
 from gridplan_builder._sampling.levels import level_sampler
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._sampling.subsets import Subset
-from gridplan_builder._tasks.maker import Attempt, Maker, Solution, Turns, Views
+from gridplan_builder._tasks.maker import Attempt, Maker, Randomised, Solution, Turns, Views
 
 __all__ = [
     "Area",
@@ -14,6 +14,7 @@ __all__ = [
     "Line",
     "Maker",
     "Marker",
+    "Randomised",
     "RejectionSampler",
     "Scene",
     "Solution",

@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from gridplan_builder._dataset.writing import build
-from gridplan_builder._generate import scheduling
+from gridplan_builder._generate import workers as starting
 from gridplan_builder._generate.workers import start_workers
 from gridplan_cli import main
 from tests.support.building import manifest_of, route_recipe
@@ -47,7 +47,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_digest(tmp_path):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(scheduling, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(starting, "CONNECT_SECONDS", 1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

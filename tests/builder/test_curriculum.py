@@ -41,7 +41,9 @@ def cheap(tmp_path):
 
 def test_a_stuck_learner_stays_where_it_sticks_and_each_tier_has_its_own_level():
     curriculum = Curriculum(tiers=["route", "tour"])
-    rows = teach(curriculum, lambda row, _: row["tier"] == "route" and row["difficulty"] < 3, 200)
+    rows = teach(
+        curriculum, lambda row, _: row["tier"] == "route" and row["difficulty"] < 3, 200, 8
+    )
     assert curriculum.levels == {"route": 3, "tour": 1}
     assert {(row["tier"], row["difficulty"]) for row in rows[-60:]} == {
         ("route", 1),
@@ -60,7 +62,7 @@ def test_a_noisy_learner_does_not_pass_on_luck(cheap, chance, rollouts):
 
 def test_a_learner_that_improves_is_followed_past_level_ten(cheap):
     rows = teach(
-        curriculum := cheap(), lambda row, n: 0.98 if row["difficulty"] <= n / 150 else 0.2, 2100
+        curriculum := cheap(), lambda row, n: 0.98 if row["difficulty"] <= n / 150 else 0.2, 2100, 8
     )
     assert curriculum.levels == {"route": 12}
     for n in range(300, 1800, 300):
@@ -168,7 +170,7 @@ def test_trl_pays_quality_and_yet_opens_levels_on_success_alone():
     lazy = [json.dumps({"path": path[:2] + path}) for path in lazy]
     assert all(0 < each < 1 for each in reward(lazy, **as_columns(rows)))
     assert {total for _, total, _ in curriculum.state_dict()["recent"]["terrain"]} == {0}
-    rows = list(islice(curriculum, 32))
+    rows = list(islice(curriculum, 48))
     reward(list(map(solved, rows)), log_metric=logged.__setitem__, **as_columns(rows))
     assert logged == {"level/terrain": 2}
 
@@ -183,7 +185,7 @@ def test_trl_s_checkpoints_hold_the_curriculum(cheap, tmp_path, monkeypatch):
     first, second = cheap(), cheap()
     given, resumed = trl_curriculum(first), trl_curriculum(second)
     assert isinstance(given["train_dataset"], datasets.IterableDataset)
-    rows = list(given["train_dataset"].take(8))
+    rows = list(given["train_dataset"].take(8)) * 8
     given["reward_funcs"][0](list(map(solved, rows)), **as_columns(rows))
     args = SimpleNamespace(output_dir=tmp_path, should_save=True, shuffle_dataset=True)
     (tmp_path / "checkpoint-5").mkdir()

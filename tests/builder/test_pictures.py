@@ -3,13 +3,12 @@ from xml.etree import ElementTree
 import pytest
 
 from gridplan._grading.grading import has_turns
-from gridplan._grading.registry import KINDS
 from gridplan_builder import draw, make_task
 from gridplan_builder._drawing.scene import FAILURE, FREE_FILL, OPTIMAL, PLAN, Label, Scene, Square
 from gridplan_builder._drawing.svg import to_svg
 from gridplan_builder._drawing.terminal import to_terminal
 from gridplan_cli import main
-from tests.support.building import rows_of
+from tests.support.building import RELEASED_KINDS, rows_of
 
 ROW = make_task("route-v1", {"board": ["S#G", ".#.", "..."], "max_moves": 8})
 
@@ -42,7 +41,7 @@ def test_text_in_a_scene_stays_text():
     assert "\x1b" not in to_terminal(scene)
 
 
-@pytest.mark.parametrize("kind", KINDS.built_in)
+@pytest.mark.parametrize("kind", RELEASED_KINDS)
 def test_show_draws_every_kind_both_ways(kind, tmp_path, capsys):
     assert main(["show", kind, "--reply", "<answer>{}</answer>"]) == 0
     lines = capsys.readouterr().out.splitlines()

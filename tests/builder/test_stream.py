@@ -21,9 +21,8 @@ from gridplan_builder._generate import streaming
 from gridplan_builder._kinds.geo.rescue_v2 import labels
 from gridplan_builder._sampling import strata
 from gridplan_builder._sampling.subsets import SUBSETS
-from gridplan_builder._tasks.rows import fingerprint_of, share_of
+from gridplan_builder._tasks.rows import fingerprint_of, own_answer_fault, share_of
 from gridplan_schema._validation import validator
-from tests.support.rollouts import solved
 
 
 def take(count, *arguments, **options):
@@ -34,7 +33,7 @@ def take(count, *arguments, **options):
 def test_rows_are_ordinary_train_rows_that_depend_on_their_index_alone(subset):
     rows = take(30, subset, start=10**9)
     for row in rows:
-        assert validator("row")(row) and gridplan.score(row, solved(row)) == 1
+        assert validator("row")(row) and not own_answer_fault(row)
         assert share_of(fingerprint_of(row["kind"], read_task(row).problem)) == "train"
     assert make_task(rows[0]["kind"], json.loads(rows[0]["spec"]))["id"] == rows[0]["id"]
     assert len({row["id"] for row in rows}) > 27 and len({row["tier"] for row in rows}) >= min(

@@ -11,11 +11,11 @@ import pytest
 import gridplan
 from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import read_task
-from gridplan._grading.registry import KINDS
 from gridplan._kinds.carcassonne.shared.tiles import tile_of
 from gridplan_builder import make_task, present, stream
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.views import view_gap
+from tests.support.building import RELEASED_KINDS
 from tests.support.oracles import views as read
 from tests.support.playing import play_rows, played, replies_of
 from tests.support.rollouts import prompt_of
@@ -23,8 +23,8 @@ from tests.support.rollouts import prompt_of
 VIEWS = "coordinates", "adjacency", "image"
 FORMLESS = {"drone-v1", "great-circle-v1", "utm-v1", "waypoints-v1", "roadmap-v1"}
 TILED = ["carcassonne-edges-v1", "carcassonne-base-v1", "carcassonne-base-v2"]
-EPISODES = ["fog-route-v1", "carcassonne-game-v1"]
-GRIDS = sorted(set(KINDS.built_in) - FORMLESS - {*TILED, *EPISODES})
+EPISODES = ["fog-route-v1", "carcassonne-game-v2"]
+GRIDS = sorted(set(RELEASED_KINDS) - FORMLESS - {*TILED, *EPISODES})
 
 
 @cache
@@ -64,10 +64,10 @@ def ends_of(row):
 
 
 @pytest.mark.parametrize("view", VIEWS)
-@pytest.mark.parametrize("kind", KINDS.built_in)
+@pytest.mark.parametrize("kind", RELEASED_KINDS)
 def test_a_view_changes_only_the_prompt_and_never_reads_the_answer(kind, view):
     row = min(rows_of(kind), key=lambda each: each["difficulty"])
-    if kind in FORMLESS or (kind, view) == ("carcassonne-game-v1", "adjacency"):
+    if kind in FORMLESS or (kind, view) == ("carcassonne-game-v2", "adjacency"):
         with pytest.raises(gridplan.TaskError, match=f"no {view} view: {kind} has no such form"):
             present(row, view)
         return
@@ -88,7 +88,9 @@ def test_a_view_changes_only_the_prompt_and_never_reads_the_answer(kind, view):
 def test_every_rule_and_place_of_the_text_stays(kind, view):
     for row in (each for each in rows_of(kind) if not view_gap(each, view)):
         shown = prompt_of(present(row, view))
-        for paragraph in prompt_of(row).split("\n\n")[kind == "route-v1" :]:
+        for paragraph in prompt_of(row).split("\n\n")[
+            {"route-v1": 1, "route-v2": 2}.get(kind, 0) :
+        ]:
             if not re.match(r"The map |.* of each cell.*:\n|[.#SG\n]+$", paragraph):
                 plain = re.sub(r" Each table has.*", "", paragraph)
                 assert plain.replace("down the table", "down the grid") in shown
@@ -109,7 +111,7 @@ def test_a_map_is_read_back_from_words(kind, view):
                 for y, x in around
                 if {(y, x), (r, x), (y, c)} <= due.keys() and (diagonal or y == r or x == c)
             }
-        if kind == "route-v1":
+        if kind.startswith("route"):
             assert read.cells_in(re.search(r"S is .* G is \S+", text)[0]) == ends_of(row)
 
 
@@ -129,7 +131,7 @@ def test_a_map_is_read_back_from_pixels(kind):
             numbers = {at: str(own[layer]) for at, own in due.items() if own}
             known = sorted({*numbers.values(), *"0123456789"})
             assert {at: read.lines_in(cells[at], known)[-1] for at in numbers} == numbers
-        if kind == "route-v1":
+        if kind.startswith("route"):
             marks = {at: line for at in due for line in read.lines_in(cells[at], "SG")}
             assert marks == dict(zip(ends_of(row), "SG", strict=True))
 
@@ -314,7 +316,7 @@ def test_the_stream_gives_the_same_tasks_in_a_view():
     ("chosen", "named"),
     [
         ({"subset": "geo"}, "geo/coordinates, difficulty 1, 2, 3, 4, 5: utm-v1"),
-        ({"tiers": "route", "difficulty": (8, 10)}, "ladder/route, difficulty 10: the map is 139"),
+        ({"tiers": "route", "difficulty": (8, 10)}, "ladder/route, difficulty 10: the map is 123"),
     ],
 )
 def test_the_stream_says_at_once_what_has_no_such_view(chosen, named):

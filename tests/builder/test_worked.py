@@ -54,7 +54,7 @@ def answer_in(text):
 
 DERIVED = {
     "route-v1", "route-v2", "grid-path-v1", "waypoints-v1", "roadmap-v1", "tour-v1", "rescue-v1",
-    "rescue-v2", "great-circle-v1", "utm-v1", "search-choice-v1", "carcassonne-edges-v1",
+    "rescue-v2", "great-circle-v1", "search-choice-v1", "carcassonne-edges-v1",
     "carcassonne-base-v1", "fog-route-v1", "carcassonne-game-v2",
 }  # fmt: skip
 

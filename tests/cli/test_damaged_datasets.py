@@ -122,7 +122,8 @@ def test_a_shard_whether_or_not_its_hash_was_mended(said, edit, words):
 def test_a_row(said, values, words):
     cells(**values)()
     mend_the_hash()
-    for command in READERS[:5]:
+    # A trace derives its own answer, so it does not read the row's.
+    for command in (it for it in READERS[:5] if "answer" not in values or "--reasoning" not in it):
         message = said(command)
         assert rows_of(DATASET)[0]["id"] in message and words in message, command
 

@@ -39,12 +39,12 @@ def test_deals_that_the_reference_player_loses_are_kept_and_checked():
 @pytest.mark.parametrize("percent", [0, 30, 75])
 def test_an_opponent_lapses_as_often_as_its_prompt_says(percent):
     lapses = []
-    for seed in range(30):
+    for seed in range(100):
         match = Match(Random(seed).sample(PILE, 12))
         while not match.over:
             lapses.append(with_lapses(lambda _: None, percent)(match.public()) is not None)
             match.play(*greedy(match.public())[:2])
-    assert fmean(lapses) == pytest.approx(percent / 100, abs=0.07 if percent else 0)
+    assert fmean(lapses) == pytest.approx(percent / 100, abs=0.05 if percent else 0)
     row = next(row for row in GAMES if json.loads(row["spec"]).get("lapses", 0) == percent)
     assert (f"in about {percent}% of its turns" in row["prompt"][0]["content"]) == bool(percent)
 

@@ -23,12 +23,13 @@ ROWS = play_rows(4, 4)[:4]
 CHOSEN = "--subset", "play", "--difficulty", 4, "-n", 4
 
 
-def test_the_solver_wins_and_the_report_has_levels_and_turns(evaluate):
+def test_the_solver_plays_its_script_and_the_report_has_levels_and_turns(evaluate):
     status, report, _ = evaluate("--subset", "play", "--difficulty", "1-5", "--baseline", "solver")
-    assert (status, report["graded"], report["success"]) == (0, 80, 1)
-    assert report["levels"]["fog"]["beyond"] == report["levels"]["game"]["beyond"] == "above"
+    won = sum(int(row["optimum"]) > 0 for row in play_rows(1, 5))
+    assert (status, report["graded"], report["success"]) == (0, 80, won / 80)
+    assert report["levels"]["fog"]["beyond"] == "above"
     turns = [len(json.loads(row["answer"])) for row in play_rows(1, 5, "game")]
-    metrics = report["kinds"]["carcassonne-game-v1"]["metrics"]
+    metrics = report["kinds"]["carcassonne-game-v2"]["metrics"]
     assert (metrics["turns"], metrics["illegal_moves"]) == (pytest.approx(sum(turns) / 40), 0)
 
 

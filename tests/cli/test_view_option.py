@@ -71,7 +71,7 @@ def test_what_has_no_such_view_is_named_before_any_request(evaluate, tmp_path):
     with chat_server("?") as server:
         status, _, said = evaluate(*words, url=server.url)
     assert status and not server.requests and not list(tmp_path.iterdir())
-    assert "ladder/route, difficulty 10: the map is 139" in said and "--skip-unviewable" in said
+    assert "ladder/route, difficulty 10: the map is 123" in said and "--skip-unviewable" in said
     status, report, said = evaluate(*words, "--baseline", "solver", "--skip-unviewable")
     assert (status, report["graded"]) == (0, 8)
     assert report["notes"] == ["Tasks left out because they lack this view: 8."]

@@ -136,7 +136,7 @@ def test_the_explorer_meets_every_budget_from_the_messages_alone():
         episode, prompt = gridplan.start(row), row["prompt"][0]["content"]
         r, c, height, width = map(int, re.findall(r"\d+", prompt)[:4])
         learn(view := KnownMap(height, width, place_in(prompt), (r, c), 1), prompt)
-        for moves, _ in walkers.turns(view, "RLDU"):
+        for moves in walkers.turns(view, "RLDU"):
             if (seen := episode.step(tagged(moves))) is None:
                 break
             learn(view, seen)
@@ -168,12 +168,12 @@ def test_no_player_sees_the_order_of_the_tiles(name):
         other.play(*moves[1][:2])
 
 
-def test_an_exported_episode_is_the_whole_chat_with_a_remark_at_each_turn():
-    for row in play_rows(4, 4):
-        chat, plain = solved_chat(row, reasoning=True), played(row, replies_of(row)).messages
-        assert chat[::2] == plain[::2] and solved_chat(row, reasoning=False) == plain
-        for ours, bare in zip(chat[1::2], plain[1::2], strict=True):
-            assert ours["content"].endswith(f".\n{bare['content']}")
+def test_an_exported_episode_is_the_whole_chat_with_a_trace_at_each_turn():
+    for row in play_rows(4, 4, "fog"):
+        assert solved_chat(row, reasoning=False) == played(row, replies_of(row)).messages
+        replies = [each["content"] for each in (chat := solved_chat(row, reasoning=True))[1::2]]
+        assert played(row, replies).messages == chat and gridplan.grade(row, chat).success
+        assert all(reply.startswith("I am at") for reply in replies)
 
 
 @pytest.mark.parametrize("tier", ["fog", "game"])

@@ -60,7 +60,7 @@ check_kind("hanoi-v1", [spec], symmetric=[[spec, {"start": [1] * 3, "goal": [0] 
 assert next(stream("hanoi", difficulty=5))["optimum"] == "8"
 curriculum = Curriculum("hanoi")
 for _ in range(8):
-    curriculum.observe(next(curriculum), 1)
+    curriculum.observe(next(curriculum), 1, rollouts=8)
 assert curriculum.levels == {"hanoi": 2}
 command("build --subset hanoi --out hanoi --train 20 --dev 20 --jobs 2")
 assert json.loads(command("verify hanoi --jobs 1 --json"))["ok"]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from gridplan._data.dataset import open_dataset
+from gridplan._grading.registry import KINDS
 from gridplan_builder._dataset.writing import build
 from gridplan_builder._generate import tables
 from gridplan_builder._generate.mixing import generate
@@ -13,6 +14,9 @@ from gridplan_builder._generate.recipe import load_recipe
 from gridplan_builder._generate.workers import INLINE
 
 GRIDPLAN = [sys.executable, "-m", "gridplan_cli"]
+
+RELEASED_KINDS = [kind for kind in KINDS.built_in if kind != "carcassonne-game-v1"]
+"""Those with rows in the packaged release."""
 
 
 def route_recipe(train=32, dev=16, seed=0, subset="route"):

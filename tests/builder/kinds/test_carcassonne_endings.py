@@ -13,7 +13,7 @@ from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan_builder import make_task
 from gridplan_builder._kinds.carcassonne.base.sampler import play_randomly, spec_of
 from gridplan_builder._kinds.carcassonne.base.solver import one_turn
-from gridplan_builder._kinds.carcassonne.base_v2 import maker
+from gridplan_builder._kinds.carcassonne.base_v2 import minimax
 from gridplan_builder._tasks.rows import fingerprint_of
 from tests.support.oracles.carcassonne import margins
 from tests.support.samples import tagged
@@ -134,7 +134,22 @@ def test_many_tiles_with_much_room_are_refused_unsolved(table):
         make_task("carcassonne-base-v2", played(0, 2, 5) | table)
 
 
-def test_a_search_past_the_limit_of_time_is_refused_and_never_guessed(monkeypatch):
-    monkeypatch.setattr(maker, "MAX_SECONDS", 0)
-    with pytest.raises(gridplan.TaskError, match="seconds, which is the limit"):
+@pytest.mark.parametrize(
+    ("limit", "words"), [("MAX_PLACEMENTS", "50 placements,"), ("MAX_HELD", "50 placements held")]
+)
+def test_a_search_past_a_limit_is_refused_and_never_guessed(monkeypatch, limit, words):
+    monkeypatch.setattr(minimax, limit, 50)
+    with pytest.raises(gridplan.TaskError, match=words):
         make_task("carcassonne-base-v2", played(0, 9, 4))
+
+
+def test_forgetting_positions_to_save_memory_changes_no_value(monkeypatch):
+    whole, roots = make_task("carcassonne-base-v2", spec := played(0, 4, 3)), []
+    monkeypatch.setattr(minimax, "MAX_HELD", 600)
+    start = minimax.Tree.__init__
+    monkeypatch.setattr(
+        minimax.Tree,
+        "__init__",
+        lambda tree, board: (roots.append(len(board.tiles)), start(tree, board))[1],
+    )
+    assert make_task("carcassonne-base-v2", spec) == whole and roots.count(4) > 1

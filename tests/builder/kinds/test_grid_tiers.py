@@ -14,7 +14,7 @@ import gridplan
 from gridplan._grading.grading import read_task
 from gridplan_builder import make_task
 from gridplan_builder._kinds.geo import drone, pareto, tradeoff
-from gridplan_builder._kinds.geo.grid_path import maker as grid_path
+from gridplan_builder._kinds.geo.grid_path import baselines as grid_path
 from gridplan_builder._kinds.geo.grid_path.samplers import OBSTACLE_STRATA, accept, walk_spec
 from gridplan_builder._kinds.geo.shared.jacksboro import REGIONS, heights
 from gridplan_builder._sampling.subsets import SUBSETS

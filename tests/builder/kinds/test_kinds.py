@@ -15,7 +15,7 @@ from gridplan._grading.json_text import loads
 from gridplan._grading.registry import KINDS
 from gridplan_builder import make_task
 from gridplan_builder._dataset.kind_checks import check_kind, checked_grade, mutated
-from gridplan_builder._tasks.rows import fingerprint_of, read_spec
+from gridplan_builder._tasks.rows import fingerprint_of, own_answer_fault, read_spec
 from gridplan_schema._validation import explain, validator
 from tests.support.samples import tagged
 
@@ -99,7 +99,7 @@ def test_a_corrupted_spec_is_solved_or_refused(kind):
             assert "spec" in str(error)
             refused += 1
         else:
-            assert gridplan.score(made, tagged(made["answer"])) == 1
+            assert not own_answer_fault(made)
     assert refused > 100
 
 

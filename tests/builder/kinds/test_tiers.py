@@ -11,7 +11,7 @@ from gridplan._grading.grading import read_task
 from gridplan_builder import make_task
 from gridplan_builder._sampling.strata import VARIANTS, stratum_of
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.rows import fingerprint_of, share_of
+from gridplan_builder._tasks.rows import fingerprint_of, own_answer_fault, share_of
 from tests.support.building import rows_of
 from tests.support.samples import TIERS, sampled, tagged, train_strata
 
@@ -22,7 +22,7 @@ def test_a_sampled_row_is_what_make_task_gives(subset, tier):
     for row in sampled(subset, tier):
         made = make_task(row["kind"], json.loads(row["spec"]))
         assert row == made | {name: row[name] for name in ("tier", "difficulty", "seed")}
-        assert gridplan.score(row, tagged(row["answer"])) == 1
+        assert not own_answer_fault(row)
 
 
 @pytest.mark.slow

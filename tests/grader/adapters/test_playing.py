@@ -115,9 +115,9 @@ def test_trainers_of_one_turn_refuse(tmp_path):
 def test_the_stream_and_the_curriculum_serve_episodes():
     curriculum = Curriculum("play")
     for row in (*islice(stream("play", difficulty=(1, 5)), 10), *islice(curriculum, 60)):
-        assert played(row, replies_of(row)).grade().success
+        assert played(row, replies_of(row)).grade().success == (int(row["optimum"]) > 0)
     for row in islice(curriculum, 60):
-        curriculum.observe(row, 1)
+        curriculum.observe(row, 1, rollouts=8)
     assert min(curriculum.levels.values()) > 1 and list(curriculum.levels) == ["fog", "game"]
 
 

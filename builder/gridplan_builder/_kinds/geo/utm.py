@@ -25,7 +25,7 @@ from gridplan._kinds.geo.utm import (
 )
 from gridplan_builder._drawing.scene import INK, Marker, Point, Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
-from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution
+from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 from .shared.grid_picture import read_attempt
 from .shared.places import (
     DEGREES,
@@ -183,24 +183,8 @@ def picture(task: Task[UtmPoints], attempt: Attempt | None) -> Scene:
     )
 
 
-def reasoning_trace(task: Task[UtmPoints]) -> ReasoningTrace:
-    """A grid distance needs the projection's series, which is too long to write out."""
-    if task.problem.distance_from:
-        return None
-    yield "Strips of 6 degrees are numbered from 1, eastward from longitude -180."
-    for number, place in enumerate(task.problem.places, 1):
-        strip = plain_zone(place.longitude)
-        moved = f", which an exception makes {zone_number(place)}" * (zone_number(place) != strip)
-        yield (
-            f"Point {number}: longitude {place.longitude} is in strip {strip}{moved}, and with "
-            f"latitude {place.latitude} its zone is {zone(place)}."
-        )
-    return task.answer
-
-
 MAKER = Maker(
     solve=solve,
-    reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,
