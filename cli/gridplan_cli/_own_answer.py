@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gridplan import TaskError
-from gridplan._grading.grading import Row
+from gridplan._grading.grading import Row, own_answer_fault
 from gridplan_schema._validation import brief
 
 
 def check_own_answer(row: Row) -> None:
-    from gridplan_builder._tasks.rows import own_answer_fault
-
     if fault := own_answer_fault(row):
         raise TaskError(
             f"row {brief(row['id'])}: its own answer fails, as {fault}; "

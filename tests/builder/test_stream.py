@@ -15,13 +15,13 @@ import pytest
 
 import gridplan
 from gridplan._data.dataset import open_dataset
-from gridplan._grading.grading import read_task
+from gridplan._grading.grading import own_answer_fault, read_task
 from gridplan_builder import make_task, stream
 from gridplan_builder._generate import streaming
 from gridplan_builder._kinds.geo.rescue_v2 import labels
 from gridplan_builder._sampling import strata
 from gridplan_builder._sampling.subsets import SUBSETS
-from gridplan_builder._tasks.rows import fingerprint_of, own_answer_fault, share_of
+from gridplan_builder._tasks.rows import fingerprint_of, share_of
 from gridplan_schema._validation import validator
 
 

@@ -7,9 +7,9 @@ from statistics import fmean
 import pytest
 
 import gridplan
+from gridplan._grading.grading import own_answer_fault
 from gridplan._kinds.carcassonne.game import Match, greedy, with_lapses
 from gridplan_builder._kinds.carcassonne.base.sampler import PILE
-from gridplan_builder._tasks.rows import own_answer_fault
 from gridplan_cli import main
 from tests.support.building import rows_of
 from tests.support.samples import tagged

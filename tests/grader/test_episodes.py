@@ -171,7 +171,8 @@ def test_no_player_sees_the_order_of_the_tiles(name):
 def test_an_exported_episode_is_the_whole_chat_with_a_trace_at_each_turn():
     for row in play_rows(4, 4, "fog"):
         assert solved_chat(row, reasoning=False) == played(row, replies_of(row)).messages
-        replies = [each["content"] for each in (chat := solved_chat(row, reasoning=True))[1::2]]
+        chat = solved_chat(row, reasoning=True)
+        replies = [each["content"] for each in chat[1::2]]
         assert played(row, replies).messages == chat and gridplan.grade(row, chat).success
         assert all(reply.startswith("I am at") for reply in replies)
 

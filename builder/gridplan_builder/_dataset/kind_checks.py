@@ -8,11 +8,11 @@ from random import Random
 from typing import Any
 
 from gridplan import Grade, TaskError, grade, score
-from gridplan._grading.grading import Row, read_task, tagged
+from gridplan._grading.grading import Row, own_answer_fault, read_task, tagged
 from gridplan_builder._drawing.svg import to_svg
 from gridplan_builder._drawing.terminal import to_terminal
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.rows import fingerprint_of, make_task, own_answer_fault
+from gridplan_builder._tasks.rows import fingerprint_of, make_task
 from gridplan_builder._tasks.views import scene_of
 from gridplan_schema._validation import explain, validator
 

@@ -17,7 +17,7 @@ from gridplan._data.damage import check_layout
 from gridplan._data.dataset import MANIFEST, Source, file_hash, read_shard
 from gridplan._data.splits import SPLITS, TEST
 from gridplan._data.views import IMAGE, IMAGES, TEXT
-from gridplan._grading.grading import Row, read_task
+from gridplan._grading.grading import Row, own_answer_fault, read_task
 from gridplan._grading.json_text import loads
 from gridplan_builder._generate.mixing import Progress, generate, silent
 from gridplan_builder._generate.recipe import SubsetRecipe, check_recipe, levels_of
@@ -26,13 +26,7 @@ from gridplan_builder._generate.workers import INLINE, Workers
 from gridplan_builder._sampling.strata import Stratum, stratum_of
 from gridplan_builder._sampling.subsets import SUBSETS, strata_of
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.rows import (
-    fingerprint_of,
-    own_answer_fault,
-    read_spec,
-    share_of,
-    solved_row,
-)
+from gridplan_builder._tasks.rows import fingerprint_of, read_spec, share_of, solved_row
 from gridplan_builder._tasks.views import view_gap
 from gridplan_schema._validation import brief, explain, validator
 from .card import CARD, configs

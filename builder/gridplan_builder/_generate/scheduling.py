@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from gridplan import GridplanError
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.splits import SPLITS
+from gridplan._grading.grading import own_answer_fault
 from gridplan_builder._sampling.strata import Stratum, seed_range, variant_of
 from gridplan_builder._sampling.subsets import Levels, strata_of
-from gridplan_builder._tasks.rows import own_answer_fault
 from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS
 from gridplan_schema._validation import validator
 from .recipe import TierPlan

@@ -98,9 +98,6 @@ class Maker(Generic[P]):
     reasoning_trace: Callable[[Task[P]], ReasoningTrace] | None = None
     turns: Turns[P] | None = None
     views: Views[P] | None = None
-    by_chance: bool = False
-    """Whether luck decides part of the result. If so, `solve` is a reference player that may lose.
-    The optimum is that player's margin, and every grade has the metric `margin`."""
 
 
 @cache

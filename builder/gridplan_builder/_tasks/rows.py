@@ -8,8 +8,7 @@ from typing import Any
 
 from gridplan import TaskError
 from gridplan._data.splits import SPLITS
-from gridplan._grading.grading import Row, grade, tagged
-from gridplan._grading.json_text import dumps, loads, whole
+from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.registry import rules_of
 from gridplan_schema._validation import brief, explain, place, validator
 from .maker import Solution, maker_of
@@ -122,12 +121,3 @@ def _plain(value: Any, path: tuple[str | int, ...], budget: list[int]) -> Any:
         f"{place('spec', path)} is {brief(value)}; a spec holds only text, finite numbers "
         "(whole ones below 2^53), lists and objects"
     )
-
-
-def own_answer_fault(row: Row) -> str | None:
-    """Why a row's `answer` is wrong. In a game of chance it may lose, by the row's `optimum`."""
-    result = grade(row, tagged(row["answer"]))
-    if not maker_of(row["kind"]).by_chance:
-        return None if result.success else result.detail
-    finished = result.verdict in ("solved", "suboptimal")
-    return None if finished and result.metrics["margin"] == loads(row["optimum"]) else result.detail

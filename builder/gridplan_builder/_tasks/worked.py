@@ -6,10 +6,10 @@ from gridplan import TaskError
 from gridplan._data.views import TEXT, Message
 from gridplan._driver.episodes import replay_episode
 from gridplan._grading.games import submissions_in
-from gridplan._grading.grading import Row, has_turns, read_task, tagged
+from gridplan._grading.grading import Row, has_turns, own_answer_fault, read_task, tagged
 from gridplan._grading.json_text import whole
+from gridplan._grading.registry import rules_of
 from .maker import ReasoningTrace, maker_of
-from .rows import own_answer_fault
 from .search import Dijkstra, Route, S
 
 MAX_TRACE_CHARACTERS = 9500
@@ -29,7 +29,7 @@ def solved_chat(row: Row, *, reasoning: bool, view: str = TEXT) -> list[Message]
     episode = replay_episode(row, replies, view)
     if (result := episode.grade()).success:
         return episode.transcript
-    if (turns and reasoning) or (maker_of(row["kind"]).by_chance and not own_answer_fault(row)):
+    if (turns and reasoning) or (rules_of(row["kind"]).by_chance and not own_answer_fault(row)):
         return None
     raise TaskError(f"row {row['id']}: its own answer fails, as {result.detail}")
 

@@ -112,3 +112,12 @@ def _with_row_id(row: Row, error: TaskError) -> TaskError:
 
 def tagged(submission: str) -> str:
     return f"<answer>{submission}</answer>"
+
+
+def own_answer_fault(row: Row) -> str | None:
+    """Why a row's `answer` is wrong. In a game of chance it may lose, by the row's `optimum`."""
+    result = grade(row, tagged(row["answer"]))
+    if not rules_of(row["kind"]).by_chance:
+        return None if result.success else result.detail
+    finished = result.verdict in ("solved", "suboptimal")
+    return None if finished and result.metrics["margin"] == loads(row["optimum"]) else result.detail

@@ -65,6 +65,9 @@ class Rules(Generic[P]):
     """Raises `TaskError` when the optimum or the answer cannot belong to the problem."""
     start: Callable[[P], Game] | None = None
     """For a kind of several turns."""
+    by_chance: bool = False
+    """Whether luck decides part of the result. If so, the answer is a reference player's, who may
+    lose. The optimum is that player's margin, and every grade has the metric `margin`."""
 
 
 class Illegal(Exception):

@@ -145,7 +145,7 @@ def test_a_search_past_a_limit_is_refused_and_never_guessed(monkeypatch, limit, 
 
 def test_forgetting_positions_to_save_memory_changes_no_value(monkeypatch):
     whole, roots = make_task("carcassonne-base-v2", spec := played(0, 4, 3)), []
-    monkeypatch.setattr(minimax, "MAX_HELD", 600)
+    monkeypatch.setattr(minimax, "MAX_HELD", 900)
     start = minimax.Tree.__init__
     monkeypatch.setattr(
         minimax.Tree,

@@ -11,11 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gridplan
+from gridplan._grading.grading import own_answer_fault
 from gridplan._grading.json_text import loads
 from gridplan._grading.registry import KINDS
 from gridplan_builder import make_task
 from gridplan_builder._dataset.kind_checks import check_kind, checked_grade, mutated
-from gridplan_builder._tasks.rows import fingerprint_of, own_answer_fault, read_spec
+from gridplan_builder._tasks.rows import fingerprint_of, read_spec
 from gridplan_schema._validation import explain, validator
 from tests.support.samples import tagged
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import gridplan
-from gridplan._grading.grading import read_task
+from gridplan._grading.grading import own_answer_fault, read_task
 from gridplan_builder import make_task
 from gridplan_builder._sampling.strata import VARIANTS, stratum_of
 from gridplan_builder._tasks.maker import maker_of
-from gridplan_builder._tasks.rows import fingerprint_of, own_answer_fault, share_of
+from gridplan_builder._tasks.rows import fingerprint_of, share_of
 from tests.support.building import rows_of
 from tests.support.samples import TIERS, sampled, tagged, train_strata
 

@@ -203,5 +203,4 @@ MAKER = Maker[Setup](
     picture=picture,
     turns=Turns(lambda _, contest: _scene(contest), reasoning_traces, render, figure=_scene),
     views=Views(prompt, lambda it: [_scene(Contest(it))], lambda it: len(it.deck), [ADJACENCY]),
-    by_chance=True,
 )

@@ -8,10 +8,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from gridplan import Grade, GridplanError, TaskError
 from gridplan._grading.outcomes import Result, outcome_of
+from gridplan._grading.registry import rules_of
 from gridplan._grading.reply import closes_thinking
 from gridplan_builder._sampling.subsets import SUBSETS, has_levels, subset_order
 from gridplan_builder._tasks.baselines import MAX_CHARACTERS
-from gridplan_builder._tasks.maker import maker_of
 from ..read.rollouts import PENDING, Rollout, SplitOrigin
 from ..wording import shortened
 from .tokens import TokenCounts
@@ -71,7 +71,7 @@ class TaskGroup(NamedTuple):
 
     @property
     def by_chance(self) -> bool:
-        return maker_of(self.kind).by_chance
+        return rules_of(self.kind).by_chance
 
     @property
     def has_level(self) -> bool:

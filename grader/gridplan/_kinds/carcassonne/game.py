@@ -5,6 +5,7 @@ Only the second has `lapses`, and deals that the reference player loses.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -337,4 +338,4 @@ class Contest:
         )
 
 
-RULES = game_rules(parse, Contest)
+RULES = replace(game_rules(parse, Contest), by_chance=True)

@@ -22,10 +22,10 @@ INFINITY = 10**9
 KILLERS = 3
 # Being counts, these limits refuse the same specs on any machine.
 MAX_PLACEMENTS = 6_000_000
-MAX_HELD = 250_000
-"""The placements kept in memory, at about 3 kB each."""
-BOARD_WEIGHT = 5
-"""A board takes as much memory as this many placements."""
+MAX_HELD = 400_000
+"""The placements kept in memory, at about 2 kB each."""
+BOARD_WEIGHT, POSITION_WEIGHT = 8, 0.25
+"""A board, and a position's bounds, take as much memory as this many placements."""
 MIN_TILES_CACHED = 3
 """The transposition table holds positions with at least this many tiles left."""
 
@@ -166,7 +166,7 @@ class Minimax:
     """Searches from one position. Raises `TooLarge` past the limits of time and memory."""
 
     def __init__(self, position: Position) -> None:
-        self._position, self._tried, self._held = position, 0, 0
+        self._position, self._tried, self._held = position, 0, 0.0
         self._root = Tree(position.board)
         self._killers: dict[str, list[tuple[Cell, Tile]]] = defaultdict(list)
         """For each letter, the placements that were best most recently."""
@@ -239,14 +239,14 @@ class Minimax:
     def _search(
         self, tree: Tree, hand: str, held: Held, spare: Spare, player: int, goal: int
     ) -> int:
-        self._held += 0 if tree.steps else BOARD_WEIGHT
+        self._held += POSITION_WEIGHT if tree.steps else BOARD_WEIGHT
+        if self._held > MAX_HELD:
+            raise TooLarge(MAX_HELD, "placements held in memory")
         best, letter, rest = -INFINITY, hand[0], hand[1:]
         for step in self._steps(tree, letter, held, player, spare[player]):
             self._tried += 1
             if self._tried > MAX_PLACEMENTS:
                 raise TooLarge(MAX_PLACEMENTS, "placements")
-            if self._held > MAX_HELD:
-                raise TooLarge(MAX_HELD, "placements held in memory")
             if rest:
                 value = self._search_meeples(step, rest, held, spare, player, goal)
             else:

@@ -13,7 +13,13 @@ from gridplan._data.splits import DEV
 from gridplan._data.views import IMAGE, sent_prompt, without_pictures
 from gridplan._driver.episodes import replay_episode
 from gridplan._errors import DatasetError, GridplanError
-from gridplan._grading.grading import GRADED_COLUMNS, checked_reward, grade, refuse_turns, reward_of
+from gridplan._grading.grading import (
+    GRADED_COLUMNS,
+    checked_reward,
+    own_answer_fault,
+    refuse_turns,
+    reward_of,
+)
 from gridplan._grading.outcomes import outcome_of
 from gridplan._grading.responses import ModelTurn
 from ...records import info_of, metrics_of, stored_failure, stored_turns, task_columns, view_record
@@ -93,7 +99,7 @@ class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
         return {self.config._reward: reward_of(result, self.config._reward)}
 
     async def validate(self, runtime: vf.Runtime) -> bool:
-        return grade(self.data.row(), f"<answer>{self.data.answer}</answer>").success
+        return not own_answer_fault(self.data.row())
 
 
 class GradingConfig(vf.TasksetConfig):
