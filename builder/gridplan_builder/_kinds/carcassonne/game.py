@@ -195,7 +195,7 @@ MAKER = Maker[Setup](
     baselines={
         "greedy player": Randomised(partial(_with_random_ties, game.greedy)),
         "most points now": Randomised(partial(_with_random_ties, _most_points_now)),
-        "reference player": Randomised(
+        "reference player, other ties": Randomised(
             lambda setup, rng: _with_random_ties(REFERENCE[setup.opponent], setup, rng)
         ),
     },
