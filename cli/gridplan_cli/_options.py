@@ -82,6 +82,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     add("--rows", type=Path, metavar="FILE", help="also write the rollouts: CSV, JSONL or Parquet")
     add("--overwrite", action="store_true", help="let --rows replace any file")
     add("--show-held-out", action="store_true", help="put a test split's tasks on the page")
+    printed.add_argument("--full", action="store_true", help="print every table")
     printed.add_argument("--table", choices=("markdown", "latex"), help="print only the table")
     add_json(printed)
 
@@ -89,7 +90,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 def output_of(args: argparse.Namespace) -> "Output":
     from gridplan_cli._reporting.reports import Output
 
-    form = "json" if args.json else args.table or "text"
+    form = "json" if args.json else "full" if args.full else args.table or "text"
     return Output(form, args.html, args.rows, args.show_held_out, args.overwrite)
 
 

@@ -3,8 +3,9 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from time import monotonic
 from typing import Any
 
 from gridplan._data.dataset import split_entries
@@ -43,15 +44,33 @@ def dataset_table(manifest: dict[str, Any]) -> str:
     return table(("subset", "split", "rows", "digest"), lines)
 
 
-@contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[str, int], None]]:
-    """Yields a function that takes a step's name and the rows done since the last call."""
-    from tqdm import tqdm
+PLAIN_SECONDS = 30
 
-    with tqdm(total=total, unit=" rows", leave=False, delay=0.5, mininterval=0.5) as bar:
 
-        def advance(name: str, rows: int) -> None:
-            bar.set_description_str(name, refresh=False)
-            bar.update(rows)
+class Progress:
+    """A bar in a terminal. Elsewhere, such as in a log, an occasional plain line."""
 
-        yield advance
+    def __init__(self, total: int | None, unit: str, done: int = 0) -> None:
+        from tqdm import tqdm
+
+        self._plain, self._said = not sys.stderr.isatty(), monotonic()
+        self._total, self._unit, self._done = total, unit, done
+        timing: dict[str, Any] = {"delay": 0.5, "mininterval": 0.5, "leave": False}
+        self._bar = tqdm(total=total, initial=done, unit=f" {unit}", disable=self._plain, **timing)
+
+    def __call__(self, status: str, more: int) -> None:
+        """Takes a few words, and the units done since the last call."""
+        self._done += more
+        if not self._plain:
+            self._bar.set_description_str(status, refresh=False)
+            self._bar.update(more)
+        elif monotonic() - self._said >= PLAIN_SECONDS:
+            self._said, total = monotonic(), f" of {self._total:,}" if self._total else ""
+            say(f"{self._done:,}{total} {self._unit}{': ' * bool(status)}{status}")
+
+    def close(self) -> None:
+        self._bar.close()
+
+
+def progress_bar(total: int | None, unit: str = "rows", done: int = 0) -> closing[Progress]:
+    return closing(Progress(total, unit, done))

@@ -1,12 +1,15 @@
+import json
 from xml.etree import ElementTree
 
 import pytest
 
+from gridplan._data.dataset import open_dataset
 from gridplan._grading.grading import has_turns
 from gridplan_builder import draw, make_task
 from gridplan_builder._drawing.scene import FAILURE, FREE_FILL, OPTIMAL, PLAN, Label, Scene, Square
 from gridplan_builder._drawing.svg import to_svg
 from gridplan_builder._drawing.terminal import to_terminal
+from gridplan_builder._tasks.views import scene_of
 from gridplan_cli import main
 from tests.support.building import RELEASED_KINDS, rows_of
 
@@ -57,3 +60,35 @@ def test_show_finds_a_train_task_or_says_that_there_is_none(capsys):
     assert row["prompt"][0]["content"] in capsys.readouterr().out
     assert main(["show", row["id"], "--subset", "route"]) == 1
     assert "has no task" in capsys.readouterr().err
+
+
+def ladder_row(tier, level):
+    rows = open_dataset().rows("ladder", "dev")
+    return next(row for row in rows if (row["tier"], row["difficulty"]) == (tier, level))
+
+
+def test_a_failed_tour_shows_its_order_its_repeated_steps_and_the_sites_that_it_misses():
+    row = ladder_row("tour", 4)
+    path, sites = json.loads(row["answer"])["path"], json.loads(row["spec"])["sites"]
+    twice = scene_of(row, json.dumps({"path": path[:2] + path}))
+    texts = [marker.text for marker in twice.markers]
+    assert twice.directed and "x2" in texts and {str(n + 1) for n in range(len(sites))} < set(texts)
+    short = scene_of(row, json.dumps({"path": [*path[:2], path[0]]}))
+    missed = [list(it.at) for it in short.markers if it.colour == FAILURE]
+    assert missed == [at for at in sites if at != path[1]] and short.failure is None
+
+
+def test_a_shortlist_is_drawn_whole_and_only_its_mistakes_are_marked():
+    row = ladder_row("carcassonne", 8)
+    best = json.loads(row["answer"])["moves"]
+    worst = min(
+        json.loads(row["optimum"])["moves"],
+        key=lambda move: (any(move[:2] == [it["row"], it["col"]] for it in best), move[3]),
+    )
+    mistake = dict(zip(("row", "col", "rotation"), worst, strict=False)) | {
+        "meeple": None,
+        "score": 0,
+    }
+    scene = scene_of(row, json.dumps({"moves": [*best[:2], mistake]}))
+    marked = [tuple(map(round, it.at)) for it in scene.markers if it.text == "x"]
+    assert (len(scene.optimal), len(scene.plan), marked) == (3, 3, [tuple(worst[:2])])

@@ -82,9 +82,9 @@ def test_the_release_keeps_its_digests():
         for split in ("train", "dev")
     }
     assert found == {
-        "ladder/train": "6cd9c19ab246048e",
-        "ladder/dev": "0c318b30d3bcddc4",
+        "ladder/train": "9becbf27f0f2f385",
+        "ladder/dev": "f9eb0e3ed78c41dd",
         "play/train": "a572b847a6a65817",
         "play/dev": "934b74eb022127e7",
     }
-    assert source.manifest["digest"].startswith("179b155fd88ee0b7")
+    assert source.manifest["digest"].startswith("1076b8874139bc3a")

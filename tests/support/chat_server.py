@@ -39,6 +39,8 @@ class ChatServer:
     """The only key accepted. A refusal quotes the wrong one, as some providers do."""
     handler: object = None
     """Takes the request and its body, and gives a response, or `None` to answer as usual."""
+    routes: dict = field(default_factory=dict)
+    """For other APIs: by path, a function from a request's body to the response's."""
     record: bool = True
     url: str = ""
     requests: list = field(default_factory=list)
@@ -69,6 +71,9 @@ class ChatServer:
             return error(reply.status, reply.content or "a fault", reply.headers)
         return completion(body, reply)
 
+    async def other(self, request):
+        return web.json_response(self.routes[request.path](await request.json()))
+
     def _refusal(self, request):
         given = request.headers.get("Authorization", "").removeprefix("Bearer ")
         wrong = self.key is not None and given != self.key
@@ -82,6 +87,8 @@ def chat_server(answer, **options):
     app = web.Application()
     app.router.add_get("/v1/models", server.models)
     app.router.add_post("/v1/chat/completions", server.complete)
+    for path in server.routes:
+        app.router.add_post(path, server.other)
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, daemon=True)

@@ -10,6 +10,7 @@ from gridplan._data.dataset import MANIFEST, RELEASE, open_dataset
 from gridplan_builder._generate.recipe import load_recipe
 from gridplan_builder._generate.workers import available_cores, start_workers
 from gridplan_builder._kinds.ladder.cover import cover_svg
+from . import known_scores
 from .card import ASSETS, PICTURE, card
 from .writing import build
 
@@ -35,6 +36,7 @@ def derived_files() -> dict[Path, bytes]:
     release, picture = open_dataset(), ASSETS / PICTURE
     return {
         ROOT / "dataset_card.md": card(release, picture.relative_to(ROOT).as_posix()).encode(),
+        known_scores.FILE: known_scores.known_scores_text(release).encode(),
         picture: cover_svg(release).encode(),
         **{ASSETS / name: (ROOT / name).read_bytes() for name in COPIED},
     }
@@ -45,7 +47,7 @@ def main() -> None:
     parser.add_argument(
         "--keep-rows",
         action="store_true",
-        help="skip the rebuild; refresh only the card, its picture and the licence's copies",
+        help="skip the rebuild; refresh only the files that follow from the rows and the licence",
     )
     if not parser.parse_args().keep_rows:
         print(rebuild_rows())

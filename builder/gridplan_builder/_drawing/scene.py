@@ -12,6 +12,7 @@ Point = tuple[float, float]
 CANVAS_CELLS = 12
 
 INK = "#1f2933"
+MUTED = "#616e7c"
 FREE_FILL = "#f5f3ee"
 WALL_FILL = "#3e4c59"
 START = "#1b7f4b"
@@ -77,6 +78,8 @@ class Scene:
     plan: Sequence[Sequence[Point]] = ()
     """The reply's routes, as far as the failing step."""
     failure: Point | None = None
+    directed: bool = False
+    """Whether the plan is a walk, which is drawn with arrows and keeps to the right."""
     markers: Sequence[Shape] = ()
     notes: Sequence[str] = ()
     """Lines of legend under the drawing."""

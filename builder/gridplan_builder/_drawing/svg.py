@@ -1,8 +1,9 @@
 """A scene as one self-contained SVG element. It has no ids, so a page may hold many."""
 
+import math
 import textwrap
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
 
 from markupsafe import escape
 
@@ -10,6 +11,7 @@ from gridplan_schema._validation import printable
 from .scene import (
     FAILURE,
     INK,
+    MUTED,
     OPTIMAL,
     PLAN,
     Area,
@@ -24,28 +26,30 @@ from .scene import (
 
 MARGIN, NOTE_HEIGHT, NOTE_LETTER = 22, 16, 6.4
 NARROWEST = 300
-MUTED = "#616e7c"
+LANE = 0.13
+_ARROW = 1.2, -0.8 + 1j, -0.8 - 1j
 
 
-def to_svg(scene: Scene) -> str:
-    height, width = len(scene.squares), len(scene.squares[0])
-    unit = scene.unit or max(1, min(56, 560 // max(height, width)))
-    svg_width = max(width * unit + 2 * MARGIN, NARROWEST)
-    left = (svg_width - width * unit) // 2
-    canvas = _SvgCanvas(scene, unit, left)
-    letters = int((svg_width - 16) / NOTE_LETTER)
-    notes = [line for note in scene.notes for line in textwrap.wrap(note, letters)]
-    below = height * unit + MARGIN + 8
+def key_of(scene: Scene) -> list[str]:
+    drawn = {"optimal": scene.optimal, "reply": scene.plan, "failure": scene.failure}
+    return [name for name, part in drawn.items() if part]
+
+
+def to_svg(scene: Scene, legend: bool = True) -> str:
+    canvas = SvgCanvas(scene)
+    letters = int((canvas.across - 16) / NOTE_LETTER)
+    notes = [line for note in scene.notes for line in textwrap.wrap(note, letters) if legend]
+    below = canvas.down
     body = [
         *canvas.background(),
         *map(canvas.shape, scene.shapes),
         *(canvas.route(points, OPTIMAL, 0.3, 0.45) for points in scene.optimal),
-        *(canvas.route(points, PLAN, 0.11, 1) for points in scene.plan),
+        *map(canvas.walk if scene.directed else canvas.plan, scene.plan),
         *map(canvas.shape, scene.markers),
         canvas.cross(scene.failure) if scene.failure else "",
     ]
     routes = ("optimal", OPTIMAL, scene.optimal), ("reply", PLAN, scene.plan)
-    key = [(name, colour) for name, colour, drawn in routes if drawn]
+    key = [(name, colour) for name, colour, drawn in routes if drawn and legend]
     if key:
         below += NOTE_HEIGHT
         for index, (name, colour) in enumerate(key):
@@ -55,14 +59,7 @@ def to_svg(scene: Scene) -> str:
     for line in notes:
         below += NOTE_HEIGHT
         body.append(_text(8, below, line, 11, INK, "start"))
-    svg_height = below + 12
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{svg_width}" height="{svg_height}" '
-        f'viewBox="0 0 {svg_width} {svg_height}" role="img" aria-label="A drawing of the task" '
-        'font-family="system-ui,sans-serif" text-anchor="middle" '
-        'stroke-linecap="round" stroke-linejoin="round">'
-        f'<rect width="{svg_width}" height="{svg_height}" fill="#fff"/>{"".join(body)}</svg>'
-    )
+    return canvas.element(body, below + 12)
 
 
 def _text(x: float, y: float, text: str, size: float, fill: str, anchor: str = "") -> str:
@@ -72,12 +69,26 @@ def _text(x: float, y: float, text: str, size: float, fill: str, anchor: str = "
     return f'<text {place} fill="{fill}"{aligned}>{shown}</text>'
 
 
-class _SvgCanvas:
+class SvgCanvas:
     """Turns cells into pixels."""
 
-    def __init__(self, scene: Scene, unit: int, left: int) -> None:
-        self.scene, self.unit, self.left = scene, unit, left
-        self.height, self.width = len(scene.squares), len(scene.squares[0])
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self.height, self.width = scene, len(scene.squares), len(scene.squares[0])
+        self.unit = scene.unit or max(1, min(56, 560 // max(self.height, self.width)))
+        self.across = max(self.width * self.unit + 2 * MARGIN, NARROWEST)
+        self.down = self.height * self.unit + MARGIN + 8
+        self.left = (self.across - self.width * self.unit) // 2
+        place = f"translate({self.left} {MARGIN}) scale({self.unit})"
+        self.in_cells = f'<g transform="{place}" shape-rendering="crispEdges">'
+
+    def element(self, body: Iterable[str], down: int) -> str:
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.across}" height="{down}" '
+            f'viewBox="0 0 {self.across} {down}" role="img" aria-label="A drawing of the task" '
+            'font-family="system-ui,sans-serif" text-anchor="middle" '
+            'stroke-linecap="round" stroke-linejoin="round">'
+            f'<rect width="{self.across}" height="{down}" fill="#fff"/>{"".join(body)}</svg>'
+        )
 
     def pixel(self, point: Point) -> tuple[float, float]:
         """A point off the grid is drawn just beyond its edge."""
@@ -99,8 +110,7 @@ class _SvgCanvas:
                 length = len(list(run))
                 runs.setdefault(fill, []).append(f"M{column} {row}h{length}v1h-{length}z")
                 column += length
-        place = f"translate({self.left} {MARGIN}) scale({unit})"
-        yield f'<g transform="{place}" shape-rendering="crispEdges">'
+        yield self.in_cells
         yield from (f'<path d="{"".join(d)}" fill="{fill}"/>' for fill, d in runs.items())
         if self.scene.ruled and unit >= 8:
             rules = [f"M0 {row}h{self.width}" for row in range(self.height + 1)]
@@ -133,6 +143,26 @@ class _SvgCanvas:
     def route(self, points: Sequence[Point], colour: str, width: float, opacity: float) -> str:
         pixels = width * min(max(self.unit, 16), 44)
         return self.stroke(points, colour, pixels, f' opacity="{opacity}"')
+
+    def plan(self, points: Sequence[Point]) -> str:
+        return self.route(points, PLAN, 0.11, 1)
+
+    def walk(self, points: Sequence[Point]) -> str:
+        """It keeps to the right, so that a way there and back shows as two lines."""
+        lane, arrows = list[Point](), []
+        size = min(max(self.unit * 0.16, 3), 7)
+        every = 1 + 30 // self.unit
+        for number, (here, there) in enumerate(it for it in pairwise(points) if it[0] != it[1]):
+            down, right = (
+                (b - a) / math.dist(here, there) for a, b in zip(here, there, strict=True)
+            )
+            lane += ((row + LANE * right, column - LANE * down) for row, column in (here, there))
+            if number % every == 0:
+                x, y = (sum(ends) / 2 for ends in zip(*map(self.pixel, lane[-2:]), strict=True))
+                tips = (complex(x, y) + size * complex(right, down) * it for it in _ARROW)
+                arrows.append("M" + " ".join(f"{tip.real:.1f},{tip.imag:.1f}" for tip in tips))
+        line = self.stroke(lane or points, PLAN, 0.09 * min(max(self.unit, 16), 44))
+        return f'{line}<path d="{"".join(arrows)}" fill="{PLAN}"/>'
 
     def cross(self, at: Point) -> str:
         (x, y), arm = self.pixel(at), min(max(self.unit * 0.22, 5), 10)

@@ -228,12 +228,12 @@ def _heldout_plan(plan: SubsetRecipe, count: int) -> SubsetRecipe:
     return {"splits": {TEST: count}, **kept}
 
 
-def heldout_key(secret: str | None) -> bytes:
+def heldout_key(secret: str | None, option: str = "--heldout") -> bytes:
     """A slow hash, since the rows let anyone who has them test guesses at the secret."""
     secret = (secret or "").strip()
     remedy = "make one with: python -c 'import secrets; print(secrets.token_hex(32))'"
     if not secret:
-        raise GridplanError(f"--heldout needs a secret in {SECRET_VARIABLE}; {remedy}")
+        raise GridplanError(f"{option} needs a secret in {SECRET_VARIABLE}; {remedy}")
     if len(secret) < SHORTEST_SECRET:
         raise GridplanError(
             f"the secret in {SECRET_VARIABLE} is too short: it needs {SHORTEST_SECRET} characters "

@@ -102,7 +102,7 @@ class TaskSource:
     def row(self, draw: Draw) -> dict[str, Any]:
         tier = self.tiers[draw.tier]
         key = stream_key(self._key, draw.number, tier.name)
-        row = _first_row(self._subset, tier, draw.stratum, key)
+        row = first_row(self._subset, tier, draw.stratum, key)
         return row if self._view == TEXT else present(row, self._view)
 
 
@@ -180,14 +180,16 @@ class Stream(EndlessRows):
         return choose
 
 
-def _first_row(subset: str, tier: TierPlan, place: int, key: bytes) -> dict[str, Any]:
+def first_row(
+    subset: str, tier: TierPlan, place: int, key: bytes, share: str = TRAIN
+) -> dict[str, Any]:
     stratum, variant, tried = tier.strata[place], variant_of(tier.strata, place), 0
-    while tried <= PATIENCE_FACTOR * max_failed_seeds(stratum, TRAIN):
+    while tried <= PATIENCE_FACTOR * max_failed_seeds(stratum, share):
         # A bulk sampler pays for every seed that it is given, so batches start small.
         size = max(FIRST_SEEDS, min(3 * tried, stratum.sampler.batch))
         seeds = seed_range(key, variant, tried, tried + size)
         tried += size
-        for _, row in stratum.sampler.sample(stratum, tier.name, seeds, TRAIN):
+        for _, row in stratum.sampler.sample(stratum, tier.name, seeds, share):
             return row
     raise no_task_found(f"{subset}/{tier.name}", stratum, tried)
 
@@ -200,7 +202,7 @@ def view_gaps(tiers: Iterable[tuple[str, TierPlan]], view: str) -> Gaps:
         for place in sorted(tier.chosen, key=lambda each: -tier.strata[each].difficulty):
             stratum = tier.strata[place]
             if not (gap := kind_gap(stratum.kind, view)) and not fits:
-                row = _first_row(subset, tier, place, stream_key(public_key(0), "view"))
+                row = first_row(subset, tier, place, stream_key(public_key(0), "view"))
                 fits = not (gap := view_gap(row, view))
             if gap:
                 gaps.add(subset, tier.name, stratum.difficulty, gap)

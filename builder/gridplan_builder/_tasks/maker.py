@@ -89,6 +89,8 @@ class Maker(Generic[P]):
     baselines: Mapping[str, Policy[P]] = field(default_factory=dict)
     """What reports show. No sampler reads them, so one can be added at any time; add it at the
     end, since the first that applies is `--baseline greedy`."""
+    searches: Sequence[str] = ()
+    """The baselines that search and never filter. Reports place them on the scale of levels."""
     guess: Callable[[P, Random], str] | None = None
     """A random submission in the right form: the `random` baseline."""
     picture: Callable[[Task[P], Attempt | None], Scene] = lambda task, attempt: NO_PICTURE

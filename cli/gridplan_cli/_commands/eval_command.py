@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from gridplan import GridplanError
+from gridplan._data.dataset import open_dataset
+from gridplan._data.selection import Selection
+from gridplan._data.slices import read_slice
 from gridplan._data.splits import DEV
 from gridplan._driver.retries import RETRIES
 from gridplan._grading.grading import REWARDS
@@ -22,6 +25,7 @@ from gridplan_cli._options import (
 )
 
 BASELINES = ("solver", "greedy", "random")
+PRECISION = 0.25
 SAMPLING_OPTIONS = ("temperature", "top_p", "max_tokens", "reasoning_effort")
 OWN_FIELDS = ("model", "messages", "stream", "n")
 
@@ -31,6 +35,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_selection(add, DEV)
     add("-r", type=whole_number(1, 10_000), default=1, metavar="N", help="rollouts a task")
     add("--reward", choices=REWARDS, default="success", help="the traces' reward")
+
+    add = parser.add_argument_group("on a budget").add_argument
+    add("--adaptive", action="store_true", help="find the model's level, on fresh tasks near it")
+    add(
+        "--precision", type=_number(0.01, 10), metavar="X", help=f"in levels (default: {PRECISION})"
+    )
+    add("--seed", type=whole_number(0, 2**53), metavar="N", help="of the fresh tasks (default: 0)")
+    add("--token-budget", type=whole_number(1, 10**15), metavar="N", help="completion tokens")
 
     add = parser.add_argument_group("the prompt").add_argument
     add("--system-prompt", type=Path, metavar="FILE", help="a text file")
@@ -73,6 +85,7 @@ def run(args: argparse.Namespace) -> int:
     from gridplan_cli._evaluation.endpoint import user_endpoint
     from gridplan_cli._evaluation.evaluating import evaluate
     from gridplan_cli._evaluation.folder import saved_settings
+    from gridplan_cli._evaluation.fresh import FreshTasks
 
     named = {name: getattr(args, name) for name in SAMPLING_OPTIONS}
     sampling = args.sampling | {name: value for name, value in named.items() if value is not None}
@@ -85,10 +98,11 @@ def run(args: argparse.Namespace) -> int:
     if args.resume and saved is None:
         raise GridplanError("--resume needs --out to name the folder of an earlier run")
     dataset = pinned_dataset(args.dataset, saved)
-    selections = selections_of(args, dataset, args.reward, args.thinking)
+    selections = _selections(args, dataset)
+    view = args.view or selections[0].source.view
     config = EvalConfig(
         selections=selections,
-        view=args.view or selections[0].source.view,
+        view=view,
         skip_unviewable=args.skip_unviewable,
         named=args.dataset,
         player=player,
@@ -100,8 +114,31 @@ def run(args: argparse.Namespace) -> int:
         concurrency=args.concurrency,
         timeout=args.timeout,
         retries=args.retries,
+        token_budget=args.token_budget,
+        fresh=FreshTasks(selections[0], args.split, args.seed or 0, view)
+        if args.adaptive
+        else None,
+        precision=args.precision or PRECISION,
     )
     return evaluate(config, args.out, output_of(args))
+
+
+def _selections(args: argparse.Namespace, dataset: str | None) -> list[Selection]:
+    if not args.adaptive:
+        if args.precision or args.seed is not None:
+            raise GridplanError(
+                "--precision and --seed are for --adaptive; add it, or leave them out"
+            )
+        return selections_of(args, dataset, args.reward, args.thinking)
+    [subset, *others] = args.subset or ["ladder"]
+    if others or subset == "all" or args.r > 1 or args.skip_unviewable:
+        raise GridplanError("--adaptive takes one --subset, and neither -r nor --skip-unviewable")
+    source = open_dataset(dataset)
+    # The stored rows serve only as --few-shot examples, so any split will do.
+    split = next(iter(source.manifest["subsets"].get(subset) or [DEV]))
+    part = read_slice(args.tier, args.difficulty)
+    source.entry(subset, split)  # Raises the error for an unknown subset.
+    return [Selection(source, subset, split, None, 42, args.reward, part, args.thinking)]
 
 
 def _number(least: float, most: float) -> Callable[[str], float]:

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="RUN",
-        help="a run's folder, one above it, or its traces file; several are compared",
+        help="a run's folder or one above it, its traces file, or Inspect's log",
     )
     add_output(parser)
 

@@ -17,6 +17,7 @@ from gridplan_builder._files.text import open_text
 from gridplan_builder._tasks.baselines import first_rows
 from gridplan_cli._viewing import Viewed
 from .endpoint import Endpoint
+from .fresh import FreshTasks
 
 MAX_SYSTEM_BYTES = 2**20
 CANDIDATES = 4096
@@ -99,6 +100,10 @@ class EvalConfig:
     retries: int
     view: str = TEXT
     skip_unviewable: bool = False
+    token_budget: int | None = None
+    fresh: FreshTasks | None = None
+    """Set for an adaptive run, which stops at `precision`."""
+    precision: float = 0
 
     @property
     def server(self) -> Endpoint | None:
@@ -107,10 +112,6 @@ class EvalConfig:
     @property
     def model(self) -> str:
         return self.server.model if self.server else f"{self.player} baseline"
-
-    @property
-    def total(self) -> int:
-        return sum(map(self.tasks, self.selections)) * self.rollouts
 
     @property
     def title(self) -> str:
@@ -129,10 +130,13 @@ class EvalConfig:
         }
 
     def tasks(self, selection: Selection) -> int:
-        return self.viewed[selection.subset].count
+        return 0 if self.fresh else self.viewed[selection.subset].count
+
+    def origin(self, selection: Selection) -> dict[str, Any]:
+        return self.fresh.origin if self.fresh else selection.origin()
 
     def settings(self) -> Settings:
-        """All that decides the replies and their scores, which a resumed run must repeat."""
+        """The run's extent, and all that decides its replies and scores."""
         first, server = self.selections[0], self.server
         pinned = first.source.name
 
@@ -141,14 +145,16 @@ class EvalConfig:
 
         prompting = {"system_prompt": self.system_prompt, "few_shot": self.few_shot}
         prompting["view"] = self.view != TEXT and self.view
-        prompting["unviewable"] = sum(it.counts[1] for it in self.viewed.values())
+        prompting["unviewable"] = not self.fresh and sum(
+            it.counts[1] for it in self.viewed.values()
+        )
         if self.few_shot:
             prompting["few_shot_digest"] = each([it.digest for it in self.prefixes.values()])
         tiers = [tier for it in self.selections for tier in it.part.tiers or ()]
         return {
-            **first.origin(),
+            **self.origin(first),
             "subset": each([it.subset for it in self.selections]),
-            "digest": each([it.digest for it in self.selections]),
+            "digest": each([self.origin(it)["digest"] for it in self.selections]),
             **Slice(tuple(sorted(set(tiers))), first.part.difficulty).settings(),
             "hub_name": self.named if pinned and not os.path.isabs(pinned) else None,
             "tasks": each([self.tasks(it) for it in self.selections]),

@@ -10,7 +10,7 @@ from gridplan._data.paths import NO_SPACE
 from gridplan_cli._reporting.reports import Output, report_runs
 from gridplan_cli._terminal import say
 from .config import EvalConfig
-from .folder import check_same, claim, fresh_folder, saved_settings
+from .folder import check_same, claim, fresh_folder, saved_settings, write_settings
 from .rollouts import RunProgress, check_server, run_rollouts
 from .traces import TRACES
 
@@ -31,9 +31,14 @@ def evaluate(config: EvalConfig, given: Path | None, output: Output) -> int:
     try:
         with claim(out, settings):
             for each in config.selections:
-                say(f"Tasks: {config.tasks(each):,} of the {each.size:,} in {each}")
+                if config.fresh:
+                    say(f"Tasks: fresh ones of {each.subset}, to a precision of {config.precision}")
+                else:
+                    say(f"Tasks: {config.tasks(each):,} of the {each.size:,} in {each}")
             say(f"{'Resuming' if saved else 'Writing to'} {out}")
-            progress = asyncio.run(run_rollouts(config, out))
+            progress = asyncio.run(run_rollouts(config, out, saved))
+            if progress.stopped:
+                write_settings(out, settings | {"stopped": progress.stopped})
     except KeyboardInterrupt:
         say(f"gridplan: interrupted; finished rollouts are kept. To resume, run {again}.")
         return 128 + signal.SIGINT
@@ -56,7 +61,7 @@ def evaluate(config: EvalConfig, given: Path | None, output: Output) -> int:
 
 
 def _failures(config: EvalConfig, progress: RunProgress) -> list[str]:
-    total, server, error = config.total, config.server, progress.error
+    total, server, error = progress.total or progress.done, config.server, progress.error
     found = []
     if server and error:
         cause = f"{server.advice(error.status)} ({server.quote(str(error))})"
@@ -68,11 +73,12 @@ def _failures(config: EvalConfig, progress: RunProgress) -> list[str]:
             else "as the server fell silent"
         )
         found.append(f"{progress.timeouts:,} of {total:,} rollouts timed out {why}")
-    if progress.done < total:
+    if not progress.stopped and (config.fresh or progress.done < total):
         why = (
             "no other would succeed"
             if progress.halted
             else f"{progress.errors_in_a_row} failed in a row"
         )
-        found.append(f"stopped with {total - progress.done:,} to go, as {why}")
+        left = "early" if config.fresh else f"with {total - progress.done:,} to go"
+        found.append(f"stopped {left}, as {why}")
     return found

@@ -15,11 +15,14 @@ from filelock import FileLock, Timeout
 from gridplan import GridplanError
 from gridplan._data.paths import keep_out_of_git, real_path
 from gridplan._data.splits import TEST
+from gridplan_cli._reporting.read.rollouts import FRESH
 from .config import Settings
 
 RUNS = Path("runs")
 SETTINGS = "run.json"
 LOCK = ".lock"
+# A run may be extended. The digest says which data it is, so the dataset may have moved.
+MAY_CHANGE = ("tiers", "difficulty", "tasks", "rollouts", "unviewable", "dataset", "stopped")
 
 
 def fresh_folder(title: str) -> Path:
@@ -56,20 +59,26 @@ def saved_settings(out: Path) -> Settings | None:
 
 
 def check_same(out: Path, saved: Settings | None, settings: Settings) -> None:
-    """The digest says which data it is, so the dataset may have moved."""
     if saved is None:
         return
-    names = (name for name in {**saved, **settings} if name != "dataset")
+    names = (name for name in {**saved, **settings} if name not in MAY_CHANGE)
     if changed := [name for name in names if saved.get(name) != settings.get(name)]:
         changes = ", ".join(
             f"{name} was {saved.get(name)!r:.200} and is now {settings.get(name)!r:.200}"
             for name in changed
         )
-        data = " (see --dataset)" if "digest" in changed else ""
+        options = "--dataset, --adaptive and --seed" if FRESH in changes else "--dataset"
+        data = f" (see {options})" if "digest" in changed else ""
         raise GridplanError(
             f"{out} holds another run ({changes}); "
             f"repeat its command on the same data{data} to resume it, or give --out a new folder"
         )
+
+
+def write_settings(out: Path, settings: Settings) -> None:
+    draft = out / f"{SETTINGS}.new"
+    draft.write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
+    os.replace(draft, out / SETTINGS)
 
 
 @contextmanager
@@ -83,9 +92,7 @@ def claim(out: Path, settings: Settings) -> Iterator[None]:
         raise GridplanError(f"another process is running in {out}; wait for it to end") from None
     try:
         check_same(out, saved_settings(out), settings)
-        draft = out / f"{SETTINGS}.new"
-        draft.write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
-        os.replace(draft, out / SETTINGS)
+        write_settings(out, settings)
         if settings["split"] == TEST:
             keep_out_of_git(out)
         yield

@@ -2,15 +2,12 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 from typing import Any, Protocol
-
-from tqdm import tqdm
 
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.views import Message
@@ -20,11 +17,13 @@ from gridplan._grading.grading import Row, has_turns, tagged
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, failure_of
 from gridplan._grading.responses import ModelTurn, ServerError
 from gridplan_builder._tasks.baselines import POLICIES
-from gridplan_cli._terminal import printable
-from .config import EvalConfig
+from gridplan_cli._terminal import printable, progress_bar
+from .budget import Budget
+from .config import EvalConfig, Settings
 from .endpoint import REQUEST_ERRORS, Endpoint, Halt
 from .folder import new_log
-from .traces import TRACES, Key, Trace, keep_replies, write_config, write_tasks
+from .schedules import Adaptive, Fixed, Job, Schedule
+from .traces import TRACES, Trace, keep_replies, write_config
 
 
 class Baseline:
@@ -55,6 +54,9 @@ class RunProgress:
     timeouts: int = 0
     errors_in_a_row: int = 0
     halted: bool = False
+    stopped: str | None = None
+    """The limit that ended the run, if one did."""
+    total: int | None = None
     error: ServerError | None = None
     _running: int = 0
     _ended: asyncio.Event = field(default_factory=asyncio.Event)
@@ -62,9 +64,15 @@ class RunProgress:
     async def may_start(self) -> bool:
         """Errors arrive sooner than replies, so it waits for running rollouts before giving up."""
         while self.errors_in_a_row >= MAX_ERRORS_IN_A_ROW and self._running and not self.halted:
-            self._ended.clear()
-            await self._ended.wait()
+            await self.another_ends()
         return self.errors_in_a_row < MAX_ERRORS_IN_A_ROW and not self.halted
+
+    async def another_ends(self) -> bool:
+        """Waits for that, unless none is running."""
+        if not self._running:
+            return False
+        self._ended.clear()
+        return await self._ended.wait()
 
     def started(self) -> None:
         self._running += 1
@@ -103,33 +111,45 @@ async def check_server(endpoint: Endpoint) -> None:
         await client.check()
 
 
-async def run_rollouts(config: EvalConfig, out: Path) -> RunProgress:
+async def run_rollouts(config: EvalConfig, out: Path, saved: Settings | None) -> RunProgress:
     """Gives up early on a server that fails every call."""
     write_config(config, out)
-    write_tasks(config, out)
-    replies, failed = keep_replies(out / TRACES)
-    progress = RunProgress(done=replies.total())
-    pending = _pending_rollouts(config, replies, failed)
+    earlier = keep_replies(out / TRACES, budget := Budget(config.token_budget))
+    schedule: Schedule = (
+        Adaptive(config, config.fresh, out, earlier, budget)
+        if config.fresh
+        else Fixed(config, out, saved, earlier, budget)
+    )
+    progress, choosing = RunProgress(earlier.replies.total(), total=schedule.total), asyncio.Lock()
+
+    async def next_job() -> Job | None:
+        async with choosing:
+            while await progress.may_start():
+                done = progress.done
+                if job := await schedule.next_job():
+                    progress.started()
+                    budget.start(job.trace.cell)
+                    return job
+                if done == progress.done and not await progress.another_ends():
+                    progress.stopped = schedule.stopped
+                    break
+            return None
 
     async def work(player: Player) -> None:
-        while await progress.may_start() and (job := next(pending, None)):
-            progress.started()
-            line, error = await _run_rollout(config, player, *job)
+        while job := await next_job():
+            line, error = await _run_rollout(config, player, job.trace, job.number)
             file.write(line)
             file.flush()
+            budget.finish(job.trace.cell, job.trace.tokens)
+            schedule.finish(job, job.trace.success)
             progress.ended(error)
-            if error:
-                bar.set_postfix_str(
-                    f"{progress.errors + progress.timeouts:,} without a reply", False
-                )
-            bar.update()
+            lacking = progress.errors + progress.timeouts
+            advance(schedule.status() + f", {lacking:,} without a reply" * bool(lacking), 1)
 
     with (
         new_log(out) as (attempt, log),
         (out / TRACES).open("ab") as file,
-        tqdm(
-            total=config.total, initial=progress.done, unit=" rollouts", leave=False, delay=0.5
-        ) as bar,
+        progress_bar(schedule.total, "rollouts", progress.done) as advance,
         fewer_collections(),
     ):
 
@@ -185,26 +205,6 @@ async def _run_rollout(
         message = _error_text(config, error)
         return trace.failed(config, "ProviderError", message, error.status), error
     return trace.graded(config, turns, failure), None
-
-
-def _pending_rollouts(
-    config: EvalConfig, replies: Counter[Key], failed: set[Key]
-) -> Iterator[tuple[Trace, int]]:
-    """Tasks that failed before come last, so that they cannot end every attempt early."""
-
-    def rollouts(*, failed_before: bool) -> Iterator[tuple[Trace, int]]:
-        for selection in config.selections:
-            viewed = config.viewed[selection.subset]
-            for position, row in enumerate(viewed.rows()):
-                key = selection.subset, row["id"]
-                if (key in failed) == failed_before and replies[key] < config.rollouts:
-                    shown = viewed.shown(row)
-                    for number in range(replies[key], config.rollouts):
-                        yield Trace(selection, position, shown), number
-
-    yield from rollouts(failed_before=False)
-    if failed:
-        yield from rollouts(failed_before=True)
 
 
 @asynccontextmanager

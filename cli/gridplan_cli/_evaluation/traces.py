@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import time
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from gridplan._adapters.records import (
@@ -23,8 +23,10 @@ from gridplan._data.views import without_pictures
 from gridplan._grading.grading import reward_of
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, outcome_of
 from gridplan._grading.responses import ModelTurn
-from gridplan_cli._reporting.read.runs import TASKS_FILE, rollouts_by_line
+from gridplan_cli._reporting.read.runs import rollouts_by_line
+from .budget import Budget, tokens_of
 from .config import EvalConfig
+from .steering import Cell
 
 TRACES = "traces.jsonl"
 
@@ -43,6 +45,12 @@ class Trace:
     nodes: list[Record] = field(default_factory=list)
     calls: list[Record] = field(default_factory=list)
     began: float = field(default_factory=time)
+    tokens: int = 0
+    success: bool = False
+
+    @property
+    def cell(self) -> Cell:
+        return self.row["tier"], self.row["difficulty"]
 
     def add_messages(self, messages: Sequence[Record], sampled: bool = False) -> None:
         """Pictures are left out, since the task and the replies give them again."""
@@ -52,6 +60,7 @@ class Trace:
 
     def add_turn(self, turn: ModelTurn) -> None:
         self.add_messages([turn.message()], sampled=True)
+        self.tokens += tokens_of([turn])
         usage = {f"{k}_tokens": v for k, v in turn.tokens._asdict().items() if v is not None}
         # verifiers takes only three finish reasons, so any other goes beside one of them.
         reason = {"truncated": "length", "tool_call": "tool_calls"}.get(turn.finish, "stop")
@@ -66,6 +75,7 @@ class Trace:
         reward, thinking = self.selection.reward, self.selection.thinking
         outcome, result, _ = outcome_of(self.row, turns, failure, thinking=thinking)
         assert result is not None
+        self.success = result.success
         ending = {"failure": failure._asdict()} if failure else {}
         return self._line(
             config,
@@ -85,7 +95,12 @@ class Trace:
     def _line(self, config: EvalConfig, **ending: Any) -> bytes:
         row = self.row
         names = {"idx": self.position, "name": row["id"], "prompt": row["prompt"]}
-        data = {**names, **task_columns(row), **self.selection.origin(), **view_record(config.view)}
+        data = {
+            **names,
+            **task_columns(row),
+            **config.origin(self.selection),
+            **view_record(config.view),
+        }
         task = {"type": "GridplanTask", "data": data, "key": row["id"]}
         trace = {
             "version": 1,
@@ -122,29 +137,31 @@ def write_config(config: EvalConfig, out: Path) -> None:
         draft.write_text(json.dumps(resolved, indent=2) + "\n", encoding="utf-8")
 
 
-def write_tasks(config: EvalConfig, out: Path) -> None:
-    """From this list a report knows which rollouts an unfinished run lacks."""
-    with replacing(out / TASKS_FILE) as draft, draft.open("w", encoding="utf-8") as file:
-        for selection in config.selections:
-            for row in config.viewed[selection.subset].rows():
-                labels = {name: row[name] for name in ("id", "kind", "tier", "difficulty")}
-                print(json.dumps({"subset": selection.subset, **labels}), file=file)
+class Earlier(NamedTuple):
+    replies: Counter[Key]
+    solved: set[Key]
+    failed: set[Key]
+    """The tasks with a rollout that has no reply."""
 
 
-def keep_replies(file: Path) -> tuple[Counter[Key], set[Key]]:
-    """Drops failed and incomplete lines. Returns the replies per task, and the failed tasks."""
-    replies, failed = Counter[Key](), set[Key]()
+def keep_replies(file: Path, budget: Budget) -> Earlier:
+    """Drops failed and incomplete lines. The tokens of the others count against the budget."""
+    earlier = Earlier(Counter(), set(), set())
     if not file.exists():
-        return replies, failed
+        return earlier
     with replacing(file) as draft, draft.open("wb") as kept:
         for line, rollouts in rollouts_by_line(file):
             for rollout in rollouts[:1]:
                 key = rollout.data.subset, rollout.row["id"]
                 if rollout.failure and rollout.failure.outcome not in GRADED_OUTCOMES:
-                    failed.add(key)
-                else:
-                    replies[key] += 1
-                    kept.write(line.rstrip() + b"\n")
+                    earlier.failed.add(key)
+                    continue
+                earlier.replies[key] += 1
+                if rollout.recorded_success:
+                    earlier.solved.add(key)
+                budget.start(cell := (rollout.row["tier"], rollout.row["difficulty"]))
+                budget.finish(cell, tokens_of(rollout.turns))
+                kept.write(line.rstrip() + b"\n")
         kept.flush()
         os.fsync(kept.fileno())
-    return replies, failed
+    return earlier

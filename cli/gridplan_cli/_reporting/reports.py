@@ -3,31 +3,40 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gridplan._data.dataset import Source
 from gridplan._data.paths import real_path
-from gridplan_cli._records import RUN_FILES
 from gridplan_cli._terminal import print_json, say
 from gridplan_schema._validation import brief
+from .measure.baselines import BaselineCache
 from .measure.study import comparisons, models_of, tabulate
-from .measure.summary import BaselineCache, Report, summarise
+from .measure.summary import Report, summarise
 from .measure.tally import Tally
+from .read.inspect_logs import SUFFIXES, InspectLog
 from .read.matching import RunName, open_replies
 from .read.rollouts import Rollout
-from .read.runs import find_run, planned_rollouts, read_run, run_settings
+from .read.runs import find_run, planned_rollouts, read_run, run_name, run_settings
 from .render.page import check_page_path, write_page
 from .render.papers import to_latex, to_markdown
 from .render.rows import RowWriter, check_rows_path, row_writer
-from .render.terminal import to_text
+from .render.terminal import to_full_text, to_text
 
-SHOWN_SETTINGS = ("view", "sampling", "system_prompt", "few_shot", "thinking")
-_PRINTERS = {"text": to_text, "markdown": to_markdown, "latex": to_latex}
+SHOWN_SETTINGS = ("view", "sampling", "system_prompt", "few_shot", "thinking", "tools")
+STOPS = {
+    "precision": "The run stopped at the precision that was asked for.",
+    "budget": "The run stopped at its budget of tokens. A larger --token-budget extends it.",
+    "limit": "The run stopped at its limit of tasks. A larger -n extends it.",
+    "above": "The run stopped because the level lies above those that it could try.",
+    "below": "The run stopped because the level lies below those that it could try.",
+    "exhausted": "The run stopped because the level has no further distinct tasks.",
+}
+_PRINTERS = {"text": to_text, "full": to_full_text, "markdown": to_markdown, "latex": to_latex}
 
 
 class Output(NamedTuple):
     form: str = "text"
-    """What to print: `text`, `json`, `markdown` or `latex`."""
+    """What to print: `text`, `full`, `json`, `markdown` or `latex`."""
     html: Path | None = None
     rows: Path | None = None
     held_out: bool = False
@@ -47,21 +56,30 @@ def report_runs(runs: Sequence[Path], output: Output) -> Report:
     output.check(*files)
     with row_writer(output.rows) as write:
         for file in files:
-            name, tally = str(file.parent if file.name in RUN_FILES else file), Tally()
-            notes, view = list[str](), None
-            for rollout in read_run(file, notes):
-                view = rollout.row.get("view", view)
-                _count(rollout, tally, name, write)
-            done = sum(outcomes.total() for outcomes in tally.outcomes.values())
-            tally.unplaced = max(planned_rollouts(file, list(tally.data)) - done, 0)
-            saved = run_settings(file) | {"view": view and str(view)}
+            tally, notes = Tally(output.html is not None), list[str]()
+            saved = _read(file, tally, notes, write)
             if left_out := saved.get("unviewable"):
                 notes.append(f"Tasks left out because they lack this view: {brief(left_out)}.")
+            notes += [STOPS[it] for it in STOPS if it == saved.get("stopped")]
             settings = {key: saved[key] for key in SHOWN_SETTINGS if saved.get(key)}
-            measured.append(
-                ({"run": name, "settings": settings, **summarise(tally, notes, known)}, tally)
-            )
+            head = {"run": run_name(file), "settings": settings, "stopped": saved.get("stopped")}
+            measured.append((head | summarise(tally, notes, known), tally))
     return _show(measured, output)
+
+
+def _read(file: Path, tally: Tally, notes: list[str], write: RowWriter) -> dict[str, Any]:
+    """Counts a run's rollouts, and returns its settings."""
+    log = InspectLog(file) if file.suffix in SUFFIXES else None
+    saved, view, tools = log.settings if log else run_settings(file), None, set[str]()
+    for rollout in log.rollouts() if log else read_run(file, notes):
+        view = rollout.row.get("view", view)
+        tools.update(rollout.tools)
+        if rollout.system_prompt:
+            saved.setdefault("system_prompt", rollout.system_prompt)
+        _count(rollout, tally, run_name(file), write)
+    planned = log.planned if log else planned_rollouts(file, list(tally.data))
+    tally.unplaced = max(planned - sum(each.total() for each in tally.outcomes.values()), 0)
+    return saved | {"view": view and str(view), "tools": sorted(tools)}
 
 
 def report_replies(
@@ -69,7 +87,11 @@ def report_replies(
 ) -> Report:
     """Each model that the file names is a run of its own."""
     output.check(path)
-    tallies, known, measured = defaultdict[RunName, Tally](Tally), BaselineCache(), []
+    tallies, known, measured = (
+        defaultdict[RunName, Tally](lambda: Tally(output.html is not None)),
+        BaselineCache(),
+        [],
+    )
     with open_replies(path) as matching, row_writer(output.rows) as write:
         for run, rollout in matching.rollouts(source, thinking, ignore_missing):
             _count(rollout, tallies[run], run.name or str(path), write)
@@ -94,9 +116,7 @@ def _show(measured: Sequence[tuple[Report, Tally]], output: Output) -> Report:
         report |= {"runs": list(reports), "comparisons": list(comparisons(models))}
     # The page comes first, since a reader such as `head` may close standard output early.
     if output.html:
-        write_page(
-            output.html, report, [tally.examples.items() for tally in tallies], output.held_out
-        )
+        write_page(output.html, report, models, tallies, output.held_out)
     if output.form == "json":
         print_json(report)
     else:

@@ -73,12 +73,18 @@ def level_parts(found: Mapping[str, Any]) -> tuple[str, str, str]:
 def level_gap_parts(found: Mapping[str, Any]) -> tuple[str, str, str]:
     """A difference of two levels and the ends of its interval, with `?` for what is not known."""
     figures = found["level_difference"], *found["level_interval"]
-    gap, low, high = ("?" if each is None else f"{each:+.1f}" for each in figures)
+    # An end that rounds to zero would hide whether the difference is clear.
+    places = 2 if any(end and not round(end, 1) for end in found["level_interval"]) else 1
+    gap, low, high = ("?" if each is None else f"{each:+.{places}f}" for each in figures)
     return gap, low, high
 
 
 def selection_text(selection: Mapping[str, Any]) -> str:
     split, size = f"{selection['subset']}/{selection['split']}", selection["of"]
+    if selection["fresh"]:
+        return (
+            f"{selection['tasks']:,} fresh tasks of {split} (tier {', '.join(selection['tiers'])})"
+        )
     if selection["tasks"] == size:
         return f"all {counted(size, 'task')} of {split}"
     tasks = counted(selection["tasks"], "task")

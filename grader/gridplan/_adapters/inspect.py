@@ -9,7 +9,7 @@ with needs_extra("inspect", "the Inspect task"):
     from inspect_ai import Task, task
 
 from inspect_ai.dataset import MemoryDataset, Sample
-from inspect_ai.log import transcript
+from inspect_ai.log import EvalSample, transcript
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
@@ -156,7 +156,7 @@ def play(thinking: bool = False) -> Solver:
     return solve
 
 
-def _rollout(state: TaskState) -> tuple[list[ModelTurn], Failure | None]:
+def stored_rollout(state: TaskState | EvalSample) -> tuple[list[ModelTurn], Failure | None]:
     """As `play` stored it. Another solver leaves only its messages and its last output."""
     if stored := state.store.get(ROLLOUT):
         turns = [ModelTurn(**it | {"tokens": Tokens(*it["tokens"])}) for it in stored["turns"]]
@@ -175,7 +175,7 @@ def _rollout(state: TaskState) -> tuple[list[ModelTurn], Failure | None]:
 )
 def replay(thinking: bool = False) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        turns, failure = _rollout(state)
+        turns, failure = stored_rollout(state)
         outcome, result, cause = outcome_of(_row(state), turns, failure, thinking=thinking)
         if result is None:
             return Score.unscored(explanation=f"no reply: {cause}")

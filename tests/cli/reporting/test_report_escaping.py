@@ -71,7 +71,7 @@ def run_with(folder, model="m", reply="r", tier="t", task="i", prompt="p", error
         ("model", ["title", "h2", "dd"]),
         ("reply", ["span"]),
         ("tier", ["span", "th", "option"]),
-        ("task", ["h3"]),
+        ("task", ["code"]),
         ("prompt", ["span"]),
         ("error", ["td", "p"]),
     ],
@@ -122,6 +122,7 @@ def test_the_policy_allows_only_the_pages_own_style_and_script(page_of, tmp_path
     )
     assert page.values["http-equiv"] == ["Content-Security-Policy"]
     assert page.values["content"][0] == (
-        f"default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'; "
+        f"default-src 'none'; img-src data:; style-src 'sha256-{style}'; "
+        f"script-src 'sha256-{script}'; "
         "base-uri 'none'; form-action 'none'"
     )

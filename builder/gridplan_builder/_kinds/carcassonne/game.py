@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from random import Random
 
@@ -179,12 +180,18 @@ def _scene(contest: Contest) -> Scene:
     return board_scene(position.board.layout, board_faces(position), tray, notes)
 
 
+def _with_colours(scene: Scene) -> Scene:
+    return replace(
+        scene, notes=["The model is P0, in red. The opponent is P1, in blue.", *scene.notes]
+    )
+
+
 def picture(task: Task[Setup], attempt: Attempt | None) -> Scene:
     """Without an attempt, the end of the reference player's game."""
     script = submissions_in(attempt.submission if attempt else task.answer)
     contest = Contest(task.problem)
     played(contest, script)
-    return _scene(contest)
+    return _with_colours(_scene(contest))
 
 
 MAKER = Maker[Setup](
@@ -201,6 +208,8 @@ MAKER = Maker[Setup](
     },
     guess=guess,
     picture=picture,
-    turns=Turns(lambda _, contest: _scene(contest), reasoning_traces, render, figure=_scene),
+    turns=Turns(
+        lambda _, contest: _with_colours(_scene(contest)), reasoning_traces, render, figure=_scene
+    ),
     views=Views(prompt, lambda it: [_scene(Contest(it))], lambda it: len(it.deck), [ADJACENCY]),
 )

@@ -162,7 +162,12 @@ def _scene(fog: Fog, walk: Walk) -> Scene:
     ends = [Marker(walk.trail[0], scene.START, "S"), Marker(view.goal, scene.GOAL, "G")]
     here = [Marker(view.at, scene.PLAN, "@")] if view.at not in (walk.trail[0], view.goal) else []
     plan = [walk.trail.copy()] if walk.trail[1:] else []
-    return Scene(squares, plan=plan, markers=ends + here, notes=[f"Moves left: {view.moves_left}."])
+    return Scene(
+        squares,
+        plan=plan,
+        markers=ends + here,
+        notes=[f"The model's walk is orange. Moves left: {view.moves_left}."],
+    )
 
 
 def picture(task: Task[Fog], attempt: Attempt | None) -> Scene:

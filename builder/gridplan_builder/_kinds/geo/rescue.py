@@ -2,6 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from random import Random
 from typing import Any
 
@@ -11,7 +13,7 @@ from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.rescue import KIND, Rescue, in_time
 from gridplan._kinds.geo.shared.grid import FREE, Grid
-from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
+from gridplan_builder._drawing.scene import FAILURE, GOAL, INK, MUTED, START, Marker, Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum, defeats
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import Dijkstra
@@ -121,7 +123,33 @@ def picture(task: Task[Rescue], attempt: Attempt | None) -> Scene:
     if len(problem.victims) > VICTIMS_IN_LEGEND:
         notes.append(f"The prompt lists all {len(problem.victims)} victims.")
     scene = ground_scene(problem.ground, _markers(problem), notes)
-    return with_paths(scene, problem.ground.grid, task.answer, attempt)
+    scene = with_paths(scene, problem.ground.grid, task.answer, attempt)
+    if not (attempt and scene.plan) or attempt.grade.verdict == "illegal":
+        return scene
+    saved, best = (_saved_in_order(problem, route[0]) for route in (scene.plan, scene.optimal))
+    colours: dict[Any, str] = (
+        dict.fromkeys(problem.victims, MUTED)
+        | dict.fromkeys(best, FAILURE)
+        | dict.fromkeys(saved, GOAL)
+    )
+    markers = [
+        it._replace(colour=colours.get(it.at, it.colour)) if isinstance(it, Marker) else it
+        for it in scene.markers
+    ]
+    order = [Marker((r - 0.45, c + 0.45), INK, str(n), 0.2) for n, (r, c) in enumerate(saved, 1)]
+    key = "purple: saved by the reply, in the order of the black numbers; red: only by the optimum"
+    return replace(scene, markers=[*markers, *order], notes=[key, *scene.notes])
+
+
+def _saved_in_order(problem: Rescue, path: Sequence[Any]) -> list[Cell]:
+    steps = (problem.ground.cost(*step) or 0 for step in pairwise(path))
+    arrivals = zip(path[1:], accumulate(steps), strict=True)
+    saved = (
+        at
+        for at, time in arrivals
+        if at in problem.victims and in_time(time, problem.victims[at].deadline)
+    )
+    return list(dict.fromkeys(saved))
 
 
 FILTERS: Mapping[str, Policy[Rescue]] = {

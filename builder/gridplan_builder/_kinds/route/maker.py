@@ -12,6 +12,7 @@ from gridplan._kinds.route import OPEN, Board, steps
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 from gridplan_builder._tasks.symmetry import SYMMETRIES, open_box
+from ..geo.shared.grid_picture import with_walk
 from .baselines import BASELINES, best_fixed_string, random_moves, reused_train_answer
 from .trace import reasoning_trace
 from .views import VIEWS, figure, prompt
@@ -69,13 +70,11 @@ def difficulty_of(length: int) -> int:
 def picture(task: Task[Board], attempt: Attempt | None) -> Scene:
     board = task.problem
     executed = int(attempt.grade.metrics["executed_moves"]) if attempt else 0
-    plan = cells_along(board, attempt.submission[:executed]) if attempt and executed else None
-    return replace(
-        figure(board),
-        optimal=[cells_along(board, task.answer)],
-        plan=[plan] if plan else [],
-        failure=plan[-1] if plan and attempt and not attempt.grade.success else None,
-    )
+    scene = replace(figure(board), optimal=[cells_along(board, task.answer)])
+    if not (attempt and executed):
+        return scene
+    failed = attempt.grade.verdict in ("illegal", "incomplete")
+    return with_walk(scene, cells_along(board, attempt.submission[:executed]), failed)
 
 
 MAKER = Maker(

@@ -91,5 +91,6 @@ MAKER = replace(
         "beam of 10": _best_of(partial(_beams, 10), 1),
         "beam of 50": _best_of(partial(_beams, 50), 1),
     },
+    searches=("beam of 10", "beam of 50"),
     views=VIEWS._replace(prompt=shortest_prompt),
 )

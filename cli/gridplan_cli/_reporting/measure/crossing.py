@@ -10,13 +10,12 @@ never lower a result, which the report's bounds for missing rollouts rely on.
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gridplan._grading.grading import has_turns
-from gridplan_builder._sampling.subsets import has_levels
 from .tally import TaskGroup, TaskResult, in_order
 
 Counts = Mapping[tuple[str, int], tuple[int, float]]
@@ -25,7 +24,7 @@ Array = NDArray[np.float64]
 
 DRAWS = 2000
 TAIL = 0.025
-DIFFERENCE_TAIL = 0.035
+DIFFERENCE_TAIL, STRAIGHT_DIFFERENCE_TAIL = 0.035, 0.03
 """Set by simulation. With `TAIL`, a difference's interval is wider than 95% coverage needs."""
 TASK_SD = 0.5
 """The largest standard deviation that a task's share solved can have."""
@@ -45,9 +44,13 @@ class Crossing:
     highest: int
 
 
-def half_level(counts: Counts) -> dict[str, Any]:
-    """The 50% level of the tiers' mean, with its 95% interval. Beyond the levels tried: `None`."""
-    found = bootstrap(counts)
+def half_level(counts: Counts, straight: bool = False) -> dict[str, Any]:
+    """The 50% level of the tiers' mean, with its 95% interval. Beyond the levels tried: `None`.
+
+    With `straight`, success between two levels is by definition the straight line between them.
+    Otherwise the interval allows for a bend, which no number of tasks can narrow.
+    """
+    found = bootstrap(counts, straight)
     low = min(lower_end(found.draws, TAIL), found.level, found.highest)
     high = max(-lower_end(-found.draws, TAIL), found.level, found.lowest)
     return {
@@ -58,26 +61,27 @@ def half_level(counts: Counts) -> dict[str, Any]:
     }
 
 
-def level_difference(first: Counts, second: Counts) -> tuple[float | None, list[float | None]]:
+def level_difference(
+    first: Counts, second: Counts, straight: bool = False
+) -> tuple[float | None, list[float | None]]:
     """The second's level minus the first's, with its 95% interval. An unbounded end is `None`.
 
     Counts do not say which tasks were solved, so the runs are taken as independent. That errs on
     the wide side when both find the same tasks hard.
     """
-    one = bootstrap(first)
-    other = bootstrap(second)
-    low = least_gain(one, other)
-    high = -least_gain(other, one)
+    one, other = bootstrap(first, straight), bootstrap(second, straight)
+    tail = STRAIGHT_DIFFERENCE_TAIL if straight else DIFFERENCE_TAIL
+    low, high = least_gain(one, other, tail), -least_gain(other, one, tail)
     return reported(other.level - one.level), [reported(low), reported(high)]
 
 
-def least_gain(first: Crossing, second: Crossing) -> float:
+def least_gain(first: Crossing, second: Crossing, tail: float) -> float:
     """The lower end of second minus first. A level above those tried is at least the highest."""
     # Both runs were drawn with the same noise, which would cancel without the shift.
     shifted = np.roll(first.draws, 1)
     gains = np.minimum(second.draws, second.highest) - np.maximum(shifted, first.lowest)
     estimate = min(second.level, second.highest) - max(first.level, first.lowest)
-    return min(lower_end(gains, DIFFERENCE_TAIL), estimate)
+    return min(lower_end(gains, tail), estimate)
 
 
 def lower_end(draws: Array, tail: float) -> float:
@@ -90,7 +94,7 @@ def reported(value: float) -> float | None:
     return round(value, 2) + 0.0 if math.isfinite(value) else None
 
 
-def bootstrap(counts: Counts) -> Crossing:
+def bootstrap(counts: Counts, straight: bool) -> Crossing:
     """The crossing of the counts as they are, and of copies with sampling noise added."""
     cells = {cell: count for cell, count in counts.items() if count[0]}
     tiers = sorted({tier for tier, _ in cells})
@@ -99,12 +103,12 @@ def bootstrap(counts: Counts) -> Crossing:
     tasks = table[..., :1]
     solved = table[..., 1:]
 
-    rng = np.random.default_rng(0)
+    in_cells, in_tiers, in_bends = noises(len(tiers), len(levels))
     divisor = np.maximum(tasks, 1)
     errors = TASK_SD / np.sqrt(divisor)
-    shares = solved / divisor + errors * noise(rng, len(tiers), len(levels))
-    offsets = TIER_SD * noise(rng, len(tiers), 1)
-    bends = BEND_SD * noise(rng)
+    shares = solved / divisor + errors * in_cells
+    offsets = TIER_SD * in_tiers
+    bends = (0 if straight else BEND_SD) * in_bends
 
     success = mean_of_tiers(shares, errors, tasks > 0, offsets)
     # Tiers count equally, so a level's precision is not its plain number of tasks.
@@ -112,6 +116,12 @@ def bootstrap(counts: Counts) -> Crossing:
     found = crossings(levels, non_increasing(success, precision), bends)
     # A difference should agree with the two levels printed beside it.
     return Crossing(round(float(found[0]), 2), found[1:], levels[0], levels[-1])
+
+
+@lru_cache(maxsize=16)
+def noises(tiers: int, levels: int) -> tuple[Array, Array, Array]:
+    rng = np.random.default_rng(0)
+    return noise(rng, tiers, levels), noise(rng, tiers, 1), noise(rng)
 
 
 def noise(rng: np.random.Generator, *shape: int) -> Array:
@@ -164,18 +174,19 @@ def crossings(levels: list[int], curves: Array, bends: Array) -> Array:
 
 
 def ranked_subsets(strata: Iterable[TaskGroup]) -> list[str]:
-    """In order, those that get one level for all their tiers: single turns, in levels."""
+    """In order, those that get one level for all their tiers: in levels, and not by chance."""
     ordered = in_order(strata)
-    episodic = {each.subset for each in ordered if has_turns(each.kind) or each.by_chance}
+    unranked = {each.subset for each in ordered if not each.has_level}
     subsets = dict.fromkeys(each.subset for each in ordered)
-    return [name for name in subsets if has_levels(name) and name not in episodic]
+    return [name for name in subsets if name not in unranked]
 
 
 def level_of(tasks: Sequence[TaskResult]) -> dict[str, Any]:
     """`range` has the level with every open rollout failed, and with every one solved."""
     worst, best = _bounds(tasks)
-    low = half_level(worst)
-    high = low if best == worst else half_level(best)
+    straight = any(task.adaptive for task in tasks)
+    low = half_level(worst, straight)
+    high = low if best == worst else half_level(best, straight)
     agree = (low["level"], low["beyond"]) == (high["level"], high["beyond"])
     return {
         "level": low["level"] if agree else None,
@@ -187,11 +198,12 @@ def level_of(tasks: Sequence[TaskResult]) -> dict[str, Any]:
 
 
 def level_gap(first: Sequence[TaskResult], second: Sequence[TaskResult]) -> dict[str, Any]:
-    """The second's level less the first's, on the same tasks."""
+    """The second's level less the first's, in the same tiers."""
+    gap = partial(level_difference, straight=any(task.adaptive for task in (*first, *second)))
     (first_worst, first_best), (second_worst, second_best) = _bounds(first), _bounds(second)
-    difference, interval = level_difference(first_best, second_worst)
+    difference, interval = gap(first_best, second_worst)
     if (first_worst, second_worst) != (first_best, second_best):
-        difference, interval = None, [interval[0], level_difference(first_worst, second_best)[1][1]]
+        difference, interval = None, [interval[0], gap(first_worst, second_best)[1][1]]
     return {"level_difference": difference, "level_interval": interval}
 
 

@@ -39,13 +39,14 @@ def difference(
     }
 
 
+MAX_OVERLAP = 0.1
 RowName = tuple[str, str | None]
 """A subset, and one of its tiers or all of them."""
 
 
 @dataclass
 class Model:
-    """A model's runs with the same settings, each on subsets of its own."""
+    """A model's runs with the same settings, each on tasks of its own."""
 
     letter: str
     reports: list[Report] = field(default_factory=list)
@@ -53,14 +54,22 @@ class Model:
     places: dict[RowName, set[bytes]] = field(default_factory=lambda: defaultdict(set))
     unplaced: int = 0
 
-    def takes(self, report: Report) -> bool:
+    @property
+    def adaptive(self) -> bool:
+        return any(report["adaptive"] for report in self.reports)
+
+    def takes(self, report: Report, tally: Tally) -> bool:
+        """Runs on the same tasks are repeats or checkpoints, and stay apart."""
         alike = all(report.get(key) == self.reports[0].get(key) for key in ("model", "settings"))
-        apart = not any((subset, None) in self.places for subset in report["subsets"])
-        return bool(report["model"]) and alike and apart
+        shared = len(self.results.keys() & tally.results.keys())
+        # The lowest levels have so few tasks that fresh ones repeat some by chance.
+        by_chance = MAX_OVERLAP * len(tally.results) * (self.adaptive or report["adaptive"])
+        same_seed = report["adaptive"] and any(it["data"] == report["data"] for it in self.reports)
+        return bool(report["model"]) and alike and shared <= by_chance and not same_seed
 
     def add(self, report: Report, tally: Tally) -> None:
         self.reports.append(report)
-        self.results |= tally.results
+        self.results = tally.results | self.results
         self.unplaced += tally.unplaced
         for key, task in tally.results.items():
             for tier in (None, task.stratum.tier):
@@ -75,7 +84,7 @@ def models_of(runs: Sequence[tuple[Report, Tally]]) -> list[Model]:
     """Also gives each report the `letter` of its model."""
     models: list[Model] = []
     for report, tally in runs:
-        if not (model := next((each for each in models if each.takes(report)), None)):
+        if not (model := next((each for each in models if each.takes(report, tally)), None)):
             models.append(model := Model(letter(len(models))))
         model.add(report, tally)
         report["letter"] = model.letter
@@ -85,17 +94,23 @@ def models_of(runs: Sequence[tuple[Report, Tally]]) -> list[Model]:
 def tabulate(models: Sequence[Model]) -> Report:
     strata = in_order({task.stratum for model in models for task in model.results.values()})
     places = dict.fromkeys((it.subset, tier) for it in strata for tier in (None, it.tier))
-    ranked = ranked_subsets(strata)
+    ranked = ranked_subsets(strata) + [
+        it.stratum.subset for m in models for it in m.results.values() if it.adaptive
+    ]
     return {
         "models": _labels([model.reports[0] for model in models]),
+        "adaptive": any(model.adaptive for model in models),
         "shared": len(set.intersection(*(set(model.results) for model in models))),
         "rows": [_row(models, place, place[0] in ranked) for place in places],
     }
 
 
 def comparisons(models: Sequence[Model]) -> Iterator[Report]:
-    """One for every pair of models that have a task in common."""
+    """One for every pair of models that have a task in common, or else a level to compare."""
     for first, second in combinations(models, 2):
+        if first.adaptive or second.adaptive:
+            yield from _by_level_alone(first, second)
+            continue
         shared = first.results.keys() & second.results.keys()
         unplaced = first.unplaced + second.unplaced
         if not (whole := difference(first.on(shared), second.on(shared), unplaced)):
@@ -110,7 +125,7 @@ def comparisons(models: Sequence[Model]) -> Iterator[Report]:
             "first": first.letter,
             "second": second.letter,
             **whole,
-            **_level_gap(first, second, ladder),
+            **_level_gap(first, second, (ladder, ladder)),
             "unpaired": len(first.results.keys() ^ second.results.keys()),
             "tiers": {
                 name: difference(first.on(tiers[name]), second.on(tiers[name]), unplaced)
@@ -119,33 +134,84 @@ def comparisons(models: Sequence[Model]) -> Iterator[Report]:
         }
 
 
+def _by_level_alone(first: Model, second: Model) -> Iterator[Report]:
+    shared = first.results.keys() & second.results.keys()
+    strata = [task.stratum for model in (first, second) for task in model.results.values()]
+    for subset in dict.fromkeys(each.subset for each in in_order(set(strata))):
+        if any(keys := _in_common_tiers(first, second, (subset, None))):
+            yield {
+                "first": first.letter,
+                "second": second.letter,
+                "tasks": len(shared),
+                **dict.fromkeys(("difference", "interval", "range", "better", "worse")),
+                **_level_gap(first, second, keys),
+                "unpaired": len(first.results.keys() ^ second.results.keys()),
+                "tiers": {},
+            }
+            return
+
+
+def _in_common_tiers(first: Model, second: Model, place: RowName) -> tuple[set[bytes], set[bytes]]:
+    """Each model's tasks with a level, in the tiers of this place that both have tried."""
+    one, other = (
+        {
+            key
+            for key in model.places.get(place, ())
+            if (stratum := model.results[key].stratum).has_level
+            and (stratum.subset, stratum.tier) in rival.places
+        }
+        for model, rival in ((first, second), (second, first))
+    )
+    return one, other
+
+
 def _row(models: Sequence[Model], place: RowName, ranked: bool) -> Report:
-    """Every cell rests on the same tasks: those of all the models that have any in this place."""
-    shared = set.intersection(*(model.places[place] for model in models if place in model.places))
-    tasks = [model.on(shared) if place in model.places else [] for model in models]
-    first, *others = cells = list(zip(models, tasks, strict=True))
+    """Every score rests on the same tasks: those of all the models that have any in this place.
+
+    An adaptive run has no score, and its level rests on its own tasks.
+    """
+    fixed = [it.places[place] for it in models if place in it.places and not it.adaptive]
+    shared = set.intersection(*fixed) if fixed else set()
+    keys = [
+        it.places.get(place, set()) if it.adaptive or place not in it.places else shared
+        for it in models
+    ]
+    tasks = [model.on(own) for model, own in zip(models, keys, strict=True)]
+    scored = [[] if model.adaptive else own for model, own in zip(models, tasks, strict=True)]
+    first, *others = models
     row: Report = {
         "subset": place[0],
         "tier": place[1],
         "shared": len(shared),
-        "figures": [_figures(own, model.unplaced, len(models) > 1) for model, own in cells],
+        "figures": [
+            _figures(own, model.unplaced, len(models) > 1)
+            for model, own in zip(models, scored, strict=True)
+        ],
         "differences": [
-            difference(first[1], own, first[0].unplaced + model.unplaced)
-            if first[1] and own
+            difference(scored[0], own, first.unplaced + model.unplaced)
+            if scored[0] and own
             else None
-            for model, own in others
+            for model, own in zip(others, scored[1:], strict=True)
         ],
     }
     if ranked:
+        levelled = ([task for task in own if task.stratum.has_level] for own in tasks)
         row["levels"] = [
-            level_of(own) if own and not model.unplaced else None for model, own in cells
+            level_of(own) if own and not model.unplaced else None
+            for model, own in zip(models, levelled, strict=True)
         ]
         row["level_differences"] = [
-            _level_gap(first[0], model, shared if first[1] and own else set())
-            for model, own in others
+            _level_gap(
+                first,
+                it,
+                _in_common_tiers(first, it, place)
+                if first.adaptive or it.adaptive
+                else (keys[0], own),
+            )
+            for it, own in zip(others, keys[1:], strict=True)
         ]
     if place[1] is None:
-        row["tokens"] = list(map(_mean_tokens, tasks))
+        row["tokens"] = list(map(_mean_tokens, scored))
     return row
 
 
@@ -169,10 +235,10 @@ def _figures(tasks: Sequence[TaskResult], unplaced: int, by_task: bool) -> Repor
     }
 
 
-def _level_gap(first: Model, second: Model, keys: set[bytes]) -> Report:
-    if not keys or first.unplaced or second.unplaced:
+def _level_gap(first: Model, second: Model, keys: tuple[set[bytes], set[bytes]]) -> Report:
+    if not all(keys) or first.unplaced or second.unplaced:
         return {"level_difference": None, "level_interval": None}
-    return level_gap(first.on(keys), second.on(keys))
+    return level_gap(first.on(keys[0]), second.on(keys[1]))
 
 
 def _mean_tokens(tasks: Sequence[TaskResult]) -> float | None:
@@ -181,14 +247,23 @@ def _mean_tokens(tasks: Sequence[TaskResult]) -> float | None:
 
 
 def _labels(reports: Sequence[Report]) -> list[str]:
-    """A model's name, with its view if they differ, and its run's where that is not enough."""
-    views = [report.get("settings", {}).get("view", TEXT) for report in reports]
+    """A model's name, with its view if they differ and its tools, and else its run's name too."""
+    settings = [report.get("settings", {}) for report in reports]
+    views = len({each.get("view", TEXT) for each in settings}) > 1
     models = [
-        f"{report['model']}, {view}" if report["model"] and len(set(views)) > 1 else report["model"]
-        for report, view in zip(reports, views, strict=True)
+        ", ".join(
+            [report["model"], *[own.get("view", TEXT)] * views, *["with tools"] * ("tools" in own)]
+        )
+        if report["model"]
+        else ""
+        for report, own in zip(reports, settings, strict=True)
     ]
-    names, labels = Counter(models), []
-    for report, model in zip(reports, models, strict=True):
-        place = Path(report.get("run") or report["replies"]).name
-        labels.append(place if not model else f"{model} ({place})" if names[model] > 1 else model)
-    return labels
+    paths = [report.get("run") or report["replies"] for report in reports]
+    names = [Path(path).name for path in paths]
+    places = [
+        name if names.count(name) == 1 else path for name, path in zip(names, paths, strict=True)
+    ]
+    return [
+        f"{model} ({place})" if model and models.count(model) > 1 else model or place
+        for model, place in zip(models, places, strict=True)
+    ]

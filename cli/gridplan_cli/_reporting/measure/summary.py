@@ -6,70 +6,15 @@ from operator import attrgetter
 from typing import Any
 
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES
-from gridplan_builder._tasks.baselines import ESSAY, baseline_scores, mean_scores
-from gridplan_builder._tasks.maker import maker_of
 from ..read.rollouts import PENDING, VERDICTS
 from ..read.runs import split_size
 from ..wording import counted
+from .baselines import BaselineCache, scale_of
 from .crossing import level_of, ranked_subsets
 from .estimates import pass_at_k, success_interval, totals, useful_ks
 from .games import against_reference
 from .tally import Tally, TaskGroup, in_order, tier_names
 from .tokens import token_figures
-
-MIN_FITTED_TASKS = 100
-
-
-class Baselines:
-    def __init__(self, tasks: Sequence[tuple[TaskGroup, dict[str, Any]]]) -> None:
-        strata, rows = {row["id"]: stratum for stratum, row in tasks}, [row for _, row in tasks]
-        self._scores = mean_scores(baseline_scores(rows), lambda row: strata[row["id"]])
-        # A split's baseline is fitted to the tasks that it is scored on, and would ace a handful.
-        kinds = Counter(row["kind"] for row in rows)
-        few = [kind for kind, count in kinds.items() if count < MIN_FITTED_TASKS]
-        self._left_out = {ESSAY, *(name for kind in few for name in maker_of(kind).split_baselines)}
-        self._sizes = Counter(strata.values())
-
-    def on(self, strata: Collection[TaskGroup]) -> dict[str, float]:
-        """Each baseline's share solved of the tiers in which it applies, best first."""
-        solved, tasks = Counter[str](), Counter[str]()
-        for size, counts in self._by_tier(strata):
-            solved.update(counts)
-            tasks.update(dict.fromkeys(counts, size))
-        shares = {name: solved[name] / tasks[name] for name in tasks}
-        return dict(sorted(shares.items(), key=lambda item: (-item[1], item[0])))
-
-    def best(self, strata: Collection[TaskGroup]) -> float | None:
-        """The share of those tasks that the best baseline of each one's tier solves."""
-        tiers = self._by_tier(strata)
-        tasks = sum(size for size, _ in tiers)
-        solved = sum(max(counts.values(), default=0) for _, counts in tiers)
-        return solved / tasks if tasks else None
-
-    def _by_tier(self, strata: Collection[TaskGroup]) -> list[tuple[int, Counter[str]]]:
-        """For each tier, its tasks and how many of them each baseline solves."""
-        sizes = Counter[tuple[str, str]]()
-        solved = defaultdict[tuple[str, str], Counter[str]](Counter)
-        for stratum in strata:
-            tier, size = (stratum.subset, stratum.tier), self._sizes[stratum]
-            sizes[tier] += size
-            for name, share in self._scores.get(stratum, {}).items():
-                if name not in self._left_out:
-                    solved[tier][name] += round(share * size)
-        return [(size, solved[tier]) for tier, size in sizes.items()]
-
-
-class BaselineCache:
-    """The runs of a study mostly share their tasks, and baselines are slow on large ones."""
-
-    def __init__(self) -> None:
-        self._found: dict[frozenset[tuple[TaskGroup, str]], Baselines] = {}
-
-    def on(self, tasks: Sequence[tuple[TaskGroup, dict[str, Any]]]) -> Baselines:
-        key = frozenset((stratum, row["id"]) for stratum, row in tasks)
-        if key not in self._found:
-            self._found[key] = Baselines(tasks)
-        return self._found[key]
 
 
 def notes_on(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
@@ -127,7 +72,8 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
     for result in (each for each in results if each.replies):
         scores[result.stratum][result.replies, result.solved] += 1
     groups, mixed = sum(it.replies > 1 for it in results), sum(it.mixed for it in results)
-    sampled = tally.tasks.items()
+    adaptive = any(each.is_fresh for each in tally.data)
+    sampled = [] if adaptive else tally.tasks.items()
     baselines, strata = known.on(sampled), in_order(tally.outcomes)
 
     def figures(chosen: Collection[TaskGroup]) -> Report:
@@ -212,6 +158,8 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
             for name, own in _tiers(strata).items()
             if (tasks := [each for each in levelled if each.stratum in own])
         },
+        "adaptive": adaptive,
+        "scale": scale_of(tally.data, _tiers(strata)),
         "games": {
             name: of_games(own)
             | {
@@ -225,7 +173,19 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
         "error_messages": errors[:LISTED_MESSAGES],
         "failure_messages": list(commonest.values()),
     }
+    if adaptive:
+        _drop_means(report)
     return report | {"notes": [*notes, *notes_on(report, tally)]}
+
+
+def _drop_means(report: Report) -> None:
+    """A mean over tasks that were chosen by the model's results is no score."""
+    tiers = (tier for it in (report, *report["subsets"].values()) for tier in it["tiers"].values())
+    for group in (report, *tiers, *report["subsets"].values(), *report["kinds"].values()):
+        group.update(success=None, interval=None, quality=None, range=None)
+    report.update(reward=None, difficulties={}, pass_at_k={}, pass_at_k_tasks={})
+    for kind in report["kinds"].values():
+        kind["metrics"] = {}
 
 
 def _selection(tally: Tally) -> Iterator[Report]:
@@ -235,6 +195,7 @@ def _selection(tally: Tally) -> Iterator[Report]:
         yield {
             "subset": data.subset,
             "split": data.split,
+            "fresh": data.is_fresh,
             "tasks": sum(counts.values()),
             "of": split_size(data) or None,
             "tiers": list(dict.fromkeys(stratum.tier for stratum in in_order(counts))),

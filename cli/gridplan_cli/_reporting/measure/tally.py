@@ -31,9 +31,11 @@ class BoundedSample(Generic[T]):
         self._held: dict[bytes, tuple[Hashable, int, T]] = {}
         self._characters = 0
 
-    def add(self, name: str, item: T, characters: int, stratum: Hashable = None) -> None:
-        """Items of one name count once."""
-        if (key := fingerprint(name)) not in self._held:
+    def add(
+        self, name: str, item: T, characters: int, stratum: Hashable = None, variant: str = ""
+    ) -> None:
+        """Items of one name and variant count once. Variants of a name hash alike."""
+        if (key := fingerprint(name) + variant.encode()) not in self._held:
             self._held[key] = stratum, characters, item
             self._characters += characters
         if len(self._held) > 2 * self._max_items or self._characters > 2 * self._max_characters:
@@ -58,7 +60,7 @@ class BoundedSample(Generic[T]):
 
 
 BASELINE_TASKS = 2048
-GALLERY_CARDS = 120
+GALLERY_CARDS, PAIRED_REPLIES = 120, 1000
 MAX_MESSAGES = 100
 MAX_MESSAGE_CHARACTERS = 300
 
@@ -82,6 +84,7 @@ class TaskGroup(NamedTuple):
 @dataclass(slots=True)
 class TaskResult:
     stratum: TaskGroup
+    adaptive: bool = False
     replies: int = 0
     solved: int = 0
     open: int = 0
@@ -118,7 +121,8 @@ class Example(NamedTuple):
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, for_page: bool = False) -> None:
+        self._for_page = for_page
         self.outcomes: dict[TaskGroup, Counter[str]] = defaultdict(Counter)
         self.quality: dict[TaskGroup, float] = defaultdict(float)
         self.metrics: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
@@ -141,6 +145,9 @@ class Tally:
         self.repeated = self.regraded = 0
         self.tasks = BoundedSample[tuple[TaskGroup, dict[str, Any]]](BASELINE_TASKS, MAX_CHARACTERS)
         self.examples = BoundedSample[Example](GALLERY_CARDS, MAX_CHARACTERS)
+        """Spread over verdicts, so that rare ones appear."""
+        self.by_task = BoundedSample[Example](PAIRED_REPLIES, 4 * MAX_CHARACTERS)
+        """Chosen by task alone, so that every run keeps its replies to the same ones."""
         self._strata: dict[TaskGroup, TaskGroup] = {}
         self._seen: set[bytes] = set()
 
@@ -176,7 +183,7 @@ class Tally:
         if key in self.results and self.results[key].stratum != stratum:
             key = fingerprint(f"{row['id']} {stratum}")  # Two subsets may share a task.
         if key not in self.results:
-            self.results[key] = TaskResult(stratum)
+            self.results[key] = TaskResult(stratum, rollout.data.is_fresh)
             # A run may have been resumed on a copy of its data.
             same = (each for each in self.data if each[1:] == rollout.data[1:])
             self.data[next(same, rollout.data)][stratum] += 1
@@ -221,6 +228,8 @@ class Tally:
         if rollout.thinking and turns and not self.closed_thinking:
             self.thinking = True
             self.closed_thinking = any(it.reasoning or closes_thinking(it.text) for it in turns)
+        if not self._for_page:
+            return
         grade = result.grade
         example = Example(
             rollout,
@@ -234,6 +243,7 @@ class Tally:
         size += 2 * len(str(rollout.row["spec"]))
         group = stratum.subset, stratum.tier, example.verdict, outcome
         self.examples.add(f"{rollout.row['id']} {outcome} {text}", example, size, group)
+        self.by_task.add(rollout.row["id"], example, size, stratum, outcome)
 
 
 def in_order(strata: Iterable[TaskGroup]) -> list[TaskGroup]:

@@ -12,6 +12,7 @@ from gridplan._grading.rules import Grade, Verdict
 from gridplan._grading.tokens import Tokens, total_tokens
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)
+FRESH = "fresh-"
 PENDING = "pending"
 """In place of an outcome, for a rollout that an unfinished run has yet to make."""
 
@@ -23,6 +24,11 @@ class SplitOrigin(NamedTuple):
     subset: str
     split: str
     digest: str
+
+    @property
+    def is_fresh(self) -> bool:
+        """Whether an adaptive run drew the task for itself."""
+        return self.digest.startswith(FRESH)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +48,9 @@ class Rollout:
     thinking: bool = False
     """Whether the chat template opened the thinking."""
     recorded_tokens: Tokens | None = None
+    system_prompt: str | None = None
+    tools: Sequence[str] = ()
+    """The names of those that the model was offered."""
 
     @property
     def tokens(self) -> Tokens:

@@ -105,11 +105,12 @@ def _rollouts_in(record: Record, place: str, model: str | None) -> list[Rollout]
 
 def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout]:
     if not episode["traces"]:
-        row, data = _task(episode["task"]["data"], place)
+        row, data = task_in(episode["task"]["data"], place)
         key = str(episode.get("id", place))
         yield Rollout(key, place, row, data, failure=_failure(episode, episode))
     for index, trace in enumerate(episode["traces"]):
-        row, data = _task(trace["task"]["data"], place)
+        row, data = task_in(trace["task"]["data"], place)
+        sent = [node["message"] for node in trace.get("nodes", ())[:1]]
         said = [node["message"] for node in trace.get("nodes", ()) if node.get("sampled")]
         turns = stored_turns(said, trace.get("calls", ()))
         stop, info = trace.get("stop_condition") or "", trace.get("info", {})
@@ -135,6 +136,15 @@ def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout
             reward=_number(reward) if rewards else None,
             recorded_success=success,
             thinking=bool(info.get("thinking")),
+            system_prompt=next(
+                (
+                    read_turn(it | {"role": "assistant"}).text
+                    for it in sent
+                    if it.get("role") == "system"
+                ),
+                None,
+            ),
+            tools=[str(tool["name"]) for tool in trace.get("tools") or ()],
         )
 
 
@@ -150,7 +160,7 @@ def _failure(trace: Record, episode: Record) -> Failure:
 
 def _classic(result: Record, place: str, model: str | None) -> Rollout:
     columns = {name: result.get(name) for name in ("prompt", "answer")}
-    row, data = _task(columns | result.get("info", {}), place)
+    row, data = task_in(columns | result.get("info", {}), place)
     stop, failure = result.get("stop_condition"), None
     if stop == "timeout_reached":
         failure = Failure("timeout", f"the rollout ran out of time ({stop})")
@@ -179,7 +189,7 @@ def _classic(result: Record, place: str, model: str | None) -> Rollout:
     )
 
 
-def _task(fields: Record, place: str) -> tuple[Record, SplitOrigin]:
+def task_in(fields: Record, place: str) -> tuple[Record, SplitOrigin]:
     for name, wanted in _TASK_FIELDS.items():
         if not isinstance(fields.get(name), wanted):
             raise GridplanError(
@@ -218,18 +228,22 @@ def find_run(path: Path) -> Path:
             "`vf-eval` wrote (verifiers 0.3's vf-eval saves only with --save-results)"
         )
     if len(found) > 1:
-        names = [str(file.parent) for file in found[:MAX_NAMED]] + ["..."] * len(found[MAX_NAMED:])
+        names = list(map(run_name, found[:MAX_NAMED])) + ["..."] * len(found[MAX_NAMED:])
         raise GridplanError("\n  ".join([f"{path} holds several runs; name one of them:", *names]))
     return found[0]
+
+
+def run_name(file: Path) -> str:
+    return str(file.parent if file.name in RUN_FILES else file)
 
 
 def _runs_under(top: Path) -> Iterator[Path]:
     for seen, (folder, folders, files) in enumerate(os.walk(top)):
         if seen == MAX_FOLDERS:
             raise GridplanError(f"{top} has over {MAX_FOLDERS:,} folders; name the run's own")
-        own = [Path(folder, name) for name in RUN_FILES if name in files]
+        own = [Path(folder, name) for name in RUN_FILES if name in files][:1]
         folders[:] = [] if own else sorted(name for name in folders if not name.startswith("."))
-        yield from own[:1]
+        yield from own or (Path(folder, name) for name in sorted(files) if name.endswith(".eval"))
 
 
 def read_run(file: Path, notes: list[str]) -> Iterator[Rollout]:
@@ -242,16 +256,23 @@ def read_run(file: Path, notes: list[str]) -> Iterator[Rollout]:
             made[rollout.data.subset, rollout.row["id"]] += 1
         model = rollout.model or model
         yield rollout
-    with suppress(*_UNUSABLE), file.with_name(TASKS_FILE).open("rb") as tasks:
+    with suppress(*_UNUSABLE):
         digests = dict(zip(_listed(settings["subset"]), _listed(settings["digest"]), strict=True))
-        for task in map(json.loads, tasks):
+        for task in listed_tasks(file.parent, settings):
             subset = task["subset"]
             data = SplitOrigin(settings["dataset"], subset, settings["split"], digests[subset])
             row = {name: str(task[name]) for name in ("id", "kind", "tier")}
             labelled = {**row, "difficulty": int(task["difficulty"])}
-            for number in range(made[subset, row["id"]], settings["rollouts"]):
+            for number in range(made[subset, row["id"]], task["rollouts"]):
                 key = f"{PENDING} {subset} {row['id']} {number}"
                 yield Rollout(key, str(file), labelled, data, (), Failure(PENDING), model)
+
+
+def listed_tasks(folder: Path, settings: Record) -> Iterator[Record]:
+    """Those that a run set out to try, each with its number of `rollouts`."""
+    if (file := folder / TASKS_FILE).exists():
+        for task in filter(None, (_record(line) for _, line in _lines(file))):
+            yield {"rollouts": settings.get("rollouts", 1)} | task
 
 
 def _listed(value: Any) -> list[Any]:

@@ -60,7 +60,8 @@ def origin(report: Report) -> Iterator[tuple[str, str]]:
         yield "Setting", f"{spaced(name)} {shortened(json.dumps(value, ensure_ascii=False), 200)}"
     for data, selection in zip(report["data"], report["selection"], strict=True):
         split = f"{data['subset']}/{data['split']} of {data['dataset'] or 'the packaged release'}"
-        yield "Data", f"{split}, digest {data['digest'][:16]}"
+        if not selection["fresh"]:
+            yield "Data", f"{split}, digest {data['digest'][:16]}"
         yield "Tasks", selection_text(selection)
 
 
@@ -68,6 +69,12 @@ def headline(report: Report) -> str:
     lacking = counted(report["errors"] + report["pending"], "rollout")
     if not report["graded"]:
         return f"There is no score: {lacking} gave no reply to grade."
+    if report["adaptive"]:
+        replies = f"{counted(report['graded'], 'reply')} to tasks near that level"
+        missing = f", with {lacking} missing or ungraded" * bool(
+            report["errors"] + report["pending"]
+        )
+        return f"{_level_headline(report['level'])} That is from {replies}{missing}."
     clustered = ", clustered by task" if report["groups"] else ""
     interval = f"95% interval {span(success_bounds(report))}{clustered}"
     replies = f"{counted(report['graded'], 'reply')} to {counted(report['tasks'], 'task')}"
@@ -105,23 +112,26 @@ def success_bar(label: str, figures: Report, baseline: float | None = None) -> B
 
 def sections(report: Report) -> Iterator[Section]:
     yield _outcomes(report)
-    if report["graded"]:
+    if report["graded"] and report["adaptive"]:
+        yield from (levels_section(report), *scale_section(report), _tasks_by_level(report))
+        yield _shares("Verdicts", ("verdict", "replies"), report["verdicts"], report["graded"])
+    elif report["graded"]:
         yield _shares("Verdicts", ("verdict", "replies"), report["verdicts"], report["graded"])
         if len(subsets := report["subsets"]) > 1:
-            yield _breakdown("subset", subsets)
+            yield breakdown("subset", subsets)
             named = {
                 f"{name}/{k}": v for name, own in subsets.items() for k, v in own["tiers"].items()
             }
-            yield _breakdown("tier", named)
+            yield breakdown("tier", named)
         else:
-            yield _breakdown("tier", report["tiers"])
-            yield _breakdown("difficulty", report["difficulties"])
+            yield breakdown("tier", report["tiers"])
+            yield breakdown("difficulty", report["difficulties"])
         if report["levels"]:
-            yield _levels(report)
+            yield from (levels_section(report), *scale_section(report))
         if report["games"]:
-            yield _games(report["games"])
+            yield games_section(report["games"])
         if len(report["kinds"]) > 1:
-            yield _breakdown("kind", report["kinds"])
+            yield breakdown("kind", report["kinds"])
         yield _metrics(report["kinds"])
         if report["tokens"]["replies"]:
             yield _tokens(report["tokens"])
@@ -149,7 +159,7 @@ def _outcomes(report: Report) -> Section:
     return section._replace(header=(*section.header, "meaning"), rows=rows)
 
 
-def _breakdown(field: str, groups: dict[str, Report]) -> Section:
+def breakdown(field: str, groups: dict[str, Report]) -> Section:
     rows, bars = [], []
     for label, figures in groups.items():
         baseline, quality = figures["best_baseline"], figures["quality"]
@@ -165,7 +175,7 @@ def _breakdown(field: str, groups: dict[str, Report]) -> Section:
     )
 
 
-def _levels(report: Report) -> Section:
+def levels_section(report: Report) -> Section:
     tiers = {tier: report["tiers"][tier]["difficulties"] for tier in report["levels"]}
     levels = sorted({level for own in tiers.values() for level in own}, key=int)
     rows = [
@@ -179,7 +189,34 @@ def _levels(report: Report) -> Section:
     return Section("Success by level", ("tier", *levels, "50% level"), rows)
 
 
-def _games(tiers: dict[str, Report]) -> Section:
+def _tasks_by_level(report: Report) -> Section:
+    tiers = {tier: own["difficulties"] for tier, own in report["tiers"].items()}
+    levels = sorted({level for own in tiers.values() for level in own}, key=int)
+    rows = [
+        (tier, *(f"{own[n]['tasks']:,}" if n in own else "-" for n in levels))
+        for tier, own in tiers.items()
+    ]
+    used = report["tokens"]["completion"]
+    remark = f"The replies took {used:,} completion tokens." if used else ""
+    return Section("Tasks by level", ("tier", *levels), rows, remark=remark)
+
+
+def scale_section(report: Report) -> Iterator[Section]:
+    if report["scale"]:
+        rows = [
+            (tier, name, "{} ({} to {})".format(*level_parts(found)))
+            for tier, searches in report["scale"].items()
+            for name, found in searches.items()
+        ]
+        remark = (
+            "These searches played no part in choosing tasks. Their levels are on the dev split."
+        )
+        yield Section(
+            "Searches on the same scale", ("tier", "search", "50% level"), rows, (), remark
+        )
+
+
+def games_section(tiers: dict[str, Report]) -> Section:
     def signed(points: float | None) -> str:
         return "-" if points is None else f"{points:+.1f}"
 

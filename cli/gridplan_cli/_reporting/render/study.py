@@ -15,14 +15,16 @@ def conclusion(pairs: Sequence[Report]) -> str:
         return "No two models have a task in common, so none are compared."
     if len(pairs) == 1:
         return _one_pair(pairs[0])
-    sentences = [f"In success, {_ranking(pairs, 'interval')}."]
+    paired = [pair for pair in pairs if pair["interval"]]
+    sentences = [f"In success, {_ranking(paired, 'interval')}."] if paired else []
     if levelled := [pair for pair in pairs if pair["level_interval"]]:
         sentences.append(f"By level, {_ranking(levelled, 'level_interval')}.")
     return " ".join(sentences)
 
 
 def pair_sections(pairs: Sequence[Report]) -> Iterator[Section]:
-    if len(pairs) == 1:
+    """The table has the differences of runs that are compared by level alone."""
+    if len(pairs := [pair for pair in pairs if pair["interval"]]) == 1:
         [pair] = pairs
         unpaired = wording.counted(pair["unpaired"], "task")
         remark = f"Left out {unpaired} that only one model has." if pair["unpaired"] else ""
@@ -45,6 +47,8 @@ def _order(pair: Report, key: str) -> tuple[str, str] | None:
 
 
 def _one_pair(pair: Report) -> str:
+    if not pair["interval"]:
+        return _by_level(pair)
     order = _order(pair, "interval")
     sentence = (
         f"{f'{order[0]} is better' if order else 'No clear difference'}: {_name(pair)} is "
@@ -57,6 +61,20 @@ def _one_pair(pair: Report) -> str:
     order = _order(pair, "level_interval")
     reading = f"{order[0]} is higher" if order else "no difference is clear"
     return f"{sentence} By level, {reading}: {_name(pair)} is {_level_gap(pair)}."
+
+
+def _by_level(pair: Report) -> str:
+    if not pair["level_interval"]:
+        return (
+            "A run lacks rollouts on tasks that it does not name, so the levels are not compared."
+        )
+    gap, low, high = wording.level_gap_parts(pair)
+    figures = f"{_name(pair)} is {gap} levels (95% interval {low} to {high})"
+    if order := _order(pair, "level_interval"):
+        return f"{order[0]} is better: {figures}."
+    return (
+        f"No clear difference: {figures}. To narrow it, extend the runs with a finer --precision."
+    )
 
 
 def _ranking(pairs: Sequence[Report], key: str) -> str:
@@ -121,7 +139,11 @@ def study_of(report: Report, *, tokens: bool = True) -> Study:
     several = len(models) > 1
     names = [f"{wording.letter(n)}: {name}" if several else name for n, name in enumerate(models)]
     changes = [f"{wording.letter(n)} - A" for n in range(1, len(models))]
-    lines = [*_levels(rows), *map(_success, rows), *_tokens(rows if tokens else ())]
+    lines = [
+        *_levels(rows),
+        *(_success(row) for row in rows if any(row["figures"]) or not table["adaptive"]),
+        *_tokens(rows if tokens else ()),
+    ]
     width = 1 + len(names) + len(changes)
     lines = [
         it._replace(cells=[*it.cells, *[StudyCell()] * (width - len(it.cells))]) for it in lines
@@ -142,8 +164,11 @@ def remarks(report: Report) -> Iterator[str]:
 
 
 def _caption(table: Report) -> Iterator[str]:
-    yield "Success in percent, with 95% intervals."
-    if len(table["models"]) > 1:
+    scored = not table["adaptive"] or any(any(row["figures"]) for row in table["rows"])
+    yield "Success in percent, with 95% intervals." if scored else "Levels, with 95% intervals."
+    if table["adaptive"]:
+        yield "An adaptive run has no mean success, and its level rests on its own tasks."
+    elif len(table["models"]) > 1:
         yield (
             f"All the models share {wording.counted(table['shared'], 'task')}. "
             "Every cell in a row rests on the same tasks, which the first column counts. "
@@ -197,7 +222,7 @@ def _levels(rows: Sequence[Report]) -> Iterator[StudyLine]:
             ]
             yield StudyLine(
                 row["tier"] or f"{row['subset']}: level",
-                [StudyCell(f"{row['shared']:,}"), *cells],
+                [StudyCell(f"{row['shared']:,}" if any(row["figures"]) else ""), *cells],
                 row["tier"] is None,
             )
 

@@ -1,23 +1,107 @@
 """A report as plain text."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 
 from gridplan_cli._terminal import table
 from gridplan_schema._validation import printable
 from ..measure.summary import Report
-from .sections import Section, headline, origin, sections
-from .study import conclusion, pair_sections, study_of
+from ..wording import counted, letter, level_parts, selection_text, spaced
+from .sections import Section, breakdown, games_section, headline, levels_section, origin, sections
+from .study import Study, conclusion, pair_sections, study_of
 
-WIDTH = 100
+WIDTH, MAX_ROWS = 100, 13
 
 
 def to_text(report: Report) -> str:
+    """One screen, with the result first."""
+    blocks = _of_several(report) if "runs" in report else _of_one(report)
+    runs = report.get("runs", [report])
+    notes = (
+        "Note" + f" on {run['letter']}" * (len(runs) > 1) + f": {note}"
+        for run in runs
+        for note in run["notes"]
+    )
+    return "\n\n".join(
+        [*blocks, _filled(*notes, "Add --full for every table, or --html for a page.")]
+    )
+
+
+def _of_one(report: Report) -> Iterator[str]:
+    tools = ", with tools" * ("tools" in report.get("settings", {}))
+    run = report.get("run") or report["replies"]
+    tasks = (
+        "; ".join(map(selection_text, report["selection"]))
+        if len(report["selection"]) < 3
+        else counted(report["tasks"], "task")
+    )
+    yield _filled(
+        headline(report), f"{report['model'] or 'The replies'}{tools} in {run}, on {tasks}."
+    )
+    if not report["graded"]:
+        return
+    if len(report["subsets"]) > 1:
+        yield _section(breakdown("subset", report["subsets"]))
+    elif report["levels"]:
+        yield _section(_with_scale(levels_section(report), report["scale"]))
+    elif not report["games"]:
+        yield _section(breakdown("tier", report["tiers"]))
+    if report["games"]:
+        games = games_section(report["games"])
+        yield _section(games._replace(rows=[it for it in games.rows if it[1] == "all"], remark=""))
+    counts = (f"{count:,} {spaced(name)}" for name, count in report["outcomes"].items() if count)
+    used = report["tokens"]["completion"]
+    yield _filled(
+        f"Outcomes: {', '.join(counts)}." + (f" Completion tokens: {used:,}." if used else "")
+    )
+
+
+def _with_scale(levels: Section, scale: Report) -> Section:
+    """Without decimals, so that ten levels fit the width."""
+    searches = (
+        f"{tier} " + ", ".join(f"{level_parts(it)[0]} {name}" for name, it in own.items())
+        for tier, own in scale.items()
+    )
+    rows = [[re.sub(r"\.\d+%", "%", cell) for cell in row] for row in levels.rows]
+    remark = _filled(f"Levels of searches without a model: {'; '.join(searches)}.") if scale else ""
+    return levels._replace(rows=rows, remark=remark)
+
+
+def _of_several(report: Report) -> Iterator[str]:
+    models = report["table"]["models"]
+    names = (f"{letter(index)}: {name}" for index, name in enumerate(models))
+    yield (
+        _filled(conclusion(report["comparisons"]), *names)
+        if models[1:]
+        else _filled(f"{models[0]}, over {len(report['runs'])} runs.")
+    )
+    study = study_of(report, tokens=False)
+    letters = map(letter, range(len(models)))
+    header = (
+        [*study.header[:2], *letters, *study.header[2 + len(models) :]]
+        if models[1:]
+        else study.header
+    )
+    lines = study.lines if len(study.lines) <= MAX_ROWS else [it for it in study.lines if it.heads]
+    yield _study(
+        study._replace(
+            header=header, lines=lines, caption=study.caption.partition(". ")[0].rstrip(".") + "."
+        )
+    )
+
+
+def _filled(*paragraphs: str) -> str:
+    wrapper = textwrap.TextWrapper(WIDTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(wrapper.fill(printable(each)) for each in paragraphs)
+
+
+def to_full_text(report: Report) -> str:
     """One run in full. Of several, the table and the comparisons."""
     if "runs" not in report:
         return "\n\n".join([_origin(report), *map(_section, sections(report)), _summary(report)])
     blocks = [f"{run['letter']}\n{_origin(run)}\n{_summary(run)}" for run in report["runs"]]
-    blocks.append(_study(report))
+    blocks.append(_study(study_of(report)))
     if len(report["table"]["models"]) > 1:
         pairs = report["comparisons"]
         blocks += [*map(_section, pair_sections(pairs)), conclusion(pairs)]
@@ -31,7 +115,7 @@ def _origin(report: Report) -> str:
 def _summary(report: Report) -> str:
     """The headline and the notes come last, where a terminal leaves them in view."""
     lines = [headline(report)]
-    if report["graded"]:
+    if report["quality"] is not None:
         means = f"quality {report['quality']:.3f}, mean reward {report['reward']:.3f}"
         lines.append(f"Over graded replies, mean {means}.")
     lines = list(map(printable, lines))
@@ -52,7 +136,6 @@ def _wrapped(section: Section) -> Iterator[list[str]]:
             head = [""]
 
 
-def _study(report: Report) -> str:
-    study = study_of(report)
+def _study(study: Study) -> str:
     lines = [(label if heads else f"  {label}", *cells) for label, cells, heads in study.lines]
     return f"{table(study.header, lines)}\n{textwrap.fill(study.caption, WIDTH)}"

@@ -1,7 +1,7 @@
 """`carcassonne-base-v1`: its prompt and picture."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -120,30 +120,30 @@ def _goal(position: Position) -> str:
 
 
 def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
-    position, mover = task.problem, task.problem.to_move
-
-    def replied(rotation: int, answer: Mapping[str, Any]) -> Face:
-        tile = tile_of(position.hand[0], rotation)
-        return tile_face(tile, tile.named.get(read_meeple(answer) or ""), mover)
-
     (cell, tile, *_), meeple = first_best(task)
+    name = None if meeple is None else tile.segments[meeple].name
+    best = Shown("best", tile_face(tile, meeple, task.problem.to_move), cell, OPTIMAL)
+    note = f"Best: {move_text(*cell, tile.rotation, name)}, for a margin of {task.optimum['best']}."
+    return with_moves(task, [best, *shown_reply(attempt, partial(move_face, task.problem))], [note])
+
+
+def move_face(position: Position, rotation: int, answer: Mapping[str, Any]) -> Face:
+    tile = tile_of(position.hand[0], rotation)
+    return tile_face(tile, tile.named.get(read_meeple(answer) or ""), position.to_move)
+
+
+def with_moves(task: Task[Any], moves: Iterable[Shown], remarks: Iterable[str]) -> Scene:
+    position: Position = task.problem
     captions = "hand", "next", *(f"#{place}" for place in range(3, len(position.hand) + 1))
     hand = zip(captions, position.hand, strict=False)
-    tray = [
-        *(Shown(caption, tile_face(tile_of(letter, 0))) for caption, letter in hand),
-        Shown("best", tile_face(tile, meeple, mover), cell, OPTIMAL),
-        *shown_reply(attempt, replied),
-    ]
-    name = None if meeple is None else tile.segments[meeple].name
-    notes = [
-        f"Player {mover} moves. Scores so far: {', '.join(map(str, position.scores))}.",
-        f"Best: {_move_text(*cell, tile.rotation, name)}, for a margin of {task.optimum['best']}.",
-    ]
+    tray = [*(Shown(caption, tile_face(tile_of(letter, 0))) for caption, letter in hand), *moves]
+    scores = ", ".join(map(str, position.scores))
+    notes = [f"Player {position.to_move} moves. Scores so far: {scores}.", *remarks]
     if table := position.board.layout.table:
         notes.append(f"The table holds {table}.")
     if "reply" in task.optimum:
-        notes.append(f"The opponent then plays {_move_text(*task.optimum['reply'])}.")
-    notes += (f"Then {_move_text(*move)}." for move in task.optimum.get("line", ()))
+        notes.append(f"The opponent then plays {move_text(*task.optimum['reply'])}.")
+    notes += (f"Then {move_text(*move)}." for move in task.optimum.get("line", ()))
     return board_scene(position.board.layout, board_faces(position), tray, notes)
 
 
@@ -166,7 +166,7 @@ def board_faces(position: Position) -> dict[Cell, Face]:
     return board
 
 
-def _move_text(row: int, column: int, rotation: int, meeple: str | None) -> str:
+def move_text(row: int, column: int, rotation: int, meeple: str | None) -> str:
     return f"row {row}, column {column}, rotation {rotation}, meeple {meeple or 'none'}"
 
 

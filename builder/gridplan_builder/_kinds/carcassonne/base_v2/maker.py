@@ -1,5 +1,6 @@
 """`carcassonne-base-v2`: its prompt, optimum, answer and picture."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -7,17 +8,25 @@ from typing import Any
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.views import TEXT
 from gridplan._grading.answers import Malformed, read_object
-from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Illegal, Task
+from gridplan._kinds.carcassonne.base import margin_of, read_meeple
 from gridplan._kinds.carcassonne.base_v2 import WINDOW, Ending
 from gridplan._kinds.carcassonne.shared.layout import Table
-from gridplan._kinds.carcassonne.shared.rubric import read_moves
-from gridplan_builder._drawing.scene import Scene
+from gridplan._kinds.carcassonne.shared.rubric import read_moves, read_placement
+from gridplan_builder._drawing.scene import FAILURE, OPTIMAL, PLAN, Marker, Scene
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS
-from ..base.maker import BASE_ANSWER, position_text, position_views
+from ..base.maker import (
+    BASE_ANSWER,
+    move_face,
+    move_text,
+    position_text,
+    position_views,
+    with_moves,
+)
 from ..base.maker import MAKER as FIRST_VERSION
 from ..base.solver import best_of, solution
+from ..shared.picture import Shown
 from ..shared.text import EXPLAIN
 from .baselines import BASELINES, answer_of, guess, shortlist
 from .minimax import Minimax
@@ -82,16 +91,39 @@ def solution_by(search: Minimax, ending: Ending) -> Solution:
 
 
 def picture(task: Task[Any], attempt: Attempt | None) -> Scene:
-    """Of a shortlist, the first move is drawn, and the best cells are named."""
+    """Every move of the best shortlist and of the reply's. A red x marks each that is not best."""
     if (count := task.problem.shortlist) == 1:
         return FIRST_VERSION.picture(task, attempt)
-    if attempt:
-        with suppress(Malformed, Illegal):
-            first = read_moves(read_object(attempt.submission), count)[0]
-            attempt = attempt._replace(submission=dumps(first))
-    scene = FIRST_VERSION.picture(task, attempt)
-    cells = (f"({move['row']},{move['col']})" for move in read_object(task.answer)["moves"])
-    return replace(scene, notes=[*scene.notes, f"The {count} best cells: {' '.join(cells)}."])
+    best, given = read_moves(read_object(task.answer), count), []
+    with suppress(Malformed, Illegal):
+        given = read_moves(read_object(attempt.submission), count) if attempt else []
+    tray, notes, marks = [], [], []
+    for side, colour, moves in (("best", OPTIMAL, best), ("reply", PLAN, given)):
+        for number, move in enumerate(moves, 1):
+            with suppress(Malformed):
+                row, column, rotation = read_placement(move)
+                face = move_face(task.problem, rotation, move)
+                tray.append(Shown(f"{side} {number}", face, (row, column), colour))
+                is_best, remark = _judged(task, move, best)
+                named = move_text(row, column, rotation, read_meeple(move))
+                notes.append(f"{side.title()} {number}: {named}, {remark}.")
+                marks += [Marker((row - 0.4, column + 0.4), FAILURE, "x", 0.2)] * (not is_best)
+    scene = with_moves(task, tray, notes[count:] + notes[:count])
+    return replace(scene, markers=[*scene.markers, *marks])
+
+
+def _judged(
+    task: Task[Any], move: Mapping[str, Any], best: Sequence[Mapping[str, Any]]
+) -> tuple[bool, str]:
+    """Whether a move could stand in a best shortlist, and what it is worth."""
+    try:
+        worth = margin_of(task, placement := read_placement(move), move)
+    except Illegal as error:
+        return False, f"is illegal, as {error}"
+    on_cell = (it["score"] for it in best if read_placement(it)[:2] == placement[:2])
+    if worth < next(on_cell, min(it["score"] for it in best)):
+        return False, f"is not among the best, and worth at most {worth}"
+    return True, f"is worth {worth}" + ", not the score given" * (move.get("score") != worth)
 
 
 MAKER = Maker[Ending](
@@ -100,6 +132,7 @@ MAKER = Maker[Ending](
     canonical=FIRST_VERSION.canonical,
     difficulty=lambda ending, _: min(5, 1 + len(ending.hand)),
     baselines=BASELINES,
+    searches=("greedy playouts",),
     guess=guess,
     picture=picture,
     views=position_views(prompt),

@@ -159,8 +159,8 @@ class _Drawing(NamedTuple):
     columns: range
     tiles: dict[Cell, Face]
     captions: dict[Cell, str]
-    frames: dict[str, Cell]
-    """By colour."""
+    frames: list[tuple[str, Cell]]
+    """Each with its colour."""
 
 
 def board_scene(
@@ -168,13 +168,14 @@ def board_scene(
 ) -> Scene:
     lines = zip(*layout.open, *layout.edges, strict=True)
     rows, columns = (range(min(line), max(line) + 1) for line in lines)
-    drawing = _Drawing(layout, rows, columns, dict(board), {}, {})
+    drawing = _Drawing(layout, rows, columns, dict(board), {}, [])
     for index, (caption, face, cell, colour) in enumerate(tray):
         slot = rows.stop + 1 + 2 * (index // TRAY_WIDTH), columns.start + 2 * (index % TRAY_WIDTH)
         drawing.tiles[slot], drawing.captions[slot] = face, caption
         if cell:
-            drawing.frames[colour] = cell if cell[0] in rows and cell[1] in columns else slot
-            drawing.tiles.setdefault(drawing.frames[colour], face)
+            place = cell if cell[0] in rows and cell[1] in columns else slot
+            drawing.frames.append((colour, place))
+            drawing.tiles.setdefault(place, face)
     slots = drawing.captions.keys()
     down = range(rows.start - 1, max([rows.stop, *(1 + row for row, _ in slots)]))
     across = range(columns.start - 1, max([columns.stop, *(1 + column for _, column in slots)]))
@@ -184,13 +185,9 @@ def board_scene(
         squares=[[vacant if (r, c) in layout.open else blank for c in across] for r in down],
         shapes=[shape for shape in shapes if not isinstance(shape, Marker)],
         markers=[shape for shape in shapes if isinstance(shape, Marker)],
-        optimal=[
-            _frame(cell, 1.2) for colour, cell in drawing.frames.items() if colour == scene.OPTIMAL
-        ],
-        plan=[
-            _frame(cell, 1.06) for colour, cell in drawing.frames.items() if colour != scene.OPTIMAL
-        ],
-        failure=drawing.frames.get(scene.FAILURE),
+        optimal=[_frame(cell, 1.2) for colour, cell in drawing.frames if colour == scene.OPTIMAL],
+        plan=[_frame(cell, 1.06) for colour, cell in drawing.frames if colour != scene.OPTIMAL],
+        failure=next((cell for colour, cell in drawing.frames if colour == scene.FAILURE), None),
         notes=notes,
         ruled=False,
         origin=(down.start, across.start),
@@ -237,7 +234,7 @@ def _terminal(drawing: _Drawing) -> list[list[Square]]:
         grid.update({(top + r, left + c): each for (r, c), each in characters(face).items()})
         if cell in drawing.captions:
             write(top - 2, left, drawing.captions[cell].center(WIDTH))
-    for colour, cell in drawing.frames.items():
+    for colour, cell in drawing.frames:
         top, left = corner(*cell)
         # The two frames take different gaps, so that both show on one cell.
         if colour == scene.OPTIMAL:

@@ -115,6 +115,7 @@ MAKER = Maker(
     canonical=canonical,
     difficulty=grid_search.difficulty_by_moves,
     baselines=BASELINES,
+    searches=("beam of 10", "beam of 50"),
     guess=partial(grid_search.path_guess, open_graph),
     picture=picture,
     views=ground_views(prompt, lambda problem: end_markers(problem.start, problem.goal)),

@@ -60,5 +60,6 @@ MAKER = replace(
     baselines={
         name: Randomised(partial(_answer_by, plan)) for name, plan in {**FILTERS, **_OTHERS}.items()
     },
+    searches=("beam of 10", "beam of 50", "Or-opt with 20 restarts"),
     guess=partial(_answer_by, victims.in_any_order),
 )

@@ -1,8 +1,10 @@
 """Grids and the paths on them as scenes."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from gridplan._grading.answers import Cell, Malformed, read_object
@@ -10,6 +12,7 @@ from gridplan._grading.rules import P
 from gridplan._kinds.geo.shared.grid import FREE, WALL, Grid, Matrix, path_of
 from gridplan._kinds.geo.shared.ground import Ground
 from gridplan_builder._drawing.scene import (
+    FAILURE,
     FREE_FILL,
     GOAL,
     START,
@@ -109,7 +112,26 @@ def with_paths(
         return scene
     plan = up_to_illegal_move(grid, path, attempt)
     failed = attempt.grade.verdict in ("illegal", "incomplete")
-    return replace(scene, plan=[plan], failure=plan[-1] if failed else None)
+    return with_walk(scene, plan, failed)
+
+
+def with_walk(scene: Scene, plan: Sequence[Cell], failed: bool) -> Scene:
+    """A step that is taken again in the same direction would not show, so it gets a count."""
+    again = {step: n for step, n in Counter(pairwise(plan)).items() if n > 1 and step[0] != step[1]}
+    counts = [
+        Marker(
+            ((here[0] + there[0]) / 2, (here[1] + there[1]) / 2), FAILURE, f"x{min(n, 99)}", 0.22
+        )
+        for (here, there), n in again.items()
+    ]
+    return replace(
+        scene,
+        plan=[plan],
+        directed=True,
+        failure=plan[-1] if failed else None,
+        markers=[*counts, *scene.markers],
+        notes=[*scene.notes, *["x2: a step that the reply takes twice"] * bool(again)],
+    )
 
 
 def ground_scene(ground: Ground, markers: Sequence[Marker], notes: Sequence[str]) -> Scene:

@@ -3,9 +3,11 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from gridplan._data.views import TEXT
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
 from gridplan._kinds.geo.tour import Tour
-from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
+from gridplan_builder._drawing.scene import FAILURE, GOAL, START, Marker, Scene
 from gridplan_builder._tasks.maker import Attempt, Maker, Randomised, ReasoningTrace, Solution
 from gridplan_builder._tasks.search import Dijkstra
 from gridplan_builder._tasks.worked import figure
@@ -109,7 +111,23 @@ def picture(task: Task[Tour], attempt: Attempt | None) -> Scene:
     problem = task.problem
     notes = [f"S: base; X: {len(problem.sites)} sites; the cheapest tour costs {task.optimum}"]
     scene = ground_scene(problem.ground, _markers(problem), notes)
-    return with_paths(scene, problem.ground.grid, task.answer, attempt)
+    scene = with_paths(scene, problem.ground.grid, task.answer, attempt)
+    if not scene.plan:
+        return scene
+    entered = (at for at in dict.fromkeys(scene.plan[0]) if at in problem.sites)
+    order = {at: str(number) for number, at in enumerate(entered, 1)}
+    sites: dict[Any, Marker] = {
+        at: Marker(at, GOAL, order[at]) if at in order else Marker(at, FAILURE, "X")
+        for at in problem.sites
+    }
+    # A tour that is back at the base fails by its missed sites, and not at its end.
+    home = attempt and attempt.grade.verdict == "incomplete" and scene.failure == problem.base
+    return replace(
+        scene,
+        markers=[sites.get(it.at, it) if isinstance(it, Marker) else it for it in scene.markers],
+        failure=None if home else scene.failure,
+        notes=[*scene.notes, "purple numbers: the reply's order; a red X: a site that it misses"],
+    )
 
 
 def reasoning_trace(task: Task[Tour]) -> ReasoningTrace:
@@ -164,6 +182,7 @@ MAKER = Maker[Tour](
         "sweep": sweep,
         "Or-opt with 20 restarts": _best_of(FILTERS["Or-opt from a random order"], 20),
     },
+    searches=("Or-opt with 20 restarts",),
     guess=guess,
     picture=picture,
     views=ground_views(prompt, _markers),

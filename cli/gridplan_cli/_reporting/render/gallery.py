@@ -1,0 +1,102 @@
+"""Which tasks the page shows, each with every model's reply side by side."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+from gridplan._data.splits import TEST
+from gridplan._grading.outcomes import UNGRADED_OUTCOMES
+from ..measure.study import Model
+from ..measure.tally import Example, Tally, TaskGroup, fingerprint, tier_names
+from ..read.rollouts import VERDICTS
+from .cards import labels_of, task_card
+
+MAX_TASKS, MAX_DISAGREEMENTS, MAX_REPLIES = 160, 120, 8
+MAX_BYTES = 9_000_000
+MAX_MISFITS = 5
+"""Drawing a task takes time, so the page counts as full once so many have not fitted."""
+LABELS = (*VERDICTS, "truncated", "refused", *UNGRADED_OUTCOMES)
+
+Replies = dict[str, dict[tuple[str, str], Example]]
+"""To one task: by the model's letter, and then by label and text."""
+
+
+def gallery(
+    models: Sequence[Model], tallies: Sequence[tuple[str, Tally]], held_out: bool
+) -> dict[str, Any]:
+    tasks: dict[tuple[TaskGroup, str], Replies] = defaultdict(lambda: defaultdict(dict))
+    withheld = False
+    for letter, tally in tallies:
+        for example in (*tally.by_task.items(), *tally.examples.items()):
+            row, data = example.rollout.row, example.rollout.data
+            if data.split == TEST and not held_out:
+                withheld = True
+                continue
+            stratum = TaskGroup(data.subset, row["tier"], row["difficulty"], row["kind"])
+            own = tasks[stratum, row["id"]][letter]
+            if len(own) < MAX_REPLIES:
+                own[labels_of(example)[-1], example.rollout.reply] = example
+    split = {
+        key for key, replies in tasks.items() if len(replies) > 1 and _disagree(models, key[1])
+    }
+    names, shown, room, misfits = tier_names({it for it, _ in tasks}), {}, MAX_BYTES, 0
+    for key in _in_order_of_interest(tasks, split)[:MAX_TASKS]:
+        sides = [
+            (letter if len(models) > 1 else "", example)
+            for letter, own in tasks[key].items()
+            for example in own.values()
+        ]
+        card = task_card(sides, names[key[0]], key in split)
+        if (size := len(card.encode())) <= room:
+            shown[key], room = (card, sides), room - size
+        elif (misfits := misfits + 1) == MAX_MISFITS:
+            break
+    places = {stratum: place for place, stratum in enumerate(names)}
+    keys = sorted(shown, key=lambda key: (places[key[0]], key[1]))
+    labels = {label for _, sides in shown.values() for _, it in sides for label in labels_of(it)}
+    menus = {
+        "Tier": list(dict.fromkeys(names[stratum] for stratum, _ in keys)),
+        "Level": list(map(str, sorted({stratum.difficulty for stratum, _ in keys}))),
+        "Verdict": [label for label in LABELS if label in labels],
+    }
+    if len(models) > 1:
+        menus |= {"Run": [model.letter for model in models], "Runs": ["disagree", "agree"]}
+    every = {key for model in models for key in model.results}
+    return {
+        "menus": menus,
+        "tasks": [shown[key][0] for key in keys],
+        "replies": sum(len(sides) for _, sides in shown.values()),
+        "disagreements": (len(split & shown.keys()), sum(_differ(models, key) for key in every)),
+        "withheld": withheld,
+    }
+
+
+def _disagree(models: Sequence[Model], task: str) -> bool:
+    return _differ(models, fingerprint(task))
+
+
+def _differ(models: Sequence[Model], key: bytes) -> bool:
+    results = (model.results.get(key) for model in models)
+    return len({each.success for each in results if each and each.replies}) > 1
+
+
+def _in_order_of_interest(
+    tasks: dict[tuple[TaskGroup, str], Replies], split: set[tuple[TaskGroup, str]]
+) -> list[tuple[TaskGroup, str]]:
+    """One task for each tier and verdict, then disagreements, and then each level in turn."""
+    every = sorted(tasks, key=lambda key: (-len(tasks[key]), fingerprint(key[1])))
+    rare: dict[Hashable, tuple[TaskGroup, str]] = {}
+    for key in sorted(every, key=lambda key: key not in split):
+        for label in (label for own in tasks[key].values() for label, _ in own):
+            rare.setdefault((key[0].subset, key[0].tier, label), key)
+    disputed = _in_turn(key for key in every if key in split)[:MAX_DISAGREEMENTS]
+    return list(dict.fromkeys([*rare.values(), *disputed, *_in_turn(every)]))
+
+
+def _in_turn(keys: Iterable[tuple[TaskGroup, str]]) -> list[tuple[TaskGroup, str]]:
+    """One of each tier and level, then a second of each, and so on."""
+    seen, turns = Counter[TaskGroup](), {}
+    for key in keys:
+        seen[key[0]] += 1
+        turns[key] = seen[key[0]]
+    return sorted(turns, key=turns.__getitem__)
