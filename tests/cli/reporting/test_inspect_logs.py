@@ -81,7 +81,10 @@ def logged(tmp_path):
 
 @pytest.mark.parametrize(
     "words",
-    [("openai/test", "-M", "responses_api=true"), ("anthropic/test", "-M", "streaming=false")],
+    [
+        ("openai/test", "-M", "responses_api=true"),
+        ("anthropic/test", "-M", "streaming=false", "--max-tokens", "8192"),
+    ],
 )
 def test_another_api_is_reported_beside_a_run_of_ours(words, logged, evaluate, capsys):
     pytest.importorskip(words[0].partition("/")[0])

@@ -14,7 +14,7 @@ from gridplan._grading.games import submissions_in
 from gridplan._grading.grading import Row, has_turns
 from gridplan._grading.outcomes import UNGRADED_OUTCOMES
 from gridplan._grading.reply import read_reply
-from gridplan._grading.responses import ModelTurn
+from gridplan._grading.responses import NOT_RECORDED, ModelTurn
 from gridplan_builder._drawing.film import to_film
 from gridplan_builder._drawing.svg import key_of, to_svg
 from gridplan_builder._tasks.views import frames, present, scene_of
@@ -37,7 +37,8 @@ class Block(NamedTuple):
 
 class Turn(NamedTuple):
     notes: Sequence[str]
-    said: ModelTurn | None
+    reasoning: str | None
+    reply: str | None
     seen: str
 
 
@@ -89,7 +90,7 @@ def _card(example: Example) -> dict[str, Any]:
         "labels": labels_of(example),
         "detail": example.detail,
         "reply": text,
-        "reasoning": "\n\n".join(filter(None, (it.reasoning for it in rollout.turns))) or None,
+        "reasoning": "\n\n".join(filter(None, map(_reasoning, rollout.turns))) or None,
         "system_prompt": rollout.system_prompt,
         "calls": json.dumps(calls, indent=2, ensure_ascii=False) if calls else None,
         "picture": None,
@@ -99,6 +100,10 @@ def _card(example: Example) -> dict[str, Any]:
         return card | (_episode(rollout) or _drawing(example, text))
     except TaskError as error:  # Only the rows of graded replies have been checked.
         return card | {"error": str(error)}
+
+
+def _reasoning(turn: ModelTurn | None) -> str | None:
+    return turn.reasoning if turn and turn.reasoning not in ("", NOT_RECORDED) else None
 
 
 def _drawing(example: Example, text: str | None) -> dict[str, Any]:
@@ -124,7 +129,10 @@ def _episode(rollout: Rollout) -> dict[str, Any] | None:
     said = [None, *rollout.turns]
     return {
         "picture": Markup(to_film([scene for scene, _ in steps])),
-        "turns": [Turn(it.notes, own, seen) for own, (it, seen) in zip(said, steps, strict=False)],
+        "turns": [
+            Turn(it.notes, _reasoning(own), own.text if own else None, seen)
+            for own, (it, seen) in zip(said, steps, strict=False)
+        ],
         "room": max(4 * MAX_REPLY // len(steps), 400),
     }
 

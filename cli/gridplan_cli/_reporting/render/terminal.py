@@ -63,7 +63,10 @@ def _with_scale(levels: Section, scale: Report) -> Section:
         f"{tier} " + ", ".join(f"{level_parts(it)[0]} {name}" for name, it in own.items())
         for tier, own in scale.items()
     )
-    rows = [[re.sub(r"\.\d+%", "%", cell) for cell in row] for row in levels.rows]
+    rows = [
+        [re.sub(r"([\d.]+)%", lambda it: f"{float(it[1]):.0f}%", cell) for cell in row]
+        for row in levels.rows
+    ]
     remark = _filled(f"Levels of searches without a model: {'; '.join(searches)}.") if scale else ""
     return levels._replace(rows=rows, remark=remark)
 

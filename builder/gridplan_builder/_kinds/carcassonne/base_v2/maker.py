@@ -13,7 +13,7 @@ from gridplan._kinds.carcassonne.base import margin_of, read_meeple
 from gridplan._kinds.carcassonne.base_v2 import WINDOW, Ending
 from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import read_moves, read_placement
-from gridplan_builder._drawing.scene import FAILURE, OPTIMAL, PLAN, Marker, Scene
+from gridplan_builder._drawing.scene import INK, OPTIMAL, PLAN, Marker, Scene
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS
 from ..base.maker import (
@@ -91,7 +91,7 @@ def solution_by(search: Minimax, ending: Ending) -> Solution:
 
 
 def picture(task: Task[Any], attempt: Attempt | None) -> Scene:
-    """Every move of the best shortlist and of the reply's. A red x marks each that is not best."""
+    """Every move of the best shortlist and of the reply's, with the mistakes marked."""
     if (count := task.problem.shortlist) == 1:
         return FIRST_VERSION.picture(task, attempt)
     best, given = read_moves(read_object(task.answer), count), []
@@ -107,8 +107,10 @@ def picture(task: Task[Any], attempt: Attempt | None) -> Scene:
                 is_best, remark = _judged(task, move, best)
                 named = move_text(row, column, rotation, read_meeple(move))
                 notes.append(f"{side.title()} {number}: {named}, {remark}.")
-                marks += [Marker((row - 0.4, column + 0.4), FAILURE, "x", 0.2)] * (not is_best)
-    scene = with_moves(task, tray, notes[count:] + notes[:count])
+                marks += [Marker((row - 0.4, column + 0.4), INK, "x", 0.2)] * (not is_best)
+    scene = with_moves(
+        task, tray, [*["A black x marks a mistake."] * bool(marks), *notes[count:], *notes[:count]]
+    )
     return replace(scene, markers=[*scene.markers, *marks])
 
 
