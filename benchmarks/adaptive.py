@@ -58,13 +58,13 @@ def adaptively(
 
 
 def covers(model: Model, counts: Counts) -> bool:
-    low, high = half_level(counts, straight=True)["interval"]
+    low, high = half_level(counts, adaptive=True)["interval"]
     return bool((low or -math.inf) <= model.level <= (high or math.inf))
 
 
 def sign(first: Counts, second: Counts) -> int:
     """Of the difference, where a report calls it clear."""
-    _, (low, high) = level_difference(first, second, straight=True)
+    _, (low, high) = level_difference(first, second, adaptive=(True, True))
     return ((low or 0) > 0) - ((high or 0) < 0)
 
 

@@ -62,7 +62,7 @@ def test_a_report_compares_games_with_the_reference_player_and_gives_them_no_lev
 
 
 def test_the_reference_player_is_level_with_itself(evaluate):
-    lines = evaluate("solver").partition("Against the reference player")[2].splitlines()
+    lines = evaluate("solver", "--full").partition("Against the reference player")[2].splitlines()
     assert lines[4].split()[:3] == ["game", "all", "16"] and lines[4].endswith("+0.0 to +0.0")
 
 

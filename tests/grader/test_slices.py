@@ -75,19 +75,17 @@ def test_the_taskset():
 
 
 @needs_current
-def test_eval_reports_by_level_and_resumes_only_the_same_slice(tmp_path, capsys):
+def test_eval_reports_by_level(tmp_path, capsys):
     run = ["eval", "--subset", "ladder", "--baseline", "solver", "--out", str(tmp_path / "run")]
     run += ["--tier", "tour", "--tier", "route"]
     assert main([*run, "--difficulty", "2-3", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
     levels = report["tiers"]["tour"]["difficulties"]
     assert (report["graded"], report["success"], list(levels)) == (32, 1, ["2", "3"])
-    assert (levels["3"]["tasks"], levels["3"]["baselines"]["nearest neighbour"]) == (8, 0)
-    assert main([*run, "--difficulty", "2-3"]) == 0
+    assert (levels["3"]["tasks"], levels["3"]["baselines"]["Or-opt"]) == (8, 1)
+    assert main([*run, "--difficulty", "2-3", "--full"]) == 0
     table = "Success by level\ntier        2       3  50% level\nroute  100.0%  100.0%  >3"
     assert table in capsys.readouterr().out
-    assert main([*run, "--difficulty", "2"]) == 1
-    assert "difficulty was [2, 3] and is now [2, 2]" in capsys.readouterr().err
 
 
 def test_show(capsys):

@@ -15,11 +15,12 @@ from gridplan_cli._reporting.measure.crossing import half_level
 Cell = tuple[str, int]
 """A tier and a level."""
 
-MIN_TASKS = 30
+MIN_TASKS = 60
 MIN_AHEAD, SHARE_AHEAD = 10, 0.3
 """The tasks that may be started beyond those that count: at least so many, or this share."""
-SPREAD = 0.6
-"""Tasks lie up to this far from the estimate before rounding, so that they show the slope too."""
+BELOW, ABOVE = 1, 0.6
+"""Tasks lie up to this far from the estimate before rounding, so that they show the slope too.
+Lower levels are cheaper."""
 FAR = 1
 """A tier whose own level is further than this from the overall one gets tasks at both."""
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -65,7 +66,7 @@ class Steering:
         # The overall level needs every tier near it, however far the tier's own level is.
         if turn % 3 and abs((own := self._own.get(tier, aim)) - aim) > FAR:
             aim = own
-        aim += SPREAD * (2 * (turn * _GOLDEN % 1) - 1)
+        aim += (BELOW + ABOVE) * (turn * _GOLDEN % 1) - BELOW
         return tier, min(levels, key=lambda level: abs(level - aim))
 
     @property
@@ -88,11 +89,11 @@ class Steering:
         fresh = self._counted - self._estimated_at
         if fresh <= (self._counted / 10 if self._ahead else 0):
             return
-        self._estimated_at, self.estimate = self._counted, half_level(self.counts, straight=True)
+        self._estimated_at, self.estimate = self._counted, half_level(self.counts, adaptive=True)
         self._own, wanted = {}, self._precision * math.sqrt(len(self._levels))
         for tier in {tier for tier, _ in self.counts}:
             counts = {cell: count for cell, count in self.counts.items() if cell[0] == tier}
-            own = half_level(counts, straight=True)
+            own = half_level(counts, adaptive=True)
             if _half_width(own, self._levels[tier]) > wanted:
                 self._own[tier] = _aim(own)
 

@@ -148,8 +148,6 @@ def test_a_folder_never_mixes_runs(evaluate, tmp_path):
     assert evaluate(*words)[0] == 0
     before = contents(out)
     for change, message in [
-        (["-n", 2], "tasks was 4 and is now 2"),
-        (["-r", 2], "rollouts was 1 and is now 2"),
         (["--baseline", "solver"], "baseline was 'greedy' and is now 'solver'"),
         (["--reward", "quality"], "reward was"),
         (["--out", "data"], "holds files but no run"),

@@ -49,7 +49,7 @@ def test_every_pair_is_compared_also_by_level_and_a_sentence_says_what_is_clear(
     ]
     assert not {"other", "comparison"} & report.keys()
     sentence = "C is clearly better than A and B; no other difference is clear."
-    for form in ((), ("--table", "markdown"), ("--table", "latex")):
+    for form in (("--full",), ("--table", "markdown"), ("--table", "latex")):
         text = printed(capsys, "report", *runs, *form)
         assert f"In success, {sentence} By level, {sentence}" in text
 
@@ -79,7 +79,7 @@ def test_no_form_hides_that_a_run_is_partial(listed, evaluate, capsys):
     assert not (report["level"] or {}).get("beyond")
     texts = [printed(capsys, "report", "run", "--table", form) for form in ("markdown", "latex")]
     texts += [printed(capsys, "report", "run"), Path("page.html").read_text(encoding="utf-8")]
-    for text in texts:
+    for text in (" ".join(each.split()) for each in texts):
         assert "4 of 20 rollouts" in text and re.search(r"0\.0\W*(mbox. )?to \W*1\W?00\.0", text)
         assert re.search(r"of the 400 tasks of ladder/dev \(tier .*; difficulty 1", text)
     if listed:

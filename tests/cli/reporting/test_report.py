@@ -70,12 +70,20 @@ def test_a_resumed_run_counts_each_rollout_once(capsys):
 
 
 def test_the_text_gives_the_figures(capsys):
-    text = printed(capsys, "report", RUN)
+    text = printed(capsys, "report", RUN, "--full")
     assert "Success is anywhere from 41.7% to 66.7% (95% interval 14.4% to 90.9%" in text
     assert "with 9 replies to 5 tasks and 3 rollouts missing or ungraded" in text
     assert "55.6%" not in text.split("Baselines")[1]
     assert "50.0% of 4 groups" in text
     assert ["provider", "error", "2", "16.7%"] in [line.split()[:4] for line in text.splitlines()]
+
+
+def test_by_default_a_report_is_one_screen_that_starts_with_the_result(evaluate, capsys):
+    evaluate("--subset", "ladder", "--baseline", "greedy", "--out", "a")
+    evaluate("--subset", "ladder", "--baseline", "random", "--out", "b")
+    for names, start in (("a", "On ladder, the 50% level is"), ("ab", "A is better")):
+        lines = printed(capsys, "report", *names).splitlines()
+        assert lines[0].startswith(start) and len(lines) <= 24 and max(map(len, lines)) <= 100
 
 
 def test_report_run_returns_what_it_prints(capsys):
@@ -283,10 +291,11 @@ def test_two_runs_are_paired_on_the_tasks_that_both_graded(tmp_path, capsys):
 
 def test_runs_that_share_no_task_stand_side_by_side_with_no_difference(tmp_path, capsys):
     one, other = ([(row, WRONG)] for row in dev_rows()[:2])
-    runs = run_of(tmp_path / "a", one), run_of(tmp_path / "b", other)
+    runs = [run_of(tmp_path / name, own) for name, own in (("a", one), ("b", other))]
+    (runs[1] / "run.json").write_text('{"sampling": {"temperature": 1}}')
     report = figures(capsys, "report", *runs, "--html", tmp_path / "page.html")
     assert (report["comparisons"], report["table"]["shared"]) == ([], 0)
-    assert "share 0 tasks" in printed(capsys, "report", *runs)
+    assert "share 0 tasks" in printed(capsys, "report", *runs, "--full")
 
 
 def test_the_page_never_overwrites_a_run(tmp_path, capsys):

@@ -72,7 +72,7 @@ def test_the_table_has_each_subset_and_its_tiers_in_order_with_paired_difference
         (2.5, None),
         (None, "above"),
     ]
-    text = printed(capsys, "report", *runs)
+    text = printed(capsys, "report", *runs, "--full")
     assert "share 56 tasks" in text and "50% level is 2.5" in text
     assert "above 4, the highest tried" in text and "below 1, the lowest tried" in text
 

@@ -10,12 +10,13 @@ never lower a result, which the report's bounds for missing rollouts rely on.
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .posterior import drawn_curves
 from .tally import TaskGroup, TaskResult, in_order
 
 Counts = Mapping[tuple[str, int], tuple[int, float]]
@@ -24,7 +25,7 @@ Array = NDArray[np.float64]
 
 DRAWS = 2000
 TAIL = 0.025
-DIFFERENCE_TAIL, STRAIGHT_DIFFERENCE_TAIL = 0.035, 0.03
+DIFFERENCE_TAIL = 0.035
 """Set by simulation. With `TAIL`, a difference's interval is wider than 95% coverage needs."""
 TASK_SD = 0.5
 """The largest standard deviation that a task's share solved can have."""
@@ -44,13 +45,9 @@ class Crossing:
     highest: int
 
 
-def half_level(counts: Counts, straight: bool = False) -> dict[str, Any]:
-    """The 50% level of the tiers' mean, with its 95% interval. Beyond the levels tried: `None`.
-
-    With `straight`, success between two levels is by definition the straight line between them.
-    Otherwise the interval allows for a bend, which no number of tasks can narrow.
-    """
-    found = bootstrap(counts, straight)
+def half_level(counts: Counts, adaptive: bool = False) -> dict[str, Any]:
+    """The 50% level of the tiers' mean, with its 95% interval. Beyond the levels tried: `None`."""
+    found = fitted(counts) if adaptive else bootstrap(counts)
     low = min(lower_end(found.draws, TAIL), found.level, found.highest)
     high = max(-lower_end(-found.draws, TAIL), found.level, found.lowest)
     return {
@@ -62,15 +59,18 @@ def half_level(counts: Counts, straight: bool = False) -> dict[str, Any]:
 
 
 def level_difference(
-    first: Counts, second: Counts, straight: bool = False
+    first: Counts, second: Counts, adaptive: Sequence[bool] = (False, False)
 ) -> tuple[float | None, list[float | None]]:
     """The second's level minus the first's, with its 95% interval. An unbounded end is `None`.
 
     Counts do not say which tasks were solved, so the runs are taken as independent. That errs on
     the wide side when both find the same tasks hard.
     """
-    one, other = bootstrap(first, straight), bootstrap(second, straight)
-    tail = STRAIGHT_DIFFERENCE_TAIL if straight else DIFFERENCE_TAIL
+    one, other = (
+        (fitted if own else bootstrap)(it)
+        for it, own in zip((first, second), adaptive, strict=True)
+    )
+    tail = TAIL if any(adaptive) else DIFFERENCE_TAIL
     low, high = least_gain(one, other, tail), -least_gain(other, one, tail)
     return reported(other.level - one.level), [reported(low), reported(high)]
 
@@ -94,7 +94,15 @@ def reported(value: float) -> float | None:
     return round(value, 2) + 0.0 if math.isfinite(value) else None
 
 
-def bootstrap(counts: Counts, straight: bool) -> Crossing:
+def fitted(counts: Counts) -> Crossing:
+    """For an adaptive run. Its tasks lie so near the crossing that the shape hardly matters."""
+    levels, curves = drawn_curves({cell: it for cell, it in counts.items() if it[0]}, DRAWS)
+    draws = crossings(levels.tolist(), curves, np.zeros(1))
+    middle = float(np.quantile(draws, 0.5, method="nearest"))
+    return Crossing(round(middle, 2), draws, int(levels[0]), int(levels[-1]))
+
+
+def bootstrap(counts: Counts) -> Crossing:
     """The crossing of the counts as they are, and of copies with sampling noise added."""
     cells = {cell: count for cell, count in counts.items() if count[0]}
     tiers = sorted({tier for tier, _ in cells})
@@ -103,12 +111,12 @@ def bootstrap(counts: Counts, straight: bool) -> Crossing:
     tasks = table[..., :1]
     solved = table[..., 1:]
 
-    in_cells, in_tiers, in_bends = noises(len(tiers), len(levels))
+    rng = np.random.default_rng(0)
     divisor = np.maximum(tasks, 1)
     errors = TASK_SD / np.sqrt(divisor)
-    shares = solved / divisor + errors * in_cells
-    offsets = TIER_SD * in_tiers
-    bends = (0 if straight else BEND_SD) * in_bends
+    shares = solved / divisor + errors * noise(rng, len(tiers), len(levels))
+    offsets = TIER_SD * noise(rng, len(tiers), 1)
+    bends = BEND_SD * noise(rng)
 
     success = mean_of_tiers(shares, errors, tasks > 0, offsets)
     # Tiers count equally, so a level's precision is not its plain number of tasks.
@@ -116,12 +124,6 @@ def bootstrap(counts: Counts, straight: bool) -> Crossing:
     found = crossings(levels, non_increasing(success, precision), bends)
     # A difference should agree with the two levels printed beside it.
     return Crossing(round(float(found[0]), 2), found[1:], levels[0], levels[-1])
-
-
-@lru_cache(maxsize=16)
-def noises(tiers: int, levels: int) -> tuple[Array, Array, Array]:
-    rng = np.random.default_rng(0)
-    return noise(rng, tiers, levels), noise(rng, tiers, 1), noise(rng)
 
 
 def noise(rng: np.random.Generator, *shape: int) -> Array:
@@ -160,7 +162,7 @@ def non_increasing(success: Array, weights: Array) -> Array:
     return fitted
 
 
-def crossings(levels: list[int], curves: Array, bends: Array) -> Array:
+def crossings(levels: Sequence[float], curves: Array, bends: Array) -> Array:
     """Where each non-increasing curve crosses 50%; the middle, if it stays there for a while."""
     # Rounding keeps a mean of exactly 50% from falling to one side.
     margins = (curves - 0.5).round(9)
@@ -184,9 +186,8 @@ def ranked_subsets(strata: Iterable[TaskGroup]) -> list[str]:
 def level_of(tasks: Sequence[TaskResult]) -> dict[str, Any]:
     """`range` has the level with every open rollout failed, and with every one solved."""
     worst, best = _bounds(tasks)
-    straight = any(task.adaptive for task in tasks)
-    low = half_level(worst, straight)
-    high = low if best == worst else half_level(best, straight)
+    low = half_level(worst, adaptive := any(task.adaptive for task in tasks))
+    high = low if best == worst else half_level(best, adaptive)
     agree = (low["level"], low["beyond"]) == (high["level"], high["beyond"])
     return {
         "level": low["level"] if agree else None,
@@ -199,7 +200,9 @@ def level_of(tasks: Sequence[TaskResult]) -> dict[str, Any]:
 
 def level_gap(first: Sequence[TaskResult], second: Sequence[TaskResult]) -> dict[str, Any]:
     """The second's level less the first's, in the same tiers."""
-    gap = partial(level_difference, straight=any(task.adaptive for task in (*first, *second)))
+    gap = partial(
+        level_difference, adaptive=[any(it.adaptive for it in own) for own in (first, second)]
+    )
     (first_worst, first_best), (second_worst, second_best) = _bounds(first), _bounds(second)
     difference, interval = gap(first_best, second_worst)
     if (first_worst, second_worst) != (first_best, second_best):
