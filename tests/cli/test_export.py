@@ -182,3 +182,11 @@ def test_a_full_disk_names_the_file_and_keeps_the_old_one(tmp_path, monkeypatch,
     )
     assert result.returncode == 1 and f"{command.split()[-1]} cannot be written" in result.stderr
     assert "Traceback" not in result.stderr and contents(tmp_path) == before
+
+
+def test_reasoning_leaves_out_what_it_cannot_derive_and_refuses_if_that_is_all(tmp_path, capsys):
+    tours = "--subset", "ladder", "--split", "dev", "--tier", "tour", "--reasoning", "--difficulty"
+    kept = exported(tmp_path / "some.jsonl", *tours, "2-4")
+    assert 8 <= len(kept) <= 16 and f"Left out {24 - len(kept)} of 24" in capsys.readouterr().err
+    assert "none of the 8 tasks" in refusal(capsys, "export", tmp_path / "none.jsonl", *tours, 9)
+    assert not (tmp_path / "none.jsonl").exists()

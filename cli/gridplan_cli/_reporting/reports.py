@@ -13,7 +13,7 @@ from .measure.baselines import BaselineCache
 from .measure.study import comparisons, models_of, tabulate
 from .measure.summary import Report, summarise
 from .measure.tally import Tally
-from .read.inspect_logs import SUFFIXES, InspectLog
+from .read.inspect_logs import InspectLog, is_inspect_log
 from .read.matching import RunName, open_replies
 from .read.rollouts import Rollout
 from .read.runs import find_run, planned_rollouts, read_run, run_name, run_settings
@@ -69,7 +69,7 @@ def report_runs(runs: Sequence[Path], output: Output) -> Report:
 
 def _read(file: Path, tally: Tally, notes: list[str], write: RowWriter) -> dict[str, Any]:
     """Counts a run's rollouts, and returns its settings."""
-    log = InspectLog(file) if file.suffix in SUFFIXES else None
+    log = InspectLog(file) if is_inspect_log(file) else None
     saved, view, tools = log.settings if log else run_settings(file), None, set[str]()
     for rollout in log.rollouts() if log else read_run(file, notes):
         view = rollout.row.get("view", view)

@@ -11,8 +11,14 @@ from gridplan._grading.tokens import Tokens
 from .rollouts import Rollout
 from .runs import task_in
 
-SUFFIXES = (".eval", ".json")
 SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort", "reasoning_tokens")
+
+
+def is_inspect_log(file: Path) -> bool:
+    if file.suffix != ".json":
+        return file.suffix == ".eval"
+    with file.open("rb") as stream:
+        return b'"eval"' in stream.read(1000)
 
 
 class InspectLog:
