@@ -33,12 +33,13 @@ def test_a_single_turn_is_an_episode_of_one_step():
 
 
 @pytest.mark.slow
-def test_every_released_answer_wins_and_its_transcript_replays():
+def test_every_released_answer_reaches_its_optimum_and_its_transcript_replays():
     for row in play_rows():
         episode = played(row, replies := replies_of(row))
         roles = [message["role"] for message in episode.messages]
         assert episode.done and roles == ["user", "assistant"] * len(replies)
-        assert episode.grade().success and episode.grade().metrics["illegal_moves"] == 0
+        assert episode.grade().success == (int(row["optimum"]) > 0)
+        assert episode.grade().metrics["illegal_moves"] == 0
         assert row["difficulty"] > 7 or gridplan.grade(row, episode.messages) == episode.grade()
     assert min(len(replies_of(row)) for row in play_rows(10, 10, "fog")) >= 100
 

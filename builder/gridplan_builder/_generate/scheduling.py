@@ -116,9 +116,8 @@ class Scheduler:
                 yield mark, (table, index)
 
     def drop(self, stream: SeedStream) -> None:
+        """Its few pending units run on, since loky cannot shut down past a cancelled one."""
         self.streams.remove(stream)
-        for future, _ in stream.pending:
-            future.cancel()
 
     def _running(self) -> list[Future[Found]]:
         return [unit for each in self.streams for unit, _ in each.pending if not unit.done()]

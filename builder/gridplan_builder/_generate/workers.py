@@ -4,7 +4,6 @@ import os
 import signal
 import threading
 import time
-import warnings
 import weakref
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -71,9 +70,9 @@ def _process_pool(jobs: int) -> Any:
     """loky neither forks a trainer that uses CUDA, nor runs its script again as `spawn` would."""
     from loky import ProcessPoolExecutor
 
-    # A deep search makes a worker grow, and loky then rightly starts another.
-    warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
-    return ProcessPoolExecutor(jobs, initializer=_follow_parent, initargs=(os.getpid(),))
+    # A deep search makes a worker grow, which loky would report as a leak.
+    env = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
+    return ProcessPoolExecutor(jobs, initializer=_follow_parent, initargs=(os.getpid(),), env=env)
 
 
 def _follow_parent(parent: int) -> None:

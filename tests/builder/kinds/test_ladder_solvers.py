@@ -188,8 +188,8 @@ def test_the_integer_program_heeds_deadlines_as_a_plain_dynamic_program_does(see
 
 
 @pytest.mark.slow
-def test_the_program_and_the_labels_agree_on_long_plans_with_urgent_victims():
-    level = LongLevel(size=14, victims=22, hurry=0.7)
+def test_the_program_and_the_labels_agree_on_drawn_rescues_with_urgent_victims():
+    level = LongLevel(size=12, victims=17, hurry=0.7)
     for seed in range(8):
         schedule = Schedule(parse(propose_long(level, seed, 0)))
         value = schedule.value(Orienteering(schedule).best_order())

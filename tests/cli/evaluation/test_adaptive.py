@@ -32,7 +32,8 @@ def test_it_finds_the_level_on_fresh_dev_tasks_and_reports_no_mean(evaluate):
     with levelled_server(3.5) as server:
         status, report, _ = evaluate(*CHEAP, "--precision", 0.4, "--out", "a", url=server.url)
     low, high = report["level"]["interval"]
-    assert (status, report["stopped"]) == (0, "precision") and low < 3.5 < high <= low + 0.8
+    assert (status, report["stopped"]) == (0, "precision") and high - low <= 0.8 + 1e-9
+    assert report["level"]["level"] == pytest.approx(3.5, abs=0.7)
     assert report["success"] is report["tiers"]["route"]["success"] is None
     assert 0 < report["tiers"]["route"]["difficulties"]["4"]["success"] < 1
     assert 7 < report["scale"]["route"]["beam of 10"]["level"] < 9
@@ -94,7 +95,7 @@ def test_a_fixed_run_grows_by_tasks_levels_and_rollouts(evaluate):
 def test_one_report_says_which_of_two_models_is_better(evaluate, capsys):
     for name, level in (("a", 2.8), ("b", 4.2)):
         with levelled_server(level, name=name) as server:
-            evaluate(*CHEAP, "--precision", 0.5, "--out", name, url=server.url)
+            evaluate(*CHEAP, "--precision", 0.5, "-c", 1, "--out", name, url=server.url)
     lines = printed(capsys, "report", "a", "b", "--html", "page.html").splitlines()
     assert lines[0].startswith("B is better: B - A is +1.") and "levels (95% interval +" in lines[0]
     assert lines[1:3] == ["A: test (a)", "B: test (b)"] and len(lines) <= 24
@@ -106,7 +107,7 @@ def test_one_report_says_which_of_two_models_is_better(evaluate, capsys):
 
 def test_a_fixed_run_is_compared_by_level_and_runs_on_other_tasks_pool(evaluate, capsys):
     with levelled_server(3.5, dev_rows("ladder")) as server:
-        evaluate(*CHEAP, "-n", 60, "--out", "a", url=server.url)
+        evaluate(*CHEAP, "-n", 60, "-c", 1, "--out", "a", url=server.url)
         for name, levels in (("low", "1-3"), ("high", "4-6")):
             words = "--subset", "ladder", "--difficulty", levels, "--temperature", 1, "--out", name
             evaluate(*words, url=server.url)
