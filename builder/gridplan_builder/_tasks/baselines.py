@@ -32,12 +32,13 @@ def _submission(policy: Policy[Any], problem: Any, rng: Random) -> str | None:
     return policy.policy(problem, rng) if isinstance(policy, Randomised) else policy(problem)
 
 
-def _submissions(row: Row) -> dict[str, str | None]:
+def _submissions(row: Row, searches: bool = True) -> dict[str, str | None]:
     """By baseline. No filter saw these random choices, since a sampler does not know the id."""
-    problem = read_task(row).problem
+    problem, maker = read_task(row).problem, maker_of(row["kind"])
     return {
         name: _submission(policy, problem, Random(f"{row['id']} {name}"))
-        for name, policy in maker_of(row["kind"]).baselines.items()
+        for name, policy in maker.baselines.items()
+        if searches or name not in maker.searches
     }
 
 
@@ -77,12 +78,14 @@ def scored_rows(source: Source, subset: str, split: str, most_rows: int) -> list
     return baseline_scores(first_rows(source, subset, split, most_rows), train)
 
 
-def baseline_scores(rows: Sequence[Row], train: Sequence[Row] = ()) -> list[Scored]:
+def baseline_scores(
+    rows: Sequence[Row], train: Sequence[Row] = (), *, searches: bool = True
+) -> list[Scored]:
     """Each row with the success of each baseline that applies to it. For `ESSAY`, its rubric."""
     scored = {id(row): Scored(row, {}) for row in rows}
     for kind in dict.fromkeys(row["kind"] for row in rows):
         own, seen = ([row for row in group if row["kind"] == kind] for group in (rows, train))
-        for name, row, value in _kind_scores(kind, own, seen):
+        for name, row, value in _kind_scores(kind, own, seen, searches):
             if value is not None:
                 scored[id(row)].scores[name] = value
     return list(scored.values())
@@ -143,13 +146,13 @@ def _with_total(plan: str, row: Row) -> str:
 
 
 def _kind_scores(
-    kind: str, rows: Sequence[Row], train: Sequence[Row]
+    kind: str, rows: Sequence[Row], train: Sequence[Row], searches: bool
 ) -> Iterator[tuple[str, Row, float | None]]:
     maker = maker_of(kind)
     commonest = Counter(row["answer"] for row in train).most_common(1)
     for index, row in enumerate(rows):
         problem = read_task(row).problem
-        submissions = _submissions(row)
+        submissions = _submissions(row, searches)
         submissions["random"] = maker.guess(problem, Random(row["id"])) if maker.guess else None
         submissions["commonest train answer"] = commonest[0][0] if commonest else None
         for name, submission in submissions.items():

@@ -47,7 +47,7 @@ def test_a_finer_precision_extends_a_run_and_pays_for_no_reply_twice(evaluate):
     with levelled_server(3.5) as server:
         first = evaluate(*CHEAP, "--precision", 0.7, "--out", "a", url=server.url)[1]
         again = evaluate(*CHEAP, "--precision", 0.7, "--out", "a", url=server.url)[1]
-        finer = evaluate(*CHEAP, "--precision", 0.4, "--out", "a", url=server.url)[1]
+        finer = evaluate(*CHEAP, "--precision", 0.25, "--out", "a", url=server.url)[1]
         status, _, said = evaluate(*CHEAP, "--seed", 1, "--out", "a", url=server.url)
     assert first["graded"] == again["graded"] < finer["graded"] == len(set(asked(server)))
     assert len(server.requests) == finer["graded"] and status == 1 and "--seed" in said
@@ -107,7 +107,7 @@ def test_one_report_says_which_of_two_models_is_better(evaluate, capsys):
 
 def test_a_fixed_run_is_compared_by_level_and_runs_on_other_tasks_pool(evaluate, capsys):
     with levelled_server(3.5, dev_rows("ladder")) as server:
-        evaluate(*CHEAP, "-n", 60, "-c", 1, "--out", "a", url=server.url)
+        evaluate(*CHEAP, "--precision", 0.5, "-c", 1, "--out", "a", url=server.url)
         for name, levels in (("low", "1-3"), ("high", "4-6")):
             words = "--subset", "ladder", "--difficulty", levels, "--temperature", 1, "--out", name
             evaluate(*words, url=server.url)

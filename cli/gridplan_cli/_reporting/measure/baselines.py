@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from gridplan_builder._dataset.known_scores import known, known_scores
+from gridplan_builder._sampling.subsets import has_levels
 from gridplan_builder._tasks.baselines import ESSAY, Scored, baseline_scores, mean_scores
 from gridplan_builder._tasks.maker import maker_of
 from ..read.rollouts import FRESH, SplitOrigin
@@ -26,7 +27,14 @@ class Baselines:
             for row in rows
             if row["kind"] in few and (scores := known_scores(row["kind"], row["id"]))
         }
-        scored = [*stored.values(), *baseline_scores([it for it in rows if it["id"] not in stored])]
+        # The wide searches take seconds on a large task, so with levels they count only if stored.
+        others = [row for row in rows if row["id"] not in stored]
+        slow = {row["id"] for row in others if has_levels(strata[row["id"]].subset)}
+        scored = [
+            *stored.values(),
+            *baseline_scores([row for row in others if row["id"] in slow], searches=False),
+            *baseline_scores([row for row in others if row["id"] not in slow]),
+        ]
         self._scores = mean_scores(scored, lambda row: strata[row["id"]])
         self._sizes = Counter(strata.values())
 
