@@ -106,6 +106,9 @@ def test_a_run_with_tools_is_labelled_and_has_a_column_of_its_own(logged, capsys
     assert (report["success"], report["settings"]["tools"]) == (1, ["python"])
     assert report["tokens"]["completion"] == 4 * 2 * 3
     assert "with tools" in printed(capsys, "report", tooled)
+    [file] = plain.glob("*.json")
+    file.write_bytes(file.read_bytes().replace(b'"assistant"', b'"Assistant"'))
+    assert main(["report", str(file)]) == 1 and "Inspect can read" in capsys.readouterr().err
 
 
 def test_a_file_that_is_no_log_is_named(tmp_path, capsys):

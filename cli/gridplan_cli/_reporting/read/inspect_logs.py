@@ -1,6 +1,7 @@
 """A log of Inspect's, read by Inspect's own reader."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from gridplan import GridplanError
 from gridplan._extras import needs_extra
 from gridplan._grading.outcomes import Failure
 from gridplan._grading.tokens import Tokens
+from ..wording import shortened
 from .rollouts import Rollout
 from .runs import task_in
 
@@ -15,10 +17,23 @@ SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort", "reasoning
 
 
 def is_inspect_log(file: Path) -> bool:
-    if file.suffix != ".json":
-        return file.suffix == ".eval"
+    if file.suffix.lower() != ".json":
+        return file.suffix.lower() == ".eval"
     with file.open("rb") as stream:
         return b'"eval"' in stream.read(1000)
+
+
+@contextmanager
+def _naming_damage(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except GridplanError:
+        raise
+    except Exception as error:  # Its reader raises whatever its zip or JSON library does.
+        raise GridplanError(
+            f"{file} is not a log that Inspect can read ({shortened(str(error), 200)}); name a "
+            "run's folder or a log, or give a file of ids and replies to `gridplan grade`"
+        ) from None
 
 
 class InspectLog:
@@ -27,13 +42,8 @@ class InspectLog:
             from inspect_ai.log import read_eval_log
 
         self._file = file
-        try:
+        with _naming_damage(file):
             log = read_eval_log(str(file.absolute()), header_only=True)
-        except Exception as error:  # Its reader raises whatever its zip or JSON library does.
-            raise GridplanError(
-                f"{file} is not a log that Inspect can read ({error!s:.200}); name a run's folder "
-                "or a log, or give a file of ids and replies to `gridplan grade`"
-            ) from None
         self._spec = spec = log.eval
         self.planned = len(spec.dataset.sample_ids or ()) * (spec.config.epochs or 1)
         sampling = log.plan.config.model_dump(include=set(SAMPLING), exclude_none=True)
@@ -43,6 +53,10 @@ class InspectLog:
         }
 
     def rollouts(self) -> Iterator[Rollout]:
+        with _naming_damage(self._file):
+            yield from self._rollouts()
+
+    def _rollouts(self) -> Iterator[Rollout]:
         from inspect_ai.log import read_eval_log_samples
 
         path = str(self._file.absolute())
