@@ -107,8 +107,11 @@ def test_a_run_with_tools_is_labelled_and_has_a_column_of_its_own(logged, capsys
     assert report["tokens"]["completion"] == 4 * 2 * 3
     assert "with tools" in printed(capsys, "report", tooled)
     [file] = plain.glob("*.json")
-    file.write_bytes(file.read_bytes().replace(b'"assistant"', b'"Assistant"'))
-    assert main(["report", str(file)]) == 1 and "Inspect can read" in capsys.readouterr().err
+    log = json.loads(file.read_bytes())
+    for damage, words in (({"text": None}, "is not text"), ({"more": 1}, "Inspect can read")):
+        log["samples"][0]["store"]["gridplan:rollout"]["turns"][0] |= damage
+        file.write_text(json.dumps(log))
+        assert main(["report", str(file)]) == 1 and words in capsys.readouterr().err
 
 
 def test_a_file_that_is_no_log_is_named(tmp_path, capsys):

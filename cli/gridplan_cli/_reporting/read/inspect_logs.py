@@ -82,6 +82,8 @@ class InspectLog:
             if sample.error
             else stored_rollout(sample)
         )
+        if not all(isinstance(turn.text, str) for turn in turns):
+            raise GridplanError(f"{place}: a stored reply is not text; run that sample again")
         calls = [event for event in sample.events if event.event == "model"]
         # Turns that only call a tool are paid for too.
         usage = [each.output.usage for each in calls if each.output.usage]
