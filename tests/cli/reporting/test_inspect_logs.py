@@ -110,7 +110,8 @@ def test_a_run_with_tools_is_labelled_and_has_a_column_of_its_own(logged, capsys
     log = json.loads(file.read_bytes())
     for damage, words in (({"text": None}, "is not text"), ({"more": 1}, "Inspect can read")):
         log["samples"][0]["store"]["gridplan:rollout"]["turns"][0] |= damage
-        file.write_text(json.dumps(log))
+        # Inspect remembers the last log that it read, by its name.
+        (file := tmp_path / f"{words}.json").write_text(json.dumps(log))
         assert main(["report", str(file)]) == 1 and words in capsys.readouterr().err
 
 
