@@ -4,7 +4,7 @@ import asyncio
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -12,6 +12,7 @@ from gridplan._data.paths import replacing
 from gridplan._data.selection import Selection
 from gridplan._data.views import TEXT
 from gridplan_builder._tasks.views import present
+from gridplan_cli._reporting.measure.crossing import level_range
 from gridplan_cli._reporting.read.runs import TASKS_FILE, listed_tasks
 from gridplan_cli._reporting.wording import level_parts
 from .budget import Budget
@@ -49,6 +50,11 @@ def _entry(subset: str, row: dict[str, Any], **more: int) -> dict[str, Any]:
     return {"subset": subset, **{k: row[k] for k in ("id", "kind", "tier", "difficulty")}, **more}
 
 
+def _write_list(out: Path, entries: Iterable[dict[str, Any]]) -> None:
+    with replacing(out / TASKS_FILE) as draft, draft.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(each) + "\n" for each in entries)
+
+
 class Fixed:
     def __init__(
         self,
@@ -68,8 +74,7 @@ class Fixed:
                 rollouts = max(config.rollouts, listed.get(key, {}).get("rollouts", 0))
                 listed[key] = _entry(selection.subset, row, rollouts=rollouts)
                 self.total += max(config.rollouts - earlier.replies[key], 0)
-        with replacing(out / TASKS_FILE) as draft, draft.open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(each) + "\n" for each in listed.values())
+        _write_list(out, listed.values())
         self._jobs = self._pending(earlier.replies, earlier.failed)
         self._next: Job | None = None
         self.stopped: str | None = None
@@ -134,8 +139,7 @@ class Adaptive:
             else:
                 self._owed.append((ticket, each["index"]))
         # A last line that was cut off would spoil the next one.
-        with replacing(self._file) as draft:
-            draft.write_text("".join(json.dumps(each) + "\n" for each in listed), encoding="utf-8")
+        _write_list(out, listed)
 
     async def next_job(self) -> Job | None:
         steering = self._steering
@@ -186,5 +190,5 @@ class Adaptive:
             )
         if estimate is None:
             return words
-        ends = [estimate["beyond"] or estimate["level"]] * 2
+        ends = level_range(estimate, estimate)
         return "level {} ({} to {}), {}".format(*level_parts(estimate | {"range": ends}), words)

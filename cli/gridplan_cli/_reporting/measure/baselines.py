@@ -8,8 +8,8 @@ from gridplan_builder._dataset.known_scores import known, known_scores
 from gridplan_builder._sampling.subsets import has_levels
 from gridplan_builder._tasks.baselines import ESSAY, Scored, baseline_scores, mean_scores
 from gridplan_builder._tasks.maker import maker_of
-from ..read.rollouts import FRESH, SplitOrigin
-from .crossing import half_level
+from ..read.rollouts import SplitOrigin
+from .crossing import half_level, level_range
 from .tally import TaskGroup
 
 MIN_FITTED_TASKS = 100
@@ -83,11 +83,12 @@ class BaselineCache:
 def scale_of(data: Iterable[SplitOrigin], tiers: Collection[str]) -> dict[str, dict[str, Any]]:
     """By tier, each search's 50% level on the release's dev split, if the run has those levels."""
     scale: dict[str, dict[str, Any]] = defaultdict(dict)
-    for dataset, subset, _, digest in data:
-        fresh = dataset is None and digest.startswith(FRESH)
+    for origin in data:
+        dataset, subset, _, digest = origin
+        fresh = dataset is None and origin.is_fresh
         if subset in known()["digests"] and (fresh or digest == known()["digests"][subset]):
             for tier, searches in known()["searches"][subset].items():
                 for name, levels in searches.items() if tier in tiers else ():
                     found = half_level({(tier, int(k)): (n, won) for k, (n, won) in levels.items()})
-                    scale[tier][name] = found | {"range": [found["beyond"] or found["level"]] * 2}
+                    scale[tier][name] = found | {"range": level_range(found, found)}
     return dict(scale)

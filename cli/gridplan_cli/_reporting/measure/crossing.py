@@ -2,9 +2,10 @@
 
 A fitted shape gives narrower intervals, which miss when a model slips on easy tasks or when tiers
 differ. `python -m benchmarks.coverage` measures how often these intervals hold the truth.
+Only an adaptive run gets a fitted shape: see `fitted`.
 
-Every step is monotone in the successes, and the noise does not depend on them. So more successes
-never lower a result, which the report's bounds for missing rollouts rely on.
+Every step of `bootstrap` is monotone in the successes, and its noise does not depend on them. So
+more successes never lower a result, which the report's bounds for missing rollouts rely on.
 """
 
 import math
@@ -16,12 +17,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .posterior import drawn_curves
+from .posterior import Array, drawn_curves
 from .tally import TaskGroup, TaskResult, in_order
 
 Counts = Mapping[tuple[str, int], tuple[int, float]]
 """For each tier and level: how many tasks it has, and the sum of their shares solved."""
-Array = NDArray[np.float64]
 
 DRAWS = 2000
 TAIL = 0.025
@@ -56,6 +56,11 @@ def half_level(counts: Counts, adaptive: bool = False) -> dict[str, Any]:
         "beyond": {-math.inf: "below", math.inf: "above"}.get(found.level),
         "tried": [found.lowest, found.highest],
     }
+
+
+def level_range(low: Mapping[str, Any], high: Mapping[str, Any]) -> list[float | str]:
+    """From one result of `half_level` to another: each a level, "below" or "above"."""
+    return [end["beyond"] or end["level"] for end in (low, high)]
 
 
 def level_difference(
@@ -192,7 +197,7 @@ def level_of(tasks: Sequence[TaskResult]) -> dict[str, Any]:
     return {
         "level": low["level"] if agree else None,
         "interval": [low["interval"][0], high["interval"][1]],
-        "range": [low["beyond"] or low["level"], high["beyond"] or high["level"]],
+        "range": level_range(low, high),
         "beyond": low["beyond"] if agree else None,
         "tried": low["tried"],
     }
