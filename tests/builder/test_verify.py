@@ -8,7 +8,7 @@ import pytest
 
 from gridplan._data.dataset import open_dataset
 from gridplan_builder import make_task
-from gridplan_builder._dataset.verifying import verify
+from gridplan_builder._dataset.verifying import check_rows, verify
 from gridplan_builder._dataset.writing import write_dataset
 from gridplan_builder._generate.tables import grouped_rows
 from gridplan_cli import main
@@ -109,3 +109,10 @@ def test_the_card_may_be_reworded_but_not_pointed_elsewhere(dataset, capsys):
     (dataset / "schema" / "row.schema.json").write_text("{}")
     said = complaints(dataset, capsys)
     assert "README.md: its configs" in said and "row.schema.json does not match" in said
+
+
+@pytest.mark.parametrize("view", ["coordinates", "image", "tools"])
+def test_a_text_prompt_does_not_pass_for_a_view_that_its_kind_lacks(view):
+    row = next(row for row in rows_of(None, "geo") if row["kind"] == "utm-v1")
+    assert check_rows("geo", None, "dev", "text", [row])[0].error is None
+    assert "another prompt" in check_rows("geo", None, "dev", view, [row])[0].error

@@ -57,28 +57,28 @@ def check_rows(
     ]
 
 
-def without_images(row: Row) -> dict[str, Any]:
-    return {name: value for name, value in row.items() if name != IMAGES}
-
-
 def _in_text(row: Row, view: str) -> Row:
-    """With its text prompt, if it has the view's own. Pictures are counted and not drawn again,
-    since fonts are not rendered alike everywhere; the digest holds their pixels."""
-    plain = without_images(row)
+    """The row in the text view. Its prompt is right only if the stored one is right for `view`."""
+    plain = {name: value for name, value in row.items() if name not in (IMAGES, TOOLS)}
+    # A bad row is left as it is, for `_check` to explain.
     with suppress(TaskError):
-        problem, maker = read_task(row).problem, maker_of(row["kind"])
-        if view == TOOLS:
-            plain["prompt"] = [{"role": "user", "content": "?"}]
-            if present({**row, "prompt": None}, TOOLS) == row:
-                return present(plain, TEXT)
-        elif maker.views and not view_gap(row, view):
-            pictures = len(maker.views.figures(problem)) if view == IMAGE else 0
-            expected = [{"role": "user", "content": maker.views.prompt(problem, view)}]
-            matches = row["prompt"] == expected and len(row.get(IMAGES) or ()) == pictures
-            plain["prompt"] = [
-                {"role": "user", "content": maker.prompt(problem) if matches else "?"}
-            ]
+        problem = read_task(row).problem
+        text = maker_of(row["kind"]).prompt(problem)
+        plain["prompt"] = [{"role": "user", "content": text if _shows(row, view) else "?"}]
     return plain
+
+
+def _shows(row: Row, view: str) -> bool:
+    """Whether the row holds its task in `view`."""
+    if view_gap(row, view):
+        return False
+    views = maker_of(row["kind"]).views
+    if not (views and view == IMAGE):
+        return present({**row, "prompt": None}, view) == row
+    # Fonts are not rendered alike everywhere, so pictures are only counted. The digest holds them.
+    problem = read_task(row).problem
+    prompt = [{"role": "user", "content": views.prompt(problem, view)}]
+    return row["prompt"] == prompt and len(row.get(IMAGES) or ()) == len(views.figures(problem))
 
 
 def _check(row: Row, subset: str, split: str) -> Checked:
@@ -210,9 +210,10 @@ class _Subset:
 
         def jobs() -> Iterator[tuple[Any, ...]]:
             for rows in self._read(entry, damage):
-                for row in (each for each in rows if validator("row")(without_images(each))):
-                    digest.update(canonical_row(row))
-                    tiers[row["tier"]] += 1
+                for row in rows:
+                    if validator("row")({name: row[name] for name in row if name != IMAGES}):
+                        digest.update(canonical_row(row))
+                        tiers[row["tier"]] += 1
                 yield self.subset, self.plan, split, self.source.view, rows
 
         count, named = 0, False
