@@ -1,7 +1,7 @@
 """A recipe: what a dataset holds, with the secret of its held-out split."""
 
 import tomllib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from hashlib import scrypt
 from pathlib import Path
@@ -81,15 +81,13 @@ def _sliced(
             raise GridplanError(unknown("tier", tier, known))
     sliced = {}
     for name, plan in plans.items():
-
-        def kept(
-            weights: Mapping[str, int], tiers: Collection[str] = SUBSETS[name].samplers
-        ) -> Any:
-            return {tier: weights.get(tier) or 1 for tier in part.tiers or () if tier in tiers}
-
         if part.tiers:
-            by_split = {split: kept(each) for split, each in plan.get("split_tiers", {}).items()}
-            plan = plan | {"tiers": kept(plan["tiers"]), "split_tiers": by_split}
+            tiers = [tier for tier in part.tiers if tier in SUBSETS[name].samplers]
+            by_split = {
+                split: _weights_of(tiers, weights)
+                for split, weights in plan.get("split_tiers", {}).items()
+            }
+            plan = plan | {"tiers": _weights_of(tiers, plan["tiers"]), "split_tiers": by_split}
         if part.difficulty:
             ranges = {split: list(part.difficulty) for split in (DEV, *plan["splits"])}
             plan = plan | {"difficulties": ranges}
@@ -102,6 +100,11 @@ def _sliced(
             "\n".join(_no_tasks(name, plan, f"of {part}") for name, plan in plans.items())
         )
     return sliced
+
+
+def _weights_of(tiers: Sequence[str], weights: Mapping[str, int]) -> dict[str, int]:
+    """A tier that is asked for by name gets rows, even if the recipe leaves it out."""
+    return {tier: weights.get(tier) or 1 for tier in tiers}
 
 
 def _no_tasks(subset: str, plan: SubsetRecipe, wanted: str) -> str:

@@ -24,7 +24,6 @@ from .workers import Workers
 ROWS_AHEAD = 48_000
 MAX_ROWS_A_UNIT = 2048
 MAX_EMPTY_BATCHES = 2000
-# A deep search holds about this many objects, and none in a cycle.
 
 Found = tuple[list[bytes], Table]
 """Fingerprints, and their rows."""
