@@ -28,6 +28,10 @@ from .shared.random_maps import Spec, between, facing_cells, side_by_side
 from .shared.reasoning import ESSAY
 from .shared.text import ROUNDING, cell_text, cells_text, closing_text, matrix_text
 
+MAX_LISTED = 8
+PROHIBITIVE = 1e12
+"""A cost that a flight pays as seldom as it can, whatever the detour."""
+
 
 def airspace(problem: Drone) -> NDArray[np.bool_]:
     """Where the drone may be, by row, column and layer. It mirrors `Drone.position_error`."""
@@ -116,37 +120,22 @@ def _graph(problem: Drone) -> SearchProblem[Position]:
 
 
 def _best(problem: Drone, costs: Costs) -> str:
-    return grid_search.path_submission(
-        GridGraph(costs).path(problem.start, problem.goal), problem.start
-    )
+    return grid_search.cheapest_submission(costs, problem.start, problem.goal)
+
+
+def _best_if(problem: Drone, **changes: Any) -> str:
+    return _best(problem, flight_costs(replace(problem, **changes)))
 
 
 def never_turn_away(problem: Drone) -> str:
-    return _best(
-        problem, grid_search.only_towards(flight_costs(problem), problem.start, problem.goal)
-    )
-
-
-def ignore_zones(problem: Drone) -> str | None:
-    return _best(problem, flight_costs(replace(problem, zones=()))) if problem.zones else None
-
-
-def ignore_height(problem: Drone) -> str:
-    return _best(problem, flight_costs(replace(problem, clearance=-np.inf)))
-
-
-def stay_low(problem: Drone) -> str:
-    """Climbs as seldom as it can, whatever the detour."""
-    return _best(problem, flight_costs(replace(problem, climb_cost=1e12)))
+    costs = grid_search.only_towards(flight_costs(problem), problem.start, problem.goal)
+    return _best(problem, costs)
 
 
 def fly_high(problem: Drone) -> str:
     """Makes its level moves in the top layer wherever it can."""
-    costs = (1e12,) * (len(problem.altitudes) - 1) + problem.move_costs[-1:]
-    return _best(problem, flight_costs(replace(problem, move_costs=costs)))
-
-
-MAX_LISTED = 8
+    costs = (PROHIBITIVE,) * (len(problem.altitudes) - 1) + problem.move_costs[-1:]
+    return _best_if(problem, move_costs=costs)
 
 
 def _cells(answer: Mapping[str, Any]) -> list[Cell]:
@@ -198,10 +187,10 @@ def picture(task: Task[Drone], attempt: Attempt | None) -> Scene:
 
 FILTERS: Mapping[str, Policy[Drone]] = {
     "head for the goal": grid_search.path_baseline(_graph, greedy_walk),
-    "ignore height": ignore_height,
+    "ignore height": partial(_best_if, clearance=-np.inf),
     "over the top": fly_high,
-    "stay low": stay_low,
-    "ignore no-fly zones": ignore_zones,
+    "stay low": partial(_best_if, climb_cost=PROHIBITIVE),
+    "ignore no-fly zones": lambda problem: _best_if(problem, zones=()) if problem.zones else None,
     "never turn away": never_turn_away,
     "fewest steps": lambda problem: _best(problem, grid_search.unit_costs(flight_costs(problem))),
 }

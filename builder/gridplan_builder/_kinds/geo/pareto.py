@@ -19,14 +19,12 @@ from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import greedy_walk, random_walk
 from .shared import criteria
-from .shared.criteria import ParetoPath
 from .shared.grid_picture import grid_views, read_attempt, up_to_illegal_move
 from .shared.grid_search import check_answer_size, is_hard_path, or_refuse
 from .shared.random_maps import Spec
 from .shared.reasoning import ESSAY
 from .shared.text import PATH_FIELD, closing_text
 
-TABLES = ("time", "risk")
 POINTS_BY_DIFFICULTY = (3, 4, 5, 6)
 MAX_LISTED = 12
 
@@ -64,7 +62,7 @@ def prompt(problem: CriteriaGrid, view: str = TEXT) -> str:
         f'Each {PATH_FIELD} "time" and "risk" are its totals.',
     )
     wanted = "the whole Pareto front of time and risk for paths"
-    return "\n\n".join([*criteria.criteria_text(problem, wanted, TABLES, view), aim, closing])
+    return "\n\n".join([*criteria.paragraphs(problem, wanted, view), aim, closing])
 
 
 def _submission(problem: CriteriaGrid, routes: Iterable[list[Cell]]) -> str:
@@ -72,35 +70,25 @@ def _submission(problem: CriteriaGrid, routes: Iterable[list[Cell]]) -> str:
     return dumps({"routes": listed or [{"path": [problem.start]}]})
 
 
-def _hull(problem: CriteriaGrid) -> list[ParetoPath]:
-    return criteria.convex_hull(list(criteria.pareto_paths(problem)))
-
-
-def head_for_the_goal(problem: CriteriaGrid) -> str:
-    return _submission(problem, [greedy_walk(criteria.criteria_graph(problem))])
-
-
-def weighted_sums(problem: CriteriaGrid) -> str:
-    return _submission(problem, (each.path for each in _hull(problem)))
+def _hull(problem: CriteriaGrid) -> list[list[Cell]]:
+    return [each.path for each in criteria.convex_hull(list(criteria.pareto_paths(problem)))]
 
 
 def fastest_and_safest(problem: CriteriaGrid) -> str:
     hull = _hull(problem)
-    return _submission(problem, (each.path for each in hull[:1] + hull[1:][-1:]))
+    return _submission(problem, hull[:1] + hull[1:][-1:])
 
 
 def never_turn_away(problem: CriteriaGrid) -> str:
-    return _submission(
-        problem, (each.path for each in criteria.pareto_paths(problem, turn_away=False))
-    )
+    front = criteria.pareto_paths(problem, turn_away=False)
+    return _submission(problem, (each.path for each in front))
 
 
 def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
     problem = task.problem
     points = " ".join(f"{time}/{risk}" for time, risk in task.optimum[:MAX_LISTED])
     note = f"front (time/risk): {points}" + (" ..." if len(task.optimum) > MAX_LISTED else "")
-    scene = criteria.criteria_scene(problem, TABLES, [note])
-    scene = replace(scene, optimal=read_routes(read_object(task.answer)))
+    scene = replace(criteria.scene(problem, note), optimal=read_routes(read_object(task.answer)))
     if attempt is None or not (routes := read_attempt(attempt, read_routes)):
         return scene
     for index, path in enumerate(routes):
@@ -111,8 +99,10 @@ def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
 
 
 FILTERS: Mapping[str, Policy[CriteriaGrid]] = {
-    "head for the goal": head_for_the_goal,
-    "weighted sums": weighted_sums,
+    "head for the goal": lambda problem: _submission(
+        problem, [greedy_walk(criteria.graph(problem))]
+    ),
+    "weighted sums": lambda problem: _submission(problem, _hull(problem)),
     "never turn away": never_turn_away,
     "fastest and safest": fastest_and_safest,
 }
@@ -120,14 +110,12 @@ FILTERS: Mapping[str, Policy[CriteriaGrid]] = {
 MAKER = Maker(
     solve=solve,
     prompt=prompt,
-    canonical=lambda problem: criteria.criteria_form(problem, TABLES, None),
+    canonical=criteria.canonical,
     difficulty=lambda _, best: 1 + bisect_left(POINTS_BY_DIFFICULTY, len(best.optimum)),
     baselines={**FILTERS},
-    guess=lambda problem, rng: _submission(
-        problem, [random_walk(criteria.criteria_graph(problem), rng)]
-    ),
+    guess=lambda problem, rng: _submission(problem, [random_walk(criteria.graph(problem), rng)]),
     picture=picture,
-    views=grid_views(prompt, lambda problem: criteria.criteria_parts(problem, TABLES)),
+    views=grid_views(prompt, criteria.view_parts),
     essay=ESSAY,
 )
 

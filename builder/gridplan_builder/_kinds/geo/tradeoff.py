@@ -14,65 +14,38 @@ from gridplan._kinds.geo.tradeoff import KIND, Tradeoff, path_score
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
-from gridplan_builder._tasks.search import SearchProblem, greedy_walk
-from .shared import grid_search
-from .shared.criteria import (
-    WALLED_OFF,
-    best_path,
-    convex_hull,
-    criteria_form,
-    criteria_graph,
-    criteria_parts,
-    criteria_scene,
-    criteria_text,
-    noisy_digits,
-    pareto_paths,
-    random_criteria,
-    weighted_costs,
-)
+from gridplan_builder._tasks.search import greedy_walk
+from .shared import criteria, grid_search
+from .shared.criteria import best_path, pareto_paths
 from .shared.grid_picture import grid_views, with_paths
+from .shared.grid_search import path_submission
 from .shared.random_maps import Spec, between, manhattan, smooth_field
 from .shared.reasoning import ESSAY
 from .shared.text import PATH_FIELD, ROUNDING, closing_text
 
 
-def _weighted(problem: Tradeoff, weights: Mapping[str, float]) -> list[Cell] | None:
-    return best_path(problem.criteria, weighted_costs(problem.criteria, weights))
-
-
 def _within_budget(problem: Tradeoff, budget: int, turn_away: bool = True) -> list[Cell] | None:
-    found = pareto_paths(problem.criteria, budget, turn_away)
+    found = pareto_paths(problem, budget, turn_away)
     return next((each.path for each in found), None)
 
 
 def try_solving(problem: Tradeoff) -> Solution | None:
     budget = problem.risk_budget
     path = (
-        _weighted(problem, problem.weights) if budget is None else _within_budget(problem, budget)
+        best_path(problem, problem.weights) if budget is None else _within_budget(problem, budget)
     )
-    return (
-        None
-        if path is None
-        else grid_search.path_solution(path, path_score(problem, path), "score")
-    )
+    return grid_search.path_solution(path, path_score(problem, path), "score") if path else None
 
 
 def solve(problem: Tradeoff) -> Solution:
     if best := try_solving(problem):
         return best
-    if problem.risk_budget is None or (safest := _weighted(problem, {"risk": 1})) is None:
-        raise TaskError(WALLED_OFF)
+    if problem.risk_budget is None or (safest := best_path(problem, {"risk": 1})) is None:
+        raise TaskError(criteria.WALLED_OFF)
     raise TaskError(
         f"spec.risk_budget is {problem.risk_budget}, but the safest path has a risk of "
-        f"{problem.criteria.total('risk', safest)}; raise it"
+        f"{problem.total('risk', safest)}; raise it"
     )
-
-
-def _tables(problem: Tradeoff) -> list[str]:
-    """The tables that matter."""
-    if problem.risk_budget is not None:
-        return ["time", "risk"]
-    return [name for name in problem.weights if name != DISTANCE]
 
 
 def _aim(problem: Tradeoff) -> str:
@@ -93,17 +66,7 @@ def prompt(problem: Tradeoff, view: str = TEXT) -> str:
         '{"path": [[row, column], [row, column], ...], "score": number}',
         f'{PATH_FIELD} "score" is its {"score" if weighted else "time"}.',
     )
-    return "\n\n".join(
-        [*criteria_text(problem.criteria, wanted, _tables(problem), view), aim, closing]
-    )
-
-
-def canonical(problem: Tradeoff) -> str:
-    return criteria_form(problem.criteria, _tables(problem), [problem.weights, problem.risk_budget])
-
-
-def _graph(problem: Tradeoff) -> SearchProblem[Cell]:
-    return criteria_graph(problem.criteria)
+    return "\n\n".join([*criteria.paragraphs(problem, wanted, view), aim, closing])
 
 
 def _only(name: str) -> Callable[[Tradeoff], str | None]:
@@ -111,37 +74,34 @@ def _only(name: str) -> Callable[[Tradeoff], str | None]:
 
     def policy(problem: Tradeoff) -> str | None:
         exact = problem.risk_budget is None and list(problem.weights) == [name]
-        if exact or name not in (DISTANCE, *_tables(problem)):
+        if exact or name not in (DISTANCE, *problem.tables):
             return None
-        return grid_search.path_submission(_weighted(problem, {name: 1}), problem.criteria.start)
+        return path_submission(best_path(problem, {name: 1}), problem.start)
 
     return policy
 
 
 def never_turn_away(problem: Tradeoff) -> str:
-    criteria = problem.criteria
-    if problem.risk_budget is None:
-        costs = weighted_costs(criteria, problem.weights)
-        path = best_path(criteria, grid_search.only_towards(costs, criteria.start, criteria.goal))
-    else:
-        path = _within_budget(problem, problem.risk_budget, turn_away=False)
-    return grid_search.path_submission(path, criteria.start)
+    start, goal, budget = problem.start, problem.goal, problem.risk_budget
+    if budget is not None:
+        return path_submission(_within_budget(problem, budget, turn_away=False), start)
+    costs = grid_search.only_towards(criteria.weighted_costs(problem, problem.weights), start, goal)
+    return grid_search.cheapest_submission(costs, start, goal)
 
 
 def equal_weights(problem: Tradeoff) -> str:
-    weights = dict.fromkeys([*problem.weights, *_tables(problem)], 1)
-    return grid_search.path_submission(_weighted(problem, weights), problem.criteria.start)
+    weights = dict.fromkeys([*problem.weights, *problem.tables], 1)
+    return path_submission(best_path(problem, weights), problem.start)
 
 
 def best_weighted_sum(problem: Tradeoff) -> str | None:
     """The fastest path within the budget that any weighting of time and risk finds."""
-    criteria, budget = problem.criteria, problem.risk_budget
-    if budget is None:
+    if (budget := problem.risk_budget) is None:
         return None
 
     def found(on_time: int, on_risk: int) -> tuple[int, int, list[Cell]]:
-        path = _weighted(problem, {"time": on_time, "risk": on_risk}) or [criteria.start]
-        return criteria.total("time", path), criteria.total("risk", path), path
+        path = best_path(problem, {"time": on_time, "risk": on_risk}) or [problem.start]
+        return problem.total("time", path), problem.total("risk", path), path
 
     fast, safe = found(1, 0), found(0, 1)
     # The weights under which the two paths tie find a point of the hull between them, if any.
@@ -151,17 +111,16 @@ def best_weighted_sum(problem: Tradeoff) -> str | None:
         if on_time * (middle[0] - fast[0]) + on_risk * (middle[1] - fast[1]) >= 0:
             break
         fast, safe = (middle, safe) if middle[1] > budget else (fast, middle)
-    return grid_search.path_submission((fast if fast[1] <= budget else safe)[2], criteria.start)
+    return path_submission((fast if fast[1] <= budget else safe)[2], problem.start)
 
 
 def picture(task: Task[Tradeoff], attempt: Attempt | None) -> Scene:
-    criteria = task.problem.criteria
-    scene = criteria_scene(criteria, _tables(task.problem), [_aim(task.problem)])
-    return with_paths(scene, criteria.grid, task.answer, attempt)
+    scene = criteria.scene(task.problem, _aim(task.problem))
+    return with_paths(scene, task.problem.grid, task.answer, attempt)
 
 
 FILTERS: Mapping[str, Policy[Tradeoff]] = {
-    "head for the goal": grid_search.path_baseline(_graph, greedy_walk),
+    "head for the goal": grid_search.path_baseline(criteria.graph, greedy_walk),
     "equal weights": equal_weights,
     "fastest": _only("time"),
     "safest": _only("risk"),
@@ -174,12 +133,12 @@ FILTERS: Mapping[str, Policy[Tradeoff]] = {
 MAKER = Maker(
     solve=solve,
     prompt=prompt,
-    canonical=canonical,
+    canonical=lambda problem: criteria.canonical(problem, [problem.weights, problem.risk_budget]),
     difficulty=grid_search.difficulty_by_moves,
     baselines={**FILTERS},
-    guess=partial(grid_search.path_guess, _graph),
+    guess=partial(grid_search.path_guess, criteria.graph),
     picture=picture,
-    views=grid_views(prompt, lambda problem: criteria_parts(problem.criteria, _tables(problem))),
+    views=grid_views(prompt, criteria.view_parts),
     essay=ESSAY,
 )
 
@@ -193,10 +152,10 @@ BUDGET_SIZES = (5, 6, 7, 8, 10)
 def propose_weighted(seed: int, difficulty: int) -> Spec | None:
     """The direct way is good on the low-weight criteria and bad on the high-weight one."""
     rng, size = Random(seed), WEIGHTED_SIZES[difficulty - 1]
-    if (spec := random_criteria(rng, size)) is None:
+    if (spec := criteria.random_criteria(rng, size)) is None:
         return None
     heavy, *light = names = rng.sample(("risk", "time", "cost"), 3)
-    spec["cost"] = noisy_digits(rng, smooth_field(rng, size, size, 1.5))
+    spec["cost"] = criteria.noisy_digits(rng, smooth_field(rng, size, size, 1.5))
     spec[heavy] = [rng.choices((1, 1, 2, 3, 4), k=size) for _ in range(size)]
     for row, column in between(spec["start"], spec["goal"]):
         spec[heavy][row][column] = rng.randint(6, 9)
@@ -210,12 +169,11 @@ def propose_weighted(seed: int, difficulty: int) -> Spec | None:
 def propose_budgeted(seed: int, difficulty: int) -> Spec | None:
     """The budget admits a point off the front's convex hull, and no faster one."""
     rng = Random(seed)
-    if (spec := random_criteria(rng, BUDGET_SIZES[difficulty - 1])) is None:
+    if (spec := criteria.random_criteria(rng, BUDGET_SIZES[difficulty - 1])) is None:
         return None
-    criteria = parse_criteria(spec)
-    front = list(pareto_paths(criteria))
-    hull = convex_hull(front)
-    direct = manhattan(criteria.start, criteria.goal)
+    front = list(pareto_paths(parse_criteria(spec)))
+    hull = criteria.convex_hull(front)
+    direct = manhattan(spec["start"], spec["goal"])
     budgets = [
         range(point.risk, faster.risk)
         for faster, point in pairwise(front)

@@ -14,12 +14,11 @@ from .shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 KIND = "tradeoff-v1"
 
 
-@dataclass(frozen=True, slots=True)
-class Tradeoff:
-    criteria: CriteriaGrid
+@dataclass(frozen=True)
+class Tradeoff(CriteriaGrid):
     weights: Mapping[str, float]
     """The criteria that count, each with a weight above 0. With a budget, time alone counts."""
-    risk_budget: int | None = None
+    risk_budget: int | None
 
 
 def parse(spec: Any) -> Tradeoff:
@@ -29,49 +28,47 @@ def parse(spec: Any) -> Tradeoff:
     weights = {name: given[name] for name in grid.CRITERIA if given.get(name)}
     if not weights:
         raise TaskError("spec.weights has no weight above 0; give at least one")
-    field_name, needed = (
-        ("weights", list(weights)) if "weights" in spec else ("risk_budget", ["time", "risk"])
-    )
-    for name in needed:
-        if name != grid.DISTANCE and name not in spec:
-            raise TaskError(f"spec lacks the table {name!r}, which spec.{field_name} needs")
-    return Tradeoff(grid.parse_criteria(spec), weights, spec.get("risk_budget"))
+    aim, names = "risk_budget", ["time", "risk"]
+    if "weights" in spec:
+        aim, names = "weights", [name for name in weights if name != grid.DISTANCE]
+    for name in names:
+        if name not in spec:
+            raise TaskError(f"spec lacks the table {name!r}, which spec.{aim} needs")
+    criteria = grid.parse_criteria(spec, names)
+    return Tradeoff(**vars(criteria), weights=weights, risk_budget=spec.get("risk_budget"))
 
 
 def path_score(problem: Tradeoff, path: Sequence[Cell]) -> float:
     """The weighted totals. Raises `Illegal` at the first move that breaks a rule or the budget."""
-    criteria, budget, risk = problem.criteria, problem.risk_budget, 0
-    for move, _, there in grid.walk(criteria.grid, criteria.start, path):
+    budget, risk = problem.risk_budget, 0
+    for move, _, there in grid.walk(problem.grid, problem.start, path):
         if budget is not None:
-            risk += criteria.tables["risk"][there[0]][there[1]]
+            risk += problem.tables["risk"][there[0]][there[1]]
             if risk > budget:
                 raise Illegal(
                     f"move {move}, to {grid.named(there)}, raises the risk to {risk}; "
                     f"the budget is {budget}",
                     move,
                 )
-    return sum(weight * criteria.total(name, path) for name, weight in problem.weights.items())
+    return sum(weight * problem.total(name, path) for name, weight in problem.weights.items())
 
 
 def replay(task: Task[Tradeoff], answer: Mapping[str, Any]) -> Outcome:
     path = grid.path_of(answer)
     score = path_score(task.problem, path)
-    if path[-1] != task.problem.criteria.goal:
+    if path[-1] != task.problem.goal:
         return grid.stops_short(path[-1])
     return plan_outcome(task, answer, score, grid.path_of, "score")
 
 
 def scope(task: Task[Tradeoff]) -> Scope:
-    if task.problem.risk_budget is not None:
-        concepts = rubric.RASTER, rubric.NEIGHBOURHOOD, ("budget", "constraint")
-        return Scope(
-            concepts,
-            rubric.LABEL_SEARCH,
-            (grid.CRITERION_WORDS["time"], grid.CRITERION_WORDS["risk"]),
-        )
-    criteria = tuple(grid.CRITERION_WORDS[name] for name in task.problem.weights)
-    concepts = rubric.RASTER, rubric.NEIGHBOURHOOD, ("weight", "cost surface")
-    return Scope(concepts, rubric.WEIGHTED_SEARCH, criteria if len(criteria) > 1 else ())
+    problem, concepts = task.problem, (rubric.RASTER, rubric.NEIGHBOURHOOD)
+    if problem.risk_budget is not None:
+        criteria = tuple(grid.CRITERION_WORDS[name] for name in problem.tables)
+        return Scope((*concepts, ("budget", "constraint")), rubric.LABEL_SEARCH, criteria)
+    weighed = problem.weights if len(problem.weights) > 1 else ()
+    criteria = tuple(grid.CRITERION_WORDS[name] for name in weighed)
+    return Scope((*concepts, ("weight", "cost surface")), rubric.WEIGHTED_SEARCH, criteria)
 
 
 RULES = geo_rules(KIND, parse, replay, scope)

@@ -13,9 +13,9 @@ from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.grid_path import GridPath
 from gridplan_builder._tasks import search
 from gridplan_builder._tasks.maker import Policy, Randomised
-from gridplan_builder._tasks.search import Search, SearchProblem
+from gridplan_builder._tasks.search import Search, SearchProblem, from_goal
 from ..shared import grid_search, text
-from ..shared.grid_search import Costs, GridGraph, move_costs, path_submission
+from ..shared.grid_search import Costs, move_costs, path_submission
 from ..shared.random_maps import open_distance
 
 DETOUR = 2
@@ -23,11 +23,10 @@ FAR = 1e15
 """More than any move costs."""
 # Added to each move's cost, up to this much breaks ties and changes nothing else.
 NUDGE = 1e-6
-_DEAREST = 1e4
+_MOST_EXPENSIVE = 1e4
 
 Simplified = Callable[[GridPath], Costs | None]
 """The costs of a simpler problem, or `None` where nothing is left out."""
-Walker = Callable[[GridPath, Random], list[Cell] | None]
 
 
 def _on(problem: GridPath, **changes: Any) -> Costs:
@@ -85,12 +84,12 @@ def cheapest(
     if (costs := simplified(problem)) is None:
         return None
     real = move_costs(problem.ground)
-    graph = GridGraph({move: each + NUDGE * nudges(real[move]) for move, each in costs.items()})
-    return path_submission(graph.path(problem.start, problem.goal), problem.start)
+    nudged = {move: each + NUDGE * nudges(real[move]) for move, each in costs.items()}
+    return grid_search.cheapest_submission(nudged, problem.start, problem.goal)
 
 
 def with_luckiest_ties(simplified: Simplified, problem: GridPath) -> str | None:
-    return cheapest(simplified, problem, lambda real: np.minimum(real / _DEAREST, 1))
+    return cheapest(simplified, problem, lambda real: np.minimum(real / _MOST_EXPENSIVE, 1))
 
 
 def _with_random_ties(simplified: Simplified, problem: GridPath, rng: Random) -> str | None:
@@ -109,11 +108,16 @@ def _legal_graph(problem: GridPath) -> SearchProblem[Cell]:
     )
 
 
-def _walker(graph: Callable[[GridPath], SearchProblem[Cell]], find: Search[Cell]) -> Walker:
-    return lambda problem, rng: find(search.with_random_ties(graph(problem), rng))
+def _walk(
+    graph: Callable[[GridPath], SearchProblem[Cell]],
+    find: Search[Cell],
+    problem: GridPath,
+    rng: Random,
+) -> str:
+    return path_submission(find(search.with_random_ties(graph(problem), rng)), problem.start)
 
 
-def _cheapest_step(plies: int, problem: GridPath, rng: Random) -> list[Cell] | None:
+def _cheapest_step(plies: int, problem: GridPath, rng: Random) -> str:
     """Depth-first search that prefers the cheapest move, or pair of moves, towards the goal."""
     start, goal, neighbours, distance = search.with_random_ties(_legal_graph(problem), rng)
 
@@ -126,12 +130,13 @@ def _cheapest_step(plies: int, problem: GridPath, rng: Random) -> list[Cell] | N
         onward = (score(1, there, each) for each in neighbours(there))
         return cost + min([*onward, FAR / 2])
 
-    return search.depth_first_path(
-        start, goal, lambda here: sorted(neighbours(here), key=partial(score, plies, here))
-    )
+    def ranked(here: Cell) -> list[Cell]:
+        return sorted(neighbours(here), key=partial(score, plies, here))
+
+    return path_submission(search.depth_first_path(start, goal, ranked), start)
 
 
-def _beam(width: int, problem: GridPath, rng: Random) -> list[Cell] | None:
+def _beam(width: int, problem: GridPath, rng: Random) -> str:
     """Prices the distance left at the lower quartile of the moves' costs for their length."""
     ground, start, goal = problem
     rates = np.array([each / math.hypot(*move) for move, each in move_costs(ground).items()])
@@ -141,11 +146,7 @@ def _beam(width: int, problem: GridPath, rng: Random) -> list[Cell] | None:
         return pace * open_distance(ground.grid, here, goal)
 
     moves = cache(partial(grid_search.legal_moves, ground))
-    return search.beam_search(start, goal, moves, estimate, width, rng)
-
-
-def _walked(walker: Walker) -> Randomised[GridPath]:
-    return Randomised(lambda problem, rng: path_submission(walker(problem, rng), problem.start))
+    return path_submission(search.beam_search(start, goal, moves, estimate, width, rng), start)
 
 
 SIMPLIFIED: Mapping[str, Simplified] = {
@@ -162,18 +163,17 @@ FILTERS: Mapping[str, Policy[GridPath]] = {
     "greedy best-first": grid_search.path_baseline(open_graph, search.best_first_search),
     **{name: partial(cheapest, each) for name, each in SIMPLIFIED.items()},
 }
-BASELINES: Mapping[str, Randomised[GridPath]] = {
-    "head for the goal": _walked(_walker(open_graph, search.greedy_walk)),
-    "greedy best-first": _walked(_walker(open_graph, search.best_first_search)),
-    **{name: Randomised(partial(_with_random_ties, each)) for name, each in SIMPLIFIED.items()},
-    "head for the start": _walked(_walker(open_graph, search.from_goal(search.greedy_walk))),
-    "backing walker": _walked(_walker(_legal_graph, search.depth_first_search)),
-    "reversed backing walker": _walked(
-        _walker(_legal_graph, search.from_goal(search.depth_first_search))
-    ),
-    "one-ply greedy": _walked(partial(_cheapest_step, 1)),
-    "two-ply greedy": _walked(partial(_cheapest_step, 2)),
-    "straight line with detours": Randomised(partial(_with_random_ties, straight_line)),
-    "beam of 10": _walked(partial(_beam, 10)),
-    "beam of 50": _walked(partial(_beam, 50)),
+_RANDOMISED: Mapping[str, Callable[[GridPath, Random], str | None]] = {
+    "head for the goal": partial(_walk, open_graph, search.greedy_walk),
+    "greedy best-first": partial(_walk, open_graph, search.best_first_search),
+    **{name: partial(_with_random_ties, each) for name, each in SIMPLIFIED.items()},
+    "head for the start": partial(_walk, open_graph, from_goal(search.greedy_walk)),
+    "backing walker": partial(_walk, _legal_graph, search.depth_first_search),
+    "reversed backing walker": partial(_walk, _legal_graph, from_goal(search.depth_first_search)),
+    "one-ply greedy": partial(_cheapest_step, 1),
+    "two-ply greedy": partial(_cheapest_step, 2),
+    "straight line with detours": partial(_with_random_ties, straight_line),
+    "beam of 10": partial(_beam, 10),
+    "beam of 50": partial(_beam, 50),
 }
+BASELINES = {name: Randomised(policy) for name, policy in _RANDOMISED.items()}

@@ -13,7 +13,7 @@ from gridplan._grading.answers import Cell
 from gridplan._kinds.geo.shared.grid import DISTANCE, CriteriaGrid, Grid
 from gridplan._kinds.geo.shared.ground import Ground, Terrain
 from gridplan_builder._drawing.scene import Marker, Scene
-from gridplan_builder._tasks.search import SearchProblem, TooLarge
+from gridplan_builder._tasks.search import SearchProblem, TooLarge, trace_path
 from .canonical import raster_form
 from .grid_picture import end_markers, squares
 from .grid_search import Costs, GridGraph, free_mask, move_costs, on_grid, towards
@@ -34,56 +34,55 @@ def weighted_costs(problem: CriteriaGrid, weights: Mapping[str, float]) -> Costs
     return move_costs(Ground(problem.grid, Terrain(price, "entered", {}, {})))
 
 
-def best_path(criteria: CriteriaGrid, costs: Costs) -> list[Cell] | None:
-    return GridGraph(costs).path(criteria.start, criteria.goal)
+def best_path(criteria: CriteriaGrid, weights: Mapping[str, float]) -> list[Cell] | None:
+    return GridGraph(weighted_costs(criteria, weights)).path(criteria.start, criteria.goal)
 
 
-def criteria_graph(criteria: CriteriaGrid) -> SearchProblem[Cell]:
+def graph(criteria: CriteriaGrid) -> SearchProblem[Cell]:
     return on_grid(criteria.grid, criteria.start, criteria.goal)
 
 
-def criteria_form(criteria: CriteriaGrid, names: Sequence[str], rules: object) -> str:
+def canonical(criteria: CriteriaGrid, rules: object = None) -> str:
     """Not reversible, as a path pays for its goal and not for its start."""
-    tables = [criteria.tables[name] for name in names]
+    names, tables = [*criteria.tables], [*criteria.tables.values()]
     ends = criteria.start, criteria.goal
     return raster_form([names, rules], free_mask(criteria.grid), tables, ends, False)
 
 
-def criteria_parts(
-    criteria: CriteriaGrid, names: Sequence[str]
-) -> tuple[Grid, Layers, list[Marker]]:
-    """What a view shows."""
-    layers = {f"{name.title()} of each cell": criteria.tables[name] for name in names}
+def view_parts(criteria: CriteriaGrid) -> tuple[Grid, Layers, list[Marker]]:
+    layers = {f"{name.title()} of each cell": table for name, table in criteria.tables.items()}
     return criteria.grid, layers, end_markers(criteria.start, criteria.goal)
 
 
-def criteria_text(
-    criteria: CriteriaGrid, wanted: str, names: Sequence[str], view: str
-) -> list[str]:
-    """A prompt's paragraphs on the grid, the tables called `names` and the moves."""
-    grid, layers, _ = criteria_parts(criteria, names)
+def paragraphs(criteria: CriteriaGrid, wanted: str, view: str) -> list[str]:
+    """A prompt's paragraphs on the grid, its tables and the moves."""
+    grid, layers, _ = view_parts(criteria)
     totals = " ".join(
-        f"A path's {name} is the sum of the {name} of the cells that it enters." for name in names
+        f"A path's {name} is the sum of the {name} of the cells that it enters."
+        for name in criteria.tables
     )
     return [
         opening(wanted, grid, criteria.start, criteria.goal, view),
         *map_text(grid, layers, view),
         move_rules(grid),
-        *([f"{totals} The goal counts; the start does not."] if names else []),
+        *([f"{totals} The goal counts; the start does not."] if totals else []),
     ]
 
 
-def criteria_scene(criteria: CriteriaGrid, names: Sequence[str], notes: Sequence[str]) -> Scene:
-    """Cells labelled with all their values and shaded by the first table of `names`."""
-    tables = [criteria.tables[name] for name in names]
-    cells = squares(criteria.grid, tables[0] if tables else None, SHADE)
-    for row, column in criteria.grid.free_cells() if tables else ():
+def scene(criteria: CriteriaGrid, note: str) -> Scene:
+    """Cells labelled with all their values and shaded by the first table."""
+    names, tables = [*criteria.tables], [*criteria.tables.values()]
+    markers = end_markers(criteria.start, criteria.goal)
+    if not tables:
+        return Scene(squares(criteria.grid), markers=markers, notes=[note])
+    cells = squares(criteria.grid, tables[0], SHADE)
+    for row, column in criteria.grid.free_cells():
         values = [str(table[row][column]) for table in tables]
-        glyph = "".join(values) if all(len(each) == 1 for each in values) else None
         square = cells[row][column]
-        cells[row][column] = square._replace(glyph=glyph or square.glyph, text="/".join(values))
-    legend = [f"in each cell: {', '.join(names)}; shaded by {names[0]}"] if names else []
-    return Scene(cells, markers=end_markers(criteria.start, criteria.goal), notes=[*legend, *notes])
+        glyph = "".join(values) if all(len(each) == 1 for each in values) else square.glyph
+        cells[row][column] = square._replace(glyph=glyph, text="/".join(values))
+    legend = f"in each cell: {', '.join(names)}; shaded by {names[0]}"
+    return Scene(cells, markers=markers, notes=[legend, note])
 
 
 # The Pareto front, by bi-objective A*: label setting with exact lower bounds.
@@ -98,10 +97,9 @@ class ParetoPath(NamedTuple):
 
 
 def _costs_to_goal(criteria: CriteriaGrid, name: str) -> Any:
-    """The least total from each cell to the goal, derived from the totals from the goal."""
-    table = np.array(criteria.tables[name], float)
-    back = GridGraph(weighted_costs(criteria, {name: 1})).distances([criteria.goal])[0]
-    return (back + table[criteria.goal] - table).tolist()
+    """The least total from each cell to the goal."""
+    moves = GridGraph(weighted_costs(criteria, {name: 1}))
+    return moves.distances([criteria.goal], backwards=True)[0].tolist()
 
 
 def pareto_paths(
@@ -129,7 +127,8 @@ def pareto_paths(
         return
     # Labels leave the heap in order of time, so one is worth keeping only if it is the safest yet.
     safest: dict[Cell, float] = {goal: budget + 1}
-    settled: list[tuple[Cell, int]] = []
+    # By the number of each settled label: its cell, and the label that it extends.
+    cells, parents = list[Cell](), dict[int, int]()
     frontier = [(time_left[start[0]][start[1]], risk_left[start[0]][start[1]], start, -1)]
     labels = 0
     while frontier:
@@ -137,24 +136,20 @@ def pareto_paths(
         if risk >= safest[goal] or risk >= safest.get(at, math.inf):
             continue
         safest[at] = risk
-        settled.append((at, parent))
+        label = len(cells)
+        cells.append(at)
+        parents[label] = parent
         if at == goal:
-            yield ParetoPath(int(time), int(risk), _traced(settled))
+            yield ParetoPath(
+                int(time), int(risk), [cells[n] for n in trace_path(parents, 0, label)]
+            )
             continue
         for there, more_time, more_risk in steps(at):
             if risk + more_risk < min(safest[goal], safest.get(there, math.inf)):
-                heappush(frontier, (time + more_time, risk + more_risk, there, len(settled) - 1))
+                heappush(frontier, (time + more_time, risk + more_risk, there, label))
                 labels += 1
         if labels > MAX_LABELS:
             raise TooLarge(MAX_LABELS, "partial paths")
-
-
-def _traced(settled: Sequence[tuple[Cell, int]]) -> list[Cell]:
-    path, index = [], len(settled) - 1
-    while index >= 0:
-        at, index = settled[index]
-        path.append(at)
-    return path[::-1]
 
 
 def convex_hull(front: Sequence[ParetoPath]) -> list[ParetoPath]:

@@ -256,6 +256,10 @@ def path_submission(path: Sequence[Sequence[int]] | None, start: Sequence[int]) 
     return dumps({"path": path or [start]})
 
 
+def cheapest_submission(costs: Costs, start: Node, goal: Node) -> str:
+    return path_submission(GridGraph(costs).path(start, goal), start)
+
+
 def difficulty_by_moves(_: object, best: Solution) -> int:
     return 1 + bisect_left(MOVES_BY_DIFFICULTY, len(loads(best.answer)["path"] or ()) - 1)
 

@@ -186,13 +186,13 @@ CRITERION_WORDS: Mapping[str, Topic] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CriteriaGrid:
     grid: Grid
     start: Cell
     goal: Cell
     tables: Mapping[str, Sequence[Sequence[int]]]
-    """For each criterion but distance, what entering a cell adds."""
+    """For each criterion that counts, except distance, what entering a cell adds."""
 
     def total(self, criterion: str, path: Sequence[Cell]) -> int:
         if criterion == DISTANCE:
@@ -201,10 +201,11 @@ class CriteriaGrid:
         return sum([table[row][column] for row, column in path[1:]])
 
 
-def parse_criteria(spec: Any) -> CriteriaGrid:
+def parse_criteria(spec: Any, names: Sequence[str] = ("time", "risk")) -> CriteriaGrid:
+    """Checks every table of the spec, and keeps those called `names`."""
     grid = parse_grid(spec["grid"])
-    return CriteriaGrid(
-        grid,
-        *parse_ends(grid, spec),
-        {name: parse_matrix(grid, spec[name], f"spec.{name}") for name in CRITERIA if name in spec},
-    )
+    start, goal = parse_ends(grid, spec)
+    for name in CRITERIA:
+        if name in spec:
+            parse_matrix(grid, spec[name], f"spec.{name}")
+    return CriteriaGrid(grid, start, goal, {name: spec[name] for name in names})
