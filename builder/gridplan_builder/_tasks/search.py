@@ -32,19 +32,16 @@ class Dijkstra(Generic[S]):
     """Iterating settles each reachable state once, cheapest first.
 
     With an `estimate` of the cost that remains, it is A*. The estimate must be consistent.
+    Raises `TooLarge` past `MAX_STATES`.
     """
 
     def __init__(
-        self,
-        start: S,
-        moves: Moves[S],
-        max_states: int = MAX_STATES,
-        estimate: Callable[[S], float] | None = None,
+        self, start: S, moves: Moves[S], estimate: Callable[[S], float] | None = None
     ) -> None:
         self.cost: dict[S, float] = {start: 0}
         self.parent: dict[S, S] = {}
         self.estimate = estimate
-        self._start, self._moves, self._max_states = start, moves, max_states
+        self._start, self._moves = start, moves
 
     def __iter__(self) -> Iterator[S]:
         cost, parent, estimate, order = self.cost, self.parent, self.estimate, count(1)
@@ -61,20 +58,16 @@ class Dijkstra(Generic[S]):
                     left = estimate(following) if estimate else 0
                     priority = round(total + left, _DECIMALS)
                     heappush(frontier, (priority, left, next(order), total, following))
-            if len(cost) > self._max_states:
-                raise TooLarge(self._max_states, "states")
+            if len(cost) > MAX_STATES:
+                raise TooLarge(MAX_STATES, "states")
 
     def route(self, end: S) -> Route[S]:
         """The cheapest route to a settled state."""
         return Route(self.cost[end], trace_path(self.parent, self._start, end))
 
-
-def cheapest_route(
-    start: S, moves: Moves[S], is_goal: Callable[[S], bool], max_states: int = MAX_STATES
-) -> Route[S] | None:
-    """The cheapest route to any goal, or `None`. Raises `TaskError` past `max_states`."""
-    search = Dijkstra(start, moves, max_states)
-    return next((search.route(state) for state in search if is_goal(state)), None)
+    def search_for(self, goal: S) -> Route[S] | None:
+        """Searches only as far as the goal."""
+        return next((self.route(goal) for state in self if state == goal), None)
 
 
 class SearchProblem(NamedTuple, Generic[S]):

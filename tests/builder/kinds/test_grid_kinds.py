@@ -14,8 +14,8 @@ from gridplan_builder import make_task
 from gridplan_builder._kinds.geo.shared import criteria as fronts
 from gridplan_builder._kinds.geo.shared import grid_search
 from gridplan_builder._kinds.geo.shared.grid_search import GridGraph, move_costs
+from gridplan_builder._tasks import search
 from gridplan_builder._tasks.maker import Attempt, maker_of
-from gridplan_builder._tasks.search import cheapest_route
 from tests.support.oracles import grids as oracle
 from tests.support.samples import tagged
 
@@ -214,9 +214,10 @@ def test_a_picture_stops_at_the_failing_move():
     assert (scene.plan, scene.failure) == ([[(0, 0), (0, 1), (1, 1)]], (1, 1))
 
 
-def test_the_generic_search_breaks_near_ties_by_order_and_stops_at_its_limit():
+def test_the_generic_search_breaks_near_ties_by_order_and_stops_at_its_limit(monkeypatch):
     moves = {"s": [("a", 0.1), ("b", 0.3)], "a": [("g", 0.2)], "b": [("g", 0)], "g": []}
-    assert cheapest_route("s", moves.get, "g".__eq__).states == ["s", "a", "g"]
-    assert cheapest_route("b", moves.get, "a".__eq__) is None
+    assert search.Dijkstra("s", moves.get).search_for("g").states == ["s", "a", "g"]
+    assert search.Dijkstra("b", moves.get).search_for("a") is None
+    monkeypatch.setattr(search, "MAX_STATES", 50)
     with pytest.raises(gridplan.TaskError, match="more than 50 states"):
-        cheapest_route(0, lambda n: [(n + 1, 1)], lambda n: n < 0, max_states=50)
+        search.Dijkstra(0, lambda n: [(n + 1, 1)]).search_for(-1)

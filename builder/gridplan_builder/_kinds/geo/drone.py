@@ -178,7 +178,7 @@ def picture(task: Task[Drone], attempt: Attempt | None) -> Scene:
         [shape for each in enumerate(problem.zones, 1) for shape in _outline(*each)],
         markers=end_markers(problem.start[:2], problem.goal[:2]),
     )
-    scene = with_paths(scene, grid, task.answer, attempt, _cells)
+    scene = with_paths(scene, task, attempt, _cells)
     if attempt and scene.plan:
         flown = read_positions(read_object(attempt.submission))[: len(scene.plan[0])]
         notes.append(f"reply's layers: {_profile(flown)}")
@@ -200,7 +200,7 @@ MAKER = Maker(
     prompt=prompt,
     canonical=canonical,
     difficulty=grid_search.difficulty_by_moves,
-    baselines={**FILTERS},
+    baselines=FILTERS,
     guess=partial(grid_search.path_guess, _graph),
     picture=picture,
     essay=ESSAY,

@@ -22,7 +22,7 @@ from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, St
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import greedy_walk, random_walk
 from .shared.canonical import ground_form
-from .shared.grid_picture import ground_scene, ground_views, read_attempt, up_to_illegal_move
+from .shared.grid_picture import drawn_path, ground_scene, ground_views, read_attempt
 from .shared.grid_search import costs_to, links, on_grid, path_through, squared_distance
 from .shared.random_maps import obstacles, patches
 from .shared.reasoning import ESSAY
@@ -131,15 +131,13 @@ def picture(task: Task[HeuristicSet], attempt: Attempt | None) -> Scene:
     scene = ground_scene(problem.ground, [Marker(problem.goal, GOAL, "G")], notes)
     best = heuristics.read_counterexamples(problem, read_object(task.answer))
     scene = replace(scene, optimal=list(best.values()))
-    if attempt is None:
-        return scene
     given = read_attempt(attempt, partial(heuristics.read_counterexamples, problem)) or {}
     plan, failure = [], None
     for name, path in given.items():
         try:
             cost = heuristics.path_cost(problem.ground, name, path)
         except Illegal:
-            plan.append(up_to_illegal_move(problem.ground.grid, path, attempt))
+            plan.append(drawn_path(scene, path, attempt))
             return replace(scene, plan=plan, failure=plan[-1][-1])
         plan.append(path)
         if path[-1] != problem.goal:
@@ -163,7 +161,7 @@ MAKER = Maker(
     prompt=prompt,
     canonical=canonical,
     difficulty=difficulty,
-    baselines={**FILTERS},
+    baselines=FILTERS,
     guess=guess,
     picture=picture,
     views=ground_views(prompt, lambda problem: [Marker(problem.goal, GOAL, "G")]),

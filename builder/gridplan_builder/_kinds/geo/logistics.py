@@ -52,10 +52,8 @@ def best_order(problem: Logistics) -> tuple[float, list[str]] | None:
                 yield (served, name), max(arrival, stops[name].opens) - now
 
     search: Dijkstra[State] = Dijkstra((frozenset(), DEPOT), moves)
-    if (end := next((state for state in search if DEPOT in state[0]), None)) is None:
-        return None
-    time, states = search.route(end)
-    return time, [name for _, name in states[1:-1]]
+    route = search.search_for((frozenset(stops), DEPOT))
+    return route and (route.cost, [name for _, name in route.states[1:-1]])
 
 
 def plan(problem: Logistics, order: Sequence[str]) -> dict[str, object]:
@@ -159,23 +157,15 @@ def ignore_capacity(problem: Logistics) -> str | None:
 
 
 def _markers(problem: Logistics) -> list[Marker]:
-    return [
-        *(
-            Marker(at, PLACE if load > 0 else GOAL, name)
-            for name, (at, load, *_) in problem.stops.items()
-        ),
-        Marker(problem.depot, START, "S"),
-    ]
+    stops = problem.stops.items()
+    marked = (Marker(stop.at, PLACE if stop.load > 0 else GOAL, name) for name, stop in stops)
+    return [*marked, Marker(problem.depot, START, "S")]
 
 
 def picture(task: Task[Logistics], attempt: Attempt | None) -> Scene:
     problem = task.problem
-    scene = ground_scene(
-        problem.ground,
-        _markers(problem),
-        [f"S: depot; capacity {problem.capacity}", *_listed(problem)],
-    )
-    return with_paths(scene, problem.ground.grid, task.answer, attempt)
+    notes = [f"S: depot; capacity {problem.capacity}", *_listed(problem)]
+    return with_paths(ground_scene(problem.ground, _markers(problem), notes), task, attempt)
 
 
 FILTERS: Mapping[str, Policy[Logistics]] = {
@@ -192,7 +182,7 @@ MAKER = Maker(
     difficulty=lambda problem, _: min(
         5, max(1, len(_orders(problem)) - (problem.ground.grid.neighbours == 4))
     ),
-    baselines={**FILTERS},
+    baselines=FILTERS,
     guess=lambda problem, rng: _greedy(problem, lambda *_: rng.random()),
     picture=picture,
     views=ground_views(prompt, _markers),

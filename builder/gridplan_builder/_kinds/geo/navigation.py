@@ -230,13 +230,8 @@ def picture(task: Task[Navigation], attempt: Attempt | None) -> Scene:
     ]
     scene = ground_scene(problem.ground, _markers(problem), notes)
     loops = (Line([*loop, loop[0]], WALL_FILL, 0.04) for loop in problem.patrols)
-    return with_paths(
-        replace(scene, shapes=[*scene.shapes, *loops]),
-        problem.ground.grid,
-        task.answer,
-        attempt,
-        partial(navigation.cells_visited, problem),
-    )
+    scene = replace(scene, shapes=[*scene.shapes, *loops])
+    return with_paths(scene, task, attempt, partial(navigation.cells_visited, problem))
 
 
 MAKER = Maker(

@@ -19,7 +19,7 @@ from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import greedy_walk, random_walk
 from .shared import criteria
-from .shared.grid_picture import grid_views, read_attempt, up_to_illegal_move
+from .shared.grid_picture import drawn_path, grid_views, read_attempt
 from .shared.grid_search import check_answer_size, is_hard_path, or_refuse
 from .shared.random_maps import Spec
 from .shared.reasoning import ESSAY
@@ -89,11 +89,10 @@ def picture(task: Task[CriteriaGrid], attempt: Attempt | None) -> Scene:
     points = " ".join(f"{time}/{risk}" for time, risk in task.optimum[:MAX_LISTED])
     note = f"front (time/risk): {points}" + (" ..." if len(task.optimum) > MAX_LISTED else "")
     scene = replace(criteria.scene(problem, note), optimal=read_routes(read_object(task.answer)))
-    if attempt is None or not (routes := read_attempt(attempt, read_routes)):
-        return scene
+    routes = read_attempt(attempt, read_routes) or []
     for index, path in enumerate(routes):
         if failure(problem, path):
-            last = up_to_illegal_move(problem.grid, path, attempt)
+            last = drawn_path(scene, path, attempt)
             return replace(scene, plan=[*routes[:index], last], failure=last[-1])
     return replace(scene, plan=routes)
 
@@ -112,7 +111,7 @@ MAKER = Maker(
     prompt=prompt,
     canonical=criteria.canonical,
     difficulty=lambda _, best: 1 + bisect_left(POINTS_BY_DIFFICULTY, len(best.optimum)),
-    baselines={**FILTERS},
+    baselines=FILTERS,
     guess=lambda problem, rng: _submission(problem, [random_walk(criteria.graph(problem), rng)]),
     picture=picture,
     views=grid_views(prompt, criteria.view_parts),

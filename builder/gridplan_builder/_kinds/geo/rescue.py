@@ -122,8 +122,7 @@ def picture(task: Task[Rescue], attempt: Attempt | None) -> Scene:
     notes = [f"S: base; back by {problem.time_limit}", *_listed(problem)[:VICTIMS_IN_LEGEND]]
     if len(problem.victims) > VICTIMS_IN_LEGEND:
         notes.append(f"The prompt lists all {len(problem.victims)} victims.")
-    scene = ground_scene(problem.ground, _markers(problem), notes)
-    scene = with_paths(scene, problem.ground.grid, task.answer, attempt)
+    scene = with_paths(ground_scene(problem.ground, _markers(problem), notes), task, attempt)
     if not (attempt and scene.plan) or attempt.grade.verdict == "illegal":
         return scene
     saved, best = (_saved_in_order(problem, route[0]) for route in (scene.plan, scene.optimal))
@@ -167,7 +166,7 @@ MAKER = Maker[Rescue](
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda task, _: 1 + bisect_left(VICTIMS_BY_DIFFICULTY[:-1], len(task.victims)),
-    baselines={**FILTERS},
+    baselines=FILTERS,
     guess=lambda task, rng: _greedy(task, lambda *_: rng.random()),
     picture=picture,
     views=ground_views(prompt, _markers),

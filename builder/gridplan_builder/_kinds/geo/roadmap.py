@@ -13,10 +13,9 @@ from gridplan_builder._tasks.maker import Attempt, Maker
 from gridplan_builder._tasks.symmetry import SYMMETRIES
 from .shared import network
 from .shared.grid_search import or_refuse
-from .shared.reasoning import ESSAY, network_trace
+from .shared.reasoning import ESSAY
 
 SAMPLES_BY_DIFFICULTY = (6, 10, 15, 22, 30)
-
 
 solve = or_refuse(
     network.shortest_route,
@@ -39,7 +38,7 @@ def prompt(roadmap: Roadmap) -> str:
         "straight segment between them has no point in common with any obstacle. Touching an "
         "obstacle's side or corner is a collision, so a sample inside an obstacle or on its "
         "boundary has no edges. An edge runs both ways and costs its Euclidean length.",
-        network.network_closing(""),
+        network.closing(""),
     ])  # fmt: skip
 
 
@@ -69,12 +68,14 @@ def picture(task: Task[Roadmap], attempt: Attempt | None) -> Scene:
 
 MAKER = Maker[Roadmap](
     solve=solve,
-    reasoning_trace=network_trace,
+    reasoning_trace=network.reasoning_trace,
     prompt=prompt,
     canonical=canonical,
-    difficulty=lambda roadmap, _: 1 + bisect_left(SAMPLES_BY_DIFFICULTY[:-1], roadmap.size - 2),
-    baselines={**network.NETWORK_BASELINES},
-    guess=network.network_guess,
+    difficulty=lambda roadmap, _: (
+        1 + bisect_left(SAMPLES_BY_DIFFICULTY[:-1], len(roadmap.points[1:-1]))
+    ),
+    baselines=network.BASELINES,
+    guess=network.guess,
     picture=picture,
     essay=ESSAY,
 )

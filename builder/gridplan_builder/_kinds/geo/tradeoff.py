@@ -115,8 +115,7 @@ def best_weighted_sum(problem: Tradeoff) -> str | None:
 
 
 def picture(task: Task[Tradeoff], attempt: Attempt | None) -> Scene:
-    scene = criteria.scene(task.problem, _aim(task.problem))
-    return with_paths(scene, task.problem.grid, task.answer, attempt)
+    return with_paths(criteria.scene(task.problem, _aim(task.problem)), task, attempt)
 
 
 FILTERS: Mapping[str, Policy[Tradeoff]] = {
@@ -135,7 +134,7 @@ MAKER = Maker(
     prompt=prompt,
     canonical=lambda problem: criteria.canonical(problem, [problem.weights, problem.risk_budget]),
     difficulty=grid_search.difficulty_by_moves,
-    baselines={**FILTERS},
+    baselines=FILTERS,
     guess=partial(grid_search.path_guess, criteria.graph),
     picture=picture,
     views=grid_views(prompt, criteria.view_parts),

@@ -19,7 +19,7 @@ from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, St
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 from .shared import network, places
 from .shared.places import Atlas
-from .shared.reasoning import ESSAY, network_trace
+from .shared.reasoning import ESSAY
 
 POINTS_BY_DIFFICULTY = (7, 10, 11, 14, 18)
 
@@ -38,16 +38,16 @@ def _distances(problem: Waypoints) -> str:
         f"From {here}: "
         + ", ".join(
             f"to {there} = {problem.length(here, there):.{decimals}f}"
-            for there in range(here + 1, problem.size)
+            for there in range(here + 1, len(problem.points))
         )
-        for here in range(problem.size - 1)
+        for here in range(len(problem.points) - 1)
     )
     return "\n".join(["Rounded, the distances in km are as follows, the same both ways.", *lines])
 
 
 def prompt(problem: Waypoints) -> str:
     listed = (
-        f"Point {index}: {places.place_text(each)}" for index, each in enumerate(problem.places)
+        f"Point {index}: {places.place_text(each)}" for index, each in enumerate(problem.points)
     )
     return "\n\n".join([
         f"Find the shortest route from point {problem.start} to point {problem.goal} through these "
@@ -57,17 +57,17 @@ def prompt(problem: Waypoints) -> str:
         "\n".join([places.DEGREES, *listed]),
         places.HAVERSINE,
         *([_distances(problem)] if problem.table else []),
-        network.network_closing(" in km"),
+        network.closing(" in km"),
     ])  # fmt: skip
 
 
 def canonical(problem: Waypoints) -> str:
     ends = problem.start, problem.goal
-    others = [each for index, each in enumerate(problem.places) if index not in ends]
+    others = [each for index, each in enumerate(problem.points) if index not in ends]
     forms = (
         (units[:2], sorted(units[2:]))
         for first, last in (ends, ends[::-1])
-        for units in places.mirrored([problem.places[first], problem.places[last], *others])
+        for units in places.mirrored([problem.points[first], problem.points[last], *others])
     )
     return str((problem.range_km, min(forms)))
 
@@ -75,10 +75,10 @@ def canonical(problem: Waypoints) -> str:
 def picture(task: Task[Waypoints], attempt: Attempt | None) -> Scene:
     """Distances and bearings are true from the point midway between the ends."""
     problem = task.problem
-    start, goal = problem.places[problem.start], problem.places[problem.goal]
+    start, goal = problem.points[problem.start], problem.points[problem.goal]
     midway = places.destination(start, bearing(start, goal), distance_km(start, goal) / 2)
     centre = start._replace(latitude=midway[0], longitude=midway[1])
-    polar = [(distance_km(centre, at), math.radians(bearing(centre, at))) for at in problem.places]
+    polar = [(distance_km(centre, at), math.radians(bearing(centre, at))) for at in problem.points]
     notes = [
         f"From {problem.start}, {places.place_text(start)}",
         f"To {problem.goal}, {places.place_text(goal)}",
@@ -90,12 +90,12 @@ def picture(task: Task[Waypoints], attempt: Attempt | None) -> Scene:
 
 MAKER = Maker[Waypoints](
     solve=solve,
-    reasoning_trace=network_trace,
+    reasoning_trace=network.reasoning_trace,
     prompt=prompt,
     canonical=canonical,
-    difficulty=lambda problem, _: 1 + bisect_left(POINTS_BY_DIFFICULTY[:-1], problem.size),
-    baselines={**network.NETWORK_BASELINES},
-    guess=network.network_guess,
+    difficulty=lambda problem, _: 1 + bisect_left(POINTS_BY_DIFFICULTY[:-1], len(problem.points)),
+    baselines=network.BASELINES,
+    guess=network.guess,
     picture=picture,
     essay=ESSAY,
 )

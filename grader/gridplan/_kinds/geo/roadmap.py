@@ -6,7 +6,7 @@ from typing import Any
 
 from gridplan._errors import TaskError
 from .shared import rubric
-from .shared.network import replay_network
+from .shared.network import Network, replay_network
 from .shared.rubric import Scope, geo_rules
 
 KIND = "roadmap-v1"
@@ -40,23 +40,11 @@ def touches(here: Point, there: Point, box: Box) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Roadmap:
+class Roadmap(Network):
     points: tuple[Point, ...]
     """The start, the samples and the goal."""
     obstacles: tuple[Box, ...]
     radius: int
-
-    @property
-    def size(self) -> int:
-        return len(self.points)
-
-    @property
-    def start(self) -> int:
-        return 0
-
-    @property
-    def goal(self) -> int:
-        return len(self.points) - 1
 
     def length(self, here: int, there: int) -> float:
         (x, y), (to_x, to_y) = self.points[here], self.points[there]
@@ -84,7 +72,8 @@ def parse(spec: Any) -> Roadmap:
                 raise TaskError(f"spec.{name} lies in spec.obstacles[{index}]; move it clear")
     if start == goal:
         raise TaskError("spec.goal is the same point as spec.start; move it")
-    return Roadmap((start, *map(tuple, spec["samples"]), goal), obstacles, spec["radius"])
+    points = start, *map(tuple, spec["samples"]), goal
+    return Roadmap(points, 0, len(points) - 1, obstacles, spec["radius"])
 
 
 RULES = geo_rules(KIND, parse, replay_network, lambda _: SCOPE)

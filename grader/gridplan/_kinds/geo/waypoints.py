@@ -6,7 +6,7 @@ from typing import Any
 from gridplan._errors import TaskError
 from gridplan._grading.json_rules import TOLERANCE
 from .shared import rubric
-from .shared.network import replay_network
+from .shared.network import Network, replay_network
 from .shared.rubric import Scope, geo_rules
 from .shared.sphere import Place, distance_km
 
@@ -25,20 +25,14 @@ SCOPE = Scope(
 
 
 @dataclass(frozen=True, slots=True)
-class Waypoints:
-    places: tuple[Place, ...]
-    start: int
-    goal: int
+class Waypoints(Network):
+    points: tuple[Place, ...]
     range_km: float
     table: bool
     """Whether the prompt lists the distance between each two places."""
 
-    @property
-    def size(self) -> int:
-        return len(self.places)
-
     def length(self, here: int, there: int) -> float:
-        return distance_km(self.places[here], self.places[there])
+        return distance_km(self.points[here], self.points[there])
 
     def leg_error(self, here: int, there: int) -> str | None:
         if (km := self.length(here, there)) <= self.range_km + TOLERANCE:

@@ -25,21 +25,19 @@ NO_PATH = Solution(None, dumps({"path": None}))
 
 
 def solve(problem: GridPath) -> Solution:
-    path = GridGraph(grid_search.move_costs(problem.ground)).path(problem.start, problem.goal)
-    return (
-        NO_PATH
-        if path is None
-        else grid_search.path_solution(path, problem.ground.path_cost(problem.start, path))
-    )
+    ground, start, goal = problem
+    path = GridGraph(grid_search.move_costs(ground)).path(start, goal)
+    return grid_search.path_solution(path, ground.path_cost(start, path)) if path else NO_PATH
 
 
 def prompt(problem: GridPath, view: str = TEXT) -> str:
-    grid, terrain, elevation = problem.ground.grid, problem.ground.terrain, problem.ground.elevation
-    parts = [text.opening("the cheapest path", grid, problem.start, problem.goal, view)]
-    parts += text.map_text(
-        grid, text.ground_layers(problem.ground), view, (problem.start, problem.goal)
-    )
-    parts.append(text.move_rules(grid))
+    ground, start, goal = problem
+    grid, terrain, elevation = ground.grid, ground.terrain, ground.elevation
+    parts = [
+        text.opening("the cheapest path", grid, start, goal, view),
+        *text.map_text(grid, text.ground_layers(ground), view, (start, goal)),
+        text.move_rules(grid),
+    ]
     what = "base cost" if terrain else "cost"
     if elevation:
         parts.append(text.relief_rules(elevation, grid.neighbours, what, view))
@@ -52,18 +50,16 @@ def prompt(problem: GridPath, view: str = TEXT) -> str:
         parts.append(f"Each move's {what} is 1.")
     if terrain:
         parts.append(text.land_cover_rules(terrain))
-    parts.append(
+    aim = (
         "A path's cost is the sum of its moves' costs. Any cheapest path is accepted. "
         f"{text.ROUNDING} There may be no path at all."
     )
-    parts.append(
-        text.closing_text(
-            '{"path": [[row, column], [row, column], ...], "cost": number}',
-            f'{text.PATH_FIELD} "cost" is its cost, to two decimals or more if it is not whole. '
-            'If there is no path, answer {"path": null}.',
-        )
+    closing = text.closing_text(
+        '{"path": [[row, column], [row, column], ...], "cost": number}',
+        f'{text.PATH_FIELD} "cost" is its cost, to two decimals or more if it is not whole. '
+        'If there is no path, answer {"path": null}.',
     )
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, aim, closing])
 
 
 def canonical(problem: GridPath) -> str:
@@ -92,8 +88,7 @@ def canonical(problem: GridPath) -> str:
 def picture(task: Task[GridPath], attempt: Attempt | None) -> Scene:
     ground, start, goal = task.problem
     notes = ["there is no path"] if task.optimum is None else []
-    scene = ground_scene(ground, end_markers(start, goal), notes)
-    return with_paths(scene, ground.grid, task.answer, attempt)
+    return with_paths(ground_scene(ground, end_markers(start, goal), notes), task, attempt)
 
 
 def reasoning_trace(task: Task[GridPath]) -> ReasoningTrace:

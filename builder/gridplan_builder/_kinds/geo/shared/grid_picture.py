@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 from gridplan._grading.answers import Cell, Malformed, read_object
-from gridplan._grading.rules import P
+from gridplan._grading.rules import P, Task
 from gridplan._kinds.geo.shared.grid import FREE, WALL, Grid, Matrix, path_of
 from gridplan._kinds.geo.shared.ground import Ground
 from gridplan_builder._drawing.scene import (
@@ -94,25 +94,32 @@ def read_attempt(attempt: Attempt | None, read: Callable[[Mapping[str, Any]], T]
         return None
 
 
-def up_to_illegal_move(grid: Grid, path: Sequence[Cell], attempt: Attempt) -> list[Cell]:
+def stops_early(attempt: Attempt | None) -> bool:
+    return attempt is not None and attempt.grade.verdict in ("illegal", "incomplete")
+
+
+def up_to_illegal_move(path: Sequence[T], attempt: Attempt | None) -> Sequence[T]:
+    if attempt and attempt.grade.verdict == "illegal":
+        return path[: int(attempt.grade.metrics["failed_step"]) + 1]
+    return path
+
+
+def drawn_path(scene: Scene, path: Sequence[Cell], attempt: Attempt | None) -> list[Cell]:
     """The path through its failing move, with a cell far off the grid drawn just past the edge."""
-    if attempt.grade.verdict == "illegal":
-        path = path[: int(attempt.grade.metrics["failed_step"]) + 1]
-    height, width = grid.height, grid.width
-    return [(min(max(row, -1), height), min(max(column, -1), width)) for row, column in path]
+    height, width = len(scene.squares), len(scene.squares[0])
+    cells = up_to_illegal_move(path, attempt)
+    return [(min(max(row, -1), height), min(max(column, -1), width)) for row, column in cells]
 
 
 def with_paths(
-    scene: Scene, grid: Grid, answer: str, attempt: Attempt | None, read: Reader = path_of
+    scene: Scene, task: Task[Any], attempt: Attempt | None, read: Reader = path_of
 ) -> Scene:
     """`scene` with the row's answer, the attempt's path and the place where that fails."""
     with suppress(Malformed):  # The answer may be that there is no path.
-        scene = replace(scene, optimal=[read(read_object(answer))])
-    if attempt is None or not (path := read_attempt(attempt, read)):
+        scene = replace(scene, optimal=[read(read_object(task.answer))])
+    if not (path := read_attempt(attempt, read)):
         return scene
-    plan = up_to_illegal_move(grid, path, attempt)
-    failed = attempt.grade.verdict in ("illegal", "incomplete")
-    return with_walk(scene, plan, failed)
+    return with_walk(scene, drawn_path(scene, path, attempt), stops_early(attempt))
 
 
 def with_walk(scene: Scene, plan: Sequence[Cell], failed: bool) -> Scene:

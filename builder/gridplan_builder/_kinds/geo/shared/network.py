@@ -1,5 +1,6 @@
 """What `roadmap-v1` and `waypoints-v1` share: a network of numbered points."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import combinations, pairwise, takewhile
@@ -9,24 +10,16 @@ from typing import Any
 from gridplan._grading.answers import read_object
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.shared.network import Network, read_points
+from gridplan._kinds.geo.shared.network import N, Network, read_points
 from gridplan_builder._drawing import scene
 from gridplan_builder._drawing.scene import Area, Line, Marker, Point, Scene, Square
 from gridplan_builder._sampling.strata import defeats
-from gridplan_builder._tasks.maker import Attempt, Solution
-from gridplan_builder._tasks.search import (
-    Moves,
-    Route,
-    Search,
-    SearchProblem,
-    best_first_search,
-    cheapest_route,
-    depth_first_search,
-    from_goal,
-    greedy_walk,
-    random_walk,
-)
-from .grid_picture import read_attempt
+from gridplan_builder._tasks import search
+from gridplan_builder._tasks.maker import Attempt, ReasoningTrace, Solution
+from gridplan_builder._tasks.search import Dijkstra, Search, SearchProblem
+from gridplan_builder._tasks.worked import search_steps
+from .grid_picture import read_attempt, stops_early, up_to_illegal_move
+from .reasoning import DIJKSTRA
 from .text import ROUNDING, closing_text
 
 # The next best route is at least this much longer, so four significant digits tell them apart.
@@ -37,37 +30,39 @@ MARGIN = 0.003
 @lru_cache(maxsize=2)
 def legs_of(network: Network) -> Sequence[Mapping[int, float]]:
     """For each point, the length of the leg to each point that it is joined to."""
-    legs: list[dict[int, float]] = [{} for _ in range(network.size)]
-    for here, there in combinations(range(network.size), 2):
+    legs: list[dict[int, float]] = [{} for _ in network.points]
+    for here, there in combinations(range(len(legs)), 2):
         if not network.leg_error(here, there):
             legs[here][there] = legs[there][here] = network.length(here, there)
     return legs
 
 
-def _route(network: Network, moves: Moves[int]) -> Route[int] | None:
-    return cheapest_route(network.start, moves, network.goal.__eq__)
-
-
-def network_submission(network: Network, path: Sequence[int]) -> str:
+def submission(network: Network, path: Sequence[int]) -> str:
     length = sum((network.length(*leg) for leg in pairwise(path)), 0.0)
     return dumps({"path": path, "cost": whole(round(length, 3))})
 
 
 def shortest_route(network: Network) -> Solution | None:
     legs = legs_of(network)
-    route = _route(network, lambda here: legs[here].items())
-    return route and Solution(
-        whole(round(route.cost, 7)), network_submission(network, route.states)
-    )
+    route = Dijkstra(network.start, lambda here: legs[here].items()).search_for(network.goal)
+    return route and Solution(whole(round(route.cost, 7)), submission(network, route.states))
 
 
-def network_closing(unit: str) -> str:
+def closing(unit: str) -> str:
     """The end of a prompt."""
     return closing_text(
         '{"path": [START_NUMBER, ..., GOAL_NUMBER], "cost": NUMBER}',
         "The path lists the numbers of the points in the order visited, and cost is its total "
         f"length{unit}. Only the path decides whether the answer is right. {ROUNDING}",
     )
+
+
+def reasoning_trace(task: Task[N]) -> ReasoningTrace:
+    network, legs = task.problem, legs_of(task.problem)
+    yield f"The start is #{network.start} and the goal is #{network.goal}. {DIJKSTRA}"
+    search = Dijkstra(network.start, lambda here: legs[here].items())
+    route = yield from search_steps(search, network.goal, "#{}".format)
+    return route and submission(network, route.states)
 
 
 def _graph(network: Network) -> SearchProblem[int]:
@@ -87,47 +82,45 @@ def nearest_neighbour(graph: SearchProblem[int]) -> list[int]:
 
 def fewest_legs(graph: SearchProblem[int]) -> list[int] | None:
     """With no heuristic, best-first search is breadth-first."""
-    return best_first_search(graph._replace(distance=lambda *_: 0))
+    return search.best_first_search(graph._replace(distance=lambda *_: 0))
 
 
-def _baseline(search: Search[int]) -> Callable[[Network], str]:
-    return lambda network: network_submission(network, search(_graph(network)) or [network.start])
+def _baseline(find: Search[int]) -> Callable[[Network], str]:
+    return lambda network: submission(network, find(_graph(network)) or [network.start])
 
 
-NETWORK_FILTERS = {
-    "head for the goal": _baseline(greedy_walk),
+FILTERS = {
+    "head for the goal": _baseline(search.greedy_walk),
     "fewest steps": _baseline(fewest_legs),
     "nearest neighbour": _baseline(nearest_neighbour),
 }
-
-
-NETWORK_BASELINES = {
-    **NETWORK_FILTERS,
-    "head for the start": _baseline(from_goal(greedy_walk)),
-    "backing walker": _baseline(depth_first_search),
+BASELINES = {
+    **FILTERS,
+    "head for the start": _baseline(search.from_goal(search.greedy_walk)),
+    "backing walker": _baseline(search.depth_first_search),
 }
 
 
-def network_guess(network: Network, rng: Random) -> str:
-    return network_submission(network, random_walk(_graph(network), rng))
+def guess(network: Network, rng: Random) -> str:
+    return submission(network, search.random_walk(_graph(network), rng))
 
 
 def is_hard_network(kind: str, network: Network, solution: Solution) -> bool:
     """Whether no filter finds the shortest route, and no other route comes close to it."""
-    if not defeats(kind, NETWORK_FILTERS, network, solution):
+    if not defeats(kind, FILTERS, network, solution):
         return False
     legs = legs_of(network)
 
-    def best_without(*closed: int) -> Route[int] | None:
-        return _route(
-            network, lambda here: [leg for leg in legs[here].items() if (here, leg[0]) != closed]
-        )
+    def cost_without(closed: tuple[int, int]) -> float:
+        def moves(here: int) -> list[tuple[int, float]]:
+            return [(there, cost) for there, cost in legs[here].items() if (here, there) != closed]
+
+        route = Dijkstra(network.start, moves).search_for(network.goal)
+        return route.cost if route else math.inf
 
     # Any other route lacks at least one leg of the best.
-    alternatives = (
-        best_without(*leg) for leg in pairwise(read_points(read_object(solution.answer)))
-    )
-    return all(each is None or each.cost > solution.optimum * (1 + MARGIN) for each in alternatives)
+    best = pairwise(read_points(read_object(solution.answer)))
+    return all(cost_without(leg) > solution.optimum * (1 + MARGIN) for leg in best)
 
 
 # The picture.
@@ -176,18 +169,15 @@ def network_scene(
     legs = [(a, b) for a, joined in enumerate(legs_of(network)) for b in joined if a < b]
     lines = [Line([spots[a], spots[b]], _LEG) for a, b in legs if len(legs) <= MAX_LEGS_DRAWN]
 
-    plan = read_attempt(attempt, read_points) or []
-    if attempt and attempt.grade.verdict == "illegal":
-        plan = plan[: int(attempt.grade.metrics["failed_step"]) + 1]
-    route = [spots[each] for each in takewhile(range(network.size).__contains__, plan)]
-    failed = attempt and attempt.grade.verdict in ("illegal", "incomplete")
+    plan = up_to_illegal_move(read_attempt(attempt, read_points) or [], attempt)
+    route = [spots[each] for each in takewhile(lambda each: 0 <= each < len(spots), plan)]
     colours = {network.start: scene.START, network.goal: scene.GOAL}
     return Scene(
         squares=squares,
         shapes=[*areas, *lines],
         optimal=[[spots[each] for each in read_points(read_object(task.answer))]],
         plan=[route] if route else [],
-        failure=route[-1] if route and failed else None,
+        failure=route[-1] if route and stops_early(attempt) else None,
         markers=[Marker(at, colours.get(n, scene.INK), str(n), 0.5) for n, at in enumerate(spots)],
         notes=notes,
         ruled=False,

@@ -4,21 +4,15 @@ import math
 from collections.abc import Generator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise, zip_longest
-from typing import TypeVar
 
 from gridplan._grading.answers import Cell
 from gridplan._grading.json_rules import TOLERANCE
-from gridplan._grading.rules import Task
 from gridplan._kinds.geo.shared.ground import Ground
-from gridplan._kinds.geo.shared.network import Network
 from gridplan._kinds.geo.shared.rubric import TERM_POOL
-from gridplan_builder._tasks.maker import ReasoningTrace
 from gridplan_builder._tasks.search import Dijkstra, Route
-from gridplan_builder._tasks.worked import cell_name, last_step, search_steps
+from gridplan_builder._tasks.worked import cell_name, last_step
 from .grid_search import legal_moves
-from .network import legs_of, network_submission
 
-N = TypeVar("N", bound=Network)
 Legs = Mapping[int, Route[Cell]]
 """The cheapest way from one stop to others, by their numbers."""
 Visits = tuple[frozenset[int], int]
@@ -26,14 +20,6 @@ Visits = tuple[frozenset[int], int]
 
 NO_VISITS: Visits = frozenset(), 0
 DIJKSTRA = "I always go on to the place that is cheapest to reach (Dijkstra's algorithm)."
-
-
-def network_trace(task: Task[N]) -> ReasoningTrace:
-    network, legs = task.problem, legs_of(task.problem)
-    yield f"The start is #{network.start} and the goal is #{network.goal}. {DIJKSTRA}"
-    search = Dijkstra(network.start, lambda here: legs[here].items())
-    route = yield from search_steps(search, network.goal, "#{}".format)
-    return route and network_submission(network, route.states)
 
 
 def stops_line(stops: Sequence[Cell]) -> str:

@@ -110,8 +110,7 @@ def _markers(problem: Tour) -> list[Marker]:
 def picture(task: Task[Tour], attempt: Attempt | None) -> Scene:
     problem = task.problem
     notes = [f"S: base; X: {len(problem.sites)} sites; the cheapest tour costs {task.optimum}"]
-    scene = ground_scene(problem.ground, _markers(problem), notes)
-    scene = with_paths(scene, problem.ground.grid, task.answer, attempt)
+    scene = with_paths(ground_scene(problem.ground, _markers(problem), notes), task, attempt)
     if not scene.plan:
         return scene
     entered = (at for at in dict.fromkeys(scene.plan[0]) if at in problem.sites)

@@ -1,24 +1,28 @@
 """A path through numbered points, for the kinds whose map is a network and not a grid."""
 
-from collections.abc import Hashable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from gridplan._grading.answers import Malformed, field, integer, items
 from gridplan._grading.rules import Illegal, Task
 from .rubric import Outcome, plan_outcome
 
 
-class Network(Hashable, Protocol):
+@dataclass(frozen=True, slots=True)
+class Network(ABC):
     """Points numbered from 0, any two of which a leg may join in both directions."""
 
-    @property
-    def size(self) -> int: ...
-    @property
-    def start(self) -> int: ...
-    @property
-    def goal(self) -> int: ...
+    points: tuple[Any, ...]
+    start: int
+    goal: int
+
+    @abstractmethod
     def length(self, here: int, there: int) -> float: ...
+
+    @abstractmethod
     def leg_error(self, here: int, there: int) -> str | None:
         """Why the leg is illegal, in words that follow "leg 3"."""
 
@@ -42,7 +46,7 @@ def replay_network(task: Task[N], answer: Mapping[str, Any]) -> Outcome:
     total = 0.0
     for step, leg in enumerate(pairwise(path), 1):
         if leg not in lengths:
-            if not 0 <= leg[1] < network.size:
+            if not 0 <= leg[1] < len(network.points):
                 raise Illegal(f"leg {step} goes to point {leg[1]}, which does not exist", step)
             if leg[0] == leg[1]:
                 raise Illegal(f"leg {step} stays at point {leg[0]}", step)
