@@ -65,51 +65,37 @@ def violated_cuts(legs: Legs, used: Vector, visited: Vector) -> list[Cut]:
     """Every subtour of an integer solution is among them, and most of a fractional one."""
     live = used > WHOLE
     legs, used = legs.only(live), used[live]
-    found = [*_overused_legs(legs, used, visited), *_subtours(legs, used, visited)]
-    return found or list(_blossoms(legs, used, visited))
+    return list(_subtours(legs, used, visited)) or list(_blossoms(legs, used, visited))
 
 
-def _subtour(inside: Mask, away: int) -> Cut:
-    """A trip that visits the stop `away` must cross this group's border, to meet the base."""
-    smaller = inside if 2 * inside.sum() <= len(inside) else ~inside
-    return Cut(np.outer(smaller, smaller), 1.0 * smaller - (np.arange(len(inside)) == away))
-
-
-def _overused_legs(legs: Legs, used: Vector, visited: Vector) -> Iterator[Cut]:
-    least = np.minimum(visited[legs.tails], visited[legs.heads])
-    over = (used > least + MIN_VIOLATION) & (legs.tails > 0) & (legs.heads > 0)
-    for ends in np.c_[legs.tails[over], legs.heads[over]]:
-        inside = np.zeros(legs.size, bool)
-        inside[ends] = True
-        yield _subtour(inside, ends[visited[ends].argmax()])
+def _joined(size: int, pairs: NDArray[np.intp]) -> tuple[NDArray[np.intp], list[Mask]]:
+    """Joins each pair of stops in turn. Gives each stop's last group, and all groups on the way."""
+    group, met = np.arange(size), []
+    for tail, head in pairs.tolist():
+        old, new = group.item(tail), group.item(head)
+        if old != new:
+            group[group == old] = new
+            met.append(group == new)
+    return group, met
 
 
 def _subtours(legs: Legs, used: Vector, visited: Vector) -> Iterator[Cut]:
-    """Tries the groups that are met by joining the most used legs first."""
-    order = np.argsort(-used, kind="stable")
-    ordered = list(zip(*(it[order].tolist() for it in (legs.tails, legs.heads, used)), strict=True))
-    visits = visited.tolist()
-    group, members = list(range(legs.size)), [[stop] for stop in range(legs.size)]
-    # By group: the use of its legs to each stop, and half the use of the legs over its border.
-    touching, border = [dict[int, float]() for _ in group], visits.copy()
-    for tail, head, use in ordered:
-        touching[tail][head] = touching[head][tail] = touching[tail].get(head, 0) + use
-    for tail, head, _ in ordered:
-        small, large = group[tail], group[head]
-        if small == large:
-            continue
-        if len(members[small]) > len(members[large]):
-            small, large = large, small
-        near = (each for stop in members[small] for each in touching[stop].items())
-        border[large] += border[small] - sum(use for stop, use in near if group[stop] == large)
-        for stop in members[small]:
-            group[stop] = large
-        members[large] += members[small]
-        if border[large] < 1 - MIN_VIOLATION:
-            inside = np.equal(group, large)
-            away = visited * (inside != inside[0])
-            if away.max() > border[large] + MIN_VIOLATION:
-                yield _subtour(inside, int(away.argmax()))
+    """A trip that visits a stop across a group's border from the base must cross that border.
+
+    Tries the ends of each leg, and the groups that are met by joining the most used legs first.
+    """
+    size, stops = legs.size, np.eye(legs.size, dtype=bool)
+    _, met = _joined(size, np.c_[legs.tails, legs.heads][np.argsort(-used, kind="stable")])
+    ends = stops[legs.tails] | stops[legs.heads]
+    groups = np.array([*ends[~ends[:, 0]], *met])
+    within = groups[:, legs.tails] & groups[:, legs.heads]
+    # Half the use of the legs over each group's border. A matrix product would start threads.
+    border = (groups * visited).sum(axis=1) - (within * used).sum(axis=1)
+    away = visited * (groups != groups[:, :1])
+    for index in np.flatnonzero(away.max(axis=1) > border + MIN_VIOLATION):
+        inside = groups[index]
+        smaller = inside if 2 * inside.sum() <= size else ~inside
+        yield Cut(np.outer(smaller, smaller), 1.0 * smaller - stops[away[index].argmax()])
 
 
 def _blossoms(legs: Legs, used: Vector, visited: Vector) -> Iterator[Cut]:
@@ -120,9 +106,7 @@ def _blossoms(legs: Legs, used: Vector, visited: Vector) -> Iterator[Cut]:
     whole = use > 1 - WHOLE
     # The base may have several legs to one stop, whose sum is not bounded by 1.
     whole[0] = whole[:, 0] = False
-    parts = np.arange(legs.size)
-    for tail, head in np.argwhere(np.triu((use > WHOLE) & ~whole)).tolist():
-        parts[parts == parts[head]] = parts[tail]
+    parts, _ = _joined(len(use), np.argwhere(np.triu((use > WHOLE) & ~whole)))
     for part in np.flatnonzero(np.bincount(parts) > 2):
         inside = parts == part
         leaving = whole & (inside[:, None] != inside)
