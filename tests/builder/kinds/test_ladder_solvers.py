@@ -13,6 +13,7 @@ from gridplan._kinds.geo.rescue import parse
 from gridplan_builder import make_task
 from gridplan_builder._kinds.geo.rescue_v2 import labels, orienteering
 from gridplan_builder._kinds.geo.rescue_v2 import solver as rescue_solver
+from gridplan_builder._kinds.geo.rescue_v2.heuristics import Schedule
 from gridplan_builder._kinds.geo.rescue_v2.ladder import (
     LongLevel,
     RescueLevel,
@@ -22,7 +23,6 @@ from gridplan_builder._kinds.geo.rescue_v2.ladder import (
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
 from gridplan_builder._kinds.geo.tour import branching, cuts
 from gridplan_builder._kinds.geo.tour import solver as tour_solver
-from gridplan_builder._kinds.geo.victims import Schedule
 from tests.support.oracles.ground import free_cells, least_costs, random_ground
 from tests.support.oracles.stops import (
     costs_between,

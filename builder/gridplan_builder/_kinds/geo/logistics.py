@@ -16,7 +16,7 @@ from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import Dijkstra
 from .shared.canonical import ground_form
 from .shared.grid_picture import ground_scene, ground_views, with_paths
-from .shared.grid_search import or_refuse, path_through, travel_cost
+from .shared.grid_search import or_refuse, path_through, travel_costs
 from .shared.random_maps import PACE, covered_ground, open_distance
 from .shared.reasoning import ESSAY
 from .shared.text import ROUNDING, cell_text, closing_text, ground_text
@@ -31,13 +31,15 @@ def _allowed(problem: Logistics, served: Sequence[str]) -> list[str]:
     return [name for name in problem.stops if not problem.stop_error(served, name)]
 
 
+def _travel(problem: Logistics) -> Mapping[str, Mapping[str, float]]:
+    cells = {name: stop.at for name, stop in problem.stops.items()}
+    return travel_costs(problem.ground, cells | {DEPOT: problem.depot})
+
+
 def best_order(problem: Logistics) -> tuple[float, list[str]] | None:
     """Dijkstra over sets of stops. Arriving earlier never hurts, so a state needs one time."""
     stops = {**problem.stops, DEPOT: Stop(problem.depot, 0)}
-    travel = {
-        name: {to: travel_cost(problem.ground, stop.at, end.at) for to, end in stops.items()}
-        for name, stop in stops.items()
-    }
+    travel = _travel(problem)
 
     @cache
     def options(served: frozenset[str]) -> list[tuple[str, frozenset[str]]]:
@@ -123,19 +125,18 @@ def canonical(problem: Logistics) -> str:
     return ground_form(problem.ground, problem.capacity, marks)
 
 
-def _greedy(problem: Logistics, rank: Callable[[Stop, str], float]) -> str:
-    """Goes to the allowed stop with the lowest rank, until none is left."""
+def _greedy(problem: Logistics, rank: Callable[[str, str], float]) -> str:
+    """Goes to the allowed stop with the lowest rank from the last one, until none is left."""
     order: list[str] = []
     while names := _allowed(problem, order):
-        last = problem.stops[order[-1]] if order else Stop(problem.depot, 0)
+        last = order[-1] if order else DEPOT
         order.append(min((rank(last, name), name) for name in names)[1])
     return dumps(plan(problem, order))
 
 
 def nearest_neighbour(problem: Logistics) -> str:
-    return _greedy(
-        problem, lambda last, name: travel_cost(problem.ground, last.at, problem.stops[name].at)
-    )
+    travel = _travel(problem)
+    return _greedy(problem, lambda last, name: travel[last][name])
 
 
 def earliest_deadline(problem: Logistics) -> str:

@@ -1,9 +1,11 @@
-"""`rescue-v1`: its solver, prompt, baselines, picture and sampler."""
+"""`rescue-v1`: its solver, prompt, baselines, picture, reasoning trace and sampler."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from functools import partial
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -11,62 +13,73 @@ from gridplan._data.views import TEXT
 from gridplan._grading.answers import Cell
 from gridplan._grading.json_text import dumps
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.rescue import KIND, Rescue, in_time
+from gridplan._kinds.geo.rescue import KIND, Rescue, Victim, in_time, victims_saved
 from gridplan._kinds.geo.shared.grid import FREE, Grid
 from gridplan_builder._drawing.scene import FAILURE, GOAL, INK, MUTED, START, Marker, Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum, defeats
-from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
+from gridplan_builder._tasks.maker import Attempt, Maker, Policy, ReasoningTrace, Solution
 from gridplan_builder._tasks.search import Dijkstra
+from gridplan_builder._tasks.worked import figure
+from .shared import reasoning
 from .shared.canonical import ground_form
 from .shared.grid_picture import ground_scene, ground_views, with_paths
-from .shared.grid_search import or_refuse, path_solution, path_through, travel_cost
+from .shared.grid_search import or_refuse, path_solution, path_through, travel_costs
 from .shared.jacksboro import JACKSBORO_CELL_SIZE, jacksboro_share, jacksboro_window
 from .shared.random_maps import HIKING_PACE, PACE, covered_ground, open_distance
-from .shared.reasoning import ESSAY
+from .shared.reasoning import ESSAY, NO_VISITS, Visits
 from .shared.text import cell_text, closing_text, ground_text
-from .victims import reasoning_trace
 
 VICTIMS_IN_LEGEND = 12
 VICTIMS_BY_DIFFICULTY = (4, 5, 6, 7, 9)
 NOBODY_TO_SAVE = "spec.victims has none who can be saved; extend a deadline or spec.time_limit"
 
-State = tuple[frozenset[Cell], Cell]
-"""The victims saved, and where the team stands."""
+Travel = Mapping[int, Mapping[int, float]]
+"""The time from stop to stop. Stop 0 is the base, and the victims follow in their order."""
 
 
-def _savable(problem: Rescue, state: State, now: float) -> Iterator[tuple[Cell, float]]:
+def _travel(problem: Rescue) -> Travel:
+    return travel_costs(problem.ground, dict(enumerate([problem.base, *problem.victims])))
+
+
+def _savable(
+    problem: Rescue, travel: Travel, visits: Visits, now: float
+) -> Iterator[tuple[int, Victim, float]]:
     """Each victim who can be reached in time and leaves time to return, with the travel there."""
-    (saved, here), ground = state, problem.ground
-    for at, victim in problem.victims.items():
-        if at in saved:
-            continue
-        travel = travel_cost(ground, here, at)
-        back = now + travel + travel_cost(ground, at, problem.base)
-        if in_time(now + travel, victim.deadline) and in_time(back, problem.time_limit):
-            yield at, travel
+    (saved, here), victims = visits, [*problem.victims.values()]
+    for stop, time in travel[here].items():
+        if stop and stop not in saved and in_time(now + time, victims[stop - 1].deadline):
+            back = now + time + travel[stop].get(0, math.inf)
+            if in_time(back, problem.time_limit):
+                yield stop, victims[stop - 1], time
 
 
-def _path(problem: Rescue, order: Sequence[Cell]) -> list[Cell]:
-    return path_through(problem.ground, [problem.base, *order, problem.base])
+def _fastest_orders(problem: Rescue, travel: Travel) -> Dijkstra[Visits]:
+    """Dijkstra over sets of victims. Arriving earlier never hurts, so a state needs one time."""
+
+    def moves(visits: Visits) -> Iterator[tuple[Visits, float]]:
+        for stop, _, time in _savable(problem, travel, visits, search.cost[visits]):
+            yield (visits[0] | {stop}, stop), time
+
+    search: Dijkstra[Visits] = Dijkstra(NO_VISITS, moves)
+    return search
+
+
+def _value(problem: Rescue, visits: Visits) -> int:
+    return sum(it.value for stop, it in enumerate(problem.victims.values(), 1) if stop in visits[0])
+
+
+def _path(problem: Rescue, order: Sequence[int]) -> list[Cell]:
+    """`order` begins at the base."""
+    cells = problem.base, *problem.victims
+    return path_through(problem.ground, [cells[stop] for stop in (*order, 0)])
 
 
 def try_solving(problem: Rescue) -> Solution | None:
-    """Dijkstra over sets of victims. Arriving earlier never hurts, so a state needs one time."""
-
-    def moves(state: State) -> Iterator[tuple[State, float]]:
-        for at, travel in _savable(problem, state, search.cost[state]):
-            yield (state[0] | {at}, at), travel
-
-    def value(state: State) -> int:
-        return sum(problem.victims[at].value for at in state[0])
-
-    search: Dijkstra[State] = Dijkstra((frozenset(), problem.base), moves)
-    best = max(search, key=value)
-    order = [at for _, at in search.route(best).states[1:]]
-    return path_solution(_path(problem, order), value(best), "value") if order else None
-
-
-solve = or_refuse(try_solving, NOBODY_TO_SAVE)
+    search = _fastest_orders(problem, _travel(problem))
+    if (best := max(search, key=partial(_value, problem))) == NO_VISITS:
+        return None
+    path = _path(problem, reasoning.order_of(search, best))
+    return path_solution(path, _value(problem, best), "value")
 
 
 def _listed(problem: Rescue) -> list[str]:
@@ -102,14 +115,14 @@ def canonical(problem: Rescue) -> str:
     return ground_form(problem.ground, problem.time_limit, marks)
 
 
-def _greedy(problem: Rescue, rank: Callable[[Cell, float], float]) -> str:
-    """Goes to the savable victim with the lowest rank. `rank` takes a cell and a travel time."""
-    stops, now = [problem.base], 0.0
-    while options := list(_savable(problem, (frozenset(stops), stops[-1]), now)):
-        at, travel = min(options, key=lambda option: rank(*option))
-        stops.append(at)
-        now += travel
-    return dumps({"path": _path(problem, stops[1:])})
+def _greedy(rank: Callable[[Victim, float], float], problem: Rescue) -> str:
+    """Goes to the savable victim with the lowest rank. `rank` also takes the travel time."""
+    travel, order, now = _travel(problem), [0], 0.0
+    while options := list(_savable(problem, travel, (frozenset(order), order[-1]), now)):
+        stop, _, time = min(options, key=lambda option: rank(*option[1:]))
+        order.append(stop)
+        now += time
+    return dumps({"path": _path(problem, order)})
 
 
 def _markers(problem: Rescue) -> list[Marker]:
@@ -125,7 +138,8 @@ def picture(task: Task[Rescue], attempt: Attempt | None) -> Scene:
     scene = with_paths(ground_scene(problem.ground, _markers(problem), notes), task, attempt)
     if not (attempt and scene.plan) or attempt.grade.verdict == "illegal":
         return scene
-    saved, best = (_saved_in_order(problem, route[0]) for route in (scene.plan, scene.optimal))
+    paths: Any = scene.plan[0], scene.optimal[0]
+    saved, best = (victims_saved(problem, path) for path in paths)
     colours: dict[Any, str] = (
         dict.fromkeys(problem.victims, MUTED)
         | dict.fromkeys(best, FAILURE)
@@ -140,34 +154,44 @@ def picture(task: Task[Rescue], attempt: Attempt | None) -> Scene:
     return replace(scene, markers=[*markers, *order], notes=[key, *scene.notes])
 
 
-def _saved_in_order(problem: Rescue, path: Sequence[Any]) -> list[Cell]:
-    steps = (problem.ground.cost(*step) or 0 for step in pairwise(path))
-    arrivals = zip(path[1:], accumulate(steps), strict=True)
-    saved = (
-        at
-        for at, time in arrivals
-        if at in problem.victims and in_time(time, problem.victims[at].deadline)
-    )
-    return list(dict.fromkeys(saved))
+def reasoning_trace(task: Task[Rescue]) -> ReasoningTrace:
+    """The legs by Dijkstra's algorithm, and then the fastest order for each set of victims."""
+    ground, base, limit, victims = problem = task.problem
+    cells = base, *victims
+    yield reasoning.stops_line(cells)
+    legs = {0: (yield from reasoning.leg_steps(ground, cells, 0, limit))}
+    for stop, way in legs[0].items():
+        if in_time(way.cost, victims[cells[stop]].deadline):
+            legs[stop] = yield from reasoning.leg_steps(ground, cells, stop, limit - way.cost)
+    yield f"I list the fastest orders that meet their deadlines and are back by {figure(limit)}."
+    travel = {
+        here: {to: way.cost for to, way in own.items() if to in legs} for here, own in legs.items()
+    }
+    search, values = _fastest_orders(problem, travel), {NO_VISITS: 0}
+    for visits in islice(search, 1, None):
+        before, after = values[search.parent[visits]], _value(problem, visits)
+        values[visits] = after
+        yield f"{reasoning.order_step(search, visits)}, saves {before}+{after - before}={after}"
+    best = max(values, key=values.__getitem__)
+    path = yield from reasoning.round_trip_steps([*reasoning.order_of(search, best), 0], legs)
+    return path_solution(path, values[best], "value").answer
 
 
 FILTERS: Mapping[str, Policy[Rescue]] = {
-    "nearest neighbour": lambda task: _greedy(task, lambda _, travel: travel),
-    "earliest deadline": lambda task: _greedy(task, lambda at, _: task.victims[at].deadline),
-    "highest value": lambda task: _greedy(task, lambda at, _: -task.victims[at].value),
-    "best value for time": lambda task: _greedy(
-        task, lambda at, travel: travel / task.victims[at].value
-    ),
+    "nearest neighbour": partial(_greedy, lambda _, time: time),
+    "earliest deadline": partial(_greedy, lambda victim, _: victim.deadline),
+    "highest value": partial(_greedy, lambda victim, _: -victim.value),
+    "best value for time": partial(_greedy, lambda victim, time: time / victim.value),
 }
 
 MAKER = Maker[Rescue](
-    solve=solve,
+    solve=or_refuse(try_solving, NOBODY_TO_SAVE),
     reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
     difficulty=lambda task, _: 1 + bisect_left(VICTIMS_BY_DIFFICULTY[:-1], len(task.victims)),
     baselines=FILTERS,
-    guess=lambda task, rng: _greedy(task, lambda *_: rng.random()),
+    guess=lambda task, rng: _greedy(lambda *_: rng.random(), task),
     picture=picture,
     views=ground_views(prompt, _markers),
     essay=ESSAY,
@@ -222,11 +246,11 @@ def has_no_close_deadlines(problem: Rescue, best: Solution) -> bool:
             for at, each in problem.victims.items()
         }
         shifted = problem._replace(time_limit=problem.time_limit + seconds, victims=victims)
-        return (found := try_solving(shifted)) and found.optimum
+        found = try_solving(shifted)
+        return found and found.optimum
 
-    if not cannot_save_everyone(problem, best):
-        return False
-    return value_with(SPARE_SECONDS) == value_with(-SPARE_SECONDS)
+    hard = cannot_save_everyone(problem, best)
+    return hard and value_with(SPARE_SECONDS) == value_with(-SPARE_SECONDS)
 
 
 _WALKS = RejectionSampler(propose, cannot_save_everyone, solve=try_solving, batch=64)

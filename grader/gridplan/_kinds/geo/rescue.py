@@ -47,8 +47,8 @@ def parse(spec: Any) -> Rescue:
     return Rescue(ground, base, spec["time_limit"], victims)
 
 
-def value_saved(problem: Rescue, path: Sequence[Cell]) -> int:
-    """Raises `Illegal` at the first move that breaks a rule or ends after the time limit."""
+def victims_saved(problem: Rescue, path: Sequence[Cell]) -> dict[Cell, int]:
+    """Their values, in the order saved. Raises `Illegal` at a bad move, or one that ends late."""
     time, saved = 0.0, {}
     for move, at, cost in problem.ground.travel(problem.base, path):
         time += cost
@@ -59,12 +59,12 @@ def value_saved(problem: Rescue, path: Sequence[Cell]) -> int:
             )
         if (victim := problem.victims.get(at)) and in_time(time, victim.deadline):
             saved[at] = victim.value
-    return sum(saved.values())
+    return saved
 
 
 def replay(task: Task[Rescue], answer: Mapping[str, Any]) -> Outcome:
     path = path_of(answer)
-    value = value_saved(task.problem, path)
+    value = sum(victims_saved(task.problem, path).values())
     if path[-1] != task.problem.base:
         return stops_short(path[-1], "the base")
     return plan_outcome(task, answer, value, path_of, "value", maximise=True)

@@ -14,7 +14,7 @@ from typing import Any
 from gridplan._data.garbage import fewer_collections
 from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS, TooLarge
 from ..tour.heuristics import Order
-from ..victims import Schedule
+from .heuristics import Schedule
 
 MAX_LABELS = 2_000_000
 
@@ -81,9 +81,8 @@ def better_order(schedule: Schedule, to_beat: int) -> Order | None:
     worth = [_subset_sums(values[first : first + 8]) for first in range(0, len(values), 8)]
     # A trail is the last stop, and the trail before it.
     best: Any = None
-    frontier: list[tuple[float, int, int, int, Any]] = [
-        (0, 0, made := 0, sum(1 << k for k in schedule.start.open), (0, None))
-    ]
+    opened, made = sum(1 << k for k in schedule.start.open), 0
+    frontier: list[tuple[float, int, int, int, Any]] = [(0, 0, made, opened, (0, None))]
     while frontier:
         time, loss, _, opened, trail = heappop(frontier)
         here, value, victims = trail[0], -loss, _bits(opened)
@@ -96,7 +95,8 @@ def better_order(schedule: Schedule, to_beat: int) -> Order | None:
                 to_beat, best = saved, (victim, trail)
             left = opened & sets[bisect_left(departures, arrival)]
             if saved + sum(map(getitem, worth, left.to_bytes(len(worth), "little"))) > to_beat:
-                heappush(frontier, (arrival, -saved, made := made + 1, left, (victim, trail)))
+                made += 1
+                heappush(frontier, (arrival, -saved, made, left, (victim, trail)))
         if made > MAX_LABELS:
             raise TooLarge(MAX_LABELS, "partial plans")
     order = []

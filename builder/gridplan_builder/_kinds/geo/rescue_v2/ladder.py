@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from gridplan import GridplanError
-from gridplan._kinds.geo.rescue import Rescue, parse, value_saved
+from gridplan._kinds.geo.rescue import Rescue, parse, victims_saved
 from gridplan._kinds.geo.rescue_v2 import KIND
 from gridplan._kinds.geo.shared.ground import parse_ground
 from gridplan_builder._sampling.levels import Level, Range, in_share, level_stratum
@@ -22,7 +22,7 @@ from gridplan_builder._tasks.maker import Solution
 from ..shared.grid_search import GridGraph, move_costs, squared_distance
 from ..shared.random_maps import GroundLevel, rough_ground, scattered_stops
 from ..tour.heuristics import cost_of, insertion
-from ..victims import Planner, Schedule, best_insertion
+from .heuristics import Planner, Schedule, best_insertion
 from .labels import better_order
 from .maker import FILTERS, solution
 from .orienteering import Orienteering
@@ -94,7 +94,8 @@ def propose_long(level: LongLevel, seed: int, _: int) -> Any:
         for at in sorted(cells[1:])
     ]
     spec |= {"base": cells[0], "time_limit": NO_LIMIT, "victims": victims}
-    costs = Schedule(parse(spec)).stops.costs
+    relaxed = parse(spec)
+    costs = Schedule(relaxed).stops.costs
     if np.isinf(costs).any():
         return None
     whole_trip = cost_of(costs, insertion(costs, farthest=True))
@@ -103,7 +104,8 @@ def propose_long(level: LongLevel, seed: int, _: int) -> Any:
     nearer = np.argsort(costs[0, 1:], kind="stable")[: level.victims // 2].tolist()
     for index in rng.sample(nearer, round(URGENT * level.victims)):
         victims[index]["deadline"] = math.ceil(costs[0, index + 1] + rng.random() * leg)
-    schedule = Schedule(parse(spec))
+    # With the same ground, the ways between the stops are not searched again.
+    schedule = Schedule(relaxed._replace(victims=parse(spec).victims))
     price = level.hurry * sum(schedule.values) / whole_trip
     if (time := Orienteering(schedule).profitable_time(price)) is None:
         return None
@@ -128,7 +130,7 @@ def _filters_best(
     rng = Random(0)
     orders = {tuple(plan(schedule, rng)) for plan in filters.values() for _ in range(level.runs)}
     paths = map(schedule.stops.round_trip, orders)
-    return max((value_saved(problem, path) for path in paths), default=0)
+    return max((sum(victims_saved(problem, path).values()) for path in paths), default=0)
 
 
 def solve_if_hard(

@@ -10,12 +10,12 @@ from gridplan import TaskError
 from gridplan._grading.json_text import dumps
 from gridplan._kinds.geo.rescue import Rescue
 from gridplan_builder._tasks.maker import Randomised, Solution
-from .. import victims
 from ..rescue import MAKER as FIRST_VERSION
 from ..rescue import NOBODY_TO_SAVE
 from ..shared.grid_search import path_solution
 from ..tour.heuristics import Order
-from ..victims import Planner, Schedule
+from . import heuristics
+from .heuristics import Planner, Schedule, greedy, improved, in_any_order
 from .solver import best_order
 
 VICTIMS_BY_DIFFICULTY = (4, 8, 16, 32)
@@ -38,19 +38,19 @@ def _answer_by(plan: Planner, problem: Rescue, rng: Random) -> str:
 
 
 FILTERS: Mapping[str, Planner] = {
-    "nearest neighbour": victims.greedy(victims.nearest),
-    "earliest deadline": victims.greedy(victims.most_urgent),
-    "best value for time": victims.greedy(victims.time_per_value),
-    "two-ply greedy": victims.greedy(victims.two_ply_time_per_value),
-    "best insertion": victims.best_insertion,
-    "Or-opt": victims.improved(victims.greedy(victims.time_per_value)),
+    "nearest neighbour": greedy(heuristics.nearest),
+    "earliest deadline": greedy(heuristics.most_urgent),
+    "best value for time": greedy(heuristics.time_per_value),
+    "two-ply greedy": greedy(heuristics.two_ply_time_per_value),
+    "best insertion": heuristics.best_insertion,
+    "Or-opt": improved(greedy(heuristics.time_per_value)),
 }
 _OTHERS: Mapping[str, Planner] = {
-    "highest value": victims.greedy(lambda plan, _, victim: -plan.values[victim]),
-    "least time to spare": victims.greedy(lambda plan, state, k: plan.latest[state.at][k]),
-    "Or-opt with 20 restarts": victims.restarts(victims.improved(victims.in_any_order), 20),
-    "beam of 10": victims.beam(10),
-    "beam of 50": victims.beam(50),
+    "highest value": greedy(lambda plan, _, victim: -plan.values[victim]),
+    "least time to spare": greedy(lambda plan, state, k: plan.latest[state.at][k]),
+    "Or-opt with 20 restarts": heuristics.restarts(improved(in_any_order), 20),
+    "beam of 10": heuristics.beam(10),
+    "beam of 50": heuristics.beam(50),
 }
 
 MAKER = replace(
@@ -61,5 +61,5 @@ MAKER = replace(
         name: Randomised(partial(_answer_by, plan)) for name, plan in {**FILTERS, **_OTHERS}.items()
     },
     searches=("beam of 10", "beam of 50", "Or-opt with 20 restarts"),
-    guess=partial(_answer_by, victims.in_any_order),
+    guess=partial(_answer_by, in_any_order),
 )

@@ -15,39 +15,32 @@ from ..tour.branching import BranchAndCut, Program
 from ..tour.cuts import WHOLE, Legs, Mask
 from ..tour.heuristics import CostMatrix, Order, iterated_search, relabelled
 from ..tour.solver import MAX_KICKS
-from ..victims import RescueState, Schedule
+from .heuristics import RescueState, Schedule
 
 MAX_OPENINGS = 20_000
 ORDERS_TRIED = 30
 FIRST_GAP = 0.2
 """How far below the linear bound a plan is first looked for, in victims of the mean value."""
 
-Opening = tuple[Order, float]
-"""The first victims of a plan, and the time of arrival at the last."""
 
-
-def openings(schedule: Schedule, urgent: set[int]) -> list[Opening] | None:
-    """For each set of victims and urgent one to end on, the fastest order and its time."""
-    found: list[Opening] = []
-    layer: list[tuple[Order, RescueState]] = [([], schedule.start)]
-    tried = 0
+def openings(schedule: Schedule, urgent: set[int]) -> list[RescueState] | None:
+    """For each set of victims and urgent one to end on, the fastest way to begin a plan."""
+    found: list[RescueState] = []
+    layer, tried = [schedule.start], 0
     while layer:
-        fastest: dict[tuple[frozenset[int], int], tuple[Order, RescueState]] = {}
-        for order, state in sorted(layer, key=lambda each: each[1].time):
+        fastest: dict[tuple[frozenset[int], int], RescueState] = {}
+        for state in sorted(layer, key=lambda each: each.time):
             wanted = urgent.intersection(state.open)
             for victim in state.open if wanted else ():
-                arrival, latest = (
-                    state.time + schedule.travel[state.at][victim],
-                    schedule.latest[victim],
-                )
-                if any(arrival <= latest[each] for each in wanted):
-                    known = fastest.get(key := (frozenset(order), victim))
-                    if not known or arrival < known[1].time:
-                        fastest[key] = [*order, victim], schedule.after(state, victim)
+                arrival = state.time + schedule.travel[state.at][victim]
+                if any(arrival <= schedule.latest[victim][each] for each in wanted):
+                    key = frozenset(state.order), victim
+                    if key not in fastest or arrival < fastest[key].time:
+                        fastest[key] = schedule.after(state, victim)
             if tried + len(fastest) > MAX_OPENINGS:
                 return None
         layer, tried = list(fastest.values()), tried + len(fastest)
-        found += ((order, state.time) for order, state in layer if state.at in urgent)
+        found += (state for state in layer if state.at in urgent)
     return found
 
 
@@ -68,9 +61,9 @@ class Orienteering:
             return None
         size = len(self._stops)
         taken = compress(self._openings, best[-size - len(self._openings) : -size])
-        opening, spent = next(taken, ([], 0))
-        rest = [stop for stop in compress(self._stops, best[-size:]) if stop not in opening]
-        return _completed(self._schedule, opening, spent, rest)
+        opening = next(taken, self._schedule.start)
+        rest = [stop for stop in compress(self._stops, best[-size:]) if stop not in opening.order]
+        return _completed(self._schedule, opening, rest)
 
     def profitable_time(self, price: float) -> float | None:
         """The time of the trip that saves the most, less `price` for each unit of its time."""
@@ -87,17 +80,17 @@ class Orienteering:
         return best
 
 
-def _completed(schedule: Schedule, opening: Order, spent: float, rest: list[int]) -> Order | None:
+def _completed(schedule: Schedule, opening: RescueState, rest: list[int]) -> Order | None:
     """The first order of the rest, among those of a seeded local search, that is in time."""
     costs = schedule.stops.costs
     # The rest is a round trip from a stop that is left like the opening's end, and entered like
     # the base.
     table = costs[np.ix_(rest, rest)]
-    table[0, 1:] = costs[[0, *opening][-1], rest[1:]]
+    table[0, 1:] = costs[opening.at, rest[1:]]
 
     def in_time(table: CostMatrix) -> Order:
         orders = islice(iterated_search(table), MAX_KICKS)
-        return next((it for cost, it in orders if spent + cost <= schedule.due[0]), [0])
+        return next((it for cost, it in orders if opening.time + cost <= schedule.due[0]), [0])
 
     rng = Random(0)
     for _ in range(ORDERS_TRIED):
@@ -105,21 +98,21 @@ def _completed(schedule: Schedule, opening: Order, spent: float, rest: list[int]
             break
         order = [rest[each] for each in found[1:]]
         for way in (order, order[::-1]):
-            if schedule.return_time([*opening, *way]):
-                return [*opening, *way]
+            if schedule.return_time(opening.order + way):
+                return opening.order + way
     return None
 
 
 def _program(
-    schedule: Schedule, stops: list[int], urgent: set[int], listed: list[Opening]
+    schedule: Schedule, stops: list[int], urgent: set[int], listed: list[RescueState]
 ) -> Program:
     """The last legs are the openings. Its rows hold the time limit, allow one opening, keep the
     stops that it passes from a second visit, and leave the urgent ones to the openings."""
     costs, size = schedule.stops.costs[np.ix_(stops, stops)], len(stops)
     plain, place = Legs.between(costs), {stop: index for index, stop in enumerate(stops)}
-    ends = np.array([place[order[-1]] for order, _ in listed], int)
+    ends = np.array([place[each.at] for each in listed], int)
     # The first legs lead from the base to each other stop.
-    prices = plain.prices[ends - 1] + [time for _, time in listed] - costs[0, ends]
+    prices = plain.prices[ends - 1] + [each.time for each in listed] - costs[0, ends]
     legs = Legs(
         size,
         np.r_[plain.tails, 0 * ends],
@@ -128,8 +121,9 @@ def _program(
         plain.directed,
     )
     passed, ended = np.zeros((2, size, len(legs.prices)))
-    for leg, (order, _) in enumerate(listed, len(plain.prices)):
-        passed[[place[each] for each in order[:-1]], leg] = ended[place[order[-1]], leg] = 1
+    for leg, opening in enumerate(listed, len(plain.prices)):
+        passed[[place[each] for each in opening.order[:-1]], leg] = 1
+        ended[place[opening.at], leg] = 1
     # Noise that adds up to less than 1 settles ties, so the plan does not depend on the solver.
     noise = np.random.RandomState(0).random_sample(size + len(legs.prices)) / (size + 1)
     values = np.array(schedule.values)[stops] + noise[:size]

@@ -7,7 +7,7 @@ program is tried first.
 from random import Random
 
 from ..tour.heuristics import Order
-from ..victims import Schedule, best_insertion, greedy, most_urgent, nearest
+from .heuristics import Schedule, best_insertion, greedy, most_urgent, nearest
 from .labels import better_order
 from .orienteering import Orienteering
 

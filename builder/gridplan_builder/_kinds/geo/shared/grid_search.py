@@ -22,6 +22,7 @@ from gridplan_builder._sampling.strata import defeats
 from gridplan_builder._tasks.maker import Policy, Solution
 from gridplan_builder._tasks.search import Dijkstra, Search, SearchProblem, random_walk
 
+K = TypeVar("K")
 Offset = tuple[int, ...]
 Node = TypeVar("Node", bound=tuple[int, ...])
 Costs = Mapping[Offset, NDArray[np.float64]]
@@ -207,16 +208,17 @@ def _paths_from(ground: Ground, start: Cell) -> Dijkstra[Cell]:
     return search
 
 
-def travel_cost(ground: Ground, start: Cell, end: Cell) -> float:
-    """Infinite where there is no way."""
-    return _paths_from(ground, start).cost.get(end, math.inf)
+def travel_costs(ground: Ground, stops: Mapping[K, Cell]) -> dict[K, dict[K, float]]:
+    """From each stop to each; infinite where there is no way."""
+    least = {name: _paths_from(ground, at).cost for name, at in stops.items()}
+    return {name: {to: least[name].get(at, math.inf) for to, at in stops.items()} for name in stops}
 
 
 def path_through(ground: Ground, stops: Sequence[Cell]) -> list[Cell]:
     """A cheapest path through the stops in order, as far as there is one."""
     path = [stops[0]]
     for start, end in pairwise(stops):
-        if travel_cost(ground, start, end) == math.inf:
+        if end not in _paths_from(ground, start).cost:
             break
         path += _paths_from(ground, start).route(end).states[1:]
     return path

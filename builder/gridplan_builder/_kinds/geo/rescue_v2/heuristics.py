@@ -1,4 +1,4 @@
-"""What both versions of the rescue share: numbered stops, heuristic plans and a reasoning trace."""
+"""Numbered stops with their deadlines, and heuristics for the order of victims."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -8,18 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gridplan._grading.json_rules import TOLERANCE
-from gridplan._grading.rules import Task
-from gridplan._kinds.geo.rescue import Rescue, in_time
-from gridplan_builder._tasks.maker import ReasoningTrace
-from gridplan_builder._tasks.search import Dijkstra
-from gridplan_builder._tasks.worked import figure
-from .shared import reasoning
-from .shared.grid_search import path_solution, stops_of
-from .shared.reasoning import NO_VISITS, Visits
-from .tour.heuristics import CostMatrix, Order
+from gridplan._kinds.geo.rescue import Rescue
+from ..shared.grid_search import stops_of
+from ..tour.heuristics import CostMatrix, Order
 
 
 class RescueState(NamedTuple):
+    order: Order
+    """The victims saved so far."""
     at: int
     time: float
     open: Sequence[int]
@@ -40,11 +36,14 @@ class Schedule:
         """The latest arrival at each stop that saves its victim and leaves time to return."""
         self.latest: list[list[float]] = np.maximum(self.due - costs, -1).tolist()
         """The latest departure from each stop to each other."""
-        self.start = self.after(RescueState(0, 0, range(len(costs))), 0)
+        self.start = RescueState(
+            [], 0, 0, [k for k in range(1, len(costs)) if self.latest[0][k] >= 0]
+        )
 
     def after(self, state: RescueState, stop: int) -> RescueState:
         time, latest = state.time + self.travel[state.at][stop], self.latest[stop]
-        return RescueState(stop, time, [k for k in state.open if k != stop and time <= latest[k]])
+        left = [k for k in state.open if k != stop and time <= latest[k]]
+        return RescueState([*state.order, stop], stop, time, left)
 
     def return_time(self, order: Sequence[int]) -> float | None:
         """`None` if the order misses a deadline or the time limit."""
@@ -76,13 +75,16 @@ def greedy(rank: Rank) -> Planner:
     """Goes to the savable victim with the lowest rank, until none is left."""
 
     def plan(schedule: Schedule, rng: Random) -> Order:
-        order, state = [], schedule.start
+        state = schedule.start
         while state.open:
-            order.append(min(state.open, key=lambda k: (rank(schedule, state, k), rng.random())))
-            state = schedule.after(state, order[-1])
-        return order
+            victim = min(state.open, key=lambda k: (rank(schedule, state, k), rng.random()))
+            state = schedule.after(state, victim)
+        return state.order
 
     return plan
+
+
+in_any_order = greedy(lambda *_: 0)
 
 
 def time_per_value(schedule: Schedule, state: RescueState, victim: int) -> float:
@@ -91,14 +93,9 @@ def time_per_value(schedule: Schedule, state: RescueState, victim: int) -> float
 
 def two_ply_time_per_value(schedule: Schedule, state: RescueState, victim: int) -> float:
     first, onward = schedule.travel[state.at][victim], schedule.travel[victim]
-    values = schedule.values
-    return min(
-        (
-            (first + onward[each]) / (values[victim] + values[each])
-            for each in schedule.after(state, victim).open
-        ),
-        default=time_per_value(schedule, state, victim),
-    )
+    seconds, values = schedule.after(state, victim).open, schedule.values
+    rates = ((first + onward[each]) / (values[victim] + values[each]) for each in seconds)
+    return min(rates, default=first / values[victim])
 
 
 def _insertion_times(schedule: Schedule, order: Order) -> CostMatrix:
@@ -154,11 +151,11 @@ def improved(plan: Planner) -> Planner:
             return (-1, 0) if time is None else (schedule.value(order), -round(time, 7))
 
         order = plan(schedule, rng)
-        while rank(
-            better := max(_neighbour_orders(schedule, order), key=rank, default=order)
-        ) > rank(order):
+        while True:
+            better = max(_neighbour_orders(schedule, order), key=rank, default=order)
+            if rank(better) <= rank(order):
+                return order
             order = better
-        return order
 
     return search
 
@@ -170,59 +167,24 @@ def beam(width: int) -> Planner:
         best = greedy(time_per_value)(schedule, rng)
         price = schedule.value(best) / max(schedule.deadlines[0], 1) / 2
 
-        def loss(offer: tuple[Order, RescueState]) -> tuple[float, float]:
-            order, state = offer
-            arrival = state.time + schedule.travel[state.at][order[-1]]
-            return price * arrival - schedule.value(order), rng.random()
+        def loss(offer: tuple[RescueState, int]) -> tuple[float, float]:
+            state, victim = offer
+            arrival = state.time + schedule.travel[state.at][victim]
+            return price * arrival - schedule.value([*state.order, victim]), rng.random()
 
-        kept: list[tuple[Order, RescueState]] = [([], schedule.start)]
-        while offers := [([*order, k], state) for order, state in kept for k in state.open]:
-            distinct: dict[Visits, tuple[Order, RescueState]] = {}
-            for order, state in sorted(offers, key=loss):
-                distinct.setdefault((frozenset(order), order[-1]), (order, state))
-            chosen = islice(distinct.values(), width)
-            kept = [(order, schedule.after(state, order[-1])) for order, state in chosen]
-            best = max(best, *(order for order, _ in kept), key=schedule.value)
+        kept = [schedule.start]
+        while offers := [(state, victim) for state in kept for victim in state.open]:
+            distinct: dict[tuple[frozenset[int], int], tuple[RescueState, int]] = {}
+            for state, victim in sorted(offers, key=loss):
+                distinct.setdefault((frozenset(state.order), victim), (state, victim))
+            kept = [schedule.after(*offer) for offer in islice(distinct.values(), width)]
+            best = max(best, *(state.order for state in kept), key=schedule.value)
         return best
 
     return search
-
-
-def in_any_order(schedule: Schedule, rng: Random) -> Order:
-    return greedy(lambda *_: 0)(schedule, rng)
 
 
 def restarts(plan: Planner, count: int) -> Planner:
     return lambda schedule, rng: max(
         (plan(schedule, rng) for _ in range(count)), key=schedule.value
     )
-
-
-def reasoning_trace(task: Task[Rescue]) -> ReasoningTrace:
-    """The legs by Dijkstra's algorithm, and then the fastest order for each set of victims."""
-    ground, base, limit, victims = task.problem
-    cells, numbered = (base, *victims), dict(enumerate(victims.values(), 1))
-    yield reasoning.stops_line(cells)
-    legs = {0: (yield from reasoning.leg_steps(ground, cells, 0, limit))}
-    for stop, way in legs[0].items():
-        if in_time(way.cost, numbered[stop].deadline):
-            legs[stop] = yield from reasoning.leg_steps(ground, cells, stop, limit - way.cost)
-    yield f"I list the fastest orders that meet their deadlines and are back by {figure(limit)}."
-
-    def moves(visits: Visits) -> Iterator[tuple[Visits, float]]:
-        saved, here = visits
-        for stop, way in legs[here].items():
-            arrival, home = search.cost[visits] + way.cost, legs.get(stop, {}).get(0)
-            returns = home and stop not in saved and in_time(arrival + home.cost, limit)
-            if returns and in_time(arrival, numbered[stop].deadline):
-                yield (saved | {stop}, stop), way.cost
-
-    search: Dijkstra[Visits] = Dijkstra(NO_VISITS, moves)
-    values = {NO_VISITS: 0}
-    for visits in islice(search, 1, None):
-        before, added = values[search.parent[visits]], numbered[visits[1]].value
-        values[visits] = before + added
-        yield f"{reasoning.order_step(search, visits)}, saves {before}+{added}={before + added}"
-    best = max(values, key=values.__getitem__)
-    path = yield from reasoning.round_trip_steps([*reasoning.order_of(search, best), 0], legs)
-    return path_solution(path, values[best], "value").answer
