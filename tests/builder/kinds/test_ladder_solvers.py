@@ -9,6 +9,7 @@ import pytest
 
 import gridplan
 from gridplan._grading.grading import read_task
+from gridplan._kinds.geo import tour
 from gridplan._kinds.geo.rescue import parse
 from gridplan_builder import make_task
 from gridplan_builder._kinds.geo.rescue_v2 import labels, orienteering
@@ -22,7 +23,9 @@ from gridplan_builder._kinds.geo.rescue_v2.ladder import (
 )
 from gridplan_builder._kinds.geo.rescue_v2.orienteering import Orienteering
 from gridplan_builder._kinds.geo.tour import branching, cuts
+from gridplan_builder._kinds.geo.tour import ladder as tour_ladder
 from gridplan_builder._kinds.geo.tour import solver as tour_solver
+from gridplan_builder._kinds.geo.tour.maker import FILTERS
 from tests.support.oracles.ground import free_cells, least_costs, random_ground
 from tests.support.oracles.stops import (
     costs_between,
@@ -100,6 +103,13 @@ def test_another_solver_gives_a_tour_the_same_answer(monkeypatch):
     monkeypatch.setattr(tour_solver, "least_cost", lambda costs, _: tour_by_cp_sat(costs.tolist()))
     for row, spec in released("tour", 6, 4):
         assert make_task("tour-v1", spec)["answer"] == row["answer"]
+
+
+@pytest.mark.parametrize("seed", [128, 138])
+def test_a_tour_that_a_filter_solves_is_rejected_despite_rounding(seed):
+    """With diagonals, the costs of two equally cheap tours can differ in their last digit."""
+    spec = tour_ladder.propose(tour_ladder.TourLevel(size=6, sites=6, neighbours=8), seed, 0)
+    assert tour_ladder.solve_if_hard(2, {"Or-opt": FILTERS["Or-opt"]}, tour.parse(spec)) is None
 
 
 def small_rescue(seed):

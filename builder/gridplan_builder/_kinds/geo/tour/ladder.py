@@ -15,7 +15,7 @@ from gridplan_builder._sampling.levels import level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Solution
 from ..shared.random_maps import GroundLevel, rough_ground, scattered_stops
-from .heuristics import Planner, cost_of, iterated_search, relabelled
+from .heuristics import Planner, cost_of, iterated_search, relabelled, tolerance_for
 from .maker import FILTERS, solve, stops
 
 
@@ -41,7 +41,7 @@ def solve_if_hard(runs: int, filters: Mapping[str, Planner], problem: Tour) -> S
     for plan in reversed([*filters.values()]):
         for _ in range(runs):
             to_beat = cost_of(costs, relabelled(plan, costs, rng))
-            while found >= to_beat:
+            while found >= to_beat - tolerance_for(to_beat):
                 if (kick := next(kicks, None)) is None:
                     return None
                 found = kick[0]
