@@ -2,26 +2,18 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import partial
 from heapq import heappop, heappush
 from itertools import product
 from random import Random
 from typing import Any, NamedTuple
 
-from gridplan import TaskError
 from gridplan._data.views import TEXT
 from gridplan._grading.answers import Cell
 from gridplan._grading.json_text import dumps, loads
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.search_choice import (
-    COMPLEXITY,
-    HEAP,
-    KIND,
-    LINEAR,
-    SearchChoice,
-    read_algorithm,
-    winners,
-)
+from gridplan._kinds.geo import search_choice
+from gridplan._kinds.geo.search_choice import COMPLEXITY, HEAP, LINEAR, SearchChoice, winners
 from gridplan._kinds.geo.shared.grid import Grid
 from gridplan_builder._drawing.scene import Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
@@ -30,13 +22,14 @@ from gridplan_builder._tasks.search import trace_path
 from gridplan_builder._tasks.worked import cell_name
 from .shared.canonical import raster_form
 from .shared.grid_picture import end_markers, grid_views, read_attempt, squares
-from .shared.grid_search import free_mask
+from .shared.grid_search import free_mask, or_refuse
 from .shared.random_maps import obstacles
 from .shared.reasoning import ESSAY
 from .shared.text import TERRAIN_COST, closing_text, map_text, move_rules, opening
 
 CELLS_BY_DIFFICULTY = (20, 30, 42, 56)
 BOUNDS = ("O(log V)", LINEAR, HEAP, "O(V E)", "O(2^V)")
+WALLED_OFF = "spec.grid has no path from the start to the goal; remove a wall"
 
 SEARCHES = """\
 All four searches work alike. The frontier begins with the start alone. Each step removes one \
@@ -68,10 +61,6 @@ class SearchResult(NamedTuple):
     """In order, each cell's parent, the cell and its cost."""
     path: list[Cell]
 
-    @property
-    def expansions(self) -> int:
-        return len(self.expanded)
-
 
 def open_moves(neighbours: int, here: Cell, there: Cell) -> int:
     """The fewest moves between two cells of a grid without walls."""
@@ -79,12 +68,10 @@ def open_moves(neighbours: int, here: Cell, there: Cell) -> int:
     return rows + columns if neighbours == 4 else max(rows, columns)
 
 
-def run_search(
-    problem: SearchChoice, name: str, steps: Callable[[Cell], list[Cell]] | None = None
-) -> SearchResult | None:
-    """`None` if the goal cannot be reached. Runs on one map can share a cache of its `steps`."""
+def run_search(problem: SearchChoice, name: str) -> SearchResult | None:
+    """`None` if the goal cannot be reached."""
     grid, entry, start, goal, weight = problem
-    (by_cost, by_estimate), steps = PRIORITIES[name], steps or grid.steps
+    by_cost, by_estimate = PRIORITIES[name]
     cost, parent, arrival = {start: 0}, {start: start}, {start: 0}
     frontier, expanded = [(0, 0, start)], {}
     while frontier:
@@ -94,7 +81,7 @@ def run_search(
         expanded[here] = parent[here], here, cost[here]
         if here == goal:
             return SearchResult(cost[goal], [*expanded.values()], trace_path(parent, start, goal))
-        for there in steps(here):
+        for there in grid.steps(here):
             total = cost[here] + entry[there[0]][there[1]]
             if there in cost and not (by_cost and total < cost[there] and there not in expanded):
                 continue
@@ -109,17 +96,14 @@ def choice(name: str) -> dict[str, object]:
     return {"algorithm": name, "complexity": COMPLEXITY[name]}
 
 
-def solution(runs: Mapping[str, SearchResult]) -> Solution:
-    optimum = {name: {"cost": it.cost, "expansions": it.expansions} for name, it in runs.items()}
-    best = winners(optimum)[0]
-    return Solution(optimum, dumps(choice(best) | {"cost": runs[best].cost}))
-
-
-def solve(problem: SearchChoice) -> Solution:
-    runs = {name: found for name in COMPLEXITY if (found := run_search(problem, name))}
-    if not runs:
-        raise TaskError("spec.grid has no path from the start to the goal; remove a wall")
-    return solution(runs)
+def try_solving(problem: SearchChoice) -> Solution | None:
+    runs = {}
+    for name in COMPLEXITY:
+        if (run := run_search(problem, name)) is None:
+            return None
+        runs[name] = {"cost": run.cost, "expansions": len(run.expanded)}
+    best = winners(runs)[0]
+    return Solution(runs, dumps(choice(best) | {"cost": runs[best]["cost"]}))
 
 
 def prompt(problem: SearchChoice, view: str = TEXT) -> str:
@@ -168,7 +152,9 @@ def picture(task: Task[SearchChoice], attempt: Attempt | None) -> Scene:
     """The winner's path, and the path that the reply's algorithm returns."""
     problem = task.problem
     best = run_search(problem, winners(task.optimum)[0])
-    chosen = read_attempt(attempt, lambda answer: run_search(problem, read_algorithm(answer)))
+    chosen = read_attempt(
+        attempt, lambda answer: run_search(problem, search_choice.read_algorithm(answer))
+    )
     results = (
         "{name}: cost {cost}, {expansions} expansions".format(name=name, **task.optimum[name])
         for name in COMPLEXITY
@@ -197,7 +183,7 @@ def reasoning_trace(task: Task[SearchChoice]) -> ReasoningTrace:
             left = f", h {weight * open_moves(grid.neighbours, cell, goal)}" * by_estimate
             move = f"{cell_name(before)} to {cell_name(cell)}"
             yield f"{number}. {move}: {cost - price}+{price}={cost}{left}"
-        yield f"{name} finds a cost of {run.cost} in {run.expansions} expansions."
+        yield f"{name} finds a cost of {run.cost} in {len(run.expanded)} expansions."
     best = loads(task.answer)["algorithm"]
     yield f"Of those with the cheapest path, none expands fewer cells than {best}."
     yield f"It takes {COMPLEXITY[best]}."
@@ -205,7 +191,7 @@ def reasoning_trace(task: Task[SearchChoice]) -> ReasoningTrace:
 
 
 MAKER = Maker(
-    solve=solve,
+    solve=or_refuse(try_solving, WALLED_OFF),
     reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
@@ -270,40 +256,26 @@ def _for_bfs(problem: SearchChoice, goals: list[Cell]) -> tuple[list[Cell], list
 
     On a purely random map BFS wins about once in a thousand.
     """
-    steps = cache(problem.grid.steps)
     for goal in goals:
-        by_bfs, by_greedy = (
-            run_search(problem._replace(goal=goal), name, steps) for name in ("BFS", "greedy")
-        )
+        trip = problem._replace(goal=goal)
+        by_bfs, by_greedy = run_search(trip, "BFS"), run_search(trip, "greedy")
         if by_bfs and by_greedy and by_bfs.path != by_greedy.path:
             return [goal], [at for at in by_bfs.path if at not in by_greedy.path]
     return [], []
 
 
-def solve_if_won_by(winner: str, problem: SearchChoice) -> Solution | None:
-    """The solution if `winner` wins clearly. It stops at the first close rival."""
-    steps = cache(problem.grid.steps)
-    if (best := run_search(problem, winner, steps)) is None:
-        return None
-    runs = {winner: best}
-    for name in ("A*", "greedy", "Dijkstra", "BFS"):
-        if name != winner:
-            other = run_search(problem, name, steps)
-            if not other or (other.cost, other.expansions) < (
-                best.cost,
-                best.expansions + MIN_LEAD,
-            ):
-                return None
-            runs[name] = other
-    return solution(runs)
+def wins_clearly(winner: str, _: SearchChoice, best: Solution) -> bool:
+    ranks = {name: (run["cost"], run["expansions"]) for name, run in best.optimum.items()}
+    cost, expansions = ranks.pop(winner)
+    return all(rank >= (cost, expansions + MIN_LEAD) for rank in ranks.values())
 
 
 # In the tier `algorithms`, each kind's weights add up to 12 for each difficulty.
 STRATA = [
     Stratum(
-        KIND,
+        search_choice.KIND,
         difficulty,
-        RejectionSampler(partial(propose, name), solve=partial(solve_if_won_by, name)),
+        RejectionSampler(partial(propose, name), partial(wins_clearly, name), solve=try_solving),
         3,
         name,
     )
