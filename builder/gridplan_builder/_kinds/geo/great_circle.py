@@ -8,32 +8,15 @@ from typing import Any
 
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Task
-from gridplan._kinds.geo.great_circle import (
-    BEARING_DEGREES,
-    DISTANCE_SHARE,
-    KIND,
-    GreatCircle,
-    read_leg,
-)
+from gridplan._kinds.geo import great_circle
+from gridplan._kinds.geo.great_circle import BEARING_DEGREES, DISTANCE_SHARE, KIND, GreatCircle
 from gridplan._kinds.geo.shared.sphere import EARTH_RADIUS_KM, bearing, distance_km, wrapped
 from gridplan_builder._drawing.scene import GOAL, START, Marker, Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, ReasoningTrace, Solution
+from .shared import places
 from .shared.grid_picture import read_attempt
-from .shared.places import (
-    DEGREES,
-    HAVERSINE,
-    MARKER_RADIUS,
-    airports,
-    arc,
-    flat_offset_km,
-    mirrored,
-    on_map,
-    place_text,
-    random_pair,
-    unnamed_place,
-    world,
-)
+from .shared.places import MARKER_RADIUS, flat_offset_km, on_map, place_text, unnamed_place
 from .shared.reasoning import ESSAY
 from .shared.text import closing_text
 
@@ -52,12 +35,13 @@ def solve(problem: GreatCircle) -> Solution:
 
 
 def prompt(problem: GreatCircle) -> str:
+    start, goal = problem
     return "\n\n".join([
         "Find the great-circle distance from the start to the goal, and the initial bearing: the "
         "direction in which that route leaves the start, in degrees clockwise from true north, "
         "from 0 up to 360.",
-        f"{DEGREES}\nStart (1): {place_text(problem.start)}\nGoal (2): {place_text(problem.goal)}",
-        f"{HAVERSINE} The initial bearing is atan2(y, x), where y = sin(dlon) cos(lat2) and "
+        f"{places.DEGREES}\nStart (1): {place_text(start)}\nGoal (2): {place_text(goal)}",
+        f"{places.HAVERSINE} The initial bearing is atan2(y, x), where y = sin(dlon) cos(lat2) and "
         "x = cos(lat1) sin(lat2) - sin(lat1) cos(lat2) cos(dlon).",
         f"The distance must be right to within {DISTANCE_SHARE:.1%} and the bearing to within "
         f"{BEARING_DEGREES} degrees.",
@@ -67,7 +51,7 @@ def prompt(problem: GreatCircle) -> str:
 
 def canonical(problem: GreatCircle) -> str:
     """The start and the goal keep their order, since the way back has another bearing."""
-    return str(min(mirrored(problem)))
+    return str(min(places.mirrored(problem)))
 
 
 def difficulty(problem: GreatCircle, solution: Solution) -> int:
@@ -100,8 +84,8 @@ def picture(task: Task[GreatCircle], attempt: Attempt | None) -> Scene:
     start, goal = task.problem
     km, degrees = task.optimum["distance_km"], task.optimum["bearing"]
     scene = replace(
-        world(),
-        optimal=arc(start, degrees, km),
+        places.world(),
+        optimal=places.arc(start, degrees, km),
         markers=[
             Marker(on_map(*start[1:]), START, "S", MARKER_RADIUS),
             Marker(on_map(*goal[1:]), GOAL, "G", MARKER_RADIUS),
@@ -112,10 +96,10 @@ def picture(task: Task[GreatCircle], attempt: Attempt | None) -> Scene:
             f"{km:.6g} km, leaving on a bearing of {degrees:.1f} degrees",
         ],
     )
-    claim = read_attempt(attempt, read_leg)
+    claim = read_attempt(attempt, great_circle.read_leg)
     if not (attempt and claim):
         return scene
-    plan = arc(start, degrees=claim[1], km=claim[0])
+    plan = places.arc(start, degrees=claim[1], km=claim[0])
     return replace(scene, plan=plan, failure=None if attempt.grade.success else plan[-1][-1])
 
 
@@ -155,9 +139,10 @@ JOURNEY_KM = (800, *FARTHEST_KM_BY_DIFFICULTY, 19_000)
 def propose(seed: int, difficulty: int) -> Any:
     rng = Random(seed)
     if difficulty > 1:
-        if not (ends := random_pair(rng, airports(), *JOURNEY_KM[difficulty - 2 : difficulty])):
+        atlas = places.airports()
+        if not (ends := places.random_pair(rng, atlas, *JOURNEY_KM[difficulty - 2 : difficulty])):
             return None
-        start, goal = (list(airports().places[index]) for index in ends)
+        start, goal = (list(atlas.places[index]) for index in ends)
         return {"start": start, "goal": goal}
     # On opposite meridians the route crosses a pole, and arithmetic alone gives its length.
     side, longitude = rng.choice((1, -1)), rng.randrange(-179, 180)

@@ -14,7 +14,7 @@ from gridplan._grading.answers import Cell, read_object
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.geo import heuristics
-from gridplan._kinds.geo.heuristics import Heuristic, HeuristicSet
+from gridplan._kinds.geo.heuristics import KIND, Heuristic, HeuristicSet
 from gridplan._kinds.geo.shared.grid import Grid
 from gridplan._kinds.geo.shared.ground import parse_ground
 from gridplan_builder._drawing.scene import GOAL, Marker, Scene
@@ -203,11 +203,9 @@ def propose(pattern: tuple[bool, ...], seed: int, difficulty: int) -> Any:
 # In the tier `algorithms`, each kind's weights add up to 12 for each difficulty.
 STRATA = [
     Stratum(
-        heuristics.KIND,
+        KIND,
         difficulty,
-        RejectionSampler(
-            partial(propose, pattern), partial(defeats, heuristics.KIND, FILTERS), batch=64
-        ),
+        RejectionSampler(partial(propose, pattern), partial(defeats, KIND, FILTERS), batch=64),
         2,
         "admissible: " + " ".join(f"h{n}" for n, holds in enumerate(pattern, 1) if holds),
     )

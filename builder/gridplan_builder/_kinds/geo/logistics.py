@@ -144,7 +144,8 @@ def earliest_deadline(problem: Logistics) -> str:
 
 
 def _planned_for(relaxed: Logistics) -> str | None:
-    return (best := best_order(relaxed)) and dumps(plan(relaxed, best[1]))
+    best = best_order(relaxed)
+    return best and dumps(plan(relaxed, best[1]))
 
 
 def ignore_windows(problem: Logistics) -> str | None:

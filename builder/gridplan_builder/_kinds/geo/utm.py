@@ -9,34 +9,15 @@ from typing import Any
 
 from gridplan._grading.json_text import dumps, whole
 from gridplan._grading.rules import Task
+from gridplan._kinds.geo import utm
 from gridplan._kinds.geo.shared.sphere import Place, closeness
-from gridplan._kinds.geo.utm import (
-    DISTANCE_METRES,
-    DISTANCE_SHARE,
-    KIND,
-    UtmPoints,
-    central_meridian,
-    hemisphere,
-    plain_zone,
-    read_zones,
-    share_a_grid,
-    zone,
-    zone_number,
-)
+from gridplan._kinds.geo.utm import DISTANCE_METRES, DISTANCE_SHARE, UtmPoints, hemisphere, zone
 from gridplan_builder._drawing.scene import INK, Marker, Point, Scene
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Attempt, Maker, Solution
+from .shared import places
 from .shared.grid_picture import read_attempt
-from .shared.places import (
-    DEGREES,
-    MARKER_RADIUS,
-    flat_offset_km,
-    in_units,
-    on_map,
-    place_text,
-    unnamed_place,
-    world,
-)
+from .shared.places import DEGREES, MARKER_RADIUS, flat_offset_km, on_map, place_text, unnamed_place
 from .shared.reasoning import ESSAY
 from .shared.text import closing_text
 
@@ -73,7 +54,7 @@ def _projection(number: int) -> Callable[[float, float], tuple[float, float]]:
 
 def projected(points: UtmPoints) -> list[tuple[float, float]]:
     """The first two points on the first one's grid, with negative northings in the south."""
-    project = _projection(zone_number(points.places[0]))
+    project = _projection(utm.zone_number(points.places[0]))
     return [project(each.longitude, each.latitude) for each in points.places[:2]]
 
 
@@ -124,14 +105,14 @@ def prompt(points: UtmPoints) -> str:
 
 def canonical(points: UtmPoints) -> str:
     """Zones are fixed to the Earth, so only the order of the points and their names are free."""
-    units = list(map(in_units, points.places))
+    units = list(map(places.in_units, points.places))
     paired = 2 if points.distance_from else 0
-    grid = zone_number(points.places[0]) if paired else 0
+    grid = utm.zone_number(points.places[0]) if paired else 0
     return str((grid, sorted(units[:paired]), sorted(units[paired:])))
 
 
 def difficulty(points: UtmPoints, _: Solution) -> int:
-    exceptional = any(zone_number(each) != plain_zone(each.longitude) for each in points.places)
+    exceptional = any(utm.zone_number(it) != utm.plain_zone(it.longitude) for it in points.places)
     return 1 + exceptional + (len(points.places) > 3) + 2 * (points.distance_from == "degrees")
 
 
@@ -156,7 +137,7 @@ def guess(points: UtmPoints, rng: Random) -> str:
 
 def _outline(name: str, place: Place) -> list[Point]:
     """A zone's strip beside a place, or as near to it as the zone's hemisphere comes."""
-    middle = central_meridian(min(int(name[:-1]), 60))
+    middle = utm.central_meridian(min(int(name[:-1]), 60))
     nearby = range(max(middle - 6, -180), min(middle + 6, 180))
     held = [x for x in nearby if zone(place._replace(longitude=x))[:-1] == name[:-1]]
     west, east = (held[0], held[-1] + 1) if held else (middle - 3, middle + 3)
@@ -167,15 +148,15 @@ def _outline(name: str, place: Place) -> list[Point]:
 
 
 def picture(task: Task[UtmPoints], attempt: Attempt | None) -> Scene:
-    places, zones, metres = task.problem.places, task.optimum["zones"], task.optimum["distance_m"]
-    spots = [on_map(*each[1:]) for each in places]
-    given = read_attempt(attempt, read_zones) or []
-    plan = list(map(_outline, given, places))
+    points, zones, metres = task.problem.places, task.optimum["zones"], task.optimum["distance_m"]
+    spots = [on_map(*each[1:]) for each in points]
+    given = read_attempt(attempt, utm.read_zones) or []
+    plan = list(map(_outline, given, points))
     wrong = (each for each, name, right in zip(plan, given, zones, strict=False) if name != right)
-    notes = [f"{n}: {place_text(each)}, zone {zone(each)}" for n, each in enumerate(places, 1)]
+    notes = [f"{n}: {place_text(each)}, zone {zone(each)}" for n, each in enumerate(points, 1)]
     return replace(
-        world(),
-        optimal=list(map(_outline, zones, places)),
+        places.world(),
+        optimal=list(map(_outline, zones, points)),
         plan=plan,
         failure=next((outline[0] for outline in wrong), None),
         markers=[Marker(at, INK, str(n), MARKER_RADIUS) for n, at in enumerate(spots, 1)],
@@ -233,7 +214,7 @@ def propose(seed: int, difficulty: int) -> Any:
     second = unnamed_place(
         first[1] + (north or rng.uniform(-reach, reach) / 2), first[2] + rng.uniform(-reach, reach)
     )
-    if not share_a_grid(Place(*first), Place(*second)):
+    if not utm.share_a_grid(Place(*first), Place(*second)):
         return None
     rest = [_within(rng, each) for each in rng.sample(others, len(others))]
     return {
@@ -253,4 +234,4 @@ def flat_earth_fails(points: UtmPoints, solution: Solution) -> bool:
 
 
 _SAMPLER = RejectionSampler(propose, flat_earth_fails)
-STRATA = [Stratum(KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]
+STRATA = [Stratum(utm.KIND, difficulty, _SAMPLER) for difficulty in DIFFICULTIES]

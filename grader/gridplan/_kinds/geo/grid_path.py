@@ -42,15 +42,11 @@ def replay(task: Task[GridPath], answer: Mapping[str, Any]) -> Outcome:
 def scope(task: Task[GridPath]) -> Scope:
     ground = task.problem.ground
     grid, terrain, elevation = ground.grid, ground.terrain, ground.elevation
-    concepts = [rubric.RASTER, rubric.NEIGHBOURHOOD]
+    concepts = [rubric.RASTER, rubric.NEIGHBOURHOOD, *ground.concepts()]
     if any(WALL in row for row in grid.rows):
         concepts.append(rubric.OBSTACLES)
-    if grid.neighbours == 8:
-        concepts.append(rubric.DIAGONALS)
-    if terrain:
-        concepts.append(rubric.LAND_COVER)
     if elevation:
-        concepts += rubric.HEIGHT, rubric.SLOPE
+        concepts.append(rubric.HEIGHT)
     weighted = task.optimum is not None and (terrain or elevation or grid.neighbours == 8)
     algorithms = rubric.WEIGHTED_SEARCH if weighted else rubric.UNWEIGHTED_SEARCH
     return Scope(tuple(concepts), algorithms, has_cost=task.optimum is not None)

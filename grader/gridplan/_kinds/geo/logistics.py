@@ -17,7 +17,6 @@ from .shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 KIND = "logistics-v1"
 
 _CONCEPTS = (("depot",), ("pickup", "pick up", "pick-up", "deliver"))
-_ALGORITHMS = (*rubric.WEIGHTED_SEARCH, *rubric.LABEL_SEARCH, "held-karp", "enumerat")
 _CRITERIA = (("time", "distance"), ("window", "deadline"), ("capacity", "load"))
 
 
@@ -116,7 +115,7 @@ def replay(task: Task[Logistics], answer: Mapping[str, Any]) -> Outcome:
 
 
 def scope(task: Task[Logistics]) -> Scope:
-    return Scope((*_CONCEPTS, *task.problem.ground.concepts()), _ALGORITHMS, _CRITERIA)
+    return Scope((*_CONCEPTS, *task.problem.ground.concepts()), rubric.ORDER_SEARCH, _CRITERIA)
 
 
 RULES = geo_rules(KIND, parse, replay, scope)

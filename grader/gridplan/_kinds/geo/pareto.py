@@ -9,7 +9,7 @@ from gridplan._grading.answers import Cell, Malformed, claimed, field, items, re
 from gridplan._grading.rules import Illegal, Task
 from .shared import rubric
 from .shared.grid import CRITERION_WORDS, CriteriaGrid, parse_criteria, read_path, stops_short, walk
-from .shared.rubric import Outcome, Scope, band, geo_rules, illegal, jaccard
+from .shared.rubric import Outcome, Scope, band, geo_rules, jaccard
 
 KIND = "pareto-v1"
 
@@ -40,7 +40,7 @@ def failure(problem: CriteriaGrid, path: Sequence[Cell]) -> Outcome | None:
         for _ in walk(problem.grid, problem.start, path):
             pass
     except Illegal as error:
-        return illegal(error)
+        return Outcome("illegal", str(error), failed_step=error.step)
     return None if path[-1] == problem.goal else stops_short(path[-1])
 
 

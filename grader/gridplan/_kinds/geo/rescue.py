@@ -15,7 +15,6 @@ from .shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 KIND = "rescue-v1"
 
 _CONCEPTS = (("victim", "survivor", "site"), ("deadline",))
-_ALGORITHMS = (*rubric.WEIGHTED_SEARCH, *rubric.LABEL_SEARCH, "held-karp", "enumerat")
 _CRITERIA = (("value",), ("time", "deadline"))
 
 
@@ -71,7 +70,7 @@ def replay(task: Task[Rescue], answer: Mapping[str, Any]) -> Outcome:
 
 
 def scope(task: Task[Rescue]) -> Scope:
-    return Scope((*_CONCEPTS, *task.problem.ground.concepts()), _ALGORITHMS, _CRITERIA)
+    return Scope((*_CONCEPTS, *task.problem.ground.concepts()), rubric.ORDER_SEARCH, _CRITERIA)
 
 
 RULES = geo_rules(KIND, parse, replay, scope)

@@ -14,7 +14,7 @@ from .shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 KIND = "tour-v1"
 
 _CONCEPTS = (("site",), ("order", "sequence"), ("tour", "salesman", "salesperson", "tsp"))
-_ALGORITHMS = (*rubric.WEIGHTED_SEARCH, *rubric.LABEL_SEARCH, "held-karp", "enumerat", "-opt")
+_ALGORITHMS = (*rubric.ORDER_SEARCH, "-opt")
 
 
 class Tour(NamedTuple):

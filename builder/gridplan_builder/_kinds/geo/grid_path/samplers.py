@@ -16,18 +16,10 @@ from gridplan._kinds.geo.shared.ground import Elevation, Ground
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import Solution
 from gridplan_builder._tasks.search import SearchProblem, best_first_search
+from ..shared import random_maps
 from ..shared.grid_search import GridGraph, free_mask, is_hard_path, move_costs, squared_distance
 from ..shared.jacksboro import JACKSBORO_CELL_SIZE, jacksboro_share, jacksboro_window
-from ..shared.random_maps import (
-    Spec,
-    facing_cells,
-    manhattan,
-    obstacles,
-    patches,
-    regions,
-    side_by_side,
-    with_letter,
-)
+from ..shared.random_maps import Spec, facing_cells, manhattan, obstacles, with_letter
 from .baselines import FILTERS
 from .maker import solve
 
@@ -77,7 +69,8 @@ def divided(rng: Random, size: int, density: float) -> Divided | None:
     """Obstacles and a barrier that leave two large regions."""
     barrier = meander(rng, size, rng.random() < 0.5)
     rows = with_letter(obstacles(rng, size, size, density), barrier, WALL)
-    parts = regions(free := Grid(tuple(rows)).free_cells())
+    free = Grid(tuple(rows)).free_cells()
+    parts = random_maps.regions(free)
     if len(parts) < 2 or len(parts[1]) < SMALLEST_SIDE * len(free):
         return None
     first, second = (
@@ -99,10 +92,12 @@ def covered(rng: Random, size: int, neighbours: int, charge: str, penalties: boo
         for name, costs, extras in kinds
     ]
     spread = [cover["cost"] for cover in covers if cover["name"] != STREAM[0]]
-    cost = patches(rng, size, size, rng.sample(spread, len(spread)), rng.uniform(1.5, 3))
-    across = side_by_side(*ends)
+    bands = rng.sample(spread, len(spread))
+    cost = random_maps.patches(rng, size, size, bands, rng.uniform(1.5, 3))
+    across = random_maps.side_by_side(*ends)
     # The stream runs between the ends, and the road, which bridges it, along them.
-    for cover, upright in [(covers[2], across), (covers[0], not across)][not penalties :]:
+    road, stream = (covers[0], not across), (covers[2], across)
+    for cover, upright in (stream, road) if penalties else (road,):
         for row, column in meander(rng, size, upright):
             cost[row][column] = cover["cost"]
     shown = {value for row in cost for value in row}
@@ -152,7 +147,8 @@ def propose_obstacles(seed: int, difficulty: int, blocked: bool = False) -> Spec
     spec = grid_path_spec(rows, *ends, 4)
     if not blocked:
         return spec
-    if not accept(twin := parse(spec), solve(twin)):
+    twin = parse(spec)
+    if not accept(twin, solve(twin)):
         return None
     cells = product(range(size), range(size))
     walls = [at for at in cells if rows[at[0]][at[1]] == WALL and at not in closed.gates]
@@ -184,15 +180,12 @@ def propose_land_cover(seed: int, difficulty: int, penalties: bool) -> Spec | No
     return covered(Random(seed), LAND_COVER_SIZES[difficulty - 1], 4, "entered", penalties)
 
 
+_COSTS = RejectionSampler(partial(propose_land_cover, penalties=False), accept)
+_PENALTIES = RejectionSampler(partial(propose_land_cover, penalties=True), accept)
 LAND_COVER_STRATA = [
-    Stratum(
-        KIND,
-        difficulty,
-        RejectionSampler(partial(propose_land_cover, penalties=extra), accept),
-        label=label,
-    )
+    Stratum(KIND, difficulty, sampler, label=label)
     for difficulty in DIFFICULTIES
-    for extra, label in ((False, "costs"), (True, "penalties"))
+    for sampler, label in ((_COSTS, "costs"), (_PENALTIES, "penalties"))
 ]
 
 

@@ -22,7 +22,7 @@ from gridplan_builder._tasks.maker import Solution
 from ..shared.grid_search import GridGraph, move_costs, squared_distance
 from ..shared.random_maps import GroundLevel, rough_ground, scattered_stops
 from ..tour.heuristics import cost_of, insertion
-from .heuristics import Planner, Schedule, best_insertion
+from .heuristics import Schedule, best_insertion
 from .labels import better_order
 from .maker import FILTERS, solution
 from .orienteering import Orienteering
@@ -118,24 +118,21 @@ def propose_long(level: LongLevel, seed: int, _: int) -> Any:
             it | {"deadline": min(it["deadline"], late)}
             for it, late in zip(victims, idle, strict=True)
         ]
-        if in_share(KIND, drawn := spec | {"time_limit": limit, "victims": own}, seed):
+        drawn = spec | {"time_limit": limit, "victims": own}
+        if in_share(KIND, drawn, seed):
             return drawn
     return None
 
 
-def _filters_best(
-    level: Level, filters: Mapping[str, Planner], problem: Rescue, schedule: Schedule
-) -> int:
+def _filters_best(level: Level, problem: Rescue, schedule: Schedule) -> int:
     """A path may save more than its order names, by crossing other victims' cells."""
-    rng = Random(0)
+    rng, filters = Random(0), level.chosen(FILTERS)
     orders = {tuple(plan(schedule, rng)) for plan in filters.values() for _ in range(level.runs)}
     paths = map(schedule.stops.round_trip, orders)
     return max((sum(victims_saved(problem, path).values()) for path in paths), default=0)
 
 
-def solve_if_hard(
-    level: RescueLevel, filters: Mapping[str, Planner], problem: Rescue
-) -> Solution | None:
+def solve_if_hard(level: RescueLevel, problem: Rescue) -> Solution | None:
     """The solution, if it leaves somebody behind and saves more than any filter does.
 
     The solver's effort grows steeply with a plan's length, so the level bounds the length.
@@ -144,18 +141,16 @@ def solve_if_hard(
     longest = max(len(plan(schedule, Random(0))) for plan in FILTERS.values())
     if not level.saved[0] <= longest <= level.saved[1]:
         return None
-    order = better_order(schedule, _filters_best(level, filters, problem, schedule))
+    order = better_order(schedule, _filters_best(level, problem, schedule))
     return solution(schedule, order) if order and len(order) < len(problem.victims) else None
 
 
-def solve_if_long(
-    level: LongLevel, filters: Mapping[str, Planner], problem: Rescue
-) -> Solution | None:
+def solve_if_long(level: LongLevel, problem: Rescue) -> Solution | None:
     schedule = Schedule(problem)
     if not LONGEST_SEARCHED < len(best_insertion(schedule, Random(0))) < len(schedule.start.open):
         return None
     order = Orienteering(schedule).best_order()
-    hard = order and schedule.value(order) > _filters_best(level, filters, problem, schedule)
+    hard = order and schedule.value(order) > _filters_best(level, problem, schedule)
     return solution(schedule, order) if order and hard else None
 
 
@@ -163,20 +158,13 @@ def rescue_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
     if ("hurry" in parameters) == ("time_limit" in parameters):
         raise GridplanError("give either time_limit or hurry")
     if "time_limit" in parameters:
-        level = RescueLevel(**parameters)
-        filters = level.chosen(FILTERS)
-        sampler = RejectionSampler(
-            partial(propose, level), solve=partial(solve_if_hard, level, filters), batch=32
-        )
+        level: Any = RescueLevel(**parameters)
+        draw, solve = partial(propose, level), partial(solve_if_hard, level)
+        sampler = RejectionSampler(draw, solve=solve, batch=32)
     elif "saved" in parameters or parameters["victims"] < MIN_LONG_VICTIMS:
         raise GridplanError(f"hurry needs {MIN_LONG_VICTIMS} victims or more, and takes no saved")
     else:
-        long = LongLevel(**parameters)
-        filters = long.chosen(FILTERS)
-        sampler = RejectionSampler(
-            partial(propose_long, long),
-            share_of_seed=share_of_seed,
-            solve=partial(solve_if_long, long, filters),
-            batch=4,
-        )
-    return level_stratum(KIND, number, sampler, filters)
+        level = LongLevel(**parameters)
+        draw, solve = partial(propose_long, level), partial(solve_if_long, level)
+        sampler = RejectionSampler(draw, share_of_seed=share_of_seed, solve=solve, batch=4)
+    return level_stratum(KIND, number, sampler, level.chosen(FILTERS))

@@ -68,7 +68,7 @@ def grid_views(
         tables: list[Matrix | None] = [*layers.values()]
         return [Scene(squares(grid, each, form=""), markers=markers) for each in tables or [None]]
 
-    return Views(prompt, figures, lambda problem: (grid := parts(problem)[0]).height * grid.width)
+    return Views(prompt, figures, lambda problem: sum(map(len, parts(problem)[0].rows)))
 
 
 def ground_views(

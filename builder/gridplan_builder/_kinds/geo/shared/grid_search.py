@@ -1,4 +1,4 @@
-"""Searching grids and networks, and the solutions and difficulties that path kinds share."""
+"""Searching grids, and the solutions and difficulties that path kinds share."""
 
 import math
 from bisect import bisect_left

@@ -115,11 +115,8 @@ def between(first: Sequence[int], second: Sequence[int]) -> list[Cell]:
 def covered_ground(rng: Random, side: int, neighbours: int) -> tuple[Grid, dict[str, Any]]:
     rows = obstacles(rng, side, side, 0.12, 3)
     terrain = {"cost": patches(rng, side, side, COVER_COSTS, 2), "charge": "entered"}
-    return Grid(tuple(rows), neighbours), {
-        "grid": rows,
-        "neighbours": neighbours,
-        "terrain": terrain,
-    }
+    spec = {"grid": rows, "neighbours": neighbours, "terrain": terrain}
+    return Grid(tuple(rows), neighbours), spec
 
 
 def open_distance(grid: Grid, here: Cell, there: Cell) -> float:

@@ -6,16 +6,9 @@ from itertools import product
 
 from gridplan._data.views import ADJACENCY, COORDINATES, IMAGE, TEXT
 from gridplan._grading.answers import Cell
+from gridplan._kinds.geo.shared import ground as model
 from gridplan._kinds.geo.shared.grid import WALL, Grid, Matrix
-from gridplan._kinds.geo.shared.ground import (
-    ASCENT_PACE,
-    DESCENT_PACE,
-    FLAT_PACE,
-    STEEP_DESCENT,
-    Elevation,
-    Ground,
-    Terrain,
-)
+from gridplan._kinds.geo.shared.ground import Elevation, Ground, Terrain
 from .random_maps import with_letter
 
 # Past this width a map is written without spaces, which would double or treble its length.
@@ -81,10 +74,9 @@ def map_text(
     if view == TEXT and layers:
         return [layer_text(title, grid, values) for title, values in layers.items()]
     if view == TEXT and ends:
-        legend = "The map (. is a free cell, # a wall, S the start and G the goal):\n"
-        return [
-            legend + grid_table(with_letter(with_letter(grid.rows, [ends[1]], "G"), [ends[0]], "S"))
-        ]
+        legend = "The map (. is a free cell, # a wall, S the start and G the goal)"
+        rows = with_letter(with_letter(grid.rows, [ends[1]], "G"), [ends[0]], "S")
+        return [f"{legend}:\n{grid_table(rows)}"]
     if view == TEXT:
         return [f"The map (. is a free cell and # a wall):\n{grid_table(grid.rows)}"]
     names = [title.replace(" of each cell", "").lower() for title in layers]
@@ -173,14 +165,13 @@ def relief_rules(elevation: Elevation, neighbours: int, what: str, view: str) ->
         "entered minus the height of the cell left, so h is negative downhill."
     ]
     if elevation.model == "hiking":
-        flat = f"{FLAT_PACE} * L"
+        flat, steep = f"{model.FLAT_PACE} * L", -model.STEEP_DESCENT
+        drop = f"{model.DESCENT_PACE} * |h|"
         lines += (
             f"Its {what} is the hiking time in seconds:",
-            f"- level or uphill (h >= 0): {flat} + {ASCENT_PACE} * h",
-            f"- gently downhill (h < 0 and |h| / L <= {-STEEP_DESCENT}): "
-            f"{flat} - {DESCENT_PACE} * |h|",
-            f"- steeply downhill (h < 0 and |h| / L > {-STEEP_DESCENT}): "
-            f"{flat} + {DESCENT_PACE} * |h|",
+            f"- level or uphill (h >= 0): {flat} + {model.ASCENT_PACE} * h",
+            f"- gently downhill (h < 0 and |h| / L <= {steep}): {flat} - {drop}",
+            f"- steeply downhill (h < 0 and |h| / L > {steep}): {flat} + {drop}",
         )
     else:
         downhill = f"L + {elevation.descent_cost} * |h|" if elevation.descent_cost else "just L"

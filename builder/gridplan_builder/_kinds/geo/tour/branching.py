@@ -51,7 +51,8 @@ class _Model:
         self._highs.setOptionValue("presolve", "off")
         self._highs.addVars(len(self._all), self.required, np.ones(len(self._all)))
         self._highs.changeColsCost(len(self._all), self._all, self.loss)
-        self._add(degrees := self._legs.degrees(), np.zeros(len(degrees)), least=0)
+        degrees = self._legs.degrees()
+        self._add(degrees, np.zeros(len(degrees)), least=0)
         self._add(program.rows[:, kept], program.most)
         self._add_cuts(cuts)
 
@@ -103,7 +104,8 @@ class BranchAndCut:
             return None
         # A variable whose reduced cost exceeds the gap cannot change in a trip below the ceiling.
         kept = self._reduced_costs <= ceiling - self.bound + SOLVER_TOLERANCE
-        kept[-(size := self._program.legs.size) :] = True
+        size = self._program.legs.size
+        kept[-size:] = True
         model, order, best = _Model(self._program, kept, self._cuts), count(0, -1), None
         branches = [(self.bound, next(order), model.required, np.ones(len(model.loss), bool))]
         while branches and branches[0][0] <= ceiling:

@@ -98,16 +98,10 @@ def parse_elevation(grid: Grid, spec: Any) -> Elevation:
             raise TaskError(
                 f"spec.elevation.{name} belongs to the model 'climb'; remove it or change the model"
             )
-    return Elevation(
-        parse_matrix(grid, spec["metres"], "spec.elevation.metres"),
-        spec["cell_size"][0],
-        spec["cell_size"][1],
-        spec["model"],
-        spec.get("climb_cost", 0),
-        spec.get("descent_cost", 0),
-        spec.get("max_slope_up", math.inf),
-        spec.get("max_slope_down", math.inf),
-    )
+    metres = parse_matrix(grid, spec["metres"], "spec.elevation.metres")
+    optional = "climb_cost", "descent_cost", "max_slope_up", "max_slope_down"
+    given = {name: spec[name] for name in optional if name in spec}
+    return Elevation(metres, spec["cell_size"][0], spec["cell_size"][1], spec["model"], **given)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

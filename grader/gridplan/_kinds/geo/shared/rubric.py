@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -12,7 +11,7 @@ from gridplan._grading.answers import claimed, fits_schema, read_object
 from gridplan._grading.json_rules import TOLERANCE, Judgement, Replay, json_rules, judge_total
 from gridplan._grading.prose import Topic, coverage, explanation, mentions
 from gridplan._grading.reply import Reply
-from gridplan._grading.rules import Illegal, P, Rules, Task
+from gridplan._grading.rules import P, Rules, Task
 
 WEIGHTS = {
     "path_cost_accuracy": 0.25,
@@ -113,6 +112,7 @@ LABEL_SEARCH: Topic = (
     "multi-objective dijkstra", "bi-objective", "bicriteria", "namoa", "constrained shortest path",
     "branch and bound",
 )  # fmt: skip
+ORDER_SEARCH: Topic = (*WEIGHTED_SEARCH, *LABEL_SEARCH, "held-karp", "enumerat")
 
 RASTER: Topic = ("grid", "raster")
 NEIGHBOURHOOD: Topic = ("neighbo", "adjacen", "connect")
@@ -131,10 +131,6 @@ class Outcome(Judgement):
 
     cost_accuracy: float = 0.0
     overlap: float = 0.0
-
-
-def illegal(error: Illegal) -> Outcome:
-    return Outcome("illegal", str(error), failed_step=error.step)
 
 
 def band(value: float | None, truth: float) -> float:
@@ -174,30 +170,22 @@ def plan_outcome(
 def geo_rules(
     kind: str, parse: Callable[[Any], P], replay: Replay[P], scope: Callable[[Task[P]], Scope]
 ) -> Rules[P]:
-    return json_rules(parse, replay, partial(_rubric, kind, scope))
+    def metrics(task: Task[P], reply: Reply, found: Judgement, quality: float) -> dict[str, float]:
+        readable = found.verdict not in ("malformed", "no_answer")
+        tagged = reply.tagged and bool(reply.submission)
+        form = (tagged + (readable and fits_schema(kind, reply.submission))) / 2
+        marks = found if isinstance(found, Outcome) else Outcome(found.verdict, found.detail)
+        applies = scope(task)
+        parts = {"answer_format_compliance": form}
+        if applies.has_cost:
+            parts["path_cost_accuracy"] = marks.cost_accuracy
+        if applies.has_path:
+            parts["path_sequence_accuracy"] = marks.overlap
+        text = explanation(reply.text) if quality and reply.tagged else ""
+        for name, mark in prose_parts(text, applies, task.spec_text).items():
+            parts[name] = mark * quality
+        total = sum(WEIGHTS[name] * mark for name, mark in parts.items())
+        metrics = {name: float(parts.get(name, 0.0)) for name in WEIGHTS}
+        return metrics | {"rubric": total / sum(WEIGHTS[name] for name in parts)}
 
-
-def _rubric(
-    kind: str,
-    scope: Callable[[Task[P]], Scope],
-    task: Task[P],
-    reply: Reply,
-    found: Judgement,
-    quality: float,
-) -> dict[str, float]:
-    readable = found.verdict not in ("malformed", "no_answer")
-    tagged = reply.tagged and bool(reply.submission)
-    form = (tagged + (readable and fits_schema(kind, reply.submission))) / 2
-    marks = found if isinstance(found, Outcome) else Outcome(found.verdict, found.detail)
-    applies = scope(task)
-    parts = {"answer_format_compliance": form}
-    if applies.has_cost:
-        parts["path_cost_accuracy"] = marks.cost_accuracy
-    if applies.has_path:
-        parts["path_sequence_accuracy"] = marks.overlap
-    text = explanation(reply.text) if quality and reply.tagged else ""
-    for name, mark in prose_parts(text, applies, task.spec_text).items():
-        parts[name] = mark * quality
-    total = sum(WEIGHTS[name] * mark for name, mark in parts.items())
-    metrics = {name: float(parts.get(name, 0.0)) for name in WEIGHTS}
-    return metrics | {"rubric": total / sum(WEIGHTS[name] for name in parts)}
+    return json_rules(parse, replay, metrics)
