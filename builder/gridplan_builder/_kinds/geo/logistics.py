@@ -16,7 +16,7 @@ from gridplan_builder._tasks.maker import Attempt, Maker, Policy, Solution
 from gridplan_builder._tasks.search import Dijkstra
 from .shared.canonical import ground_form
 from .shared.grid_picture import ground_scene, ground_views, with_paths
-from .shared.grid_search import or_refuse, path_through, travel_cost
+from .shared.grid_search import or_refuse, path_through, travel_costs
 from .shared.random_maps import PACE, covered_ground, open_distance
 from .shared.reasoning import ESSAY
 from .shared.text import ROUNDING, cell_text, closing_text, ground_text
@@ -31,13 +31,15 @@ def _allowed(problem: Logistics, served: Sequence[str]) -> list[str]:
     return [name for name in problem.stops if not problem.stop_error(served, name)]
 
 
+def _travel(problem: Logistics) -> Mapping[str, Mapping[str, float]]:
+    cells = {name: stop.at for name, stop in problem.stops.items()}
+    return travel_costs(problem.ground, cells | {DEPOT: problem.depot})
+
+
 def best_order(problem: Logistics) -> tuple[float, list[str]] | None:
     """Dijkstra over sets of stops. Arriving earlier never hurts, so a state needs one time."""
     stops = {**problem.stops, DEPOT: Stop(problem.depot, 0)}
-    travel = {
-        name: {to: travel_cost(problem.ground, stop.at, end.at) for to, end in stops.items()}
-        for name, stop in stops.items()
-    }
+    travel = _travel(problem)
 
     @cache
     def options(served: frozenset[str]) -> list[tuple[str, frozenset[str]]]:
@@ -52,10 +54,8 @@ def best_order(problem: Logistics) -> tuple[float, list[str]] | None:
                 yield (served, name), max(arrival, stops[name].opens) - now
 
     search: Dijkstra[State] = Dijkstra((frozenset(), DEPOT), moves)
-    if (end := next((state for state in search if DEPOT in state[0]), None)) is None:
-        return None
-    time, states = search.route(end)
-    return time, [name for _, name in states[1:-1]]
+    route = search.search_for((frozenset(stops), DEPOT))
+    return route and (route.cost, [name for _, name in route.states[1:-1]])
 
 
 def plan(problem: Logistics, order: Sequence[str]) -> dict[str, object]:
@@ -125,19 +125,18 @@ def canonical(problem: Logistics) -> str:
     return ground_form(problem.ground, problem.capacity, marks)
 
 
-def _greedy(problem: Logistics, rank: Callable[[Stop, str], float]) -> str:
-    """Goes to the allowed stop with the lowest rank, until none is left."""
+def _greedy(problem: Logistics, rank: Callable[[str, str], float]) -> str:
+    """Goes to the allowed stop with the lowest rank from the last one, until none is left."""
     order: list[str] = []
     while names := _allowed(problem, order):
-        last = problem.stops[order[-1]] if order else Stop(problem.depot, 0)
+        last = order[-1] if order else DEPOT
         order.append(min((rank(last, name), name) for name in names)[1])
     return dumps(plan(problem, order))
 
 
 def nearest_neighbour(problem: Logistics) -> str:
-    return _greedy(
-        problem, lambda last, name: travel_cost(problem.ground, last.at, problem.stops[name].at)
-    )
+    travel = _travel(problem)
+    return _greedy(problem, lambda last, name: travel[last][name])
 
 
 def earliest_deadline(problem: Logistics) -> str:
@@ -145,7 +144,8 @@ def earliest_deadline(problem: Logistics) -> str:
 
 
 def _planned_for(relaxed: Logistics) -> str | None:
-    return (best := best_order(relaxed)) and dumps(plan(relaxed, best[1]))
+    best = best_order(relaxed)
+    return best and dumps(plan(relaxed, best[1]))
 
 
 def ignore_windows(problem: Logistics) -> str | None:
@@ -159,23 +159,15 @@ def ignore_capacity(problem: Logistics) -> str | None:
 
 
 def _markers(problem: Logistics) -> list[Marker]:
-    return [
-        *(
-            Marker(at, PLACE if load > 0 else GOAL, name)
-            for name, (at, load, *_) in problem.stops.items()
-        ),
-        Marker(problem.depot, START, "S"),
-    ]
+    stops = problem.stops.items()
+    marked = (Marker(stop.at, PLACE if stop.load > 0 else GOAL, name) for name, stop in stops)
+    return [*marked, Marker(problem.depot, START, "S")]
 
 
 def picture(task: Task[Logistics], attempt: Attempt | None) -> Scene:
     problem = task.problem
-    scene = ground_scene(
-        problem.ground,
-        _markers(problem),
-        [f"S: depot; capacity {problem.capacity}", *_listed(problem)],
-    )
-    return with_paths(scene, problem.ground.grid, task.answer, attempt)
+    notes = [f"S: depot; capacity {problem.capacity}", *_listed(problem)]
+    return with_paths(ground_scene(problem.ground, _markers(problem), notes), task, attempt)
 
 
 FILTERS: Mapping[str, Policy[Logistics]] = {
@@ -192,7 +184,7 @@ MAKER = Maker(
     difficulty=lambda problem, _: min(
         5, max(1, len(_orders(problem)) - (problem.ground.grid.neighbours == 4))
     ),
-    baselines={**FILTERS},
+    baselines=FILTERS,
     guess=lambda problem, rng: _greedy(problem, lambda *_: rng.random()),
     picture=picture,
     views=ground_views(prompt, _markers),

@@ -15,7 +15,6 @@ from .shared.rubric import Outcome, Scope, geo_rules, plan_outcome
 KIND = "rescue-v1"
 
 _CONCEPTS = (("victim", "survivor", "site"), ("deadline",))
-_ALGORITHMS = (*rubric.WEIGHTED_SEARCH, *rubric.LABEL_SEARCH, "held-karp", "enumerat")
 _CRITERIA = (("value",), ("time", "deadline"))
 
 
@@ -47,8 +46,8 @@ def parse(spec: Any) -> Rescue:
     return Rescue(ground, base, spec["time_limit"], victims)
 
 
-def value_saved(problem: Rescue, path: Sequence[Cell]) -> int:
-    """Raises `Illegal` at the first move that breaks a rule or ends after the time limit."""
+def victims_saved(problem: Rescue, path: Sequence[Cell]) -> dict[Cell, int]:
+    """Their values, in the order saved. Raises `Illegal` at a bad move, or one that ends late."""
     time, saved = 0.0, {}
     for move, at, cost in problem.ground.travel(problem.base, path):
         time += cost
@@ -59,19 +58,19 @@ def value_saved(problem: Rescue, path: Sequence[Cell]) -> int:
             )
         if (victim := problem.victims.get(at)) and in_time(time, victim.deadline):
             saved[at] = victim.value
-    return sum(saved.values())
+    return saved
 
 
 def replay(task: Task[Rescue], answer: Mapping[str, Any]) -> Outcome:
     path = path_of(answer)
-    value = value_saved(task.problem, path)
+    value = sum(victims_saved(task.problem, path).values())
     if path[-1] != task.problem.base:
         return stops_short(path[-1], "the base")
     return plan_outcome(task, answer, value, path_of, "value", maximise=True)
 
 
 def scope(task: Task[Rescue]) -> Scope:
-    return Scope((*_CONCEPTS, *task.problem.ground.concepts()), _ALGORITHMS, _CRITERIA)
+    return Scope((*_CONCEPTS, *task.problem.ground.concepts()), rubric.ORDER_SEARCH, _CRITERIA)
 
 
 RULES = geo_rules(KIND, parse, replay, scope)
