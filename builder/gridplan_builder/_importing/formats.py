@@ -7,14 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from gridplan import GridplanError
-from gridplan_builder._files.text import (
-    FileError,
-    FileWarning,
-    NotText,
-    Origin,
-    WrongEncoding,
-    open_text,
-)
+from gridplan_builder._files.text import FileError, FileWarning, NotText, Origin, open_text
 from gridplan_schema._validation import brief
 from . import layer_copies
 from .archives import holds, is_zip
@@ -29,7 +22,7 @@ from .osm.tasks import read_town
 from .place_tables import find_in_table, has_header
 from .places import read_places
 from .rasters import is_tiff, read_ascii_grid, read_geotiff, read_srtm
-from .results import Candidate, Options, Results
+from .results import Options, Results, located
 from .specs import read_specs
 
 SUFFIXES = {
@@ -83,17 +76,17 @@ _SIGNATURES = (
 
 def read_files(paths: Sequence[Path], options: Options) -> Results:
     """Everything in all the files. An error in one file does not stop the others."""
-    by_file: dict[str, tuple[Path, str]] = {}
-    for path in dict.fromkeys(paths):
-        try:
-            if not (path.name.lower().endswith(SIDECARS) and path.is_file()):
-                by_file[os.path.realpath(path)] = path, _format_of(path, options.encoding)
-        except (GridplanError, OSError) as error:
-            yield _located(path, error)
-    formats = dict(by_file.values())
-    if all(path.name.lower().endswith(SIDECARS) for path in paths):
+    sidecars = {it for it in paths if it.name.lower().endswith(SIDECARS) and os.path.isfile(it)}
+    sources = {os.path.realpath(path): path for path in paths if path not in sidecars}
+    if not sources:
         cause = "this only goes with a raster, a .shp or a .gpkg file; name that file itself"
         yield FileError(Origin(paths[0]), cause)
+    formats: dict[Path, str] = {}
+    for path in sources.values():
+        try:
+            formats[path] = _format_of(path, options.encoding)
+        except (GridplanError, OSError) as error:
+            yield located(Origin(path), error)
     maps = Maps([path for path, form in formats.items() if form == "map"], options.encoding)
     readers: dict[str, Callable[[Path, Options], Results]] = {
         "specs": read_specs,
@@ -102,7 +95,7 @@ def read_files(paths: Sequence[Path], options: Options) -> Results:
         "geojson": partial(read_places, find_in_geojson),
         "gpx": partial(read_places, find_in_gpx),
         "wkt": partial(read_places, find_in_wkt),
-        "overpass": _read_overpass,
+        "overpass": partial(read_places, find_in_overpass, from_osm=True),
         "kml": partial(read_places, find_in_layers),
         "layers": partial(read_places, find_in_layers),
         "osm": read_town,
@@ -123,7 +116,7 @@ def read_files(paths: Sequence[Path], options: Options) -> Results:
             if empty:
                 yield FileError(Origin(path), "the file holds no task; add some, or leave it out")
         except (GridplanError, OSError) as error:
-            yield _located(path, error)
+            yield located(Origin(path), error)
 
 
 def _format_of(path: Path, encoding: str | None) -> str:
@@ -144,11 +137,6 @@ def _format_of(path: Path, encoding: str | None) -> str:
     if form is None:
         raise GridplanError(UNKNOWN)
     return form
-
-
-def _read_overpass(path: Path, options: Options) -> Results:
-    for result in read_places(find_in_overpass, path, options):
-        yield result._replace(from_osm=True) if isinstance(result, Candidate) else result
 
 
 def _binary_format(path: Path) -> str | None:
@@ -215,14 +203,3 @@ def _encoding_warning(path: Path) -> Results:
                     f"{brief(word[0])}; if that is wrong, give --encoding, such as cp1250",
                 )
                 return
-
-
-def _located(path: Path, error: Exception) -> FileError:
-    """Gives an error the file that was being read, unless it has an origin already."""
-    if isinstance(error, WrongEncoding):
-        return FileError(error.origin, f"{error.cause}, or give --encoding")
-    if isinstance(error, FileError):
-        return error
-    if isinstance(error, OSError):
-        error = GridplanError(f"{error.strerror or error}; check permissions and disk space")
-    return FileError(Origin(path), str(error))

@@ -5,7 +5,7 @@ The libraries get text and never a path, so a file cannot make them open another
 
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from textwrap import shorten
@@ -21,7 +21,7 @@ from gridplan import GridplanError
 from gridplan_builder._files.json_records import read_json_records
 from gridplan_builder._files.text import FileError, FileWarning, Origin, open_text
 from gridplan_schema._validation import brief
-from .places import MAX_PLACES, Findings, FoundPlace
+from .places import MAX_PLACES, Fields, Findings, FoundPlace
 
 MAX_BYTES = 32 * 2**20
 # GEOS reads a collection within a collection by recursion, and would overflow its stack.
@@ -44,22 +44,25 @@ _MALFORMED = (
 def find_in_geojson(path: Path, encoding: str | None) -> Findings:
     """A collection, a feature or a geometry, or several of them, as in GeoJSON Lines."""
     count = 0
-    records = read_json_records(path, MAX_BYTES, MAX_BYTES, strict=False, encoding=encoding)
-    for line, _, value, error in records:
-        if error:
-            yield FileError(Origin(path, error.line), f"{error.cause}; {error.remedy}")
-            return
+    for line, value in _json_values(path, encoding):
         if (crs := _member(value, "crs")) is not None:
             name = _member(_member(crs, "properties"), "name")
             if not (isinstance(name, str) and _DEGREES.fullmatch(name[-100:])):
                 cause = f"its coordinate system is {brief(name or crs)}; {_EXPORT}"
-                yield FileError(Origin(path, line), cause)
-                return
+                raise FileError(Origin(path, line), cause)
         features = _member(value, "features")
         for feature in features if isinstance(features, list) else [value]:
             count += 1
             origin = Origin(path, line if feature is value else 0, f"feature {count}")
             yield from _feature_places(origin, feature)
+
+
+def _json_values(path: Path, encoding: str | None) -> Iterator[tuple[int, Any]]:
+    records = read_json_records(path, MAX_BYTES, MAX_BYTES, strict=False, encoding=encoding)
+    for line, _, value, error in records:
+        if error:
+            raise FileError(Origin(path, error.line), f"{error.cause}; {error.remedy}")
+        yield line, value
 
 
 def _member(value: Any, name: str) -> Any:
@@ -73,25 +76,19 @@ def _feature_places(origin: Origin, feature: Any) -> Findings:
     except _MALFORMED:
         example = '{"type": "Point", "coordinates": [LONGITUDE, LATITUDE]}'
         yield FileError(origin, f"{brief(written)} is not a GeoJSON geometry; write {example}")
-        return
-    yield from geometry_places(origin, geometry, *_fields(_member(feature, "properties")))
+    else:
+        yield from geometry_places(origin, geometry, _fields(_member(feature, "properties")))
 
 
-def _fields(properties: Any) -> tuple[dict[str, str], list[str]]:
-    """The properties that could be a name, and the names of the rest."""
-    values = properties if isinstance(properties, dict) else {}
-    fields = {name: str(value) for name, value in values.items() if type(value) in (str, int)}
-    others = [name for name, value in values.items() if name not in fields and value is not None]
-    return fields, others
+def _fields(properties: Any) -> Fields:
+    items = properties.items() if isinstance(properties, dict) else ()
+    given = {name: value for name, value in items if value is not None}
+    return {name: str(it) if type(it) in (str, int) else None for name, it in given.items()}
 
 
 def find_in_overpass(path: Path, encoding: str | None) -> Findings:
     """Nodes, and the centres of ways and relations. GDAL has no driver for this format."""
-    records = read_json_records(path, MAX_BYTES, MAX_BYTES, strict=False, encoding=encoding)
-    for line, _, value, error in records:
-        if error:
-            yield FileError(Origin(path, error.line), f"{error.cause}; {error.remedy}")
-            return
+    for line, value in _json_values(path, encoding):
         if remark := _member(value, "remark"):
             cause = f"the result may be incomplete, as Overpass remarks {brief(remark)}"
             yield FileWarning(Origin(path, line), cause)
@@ -120,7 +117,7 @@ def _element_places(path: Path, elements: list[Any]) -> Findings:
         except _MALFORMED:
             yield FileError(origin, f"lon and lat are {brief(position)}; give two numbers")
         else:
-            yield _place(origin, *_fields(tags), latitude, longitude)
+            yield _place(origin, _fields(tags), latitude, longitude)
 
 
 def find_in_wkt(path: Path, encoding: str | None) -> Findings:
@@ -142,9 +139,7 @@ def find_in_wkt(path: Path, encoding: str | None) -> Findings:
             yield FileError(origin, "a bracket opens here and is not closed; close it")
 
 
-def wkt_places(
-    origin: Origin, written: str, fields: Mapping[str, str], others: Sequence[str] = ()
-) -> Findings:
+def wkt_places(origin: Origin, written: str, fields: Fields) -> Findings:
     text = " ".join(written.replace("\u2212", "-").upper().split())
     if srid := _SRID.match(text):
         text = text[srid.end() :]
@@ -163,19 +158,17 @@ def wkt_places(
         cause = f"{brief(written.strip())} cannot be read as WKT; write POINT (LONGITUDE LATITUDE)"
         yield FileError(origin, cause)
     else:
-        yield from geometry_places(origin, geometry, fields, others)
+        yield from geometry_places(origin, geometry, fields)
 
 
-def geometry_places(
-    origin: Origin, geometry: Any, fields: Mapping[str, str], others: Sequence[str]
-) -> Findings:
+def geometry_places(origin: Origin, geometry: Any, fields: Fields) -> Findings:
     if geometry.is_empty:
         yield FileWarning(origin, "left out, as it has no position")
     elif shapely.get_dimensions(geometry) > 0:
         yield FileWarning(origin, f"left out, as it is a {geometry.geom_type} and not a point")
     else:
         for longitude, latitude in shapely.get_coordinates(geometry).tolist():
-            yield _place(origin, fields, others, latitude, longitude)
+            yield _place(origin, fields, latitude, longitude)
 
 
 def find_in_gpx(path: Path, encoding: str | None) -> Findings:
@@ -193,8 +186,8 @@ def find_in_gpx(path: Path, encoding: str | None) -> Findings:
         for number, point in enumerate(points, 1):
             origin = Origin(path, part=f"{point_type} {number}")
             others = [tag for tag, name in _GPX_TAGS.items() if getattr(point, name) is not None]
-            fields = {"name": point.name or ""}
-            yield _place(origin, fields, others, point.latitude, point.longitude)
+            fields = {"name": point.name or "", **dict.fromkeys(others)}
+            yield _place(origin, fields, point.latitude, point.longitude)
 
 
 def xml_text(path: Path, encoding: str | None, format_name: str) -> str:
@@ -219,14 +212,10 @@ def _parse_gpx(path: Path, encoding: str | None) -> Any:
 
 
 def _place(
-    origin: Origin,
-    fields: Mapping[str, str],
-    others: Sequence[str],
-    latitude: float,
-    longitude: float,
+    origin: Origin, fields: Fields, latitude: float, longitude: float
 ) -> FoundPlace | FileError:
     if abs(latitude) <= 90 and abs(longitude) <= 180:
-        return FoundPlace(origin, fields, round(latitude, 9), round(longitude, 9), others)
+        return FoundPlace(origin, fields, round(latitude, 9), round(longitude, 9))
     return FileError(
         origin,
         f"longitude {longitude:.10g} and latitude {latitude:.10g} are not within 180 and 90 "

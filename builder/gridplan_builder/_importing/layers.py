@@ -115,7 +115,7 @@ def _layer(origin: Origin, copy: Path, index: int, encoding: str | None) -> Find
     for row, geometry in enumerate(geometries):
         fields = {field: column[row] for field, column in columns.items()}
         feature = origin.within(f"feature {row + 1}")
-        yield from geometry_places(feature, geometry or shapely.Point(), fields, ())
+        yield from geometry_places(feature, geometry or shapely.Point(), fields)
 
 
 def _text(value: Any, codec: str | None) -> str:

@@ -1,26 +1,20 @@
 """A table of places: which of its columns give the position, in degrees or as WKT."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from gridplan import GridplanError
-from gridplan_builder._files.tables import NoHeader, TableRow, header_key, read_table
+from gridplan_builder._files.tables import Columns, NoHeader, TableRow, header_key, read_table
 from gridplan_builder._files.text import FileError, FileWarning, Origin
 from gridplan_schema._validation import brief
-from .angles import (
-    HEMISPHERES,
-    agreed_degrees,
-    hemisphere_of,
-    one_angle,
-    packed_parts,
-    split_position,
-)
+from . import angles
+from .angles import HEMISPHERES
 from .geometries import wkt_places
-from .places import MAX_FIELDS, MAX_PLACES, NAMES, Findings, FoundPlace, field_label
+from .places import MAX_FIELDS, MAX_PLACES, NAMES, Fields, Findings, FoundPlace, field_label
 
 _AXIS_WORDS = {
     "latitude": ("latitude", "lat", "latitud", "latitudine", "lattitude", "breite", "breitengrad"),
@@ -34,6 +28,7 @@ _WHOLE_ANGLE = ("", "dd", "dec", "decimal", "decimal degrees", "dec deg", "dms",
 _DEGREES = ("deg", "degrees", "degree", "degs", "d", "grad")
 _MINUTES = ("min", "minutes", "minute", "mins", "m", "minuten", "decimal minutes", "dec min")
 _SECONDS = ("sec", "seconds", "second", "secs", "s", "sekunden", "sek")
+_ANY_ANGLE = (*_WHOLE_ANGLE, *_DEGREES, "wgs84", "gps", "geo")
 _HEMISPHERE = ("hemisphere", "hemis", "hemi", "hem")
 _DIRECTION = ("dir", "direction", "ref", "h", "cardinal", "sign")
 _LETTERS = {
@@ -51,14 +46,8 @@ def _headers(axis: str, words: Sequence[str]) -> list[str]:
 
 COLUMNS = {
     "name": NAMES,
-    "latitude": [
-        *_headers("latitude", (*_WHOLE_ANGLE, *_DEGREES, "wgs84", "gps", "geo")),
-        *("latitude N", "lat N", "stop lat", "y"),
-    ],
-    "longitude": [
-        *_headers("longitude", (*_WHOLE_ANGLE, *_DEGREES, "wgs84", "gps", "geo")),
-        *("longitude E", "lon E", "stop lon", "x"),
-    ],
+    "latitude": [*_headers("latitude", _ANY_ANGLE), "latitude N", "lat N", "stop lat", "y"],
+    "longitude": [*_headers("longitude", _ANY_ANGLE), "longitude E", "lon E", "stop lon", "x"],
     # Listed so that a second column of this name is an error. Otherwise it would be ignored.
     "hemisphere": _HEMISPHERE,
 }
@@ -85,20 +74,18 @@ class _Axis(NamedTuple):
     """The headers of the columns that give a latitude, or a longitude."""
 
     name: str
-    angles: list[str]
+    wholes: list[str]
     """Each holds the angle on its own."""
     parts: list[str]
     """Degrees, minutes and perhaps seconds, or none of them."""
     hemispheres: list[str]
 
     def degrees(self, cells: Cells) -> float:
-        written = [cells[header] for header in self.angles]
+        written = [cells[header] for header in self.wholes]
         if self.parts:
-            written.append(one_angle(self.name, *(cells[header] for header in self.parts)))
-        return agreed_degrees(self.name, written, [cells[header] for header in self.hemispheres])
-
-    def packed_parts(self, cells: Cells) -> int:
-        return packed_parts(self.name, cells[self.name], bool(self.hemispheres))
+            written.append(angles.one_angle(self.name, *(cells[header] for header in self.parts)))
+        hemispheres = [cells[header] for header in self.hemispheres]
+        return angles.agreed_degrees(self.name, written, hemispheres)
 
 
 def _matching(headers: Collection[str], spellings: Sequence[str]) -> list[str]:
@@ -112,7 +99,6 @@ def _axis(name: str, headers: Collection[str]) -> _Axis:
     def called(words: Sequence[str]) -> list[str]:
         return _matching(headers, _headers(name, words))
 
-    angles = called((*_WHOLE_ANGLE, *_DEGREES))
     parts = []
     # Beside `lat_max`, `lat_min` is the edge of a box.
     if called(_MINUTES) and not called(("max", "maximum")):
@@ -121,8 +107,8 @@ def _axis(name: str, headers: Collection[str]) -> _Axis:
     hemisphere_headers += [f"gps {name} ref", *_LETTERS[name]]
     if name == "latitude":
         hemisphere_headers.append("hemisphere")
-    whole = [each for each in angles if each not in parts]
-    return _Axis(name, whole, parts, _matching(headers, hemisphere_headers))
+    wholes = [each for each in called((*_WHOLE_ANGLE, *_DEGREES)) if each not in parts]
+    return _Axis(name, wholes, parts, _matching(headers, hemisphere_headers))
 
 
 def find_in_table(path: Path, encoding: str | None) -> Findings:
@@ -142,15 +128,15 @@ def _findings(path: Path, encoding: str | None) -> Findings:
     axes = [] if _GEOMETRY in headers else [_axis(name, headers) for name in HEMISPHERES]
     if _POSITION in headers:
         axes = [_Axis(name, [name], [], []) for name in HEMISPHERES]
-    used = {each for it in axes for each in (*it.angles, *it.parts, *it.hemispheres)}
+    used = {each for it in axes for each in (*it.wholes, *it.parts, *it.hemispheres)}
     used |= {_GEOMETRY, _POSITION}
     geometries = _matching(headers, WKT_COLUMNS[_GEOMETRY])
     free = [header for header in headers if header not in used and header not in geometries]
     for record in chain([first], records):
         origin, cells = Origin(path, record.line), record.cells
         # Empty cells are dropped to save memory. The first row keeps them, for the column order.
-        fields = {header: cells[header] for header in free if cells[header] or record is first}
-        others = [header for header in geometries if cells[header].strip()]
+        texts = {header: cells[header] for header in free if cells[header] or record is first}
+        fields = texts | {header: None for header in geometries if cells[header].strip()}
         if record.error:
             yield FileError(origin, record.error)
         elif _is_comment(cells, first=record is first):
@@ -158,15 +144,15 @@ def _findings(path: Path, encoding: str | None) -> Findings:
         elif _is_summary([cells[header] for header in free[:2]]):
             yield FileWarning(origin, "the row is a summary, not a place, and is left out")
         elif axes:
-            yield from _place(origin, axes, cells, fields, others)
+            yield from _place(origin, axes, cells, fields)
         else:
-            yield from wkt_places(origin, cells[_GEOMETRY], fields, others)
+            yield from wkt_places(origin, cells[_GEOMETRY], fields)
 
 
 def _records(path: Path, encoding: str | None) -> Iterator[TableRow]:
     """Prefers columns of degrees, since a geometry beside them may be a polygon or projected."""
 
-    def under(columns: Mapping[str, Sequence[str]]) -> Iterator[TableRow]:
+    def under(columns: Columns) -> Iterator[TableRow]:
         rows = read_table(path, columns, _OPTIONAL, encoding=encoding, others=MAX_FIELDS + 1)
         return chain(list(islice(rows, 1)), rows)
 
@@ -203,12 +189,10 @@ def _is_summary(labels: Sequence[str]) -> bool:
     return label.strip(" :").lower() in _SUMMARIES
 
 
-def _place(
-    origin: Origin, axes: Sequence[_Axis], cells: Cells, fields: Cells, others: Sequence[str]
-) -> Findings:
+def _place(origin: Origin, axes: Sequence[_Axis], cells: Cells, fields: Fields) -> Findings:
     if _POSITION in cells:
         try:
-            cells = split_position(cells[_POSITION])
+            cells = angles.split_position(cells[_POSITION])
         except GridplanError as error:
             yield FileError(origin, str(error))
             return
@@ -221,13 +205,12 @@ def _place(
     if len(position) < 2:
         return
     # A spreadsheet saves the longitude 00012.6 as 12.6, which would pass for degrees.
-    if len({axis.packed_parts(cells) for axis in axes}) > 1:
+    if len({angles.packed_parts(it.name, cells[it.name], bool(it.hemispheres)) for it in axes}) > 1:
         given = " and ".join(brief(cells[axis.name]) for axis in axes)
         remedy = "write both with all their leading zeros, as in 463036N and 0081236E"
         yield FileError(origin, f"the angles {given} are not packed alike; {remedy}")
     else:
-        latitude, longitude = position
-        yield FoundPlace(origin, fields, latitude, longitude, others)
+        yield FoundPlace(origin, fields, *position)
 
 
 def _unused_column_errors(path: Path, places: Sequence[FoundPlace]) -> Iterator[FileError]:
@@ -235,7 +218,7 @@ def _unused_column_errors(path: Path, places: Sequence[FoundPlace]) -> Iterator[
     columns: dict[str, set[str]] = {}
     for place in places:
         for header, cell in place.fields.items():
-            if header != "name" and cell.strip():
+            if header != "name" and cell and cell.strip():
                 columns.setdefault(header, set()).add(cell)
     degrees = {axis: [getattr(place, axis) for place in places] for axis in HEMISPHERES}
     if all(each.is_integer() for each in chain(*degrees.values())):
@@ -249,7 +232,7 @@ def _unused_column_errors(path: Path, places: Sequence[FoundPlace]) -> Iterator[
     ambiguous = _matching(columns, ("", *_DIRECTION))
     for header, cells in columns.items():
         for axis, (positive, negative) in HEMISPHERES.items():
-            if not all(hemisphere_of(cell) in (positive, negative) for cell in cells):
+            if not all(angles.hemisphere_of(cell) in (positive, negative) for cell in cells):
                 continue
             # An ambiguous header may repeat for the other axis, and only its first column is read.
             matters = header in ambiguous or negative in map(str.strip, cells)

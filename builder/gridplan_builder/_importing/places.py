@@ -5,18 +5,15 @@ import re
 import unicodedata
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
 from gridplan import TaskError
 from gridplan._grading.json_text import whole
-from gridplan._kinds.geo import utm, waypoints
-from gridplan._kinds.geo.great_circle import KIND
+from gridplan._kinds.geo import great_circle, utm, waypoints
 from gridplan._kinds.geo.shared.sphere import Place, distance_km
-from gridplan._kinds.geo.utm import share_a_grid
-from gridplan._kinds.geo.waypoints import parse
 from gridplan_builder._files.tables import header_key
 from gridplan_builder._files.text import FileError, FileWarning, Origin
 from gridplan_builder._kinds.geo.shared.network import is_hard_network, shortest_route
@@ -26,7 +23,10 @@ from gridplan_builder._tasks.rows import fingerprint_of, read_spec
 from gridplan_schema._validation import brief
 from .results import DEFAULT_SAMPLES, Candidate, Options, Results, fewer_than_asked
 
+TIER = "coordinates"
 MAX_PLACES = 100_000
+MAX_FIELDS = 1000
+MAX_NAME_LENGTH = 200
 MAX_STOPS, MAX_ZONES = 12, 4
 # Sampling of a kind stops after this many consecutive draws without a new task.
 MAX_MISSES = 40
@@ -69,7 +69,7 @@ def _utm(rng: Random, atlas: Atlas) -> Any:
     drawn = rng.sample(atlas.places, min(len(atlas.places), 200))
     mapped = [each for each in drawn if -80 <= each.latitude <= 84]
     # A grid distance needs two nearby places, so the second place is a neighbour if there is one.
-    close = [each for each in mapped[1:] if share_a_grid(mapped[0], each)]
+    close = [each for each in mapped[1:] if utm.share_a_grid(mapped[0], each)]
     if not close:
         return {"points": mapped[:MAX_ZONES]}
     rest = [each for each in mapped[1:] if each is not close[0]]
@@ -88,7 +88,7 @@ def _waypoints(rng: Random, atlas: Atlas) -> Any:
         if len(atlas.places) <= MAX_STOPS + 2:
             near = [index for index in range(len(atlas.places)) if index not in (start, goal)]
         spec = waypoints_spec(rng, atlas, start, goal, rng.sample(near, min(len(near), MAX_STOPS)))
-        flight = parse(spec)
+        flight = waypoints.parse(spec)
         solution = shortest_route(flight)
         if solution and is_hard_network(waypoints.KIND, flight, solution):
             return spec
@@ -98,14 +98,10 @@ def _waypoints(rng: Random, atlas: Atlas) -> Any:
 
 
 _SAMPLERS: dict[str, Callable[[Random, Atlas], Any]] = {
-    KIND: _great_circle,
+    great_circle.KIND: _great_circle,
     utm.KIND: _utm,
     waypoints.KIND: _waypoints,
 }
-
-TIER = "coordinates"
-MAX_FIELDS = 1000
-MAX_NAME_LENGTH = 200
 
 _NOUNS = ("waypoint", "place", "location", "point", "site", "station", "stop", "airport", "city")
 NAMES = [
@@ -119,15 +115,15 @@ _FALLBACK_NAMES = ("code", "id", "description")
 # A terminal's colour codes, and the NULs that pad a field of fixed width.
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|\x00")
 
+Fields = Mapping[str, str | None]
+"""What a place has besides its position. `None` stands for a value that cannot be a name."""
+
 
 class FoundPlace(NamedTuple):
     origin: Origin
-    fields: Mapping[str, str]
-    """Its other text fields. One of them may be its name."""
+    fields: Fields
     latitude: float
     longitude: float
-    other_fields: Sequence[str] = ()
-    """The fields that have a value which cannot be a name."""
 
 
 Findings = Iterator[FoundPlace | FileError | FileWarning]
@@ -135,17 +131,20 @@ Finder = Callable[[Path, str | None], Findings]
 """Takes a file and its encoding, if the user gave one."""
 
 
-def read_places(find: Finder, path: Path, options: Options) -> Results:
-    findings = list(islice(find(path, options.encoding), MAX_PLACES + 1))
-    if len(findings) > MAX_PLACES:
-        cause = f"the file is over the limit of {MAX_PLACES:,} places; split it"
-        yield FileError(findings[-1].origin, cause)
-        return
-    yield from (each for each in findings if not isinstance(each, FoundPlace))
-    places = [each for each in findings if isinstance(each, FoundPlace)]
+def read_places(find: Finder, path: Path, options: Options, from_osm: bool = False) -> Results:
+    places = []
+    valid = True
+    for count, finding in enumerate(find(path, options.encoding), 1):
+        if count > MAX_PLACES:
+            cause = f"the file is over the limit of {MAX_PLACES:,} places; split it"
+            raise FileError(finding.origin, cause)
+        if isinstance(finding, FoundPlace):
+            places.append(finding)
+        else:
+            valid &= isinstance(finding, FileWarning)
+            yield finding
     names = yield from _names(path, places)
     points: dict[Point, Origin] = {}
-    valid = not any(isinstance(each, FileError) for each in findings)
     for name, place in zip(names, places, strict=True):
         points.setdefault((name, place.latitude, place.longitude), place.origin)
         if len(name) > MAX_NAME_LENGTH:
@@ -160,18 +159,20 @@ def read_places(find: Finder, path: Path, options: Options) -> Results:
     elif specs := sample_specs(sorted(points), options.samples or DEFAULT_SAMPLES, options.seed):
         yield from fewer_than_asked(path, len(specs), options)
         for number, (kind, spec) in enumerate(specs, 1):
-            yield Candidate(Origin(path, part=f"sample {number}"), TIER, kind, spec)
+            origin = Origin(path, part=f"sample {number}")
+            yield Candidate(origin, TIER, kind, spec, from_osm=from_osm)
 
 
 def _names(path: Path, places: Sequence[FoundPlace]) -> Generator[FileWarning, None, list[str]]:
     """A place without a name gets a number. Places at the same position share it."""
-    fields = list(dict.fromkeys(chain.from_iterable(place.fields for place in places)))[:MAX_FIELDS]
+    with_text = (field for it in places for field, text in it.fields.items() if text is not None)
+    fields = list(dict.fromkeys(with_text))[:MAX_FIELDS]
     field = named_field(fields)
     if field is None and (field := _text_field(fields, places)) is not None:
         cause = f"the names are taken from {brief(field)}; to use another field, call it name"
         yield FileWarning(Origin(path), cause)
     yield from _unused_fields(path, places, field)
-    written = [_tidy("" if field is None else place.fields.get(field, "")) for place in places]
+    written = [_tidy("" if field is None else place.fields.get(field) or "") for place in places]
     unnamed = [place for place, name in zip(places, written, strict=True) if not name]
     if unnamed and any(written):
         others = f", like {len(unnamed) - 1:,} more" if unnamed[1:] else ""
@@ -186,10 +187,8 @@ def _names(path: Path, places: Sequence[FoundPlace]) -> Generator[FileWarning, N
 def _unused_fields(
     path: Path, places: Sequence[FoundPlace], name_field: str | None
 ) -> Iterator[FileWarning]:
-    filled: dict[str, None] = {}
-    for place in places:
-        filled |= dict.fromkeys(field for field, text in place.fields.items() if text.strip())
-        filled |= dict.fromkeys(place.other_fields)
+    values = chain.from_iterable(place.fields.items() for place in places)
+    filled = dict.fromkeys(field for field, text in values if text is None or text.strip())
     if unused := [field for field in filled if field != name_field]:
         labels = [field_label(field) for field in unused[:MAX_FIELDS]]
         more = f" and {len(unused) - MAX_FIELDS:,} more" if unused[MAX_FIELDS:] else ""
@@ -219,7 +218,7 @@ def named_field(fields: Sequence[str]) -> str | None:
 def _text_field(fields: Sequence[str], places: Sequence[FoundPlace]) -> str | None:
     """The first field of short words that mostly differ from place to place."""
     for field in fields:
-        texts = (place.fields.get(field, "").strip() for place in places[:200])
+        texts = ((place.fields.get(field) or "").strip() for place in places[:200])
         words = {text for text in texts if text[:1].isalpha() and len(text) <= MAX_NAME_LENGTH}
         if len(words) > 0.75 * len(places[:200]):
             return field

@@ -7,7 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gridplan_builder._files.text import FileError, FileWarning, Origin
+from gridplan import GridplanError
+from gridplan_builder._files.text import FileError, FileWarning, Origin, WrongEncoding
 from gridplan_builder._tasks.rows import MAX_NESTING
 
 DEFAULT_SAMPLES = 100
@@ -52,6 +53,17 @@ class Candidate(NamedTuple):
 
 
 Results = Iterator[Candidate | FileError | FileWarning]
+
+
+def located(origin: Origin, error: GridplanError | OSError) -> FileError:
+    """Gives an error the place that was being read, unless it has an origin already."""
+    if isinstance(error, WrongEncoding):
+        return FileError(error.origin, f"{error.cause}, or give --encoding")
+    if isinstance(error, FileError):
+        return error
+    if isinstance(error, OSError):
+        return FileError(origin, f"{error.strerror or error}; check permissions and disk space")
+    return FileError(origin, str(error))
 
 
 def left_out(error: FileError) -> FileWarning:
