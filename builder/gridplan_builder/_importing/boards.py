@@ -182,8 +182,5 @@ def _row_errors(rows: dict[int, str]) -> Iterator[tuple[int, str]]:
         lines = [line for line, row in rows.items() if letter in row]
         if (count := sum(row.count(letter) for row in rows.values())) != 1:
             where = f" (lines {', '.join(map(str, lines[:5]))})" if len(lines) > 1 else ""
-            yield (
-                min(rows),
-                f"the board has {count} {name} cells{where}; a board needs exactly one {letter}, "
-                "and blank lines go only between boards",
-            )
+            remedy = f"a board needs exactly one {letter}, and blank lines go only between boards"
+            yield min(rows), f"the board has {count} {name} cells{where}; {remedy}"

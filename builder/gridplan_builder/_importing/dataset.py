@@ -26,7 +26,14 @@ from gridplan_builder._tasks.rows import CUSTOM, fingerprint_of, read_spec, shar
 from .formats import read_files
 from .results import TOO_DEEP, Candidate, Options, left_out, prompt_hash
 
-# Validating and solving candidates. This runs in the worker processes.
+MAX_TASKS = 100_000
+MAX_ERRORS = 1000
+BATCH = 8
+
+_OTHER_PROMPT = (
+    "the row's prompt is not kept: it differs from the one that is made again from the spec; "
+    "to change a task edit its spec, and to add instructions use `gridplan eval --system-prompt`"
+)
 
 
 class Solved(NamedTuple):
@@ -39,12 +46,8 @@ class Solved(NamedTuple):
     from_osm: bool
 
 
-def unpack(packed: bytes) -> Any:
-    return json.loads(zlib.decompress(packed))
-
-
 def solve_all(candidates: Sequence[Candidate]) -> list[Solved | list[str]]:
-    """For each candidate, its row or its error messages."""
+    """For each candidate, its row or its error messages. This runs in the worker processes."""
     results: list[Solved | list[str]] = []
     for candidate in candidates:
         try:
@@ -80,16 +83,6 @@ def _solve(candidate: Candidate) -> Solved:
     # By its spec, a town keeps its credit when its row is imported again.
     from_osm = candidate.from_osm or "osm_ids" in spec
     return Solved(row["id"], fingerprint_of(kind, problem), packed, other_prompt, from_osm)
-
-
-MAX_TASKS = 100_000
-MAX_ERRORS = 1000
-BATCH = 8
-
-_OTHER_PROMPT = (
-    "the row's prompt is not kept: it differs from the one that is made again from the spec; "
-    "to change a task edit its spec, and to add instructions use `gridplan eval --system-prompt`"
-)
 
 
 class KeptTask(NamedTuple):
@@ -194,7 +187,7 @@ class Import:
         tasks = [task for _, task in sorted(self.kept.items()) if task.split == split]
         for task in _interleaved(tasks, "tier", "kind"):
             spool.seek(task.offset)
-            yield unpack(spool.read(task.size))
+            yield json.loads(zlib.decompress(spool.read(task.size)))
 
     def _add_error(self, error: FileError) -> None:
         if len(self.errors) == MAX_ERRORS:
@@ -222,10 +215,12 @@ def _interleaved(tasks: list[KeptTask], *fields: str) -> list[KeptTask]:
 
 def _in_release(kept: dict[bytes, KeptTask]) -> Iterator[tuple[KeptTask, str]]:
     kinds = {task.kind for fingerprint, task in kept.items() if share_of(fingerprint) == TRAIN}
+    if not kinds:
+        return
     release = open_dataset()
-    for subset, split in release.splits() if kinds else ():
-        for row in release.rows(subset, split) if split == TRAIN else ():
-            if row["kind"] in kinds:
-                fingerprint = fingerprint_of(row["kind"], read_task(row).problem)
-                if fingerprint in kept:
-                    yield kept[fingerprint], row["id"]
+    parts = (release.rows(subset, split) for subset, split in release.splits() if split == TRAIN)
+    for row in chain.from_iterable(parts):
+        if row["kind"] in kinds:
+            fingerprint = fingerprint_of(row["kind"], read_task(row).problem)
+            if fingerprint in kept:
+                yield kept[fingerprint], row["id"]

@@ -17,25 +17,24 @@ from pyproj.exceptions import ProjError
 from gridplan import GridplanError
 from gridplan._data.paths import scratch_folder
 from gridplan._extras import needs_extra
-from gridplan_builder._files.text import FileError, FileWarning, Origin, open_text
+from gridplan_builder._files.text import FileWarning, Origin, open_text
 from gridplan_schema._validation import brief
 from .archives import unpacked
 from .ascii_grids import write_plain_copy
 from .raster_tasks import Window, sample_walks
 from .results import Options, Results
 
-FOOT = 0.3048
-METRES = {"metres": 1.0, "feet": FOOT}
 MIN_CELL_METRES = 0.01
 # A projection's own cell size is kept while it is this close to the size on the ground.
 MAX_DISTORTION = 0.01
 
-_HEIGHT_UNITS = (
+METRES = (
     dict.fromkeys(("m", "metre", "meter", "metres", "meters"), 1.0)
-    | dict.fromkeys(("ft", "foot", "feet", "international foot"), FOOT)
+    | dict.fromkeys(("ft", "foot", "feet", "international foot"), 0.3048)
     | dict.fromkeys(("us survey foot", "us survey feet", "us-ft", "ftus", "foot_us"), 1200 / 3937)
     | {"cm": 0.01, "dm": 0.1}
 )
+"""In each unit of length."""
 
 
 @dataclass(frozen=True)
@@ -117,12 +116,10 @@ def height_unit(
     origin: Origin, declared: str | None, place: Georeference, given: str | None
 ) -> Generator[FileWarning, None, float]:
     """Metres in a unit of height. `declared` is the unit that the band states."""
-    if given:
-        return METRES[given]
-    if declared:
-        if declared.lower() in _HEIGHT_UNITS:
-            return _HEIGHT_UNITS[declared.lower()]
-        raise GridplanError(f"the heights are in {brief(declared)}; give --height-unit")
+    if unit := given or declared:
+        if unit.lower() not in METRES:
+            raise GridplanError(f"the heights are in {brief(unit)}; give --height-unit")
+        return METRES[unit.lower()]
     for axis in place.crs.axis_info if place.crs else ():
         if axis.direction == "up":
             return axis.unit_conversion_factor
@@ -190,7 +187,8 @@ class _Band:
         if not suspect.any() and not np.isnan(self.nodata).any():
             suspect = _likely_voids(stored, metres, cell_size)
             otherwise = ", and if it is a height, --nodata=nan"
-        for row, column in np.argwhere(suspect):
+        if suspect.any():
+            row, column = np.argwhere(suspect)[0]
             value = stored[row, column]
             raise GridplanError(
                 f"row {top + row}, column {left + column} holds {value:g}, which is an unlikely "
@@ -219,8 +217,7 @@ def read_geotiff(path: Path, options: Options) -> Results:
     # GDAL opens a mask file with any driver, and some drivers fetch what a file refers to.
     for mask in path.resolve().parent.iterdir():
         if mask.name.lower() == f"{path.resolve().name}.msk".lower() and not is_tiff(mask):
-            yield FileError(Origin(path), f"its mask, {mask.name}, is not a TIFF; move that away")
-            return
+            raise GridplanError(f"its mask, {mask.name}, is not a TIFF; move that away")
     yield from _read(path, path, "GTiff", options)
 
 
@@ -248,9 +245,8 @@ def read_srtm(path: Path, options: Options) -> Results:
             raise GridplanError(f"{cause}; download it again")
         copy = shutil.copyfile(tile, folder / f"{corner[0]}.hgt")
         # The format has one mark for voids, so 0 below a cliff is the sea.
-        yield from _read(
-            path, copy, "SRTMHGT", replace(options, nodata=[*options.nodata, math.nan])
-        )
+        options = replace(options, nodata=[*options.nodata, math.nan])
+        yield from _read(path, copy, "SRTMHGT", options)
 
 
 def is_tiff(path: Path) -> bool:
@@ -315,15 +311,13 @@ def _band(raster: Any, chosen: int | None) -> int:
 
 def _projection(path: Path) -> CRS | None:
     """The `.prj` file beside a raster."""
-    import rasterio
-
     for file in filter(Path.is_file, map(path.with_suffix, (".prj", ".PRJ"))):
         with open_text(file, 2**20) as stream, scratch_folder() as folder:
             # Only GDAL's driver reads both WKT and the older keyword form, and only beside a grid.
             Path(folder, "one.prj").write_text(stream.read().strip(), encoding="utf-8")
             grid = Path(folder, "one.asc")
             grid.write_text("ncols 1\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n0\n")
-            with rasterio.open(grid, driver="AAIGrid") as raster:
+            with _rasterio().open(grid, driver="AAIGrid") as raster:
                 if not raster.crs:
                     raise GridplanError(
                         f"{file.name} holds no coordinate system; correct it, or move it away "

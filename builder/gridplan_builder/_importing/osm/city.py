@@ -122,13 +122,12 @@ class CityReader:
         roles = defaultdict(list)
         for member in members:
             roles[member.role, member.type].append(member.ref)
+        entries, vias, exits = roles["from", "w"], roles["via", "n"], roles["to", "w"]
         if roles["via", "w"]:
             raise LeftOut("via a way")
-        if not roles["from", "w"] or len(roles["via", "n"]) != 1 or not roles["to", "w"]:
+        if not entries or len(vias) != 1 or not exits:
             raise LeftOut("incomplete")
-        self._restrictions.append(
-            (only, roles["from", "w"], roles["via", "n"][0], roles["to", "w"])
-        )
+        self._restrictions.append((only, entries, vias[0], exits))
 
     def _add_place(self, each: Any, tags: Tags, category: str) -> None:
         if not (name := " ".join(tags.get("name", "").split())):
@@ -169,9 +168,10 @@ class CityReader:
         vias = {via for _, _, via, _ in self._restrictions}
         ends: dict[int, list[array[int]]] = {}
         neighbours: dict[int, set[int]] = defaultdict(set)
-        last = 0
+        first = 0
         for way, size in zip(self._way_ids, self._way_sizes, strict=True):
-            nodes = self._way_nodes[last : (last := last + size)]
+            nodes = self._way_nodes[first : first + size]
+            first += size
             if way in named and size > 1:
                 ends[way] = [nodes[:2], nodes[:-3:-1]]
             for index in (index for index, node in enumerate(nodes) if node in vias):
@@ -180,7 +180,7 @@ class CityReader:
         def next_to(via: int, way: int) -> int:
             if way not in ends:
                 raise LeftOut("on a way that is missing or left out")
-            found = [second for first, second in ends[way] if first == via]
+            found = [neighbour for end, neighbour in ends[way] if end == via]
             if len(found) != 1:
                 raise LeftOut("whose ways do not meet end to end")
             return found[0]
@@ -198,9 +198,8 @@ class CityReader:
         places = [self._places[key] for key in sorted(self._places)]
         nodes, found = _look_up(ids, array("q", (node for _, node in places)))
         near = np.flatnonzero(found & (streets.query(points[nodes])[0] <= MAX_WALK_METRES))
-        self.left_out[PLACES][f"not within {MAX_WALK_METRES} m of a street"] += len(places) - len(
-            near
-        )
+        far = len(places) - len(near)
+        self.left_out[PLACES][f"not within {MAX_WALK_METRES} m of a street"] += far
         return [places[index][0] for index in near], points[nodes[near]]
 
 
