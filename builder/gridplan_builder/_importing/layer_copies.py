@@ -35,7 +35,7 @@ _KML_TAGS = {
 """What a placemark or a schema keeps. Styles and models can refer to other files."""
 _KML_ATTRIBUTES = ("id", "name", "type", "schemaUrl")
 _NUMBER = r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)?"
-_POSITION = re.compile(rf"({_NUMBER}(,{_NUMBER}){{1,2}})?", re.ASCII)
+_POSITION = re.compile(rf"{_NUMBER}(,{_NUMBER}){{1,2}}", re.ASCII)
 
 Copying = Generator[FileWarning, None, Path]
 
@@ -133,7 +133,7 @@ def _kml(origin: Origin, file: Path, copy: Path, encoding: str | None) -> Copyin
     document.extend([*root.iter("Schema"), *placemarks])
     for kept in document:
         for element in kept.iter():
-            element[:] = [child for child in element if child.tag in _KML_TAGS]
+            element[:] = [child for child in element if _is_kept(child)]
             element.attrib = {
                 name: text for name, text in element.items() if name in _KML_ATTRIBUTES
             }
@@ -145,6 +145,12 @@ def _kml(origin: Origin, file: Path, copy: Path, encoding: str | None) -> Copyin
     except RecursionError:
         raise GridplanError("its geometries are nested too deeply; list the points") from None
     return copy
+
+
+def _is_kept(element: ElementTree.Element) -> bool:
+    """GDAL would put a point without coordinates at 0, 0."""
+    is_empty_point = element.tag == "Point" and not element.findtext("coordinates", "").strip()
+    return element.tag in _KML_TAGS and not is_empty_point
 
 
 def _position(origin: Origin, written: str) -> str:

@@ -148,6 +148,16 @@ def test_placemarks_that_are_no_points_are_left_out_aloud(importer, places):
     )
 
 
+@pytest.mark.parametrize("inside", ["", "<coordinates/>", "<coordinates>\n </coordinates>"])
+@pytest.mark.parametrize(
+    "form", ["<Point>{}</Point>", "<MultiGeometry><Point>{}</Point></MultiGeometry>"]
+)
+def test_a_point_without_coordinates_is_not_put_at_zero(importer, places, form, inside):
+    text = kml_with(f"<Placemark><name>Lost</name>{form.format(inside)}</Placemark>")
+    assert places({"a.kml": text}) == HUTS
+    assert_errors(importer.warnings, ("a.kml, feature 1", "no position"))
+
+
 BAD = {
     "cut.kml": (KML[:-30], "", "cannot be read as KML"),
     "empty.kml": ("<kml/>", "", "two different places"),
