@@ -8,7 +8,6 @@ from pathlib import Path
 
 from gridplan import GridplanError
 from gridplan_builder._files.text import FileError, FileWarning, NotText, Origin, open_text
-from gridplan_schema._validation import brief
 from . import layer_copies
 from .archives import holds, is_zip
 from .ascii_grids import MAX_BYTES
@@ -22,7 +21,7 @@ from .osm.tasks import read_town
 from .place_tables import find_in_table, has_header
 from .places import read_places
 from .rasters import is_tiff, read_ascii_grid, read_geotiff, read_srtm
-from .results import Options, Results, located
+from .results import Options, Results, encoding_warning, located
 from .specs import read_specs
 
 SUFFIXES = {
@@ -30,8 +29,7 @@ SUFFIXES = {
     **dict.fromkeys((".csv", ".tsv"), "table"),
     **dict.fromkeys((".geojson", ".geojsonl", ".geojsons"), "geojson"),
     **dict.fromkeys((".tif", ".tiff"), "geotiff"),
-    **dict.fromkeys((".shp", ".gpkg"), "layers"),
-    **dict.fromkeys((".kml", ".kmz"), "kml"),
+    **dict.fromkeys((".shp", ".gpkg", ".kml", ".kmz"), "layers"),
     ".hgt": "srtm",
     ".gpx": "gpx",
     ".asc": "ascii grid",
@@ -44,6 +42,7 @@ SIDECARS = (
     *(".qix", ".sbn", ".sbx", ".qpj", ".qmd", ".shp.xml", ".gpkg-shm"),
 )
 BINARY = ("geotiff", "srtm", "layers", "osm")
+"""If such a file is text or holds some, its reader sees to the encoding."""
 UNKNOWN = (
     "the format is not recognised; these are: JSON tasks with a kind and a spec, text boards of "
     "S, G, # and dots, Moving AI, GeoTIFF, ESRI ASCII, SRTM, CSV, GeoJSON, Overpass JSON, GPX, "
@@ -58,7 +57,7 @@ _TASK_FIELD = re.compile(r"""\b(kind|spec)\s*["'\u201d]?\s*:""", re.IGNORECASE)
 _SIGNATURES = (
     ("specs", r'\A\s*(\[\s*)?\{\s*"'),
     ("gpx", r"\A\s*(?=<)(?s:.*)<gpx\b"),
-    ("kml", r"\A\s*(?=<)(?s:.*)<(\w+:)?kml\b"),
+    ("layers", r"\A\s*(?=<)(?s:.*)<(\w+:)?kml\b"),
     ("xml", r"\A\s*<"),
     ("ascii grid", r"^\s*ncols\s+\d"),
     ("map", r"^\s*type\s+octile"),
@@ -96,7 +95,6 @@ def read_files(paths: Sequence[Path], options: Options) -> Results:
         "gpx": partial(read_places, find_in_gpx),
         "wkt": partial(read_places, find_in_wkt),
         "overpass": partial(read_places, find_in_overpass, from_osm=True),
-        "kml": partial(read_places, find_in_layers),
         "layers": partial(read_places, find_in_layers),
         "osm": read_town,
         "srtm": read_srtm,
@@ -109,7 +107,7 @@ def read_files(paths: Sequence[Path], options: Options) -> Results:
         empty = formats[path] != "map"
         try:
             if formats[path] not in BINARY and not options.encoding:
-                yield from _encoding_warning(path)
+                yield from encoding_warning(Origin(path), path)
             for result in readers[formats[path]](path, options):
                 empty = empty and isinstance(result, FileWarning)
                 yield result
@@ -190,16 +188,3 @@ def _json_format(head: str, text: str) -> str | None:
         if _OVERPASS.search(head):
             return "overpass"
     return "specs" if _TASK_FIELD.search(text) else None
-
-
-def _encoding_warning(path: Path) -> Results:
-    """Windows-1252 is only a guess, so the user is shown a word as it was read."""
-    with open_text(path, MAX_BYTES) as stream:
-        for line, text in enumerate(stream if stream.encoding == "cp1252" else (), 1):
-            if not text.isascii() and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
-                yield FileWarning(
-                    Origin(path, line),
-                    "the text is not UTF-8, and is read as Windows-1252 (cp1252), which gives "
-                    f"{brief(word[0])}; if that is wrong, give --encoding, such as cp1250",
-                )
-                return

@@ -17,6 +17,7 @@ from gridplan_builder._files.text import FileError, FileWarning, Origin, open_te
 from gridplan_schema._validation import brief
 from .archives import MAX_BYTES
 from .geometries import xml_text
+from .results import encoding_warning
 
 SUFFIXES = (".kml", ".shp", ".gpkg")
 COMPANIONS = (".shx", ".dbf", ".prj", ".cpg", ".gpkg-wal")
@@ -116,6 +117,8 @@ def _geopackage(origin: Origin, file: Path, copy: Path) -> Copying:
 
 def _kml(origin: Origin, file: Path, copy: Path, encoding: str | None) -> Copying:
     """The copy has no folders, since GDAL would parse the whole file again for each."""
+    if not encoding:
+        yield from encoding_warning(origin, file)
     try:
         root = ElementTree.fromstring(xml_text(file, encoding, "KML"))
     except ElementTree.ParseError as error:

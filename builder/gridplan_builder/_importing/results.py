@@ -1,6 +1,8 @@
 """What every reader is given, and what it yields: tasks, errors and warnings."""
 
 import json
+import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
@@ -8,8 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridplan import GridplanError
-from gridplan_builder._files.text import FileError, FileWarning, Origin, WrongEncoding
+from gridplan_builder._files.text import FileError, FileWarning, Origin, WrongEncoding, open_text
 from gridplan_builder._tasks.rows import MAX_NESTING
+from gridplan_schema._validation import brief
 
 DEFAULT_SAMPLES = 100
 MAX_SIDE = 1024
@@ -79,3 +82,16 @@ def prompt_hash(prompt: Any) -> bytes:
 def fewer_than_asked(path: Path, count: int, options: Options) -> Iterator[FileWarning]:
     if count < (asked := options.samples or DEFAULT_SAMPLES):
         yield FileWarning(Origin(path), f"distinct tasks ran out at {count:,} of {asked:,}")
+
+
+def encoding_warning(origin: Origin, file: Path) -> Iterator[FileWarning]:
+    """Windows-1252 is only a guess, so the user is shown a word as it was read."""
+    with open_text(file, max_bytes=sys.maxsize) as stream:
+        for line, text in enumerate(stream if stream.encoding == "cp1252" else (), 1):
+            if not text.isascii() and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
+                yield FileWarning(
+                    origin._replace(line=line),
+                    "the text is not UTF-8, and is read as Windows-1252 (cp1252), which gives "
+                    f"{brief(word[0])}; if that is wrong, give --encoding, such as cp1250",
+                )
+                return

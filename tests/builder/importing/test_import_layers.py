@@ -115,6 +115,17 @@ def test_a_shapefiles_encoding_is_declared_or_named_or_guessed_aloud(importer, p
     assert_errors(importer.faults(files, "--encoding", "ascii"), ("a.shp", "another encoding"))
 
 
+@pytest.mark.parametrize("name", ["a.kml", "a.kmz"])
+def test_kmls_encoding_is_guessed_aloud_also_in_an_archive(importer, places, name):
+    text = KML.replace("Alder", "Łąka").encode("cp1250")
+    files = {name: zipped({"doc.kml": text}) if name == "a.kmz" else text}
+    places(files)
+    (warning,) = importer.warnings
+    assert warning.startswith(f"{name}, line 3") and "'£¹ka'" in warning
+    assert ("Łąka Hut", 46.51, 8.21) in places(files, "--encoding", "cp1250")
+    assert importer.warnings == []
+
+
 def test_every_layer_of_points_is_read_in_its_own_system(importer, places):
     write("a.gpkg", HUTS[:1], layer="huts")
     write("a.gpkg", layer="paths", geometry=LINE)
