@@ -39,6 +39,7 @@ def read_table(
     """The rows under the header, each with the wanted columns that the table has, unaltered.
 
     Any other columns among the first `others` are included under their own headers.
+    A repeated header gets spaces at its end, so that no column is lost.
     """
     with open_text(path, max_bytes, newline="", encoding=encoding) as stream:
         top = list(islice(stream, MAX_LINES_ABOVE_HEADER + 1))
@@ -47,8 +48,10 @@ def read_table(
         padded = delimiter + " " in top[line - 1]
         keys = list(map(header_key, header))
         for index, name in enumerate(header[:others]):
-            if index not in indices.values() and name not in columns:
-                indices.setdefault(name, index)
+            if index not in indices.values():
+                while name in indices:
+                    name += " "
+                indices[name] = index
         for number, cells, error in _rows(chain(top[line:], stream), line, delimiter, padded):
             repeats_header = all(
                 header_key(cell) == key for cell, key in zip(cells, keys, strict=False)

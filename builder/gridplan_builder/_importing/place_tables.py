@@ -123,7 +123,8 @@ def _findings(path: Path, encoding: str | None) -> Findings:
     if (first := next(records, None)) is None:
         return
     headers = first.cells.keys()
-    if len(headers) > MAX_FIELDS:
+    # A spreadsheet may save thousands of empty columns, which count as one.
+    if len(set(map(str.strip, headers))) > MAX_FIELDS:
         raise GridplanError(f"it is over the limit of {MAX_FIELDS:,} columns; delete some")
     axes = [] if _GEOMETRY in headers else [_axis(name, headers) for name in HEMISPHERES]
     if _POSITION in headers:
@@ -222,23 +223,27 @@ def _unused_column_errors(path: Path, places: Sequence[FoundPlace]) -> Iterator[
                 columns.setdefault(header, set()).add(cell)
     degrees = {axis: [getattr(place, axis) for place in places] for axis in HEMISPHERES}
     if all(each.is_integer() for each in chain(*degrees.values())):
-        for header in _matching(columns, ("", *_MINUTES, *_SECONDS)):
+        for label in dict.fromkeys(
+            map(field_label, _matching(columns, ("", *_MINUTES, *_SECONDS)))
+        ):
             yield FileError(
                 Origin(path),
-                f"all degrees are whole, and {field_label(header)} may hold their minutes or "
-                "seconds; call such columns lat_min, lat_sec, lon_min and lon_sec, or give it a "
-                "header that says what it holds",
+                f"all degrees are whole, and {label} may hold their minutes or seconds; call such "
+                "columns lat_min, lat_sec, lon_min and lon_sec, or give it a header that says "
+                "what it holds",
             )
     ambiguous = _matching(columns, ("", *_DIRECTION))
+    axis_of: dict[str, str] = {}
     for header, cells in columns.items():
         for axis, (positive, negative) in HEMISPHERES.items():
             if not all(angles.hemisphere_of(cell) in (positive, negative) for cell in cells):
                 continue
-            # An ambiguous header may repeat for the other axis, and only its first column is read.
             matters = header in ambiguous or negative in map(str.strip, cells)
             if matters and min(degrees[axis]) >= 0:
-                yield FileError(
-                    Origin(path),
-                    f"no {axis} is negative, and {field_label(header)} seems to hold hemispheres; "
-                    "call such columns lat_hemisphere and lon_hemisphere, or delete it",
-                )
+                axis_of.setdefault(field_label(header), axis)
+    for label, axis in axis_of.items():
+        yield FileError(
+            Origin(path),
+            f"no {axis} is negative, and {label} seems to hold hemispheres; "
+            "call such columns lat_hemisphere and lon_hemisphere, or delete it",
+        )

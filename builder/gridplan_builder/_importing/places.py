@@ -169,7 +169,7 @@ def _names(path: Path, places: Sequence[FoundPlace]) -> Generator[FileWarning, N
     fields = list(dict.fromkeys(with_text))[:MAX_FIELDS]
     field = named_field(fields)
     if field is None and (field := _text_field(fields, places)) is not None:
-        cause = f"the names are taken from {brief(field)}; to use another field, call it name"
+        cause = f"the names are taken from {field_label(field)}; to use another field, call it name"
         yield FileWarning(Origin(path), cause)
     yield from _unused_fields(path, places, field)
     written = [_tidy("" if field is None else place.fields.get(field) or "") for place in places]
@@ -190,14 +190,14 @@ def _unused_fields(
     values = chain.from_iterable(place.fields.items() for place in places)
     filled = dict.fromkeys(field for field, text in values if text is None or text.strip())
     if unused := [field for field in filled if field != name_field]:
-        labels = [field_label(field) for field in unused[:MAX_FIELDS]]
+        labels = dict.fromkeys(map(field_label, unused[:MAX_FIELDS]))
         more = f" and {len(unused) - MAX_FIELDS:,} more" if unused[MAX_FIELDS:] else ""
         cause = "tasks take only a name and a position from each place"
         yield FileWarning(Origin(path), f"not used: {', '.join(labels)}{more}; {cause}")
 
 
 def field_label(field: str) -> str:
-    return brief(field) if field.strip() else "a column without a header"
+    return brief(field.strip()) if field.strip() else "a column without a header"
 
 
 def _tidy(name: str) -> str:
