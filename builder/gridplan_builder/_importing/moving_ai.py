@@ -57,7 +57,7 @@ class Maps:
             near = [path for path in named if path.parent.samefile(scenarios.parent)]
             if named:
                 return (near or named)[0]
-            if len(each) < 200 and (scenarios.parent / each).is_file():
+            if len(each) < 200 and each != scenarios.name and (scenarios.parent / each).is_file():
                 return scenarios.parent / each
         return None
 

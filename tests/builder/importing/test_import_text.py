@@ -132,6 +132,12 @@ def test_x_is_the_column_and_the_map_may_be_named_from_elsewhere(importer):
     assert (spec["start"], spec["goal"], spec["grid"][3]) == ([2, 4], [2, 6], ".##..#..")
 
 
+def test_a_file_of_scenarios_without_a_suffix_is_not_its_own_map(importer):
+    files = {"yard": "version 1\n0 other.map 8 6 4 2 6 2 9.41\n"}
+    assert_errors(importer.faults(files), ("yard, line 2", "'other.map' is missing"))
+    assert len(importer.rows({"yard.map": example("yard.map")} | files)) == 1
+
+
 def test_a_bad_scenario_is_a_fault_alone_and_a_warning_beside_a_sound_one(importer):
     lines = {
         "8 6 4 2 6 2 9.42": "published length is 9.42, but the shortest path is 9.4142136",
