@@ -7,15 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from gridplan import GridplanError
-from gridplan_builder._files.text import (
-    FileError,
-    FileWarning,
-    NotText,
-    Origin,
-    WrongEncoding,
-    open_text,
-)
-from gridplan_schema._validation import brief
+from gridplan_builder._files.text import FileError, FileWarning, NotText, Origin, open_text
 from . import layer_copies
 from .archives import holds, is_zip
 from .ascii_grids import MAX_BYTES
@@ -29,7 +21,7 @@ from .osm.tasks import read_town
 from .place_tables import find_in_table, has_header
 from .places import read_places
 from .rasters import is_tiff, read_ascii_grid, read_geotiff, read_srtm
-from .results import Candidate, Options, Results
+from .results import Options, Results, encoding_warning, located
 from .specs import read_specs
 
 SUFFIXES = {
@@ -37,8 +29,7 @@ SUFFIXES = {
     **dict.fromkeys((".csv", ".tsv"), "table"),
     **dict.fromkeys((".geojson", ".geojsonl", ".geojsons"), "geojson"),
     **dict.fromkeys((".tif", ".tiff"), "geotiff"),
-    **dict.fromkeys((".shp", ".gpkg"), "layers"),
-    **dict.fromkeys((".kml", ".kmz"), "kml"),
+    **dict.fromkeys((".shp", ".gpkg", ".kml", ".kmz"), "layers"),
     ".hgt": "srtm",
     ".gpx": "gpx",
     ".asc": "ascii grid",
@@ -51,6 +42,7 @@ SIDECARS = (
     *(".qix", ".sbn", ".sbx", ".qpj", ".qmd", ".shp.xml", ".gpkg-shm"),
 )
 BINARY = ("geotiff", "srtm", "layers", "osm")
+"""If such a file is text or holds some, its reader sees to the encoding."""
 UNKNOWN = (
     "the format is not recognised; these are: JSON tasks with a kind and a spec, text boards of "
     "S, G, # and dots, Moving AI, GeoTIFF, ESRI ASCII, SRTM, CSV, GeoJSON, Overpass JSON, GPX, "
@@ -65,7 +57,7 @@ _TASK_FIELD = re.compile(r"""\b(kind|spec)\s*["'\u201d]?\s*:""", re.IGNORECASE)
 _SIGNATURES = (
     ("specs", r'\A\s*(\[\s*)?\{\s*"'),
     ("gpx", r"\A\s*(?=<)(?s:.*)<gpx\b"),
-    ("kml", r"\A\s*(?=<)(?s:.*)<(\w+:)?kml\b"),
+    ("layers", r"\A\s*(?=<)(?s:.*)<(\w+:)?kml\b"),
     ("xml", r"\A\s*<"),
     ("ascii grid", r"^\s*ncols\s+\d"),
     ("map", r"^\s*type\s+octile"),
@@ -83,17 +75,17 @@ _SIGNATURES = (
 
 def read_files(paths: Sequence[Path], options: Options) -> Results:
     """Everything in all the files. An error in one file does not stop the others."""
-    by_file: dict[str, tuple[Path, str]] = {}
-    for path in dict.fromkeys(paths):
-        try:
-            if not (path.name.lower().endswith(SIDECARS) and path.is_file()):
-                by_file[os.path.realpath(path)] = path, _format_of(path, options.encoding)
-        except (GridplanError, OSError) as error:
-            yield _located(path, error)
-    formats = dict(by_file.values())
-    if all(path.name.lower().endswith(SIDECARS) for path in paths):
+    sidecars = {it for it in paths if it.name.lower().endswith(SIDECARS) and os.path.isfile(it)}
+    sources = {os.path.realpath(path): path for path in paths if path not in sidecars}
+    if not sources:
         cause = "this only goes with a raster, a .shp or a .gpkg file; name that file itself"
         yield FileError(Origin(paths[0]), cause)
+    formats: dict[Path, str] = {}
+    for path in sources.values():
+        try:
+            formats[path] = _format_of(path, options.encoding)
+        except (GridplanError, OSError) as error:
+            yield located(Origin(path), error)
     maps = Maps([path for path, form in formats.items() if form == "map"], options.encoding)
     readers: dict[str, Callable[[Path, Options], Results]] = {
         "specs": read_specs,
@@ -102,8 +94,7 @@ def read_files(paths: Sequence[Path], options: Options) -> Results:
         "geojson": partial(read_places, find_in_geojson),
         "gpx": partial(read_places, find_in_gpx),
         "wkt": partial(read_places, find_in_wkt),
-        "overpass": _read_overpass,
-        "kml": partial(read_places, find_in_layers),
+        "overpass": partial(read_places, find_in_overpass, from_osm=True),
         "layers": partial(read_places, find_in_layers),
         "osm": read_town,
         "srtm": read_srtm,
@@ -116,14 +107,14 @@ def read_files(paths: Sequence[Path], options: Options) -> Results:
         empty = formats[path] != "map"
         try:
             if formats[path] not in BINARY and not options.encoding:
-                yield from _encoding_warning(path)
+                yield from encoding_warning(Origin(path), path)
             for result in readers[formats[path]](path, options):
                 empty = empty and isinstance(result, FileWarning)
                 yield result
             if empty:
                 yield FileError(Origin(path), "the file holds no task; add some, or leave it out")
         except (GridplanError, OSError) as error:
-            yield _located(path, error)
+            yield located(Origin(path), error)
 
 
 def _format_of(path: Path, encoding: str | None) -> str:
@@ -144,11 +135,6 @@ def _format_of(path: Path, encoding: str | None) -> str:
     if form is None:
         raise GridplanError(UNKNOWN)
     return form
-
-
-def _read_overpass(path: Path, options: Options) -> Results:
-    for result in read_places(find_in_overpass, path, options):
-        yield result._replace(from_osm=True) if isinstance(result, Candidate) else result
 
 
 def _binary_format(path: Path) -> str | None:
@@ -202,27 +188,3 @@ def _json_format(head: str, text: str) -> str | None:
         if _OVERPASS.search(head):
             return "overpass"
     return "specs" if _TASK_FIELD.search(text) else None
-
-
-def _encoding_warning(path: Path) -> Results:
-    """Windows-1252 is only a guess, so the user is shown a word as it was read."""
-    with open_text(path, MAX_BYTES) as stream:
-        for line, text in enumerate(stream if stream.encoding == "cp1252" else (), 1):
-            if not text.isascii() and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
-                yield FileWarning(
-                    Origin(path, line),
-                    "the text is not UTF-8, and is read as Windows-1252 (cp1252), which gives "
-                    f"{brief(word[0])}; if that is wrong, give --encoding, such as cp1250",
-                )
-                return
-
-
-def _located(path: Path, error: Exception) -> FileError:
-    """Gives an error the file that was being read, unless it has an origin already."""
-    if isinstance(error, WrongEncoding):
-        return FileError(error.origin, f"{error.cause}, or give --encoding")
-    if isinstance(error, FileError):
-        return error
-    if isinstance(error, OSError):
-        error = GridplanError(f"{error.strerror or error}; check permissions and disk space")
-    return FileError(Origin(path), str(error))

@@ -17,6 +17,7 @@ from gridplan_builder._files.text import FileError, FileWarning, Origin, open_te
 from gridplan_schema._validation import brief
 from .archives import MAX_BYTES
 from .geometries import xml_text
+from .results import encoding_warning
 
 SUFFIXES = (".kml", ".shp", ".gpkg")
 COMPANIONS = (".shx", ".dbf", ".prj", ".cpg", ".gpkg-wal")
@@ -35,7 +36,7 @@ _KML_TAGS = {
 """What a placemark or a schema keeps. Styles and models can refer to other files."""
 _KML_ATTRIBUTES = ("id", "name", "type", "schemaUrl")
 _NUMBER = r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d++)?"
-_POSITION = re.compile(rf"({_NUMBER}(,{_NUMBER}){{1,2}})?", re.ASCII)
+_POSITION = re.compile(rf"{_NUMBER}(,{_NUMBER}){{1,2}}", re.ASCII)
 
 Copying = Generator[FileWarning, None, Path]
 
@@ -116,6 +117,8 @@ def _geopackage(origin: Origin, file: Path, copy: Path) -> Copying:
 
 def _kml(origin: Origin, file: Path, copy: Path, encoding: str | None) -> Copying:
     """The copy has no folders, since GDAL would parse the whole file again for each."""
+    if not encoding:
+        yield from encoding_warning(origin, file)
     try:
         root = ElementTree.fromstring(xml_text(file, encoding, "KML"))
     except ElementTree.ParseError as error:
@@ -133,7 +136,7 @@ def _kml(origin: Origin, file: Path, copy: Path, encoding: str | None) -> Copyin
     document.extend([*root.iter("Schema"), *placemarks])
     for kept in document:
         for element in kept.iter():
-            element[:] = [child for child in element if child.tag in _KML_TAGS]
+            element[:] = [child for child in element if _is_kept(child)]
             element.attrib = {
                 name: text for name, text in element.items() if name in _KML_ATTRIBUTES
             }
@@ -145,6 +148,12 @@ def _kml(origin: Origin, file: Path, copy: Path, encoding: str | None) -> Copyin
     except RecursionError:
         raise GridplanError("its geometries are nested too deeply; list the points") from None
     return copy
+
+
+def _is_kept(element: ElementTree.Element) -> bool:
+    """GDAL would put a point without coordinates at 0, 0."""
+    is_empty_point = element.tag == "Point" and not element.findtext("coordinates", "").strip()
+    return element.tag in _KML_TAGS and not is_empty_point
 
 
 def _position(origin: Origin, written: str) -> str:

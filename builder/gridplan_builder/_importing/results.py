@@ -1,14 +1,18 @@
 """What every reader is given, and what it yields: tasks, errors and warnings."""
 
 import json
+import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gridplan_builder._files.text import FileError, FileWarning, Origin
+from gridplan import GridplanError
+from gridplan_builder._files.text import FileError, FileWarning, Origin, WrongEncoding, open_text
 from gridplan_builder._tasks.rows import MAX_NESTING
+from gridplan_schema._validation import brief
 
 DEFAULT_SAMPLES = 100
 MAX_SIDE = 1024
@@ -54,6 +58,17 @@ class Candidate(NamedTuple):
 Results = Iterator[Candidate | FileError | FileWarning]
 
 
+def located(origin: Origin, error: GridplanError | OSError) -> FileError:
+    """Gives an error the place that was being read, unless it has an origin already."""
+    if isinstance(error, WrongEncoding):
+        return FileError(error.origin, f"{error.cause}, or give --encoding")
+    if isinstance(error, FileError):
+        return error
+    if isinstance(error, OSError):
+        return FileError(origin, f"{error.strerror or error}; check permissions and disk space")
+    return FileError(origin, str(error))
+
+
 def left_out(error: FileError) -> FileWarning:
     return FileWarning(error.origin, f"left out, as {error.cause}")
 
@@ -67,3 +82,16 @@ def prompt_hash(prompt: Any) -> bytes:
 def fewer_than_asked(path: Path, count: int, options: Options) -> Iterator[FileWarning]:
     if count < (asked := options.samples or DEFAULT_SAMPLES):
         yield FileWarning(Origin(path), f"distinct tasks ran out at {count:,} of {asked:,}")
+
+
+def encoding_warning(origin: Origin, file: Path) -> Iterator[FileWarning]:
+    """Windows-1252 is only a guess, so the user is shown a word as it was read."""
+    with open_text(file, max_bytes=sys.maxsize) as stream:
+        for line, text in enumerate(stream if stream.encoding == "cp1252" else (), 1):
+            if not text.isascii() and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
+                yield FileWarning(
+                    origin._replace(line=line),
+                    "the text is not UTF-8, and is read as Windows-1252 (cp1252), which gives "
+                    f"{brief(word[0])}; if that is wrong, give --encoding, such as cp1250",
+                )
+                return
