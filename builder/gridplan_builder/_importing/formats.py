@@ -180,11 +180,13 @@ def _signature(head: str) -> str | None:
 
 
 def _json_format(head: str, text: str) -> str | None:
-    if '"spec"' not in head:
-        if _OTHER_JSON.search(head) and '"Feature' not in head:
-            return None
-        if _GEOJSON.search(head):
-            return "geojson"
-        if _OVERPASS.search(head):
-            return "overpass"
+    if '"spec"' in head:
+        # A spec may hold geometry, and a place may have a property called spec. The first decides.
+        head = _TASK_FIELD.split(head)[0]
+    if _OTHER_JSON.search(head) and '"Feature' not in head:
+        return None
+    if _GEOJSON.search(head):
+        return "geojson"
+    if _OVERPASS.search(head):
+        return "overpass"
     return "specs" if _TASK_FIELD.search(text) else None

@@ -104,7 +104,9 @@ def _element_places(path: Path, elements: list[Any]) -> Findings:
     for number, element in enumerate(elements, 1):
         origin = Origin(path, part=f"element {number}")
         tags = _member(element, "tags")
-        if not tags and str(_member(element, "id")) in outlines:
+        # Nodes, ways and relations are numbered separately.
+        is_node = _member(element, "type") not in ("way", "relation")
+        if is_node and not tags and str(_member(element, "id")) in outlines:
             continue
         centre = _member(element, "center") or element
         position = [_member(centre, "lon"), _member(centre, "lat")]

@@ -401,3 +401,29 @@ def test_overpass_ways_count_by_their_centres_and_not_their_outlines(importer, p
 def test_bad_overpass_elements(importer, element, words):
     faults = importer.faults({"a.json": json.dumps({"elements": [element]})})
     assert_errors(faults, ("a.json, element 1", words))
+
+
+def test_an_untagged_way_is_not_taken_for_the_node_with_its_id(places):
+    elements = [
+        {"type": "node", "id": 1, "lat": 2, "lon": 1, "tags": {"name": "A"}},
+        {"type": "way", "id": 7, "nodes": [7, 8], "center": {"lat": 4, "lon": 3}},
+    ]
+    found = places({"a.json": json.dumps({"elements": elements})})
+    assert sorted(place[1:] for place in found) == sorted(place[1:] for place in PAIR)
+
+
+@pytest.mark.parametrize("form", ["features", "elements"])
+def test_places_in_json_may_have_a_property_called_spec(places, form):
+    def record(name, latitude, longitude):
+        fields = {"name": name, "kind": "port", "spec": "x"}
+        if form == "elements":
+            return {"type": "node", "lat": latitude, "lon": longitude, "tags": fields}
+        point = {"type": "Point", "coordinates": [longitude, latitude]}
+        return {"type": "Feature", "properties": fields, "geometry": point}
+
+    assert places({"a.json": json.dumps({form: [record(*place) for place in PAIR]})}) == PAIR
+
+
+def test_a_task_may_have_fields_that_look_like_geojson(importer):
+    task = {"kind": "route-v2", "features": [{"type": "Point"}], "spec": {"board": ["S.G"]}}
+    assert len(importer.rows({"a.json": json.dumps(task)})) == 1
