@@ -1,5 +1,6 @@
 """The view `tools`: what its calls reveal, and what becomes of bad ones."""
 
+import asyncio
 import json
 from dataclasses import replace
 
@@ -8,11 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gridplan
+from gridplan._driver.episodes import play_episode
 from gridplan._grading.grading import replay_calls
 from gridplan._grading.outcomes import outcome_of
 from gridplan._grading.registry import rules_of
 from gridplan._grading.responses import read_turn, read_turns
 from gridplan._grading.tokens import Tokens
+from gridplan._grading.tools import ToolSession
 from gridplan.kinds import Tools
 from gridplan_builder import Curriculum, present, stream
 from gridplan_builder._dataset import kind_checks
@@ -135,6 +138,25 @@ def test_a_cut_is_told_by_the_results_that_the_prompt_must_hold(counts, outcome)
         for turn, count in zip([*lookups, read_turn(solved(row))], counts, strict=True)
     ]
     assert outcome_of(row, turns).outcome == outcome
+    assert outcome_of(row, *play(row, turns)).outcome == outcome
+
+
+def play(row, turns):
+    remaining = iter(turns)
+
+    async def ask(_):
+        return next(remaining)
+
+    return asyncio.run(play_episode(gridplan.start(row), ask))
+
+
+def test_playing_runs_each_call_once(monkeypatch):
+    [row] = tool_rows("drive", 9)
+    lookup = replace(read_turn(calling([("junctions", {"ids": [0]})])), tokens=Tokens(90_000))
+    made = []
+    monkeypatch.setattr(ToolSession, "call", lambda _, name, arguments: made.append(name) or "{}")
+    _, failure = play(row, [*[lookup] * 10, read_turn(solved(row))])
+    assert (len(made), failure) == (10, None)
 
 
 def test_the_curriculum_gives_rows_with_tools():

@@ -159,7 +159,7 @@ async def play_episode(episode: Episode, ask: Ask) -> tuple[list[ModelTurn], Fai
         if not isinstance(turn, ModelTurn):
             return turns, turn
         turns.append(turn)
-        if failure := early_end(episode.row, turns):
+        if failure := early_end(episode.row, turns, episode.tool_session):
             return turns, failure
         sent = len(episode.messages)
         episode.step(turn)

@@ -14,6 +14,7 @@ from .grading import Row, grade, has_turns, replay_calls, tools_of
 from .responses import ModelTurn, read_turn
 from .rules import Grade
 from .tokens import stopped_growing, was_cut
+from .tools import ToolSession
 
 Graded = Literal["solved", "wrong_plan", "format_failure", "truncated", "refused", "overflow"]
 Ungraded = Literal["timeout", "provider_error", "other_error"]
@@ -77,8 +78,13 @@ def outcome_of(
     return Result(failure.outcome, result, failure.message)
 
 
-def early_end(row: Row, turns: Sequence[ModelTurn]) -> Failure | None:
-    """The failure, if the latest turn ends the rollout whatever its text says."""
+def early_end(
+    row: Row, turns: Sequence[ModelTurn], session: ToolSession | None = None
+) -> Failure | None:
+    """The failure, if the latest turn ends the rollout whatever its text says.
+
+    `session` has answered the calls of the earlier turns. Without it, they are replayed.
+    """
     if not turns:
         return None
     last = turns[-1]
@@ -91,7 +97,7 @@ def early_end(row: Row, turns: Sequence[ModelTurn]) -> Failure | None:
     if last.finish == "tool_call" and not tools_of(row):
         names = ", ".join(brief(call["name"]) for call in last.tool_calls[:MAX_NAMED_TOOLS])
         return Failure("format_failure", f"the model called a tool that is not offered: {names}")
-    if _prompt_was_cut(row, turns):
+    if _prompt_was_cut(row, turns, session):
         count = last.tokens.prompt
         return Failure("overflow", f"the server silently cut the prompt to {count:,} tokens")
     return None
@@ -105,11 +111,11 @@ def failure_of(status: int | None, message: str) -> Failure:
     return Failure(str(outcome), message)
 
 
-def _prompt_was_cut(row: Row, turns: Sequence[ModelTurn]) -> bool:
+def _prompt_was_cut(row: Row, turns: Sequence[ModelTurn], session: ToolSession | None) -> bool:
     latest = turns[-1].tokens.prompt
     if latest is None:
         return False
-    calls = replay_calls(row, turns[:-1])
+    calls = session.calls if session else replay_calls(row, turns[:-1])
     if len(turns) > 1 and calls is None:
         # A gateway may count one turn with another tokenizer, so it takes two to show.
         return stopped_growing(turns[0].tokens.prompt, turns[-3:][0].tokens.prompt, latest)
