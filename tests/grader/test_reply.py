@@ -12,6 +12,7 @@ from openai.types.responses import Response
 from gridplan import grade, score
 from gridplan._grading.answers import Malformed, cell, claimed, integer, number, read_object
 from gridplan._grading.reply import read_reply
+from gridplan._grading.responses import ServerError, read_completion
 from gridplan_builder import make_task
 
 PIECES = ["<think>", "</think>", "<answer>", "</answer>", " ", "\n", "RD", "x", "<", "think>"]
@@ -254,6 +255,14 @@ def test_responses_of_each_sdk_give_their_text_and_never_their_thinking(thinking
     for text, thought, reward in ((RIGHT, WRONG, 1), ("", RIGHT, 0), (None, RIGHT, 0)):
         found = [score(ROUTE, each, thinking=thinking) for each in responses(text, thought)]
         assert found == [reward] * len(found)
+
+
+@pytest.mark.parametrize("name", ["choices", "candidates"])
+def test_an_empty_list_of_choices_counts_as_a_missing_one(name):
+    [turn] = read_completion({name: [], "promptFeedback": {"blockReason": "SAFETY"}})
+    assert turn.finish == "refused"
+    with pytest.raises(ServerError, match="holds no reply"):
+        read_completion({name: []})
 
 
 def test_plain_completions_give_their_first_text():

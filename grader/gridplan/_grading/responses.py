@@ -255,7 +255,8 @@ def read_completion(body: object) -> list[ModelTurn]:
         status = body.get("status")
         raise server_error(body.get("error") or body, status if type(status) is int else None)
     choices = body.get("choices") or body.get("candidates")
-    if not (isinstance(choices, list) and all(isinstance(each, Mapping) for each in choices)):
+    is_list = isinstance(choices, list) and all(isinstance(each, Mapping) for each in choices)
+    if not (choices and is_list):
         if not body.keys() & _REPLY_FIELDS or isinstance(body.get("message"), str):
             raise ServerError(f"the server's answer holds no reply: {json.dumps(body)[:200]}")
         choices = [body]
