@@ -1,5 +1,6 @@
 import json
 import logging
+import shutil
 
 import datasets
 import pyarrow.parquet as pq
@@ -46,11 +47,13 @@ def test_a_sample_does_not_depend_on_the_shards(tmp_path, monkeypatch):
     assert len({row["id"] for row in sample(cut, 500)}) == 100
 
 
-def test_a_large_split_is_mapped_from_disk(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["out", "out[1]", "out*"])
+def test_a_large_split_is_mapped_from_disk(tmp_path, monkeypatch, name):
     monkeypatch.setattr("gridplan._data.tasks.MAX_ROWS_IN_MEMORY", 10)
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
-    tasks = gridplan.load_tasks(dataset=built(tmp_path / "out"))
-    assert tasks.cache_files and tasks.to_list() == rows_of(tmp_path / "out")
+    folder = shutil.copytree(built(tmp_path / "outside"), tmp_path / name)
+    tasks = gridplan.load_tasks(dataset=folder)
+    assert tasks.cache_files and tasks.to_list() == rows_of(folder)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Tasks as a `datasets.Dataset`."""
 
+import glob
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,8 @@ def load_tasks(
     import pyarrow as pa
 
     if n_samples is None and entry["rows"] > MAX_ROWS_IN_MEMORY:
-        shards = [str(source.shard(record)) for record in entry["shards"]]
+        # datasets reads each path as a pattern.
+        shards = [glob.escape(str(source.shard(record))) for record in entry["shards"]]
         tasks = datasets.Dataset.from_parquet(shards)
         return tasks if part.is_whole else tasks.select(source.positions(subset, split, part))
     fingerprint = sha256(f"{entry['digest']} {n_samples} {seed}{part}".encode()).hexdigest()[:16]
