@@ -54,7 +54,7 @@ def tasks(
     if isinstance(difficulty, str):  # From the command line, as in -T difficulty=1-5.
         low, _, high = difficulty.partition("-")
         difficulty = int(low), int(high or low)
-    selection = select(subset, split, dataset, n_samples, seed, "success", tiers, difficulty)
+    selection = select(subset, split, dataset, n_samples, seed, tiers, difficulty)
     view = selection.source.view
     return Task(
         MemoryDataset([_sample(row, view) for row in selection.rows()], name=f"{subset}/{split}"),

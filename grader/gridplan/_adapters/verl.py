@@ -6,9 +6,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from gridplan._data.dataset import DatasetName, open_dataset
+from gridplan._data.dataset import DatasetName
 from gridplan._data.paths import replacing
-from gridplan._data.slices import Difficulty, Tiers, read_slice
+from gridplan._data.selection import Selection, select
+from gridplan._data.slices import Difficulty, Tiers
 from gridplan._data.splits import DEV
 from gridplan._data.views import IMAGES, with_image_column
 from gridplan._errors import GridplanError, TaskError
@@ -78,15 +79,13 @@ def write_verl_parquet(
     """
     import pyarrow.parquet as pq
 
-    source, out = open_dataset(dataset), Path(path).expanduser()
+    out = Path(path).expanduser()
     if out.exists() and not (out.is_file() and (overwrite or _is_replaceable(out))):
         raise GridplanError(
             f"{out} was not written by write_verl_parquet, and would be lost; "
             "name another file, or pass overwrite=True to replace it"
         )
-    batches = source.batches(subset, split, n_samples, seed, read_slice(tiers, difficulty))
-    origin = {"split": split, "digest": source.entry(subset, split)["digest"]}
-    tables = _verl_tables(batches, _SOURCE_PREFIX + subset, origin)
+    tables = _verl_tables(select(subset, split, dataset, n_samples, seed, tiers, difficulty))
     first = next(tables)
     count = 0
     with (
@@ -111,8 +110,10 @@ def _is_replaceable(file: Path) -> bool:
     return all(str(source).startswith(_SOURCE_PREFIX) for source in sources)
 
 
-def _verl_tables(batches: Iterator[Any], name: str, origin: dict[str, str]) -> Iterator[Any]:
+def _verl_tables(selection: Selection) -> Iterator[Any]:
     import pyarrow as pa
+
+    origin = {"split": selection.split, "digest": selection.digest}
 
     def converted(index: int, row: dict[str, Any]) -> dict[str, Any]:
         refuse_turns(row, "verl's reward function", _OTHER_TRAINERS)
@@ -121,17 +122,16 @@ def _verl_tables(batches: Iterator[Any], name: str, origin: dict[str, str]) -> I
         last = row["prompt"][-1]
         last["content"] = "<image>" * len(row.get(IMAGES, ())) + last["content"]
         return {
-            "data_source": name,
+            "data_source": _SOURCE_PREFIX + selection.subset,
             "prompt": row["prompt"],
             "reward_model": {"style": "rule", "ground_truth": task},
             "extra_info": {"index": index, **labels, **origin},
         }
 
     done = 0
-    for batch in batches:
-        table = pa.Table.from_pylist(
-            [converted(*each) for each in enumerate(batch.to_pylist(), done)]
-        )
+    for batch in selection.batches():
+        rows = enumerate(batch.to_pylist(), done)
+        table = pa.Table.from_pylist([converted(index, row) for index, row in rows])
         if IMAGES in batch.column_names:
             columns = with_image_column(table.schema)
             table = table.append_column(IMAGES, batch[IMAGES]).cast(columns)

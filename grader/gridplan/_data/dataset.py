@@ -1,7 +1,6 @@
 """Finding a built dataset and reading its rows, without holding a whole split in memory."""
 
 import hashlib
-import logging
 import os
 import re
 from bisect import bisect_left
@@ -9,12 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 from typing import Any
 
-from gridplan._errors import DatasetError, GridplanError
+from gridplan._errors import DatasetError
 from gridplan._grading.json_text import loads
-from gridplan_schema._validation import brief, first_error, unknown
+from gridplan_schema._validation import first_error, unknown
 from .damage import check_layout, checked_rows, count_mismatch, reading_shard
 from .paths import real_path
 from .slices import WHOLE, Slice
@@ -30,7 +28,6 @@ BATCH_BYTES = 8 * 2**20
 DatasetName = str | os.PathLike[str] | None
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(.+))?", re.ASCII)
-_log = logging.getLogger("gridplan")
 
 
 @dataclass(frozen=True)
@@ -107,42 +104,23 @@ class Source:
             raise DatasetError(f"{where} has no task of {part}; the difficulties there are {there}")
         return found.to_numpy()
 
-    def batches(
-        self,
-        subset: str,
-        split: str,
-        n_samples: int | None = None,
-        seed: int = 42,
-        part: Slice = WHOLE,
-    ) -> Iterator[Any]:
-        """Arrow tables of a split or a slice, in order, or of the sample that `seed` fixes."""
-        entry = self.entry(subset, split)
-        indices = range(entry["rows"]) if part.is_whole else self.positions(subset, split, part)
-        picks = None if n_samples is None else _sample(len(indices), n_samples, seed)
-        _log.info("%s/%s of %s, digest %s", subset, split, self.label, entry["digest"])
-        if picks is not None:
-            return iter([self._take(entry, [int(indices[pick]) for pick in picks])])
-        batches = (batch for record in entry["shards"] for batch in self._read(record))
+    def batches(self, subset: str, split: str, part: Slice = WHOLE) -> Iterator[Any]:
+        """Arrow tables of a split or a slice, in order."""
+        shards = self.entry(subset, split)["shards"]
+        batches = (batch for record in shards for batch in self._read(record))
         if part.is_whole:
             return batches
         return filter(len, (batch.filter(part.mask(batch)) for batch in batches))
 
-    def rows(
-        self,
-        subset: str,
-        split: str,
-        n_samples: int | None = None,
-        seed: int = 42,
-        part: Slice = WHOLE,
-    ) -> Iterator[dict[str, Any]]:
-        batches = self.batches(subset, split, n_samples, seed, part)
-        return (row for batch in batches for row in batch.to_pylist())
+    def rows(self, subset: str, split: str, part: Slice = WHOLE) -> Iterator[dict[str, Any]]:
+        return (row for batch in self.batches(subset, split, part) for row in batch.to_pylist())
 
     def _read(self, record: dict[str, Any]) -> Iterator[Any]:
         with reading_shard(self.label, record["path"]):
             yield from map(checked_rows, read_shard(self.shard(record)))
 
-    def _take(self, entry: dict[str, Any], picks: Sequence[int]) -> Any:
+    def take(self, subset: str, split: str, picks: Sequence[int]) -> Any:
+        """An Arrow table of the rows at these indices. It reads only the groups that hold them."""
         import pyarrow as pa
 
         ordered = sorted(picks)
@@ -154,7 +132,7 @@ class Source:
             found = ordered[bisect_left(ordered, first) : bisect_left(ordered, first + count)]
             return [index - first for index in found]
 
-        for record in entry["shards"]:
+        for record in self.entry(subset, split)["shards"]:
             if not within(record["rows"]):
                 first += record["rows"]
                 continue
@@ -245,21 +223,3 @@ def read_shard(path: Path) -> Iterator[Any]:
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _sample(size: int, n_samples: int, seed: int) -> list[int]:
-    if not hasattr(n_samples, "__index__") or isinstance(n_samples, bool) or n_samples < 1:
-        raise GridplanError(f"n_samples is {brief(n_samples)}; give 1 or more, or None for all")
-    if not hasattr(seed, "__index__"):
-        raise GridplanError(f"seed is {brief(seed)}; give a whole number")
-    if n_samples > size:
-        _log.warning("n_samples is %d, but there are only %d tasks; taking all", n_samples, size)
-    # A partial shuffle on `random()`, the one method that Python keeps the same across versions.
-    rng = Random(int(seed))
-    picks = []
-    moved: dict[int, int] = {}
-    for slot in range(min(n_samples, size)):
-        other = slot + int(rng.random() * (size - slot))
-        picks.append(moved.get(other, other))
-        moved[other] = moved.get(slot, slot)
-    return picks

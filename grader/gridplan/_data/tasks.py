@@ -4,8 +4,9 @@ import glob
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from .dataset import DatasetName, open_dataset
-from .slices import Difficulty, Tiers, read_slice
+from .dataset import DatasetName
+from .selection import Selection, select
+from .slices import Difficulty, Tiers
 from .splits import DEV
 
 if TYPE_CHECKING:
@@ -28,18 +29,19 @@ def load_tasks(
     `tiers` and `difficulty`, a range with both ends included, select tasks. Of those, `n_samples`
     takes a sample that `seed` fixes, or all if they are fewer.
     """
-    source = open_dataset(dataset)
-    part = read_slice(tiers, difficulty)
-    batches = source.batches(subset, split, n_samples, seed, part)
-    entry = source.entry(subset, split)
+    return as_dataset(select(subset, split, dataset, n_samples, seed, tiers, difficulty))
 
+
+def as_dataset(selection: Selection) -> "datasets.Dataset":
     import datasets
     import pyarrow as pa
 
-    if n_samples is None and entry["rows"] > MAX_ROWS_IN_MEMORY:
+    entry = selection.source.entry(selection.subset, selection.split)
+    if selection.n_samples is None and entry["rows"] > MAX_ROWS_IN_MEMORY:
         # datasets reads each path as a pattern.
-        shards = [glob.escape(str(source.shard(record))) for record in entry["shards"]]
+        shards = [glob.escape(str(selection.source.shard(record))) for record in entry["shards"]]
         tasks = datasets.Dataset.from_parquet(shards)
-        return tasks if part.is_whole else tasks.select(source.positions(subset, split, part))
-    fingerprint = sha256(f"{entry['digest']} {n_samples} {seed}{part}".encode()).hexdigest()[:16]
-    return datasets.Dataset(pa.concat_tables(batches), fingerprint=fingerprint)
+        return tasks if selection.part.is_whole else tasks.select(selection.positions)
+    named = f"{selection.digest} {selection.n_samples} {selection.seed}{selection.part}"
+    fingerprint = sha256(named.encode()).hexdigest()[:16]
+    return datasets.Dataset(pa.concat_tables(selection.batches()), fingerprint=fingerprint)

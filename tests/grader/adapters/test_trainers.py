@@ -69,7 +69,7 @@ def documented(script):
 @pytest.mark.parametrize("reward", REWARDS)
 @pytest.mark.parametrize("subset", SUBSETS)
 def test_both_trainers_get_gridplans_own_score(tmp_path, subset, reward):
-    rows = list(open_dataset().rows(subset, "dev", n_samples=48))
+    rows = gridplan.load_tasks(subset, n_samples=48).to_list()
     write_verl_parquet(tmp_path / "dev.parquet", subset, n_samples=48)
     records = pq.read_table(tmp_path / "dev.parquet").to_pylist()
     pairs = replies_to(rows)
@@ -100,7 +100,7 @@ def test_a_trl_reward_has_a_name_and_can_go_to_another_process():
 
 
 def test_mistakes_raise_and_are_never_scored(tmp_path):
-    [row] = open_dataset().rows("route", "dev", n_samples=1)
+    [row] = gridplan.load_tasks(n_samples=1)
     with pytest.raises(GridplanError, match="choose from success, quality, rubric"):
         TRLReward("accuracy")
     with pytest.raises(TaskError, match=r"did not pass spec.*remove_unused_columns"):

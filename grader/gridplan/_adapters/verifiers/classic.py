@@ -10,7 +10,7 @@ import verifiers
 
 from gridplan._data.selection import Selection
 from gridplan._data.splits import TRAIN
-from gridplan._data.tasks import MAX_ROWS_IN_MEMORY, load_tasks
+from gridplan._data.tasks import MAX_ROWS_IN_MEMORY, as_dataset
 from gridplan._data.views import IMAGES, sent_prompt
 from gridplan._errors import DatasetError
 from gridplan._grading.grading import refuse_turns, reward_of
@@ -77,9 +77,8 @@ class ClassicEnv(vf.SingleTurnEnv):  # type: ignore[misc]
 
 def _train(selection: Selection) -> Any:
     """`None` without a train split, or if it has none of the chosen tiers and difficulties."""
-    train = replace(selection, split=TRAIN)
     try:
-        _ = train.size
+        train = replace(selection, split=TRAIN).checked()
     except DatasetError:
         return None
     return _dataset_or_loader(train)
@@ -108,15 +107,7 @@ def _dataset(selection: Selection) -> Any:
             batch = batch.drop_columns(["prompt", IMAGES]).append_column("prompt", prompts)
         return batch.append_column("info", pa.array(infos))
 
-    tasks = load_tasks(
-        selection.subset,
-        selection.split,
-        selection.source.name,
-        selection.n_samples,
-        selection.seed,
-        *selection.part,
-    )
-    return tasks.with_format("arrow").map(with_info, batched=True).with_format(None)
+    return as_dataset(selection).with_format("arrow").map(with_info, batched=True).with_format(None)
 
 
 def _grade(state: State) -> Grade | None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from gridplan._data.dataset import DatasetName
+from gridplan._data.selection import select
 from gridplan._data.slices import Difficulty, Tiers
 from gridplan._data.splits import DEV
 from gridplan._extras import needs_extra
@@ -27,10 +28,7 @@ def load_environment(
     with needs_extra("verifiers", "gridplan.load_environment"):
         import verifiers
 
-    from gridplan._data.selection import select
-
-    selection = select(subset, split, dataset, n_samples, seed, reward, tiers, difficulty, thinking)
-
+    selection = select(subset, split, dataset, n_samples, seed, tiers, difficulty, reward, thinking)
     if hasattr(verifiers, "load_environment"):
         from .classic import ClassicEnv
 

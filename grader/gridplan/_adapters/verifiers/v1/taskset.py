@@ -159,9 +159,9 @@ class GridplanTasksetConfig(GradingConfig):
             self.dataset,
             self.n_samples,
             self.seed,
-            self.reward,
             self.tiers,
             self.difficulty,
+            self.reward,
             self.thinking,
         )
 
