@@ -1,6 +1,7 @@
 """Checking a value against a schema, and saying what is wrong with it.
 
-jsonschema-rs gives the verdicts.
+jsonschema-rs gives the verdicts, and jsonschema finds the errors. Both load on first use, so that
+importing the grader stays quick.
 """
 
 import json
@@ -14,6 +15,7 @@ from typing import Any
 
 FOLDER = Path(__file__).with_name("schemas")
 SUFFIX = ".schema.json"
+MAX_ERRORS = 20
 
 _added: dict[str, str] = {}
 
@@ -112,12 +114,6 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
-# Validation by the libraries: jsonschema-rs for verdicts, and jsonschema to find the errors.
-# Both load on first use, so that importing the grader stays quick.
-
-MAX_ERRORS = 20
 
 
 @cache

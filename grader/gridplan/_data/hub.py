@@ -21,6 +21,7 @@ FIRST_WAIT_SECONDS = 0.5
 MAX_RETRIES = 4
 MAX_SECONDS_WAITED = 120
 TOKEN_REMEDY = "set HF_TOKEN or run `hf auth login`"
+COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 T = TypeVar("T")
 
@@ -150,21 +151,17 @@ def _refusal(error: BaseException) -> str:
     return f"the Hub's client failed with {type(error).__name__}: {error}"
 
 
-# Reading a dataset from the Hugging Face Hub. The client finds its own token.
-
-COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-
-
 def pin(repo: str, revision: str | None) -> tuple[str, Callable[[str], Path]]:
     """The repo's name at one commit, and a function that downloads a file of that commit.
 
     A commit needs no looking up, so its cached files are read without the network.
+    The client finds its own token.
     """
-    if revision is None or not COMMIT.fullmatch(revision):
+    commit = revision or ""
+    if not COMMIT.fullmatch(commit):
         info = partial(hub.HfApi().dataset_info, repo, revision=revision, expand=["sha"])
         look_up = partial(info, timeout=constants.HF_HUB_ETAG_TIMEOUT)
-        revision = str(_ask(repo, revision, None, look_up).sha)
-    commit = revision
+        commit = str(_ask(repo, revision, None, look_up).sha)
 
     def fetch(path: str) -> Path:
         cached = hub.try_to_load_from_cache(repo, path, revision=commit, repo_type="dataset")

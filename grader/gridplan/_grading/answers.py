@@ -10,11 +10,17 @@ from unicodedata import normalize
 from gridplan_schema._validation import brief, validator
 from .json_text import loads
 
-# Repairing a model's JSON object. Each pattern scans the text once.
+MAX_CHARACTERS = 4_000_000
+MAX_REPAIRED = 200_000
+LARGEST_NUMBER = 1e18
 
+Cell = tuple[int, int]
+
+_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?\s*")
 STARTS = "{", "\uff5b", "//", "/*", "#"
 """How a text that is worth repairing begins."""
 
+# Each pattern of the repairs scans the text once.
 # A closing quote is optional, so that an unclosed string is scanned once and not from every quote.
 _STRING = r"""("(?:[^"\\]++|\\.?)*+"?|'(?:[^'\\]++|\\.?)*+'?)"""
 _STRINGS = re.compile(_STRING, re.DOTALL)
@@ -81,15 +87,6 @@ def _quoted(found: re.Match[str]) -> str:
     except ValueError:
         return f":{json.dumps(value.strip())}"
     return found[0]
-
-
-MAX_CHARACTERS = 4_000_000
-MAX_REPAIRED = 200_000
-LARGEST_NUMBER = 1e18
-
-_NUMBER = re.compile(r"\s*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?\s*")
-
-Cell = tuple[int, int]
 
 
 class Malformed(Exception):

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 
 def whole(number: float) -> float:
@@ -11,16 +11,14 @@ def whole(number: float) -> float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
-def _refuse(text: str) -> NoReturn:
-    raise ValueError(f"{text[:20]} is not a finite number")
-
-
 def _finite(text: str) -> float:
     number = float(text)
-    return whole(number) if math.isfinite(number) else _refuse(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text[:20]} is not a finite number")
+    return whole(number)
 
 
-_decode = json.JSONDecoder(parse_float=_finite, parse_constant=_refuse).decode
+_decode = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode
 
 
 def loads(text: str) -> Any:

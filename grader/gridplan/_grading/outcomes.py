@@ -6,7 +6,7 @@ A model never gains by failing to answer, and never loses by a transient server 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from gridplan_schema._validation import brief
 from .finishes import finish_family, rejection_family
@@ -16,10 +16,8 @@ from .rules import Grade
 from .tokens import stopped_growing, was_cut
 from .tools import ToolSession
 
-Graded = Literal["solved", "wrong_plan", "format_failure", "truncated", "refused", "overflow"]
-Ungraded = Literal["timeout", "provider_error", "other_error"]
-GRADED_OUTCOMES: tuple[str, ...] = get_args(Graded)
-UNGRADED_OUTCOMES: tuple[str, ...] = get_args(Ungraded)
+GRADED_OUTCOMES = ("solved", "wrong_plan", "format_failure", "truncated", "refused", "overflow")
+UNGRADED_OUTCOMES = ("timeout", "provider_error", "other_error")
 
 MAX_NAMED_TOOLS = 3
 _DETAILS = {
@@ -108,7 +106,7 @@ def failure_of(status: int | None, message: str) -> Failure:
     quoted = _QUOTED_FINISH.search(message)
     family = finish_family(quoted[1]) if quoted else rejection_family(status, message)
     outcome = family if family in GRADED_OUTCOMES else "provider_error"
-    return Failure(str(outcome), message)
+    return Failure(outcome, message)
 
 
 def _prompt_was_cut(row: Row, turns: Sequence[ModelTurn], session: ToolSession | None) -> bool:

@@ -11,23 +11,19 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import import_module
 from pkgutil import iter_modules, resolve_name
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from gridplan._errors import GridplanError, TaskError
 from gridplan_schema._validation import add_schema, brief, unknown
 from .rules import Rules
 
 GROUP = "gridplan.kinds"
+SCHEMA_PARTS = ("spec", "optimum", "answer")
 
 _log = logging.getLogger("gridplan")
 
-
-class Named(Protocol):
-    @property
-    def name(self) -> str: ...
-
-
-T = TypeVar("T", bound=Named)
+T = TypeVar("T")
+"""Anything with a `name`."""
 
 
 def loaded(value: Any) -> Any:
@@ -85,9 +81,6 @@ def _installed_modules() -> dict[str, object]:
     return modules
 
 
-SCHEMA_PARTS = ("spec", "optimum", "answer")
-
-
 @dataclass(frozen=True)
 class Kind:
     """`rules` and `maker` may each be a text `module:NAME`, which is imported on first use."""
@@ -126,7 +119,10 @@ KINDS = Registry[Kind]("gridplan._kinds", "KINDS")
 @cache
 def rules_of(kind: str) -> Rules[Any]:
     if kind not in KINDS:
-        raise TaskError(unknown_kind(kind))
+        raise TaskError(
+            f"kind is unknown: {brief(kind)} is not installed. Install the package that adds it, "
+            f"or upgrade gridplan. The installed kinds are {', '.join(KINDS)}"
+        )
     for part in SCHEMA_PARTS:
         add_schema(f"{kind}.{part}", KINDS[kind].schemas.get(part, {}))
     rules: Rules[Any] = loaded(KINDS[kind].rules)
@@ -137,10 +133,3 @@ def load_maker(kind: str) -> Any:
     """The kind's `Maker`. Grading never needs it, so the builder is imported only here."""
     rules_of(kind)
     return loaded(KINDS[kind].maker)
-
-
-def unknown_kind(kind: object) -> str:
-    return (
-        f"kind is unknown: {brief(kind)} is not installed. Install the package that adds it, "
-        f"or upgrade gridplan. The installed kinds are {', '.join(KINDS)}"
-    )

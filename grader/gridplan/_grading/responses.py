@@ -19,6 +19,7 @@ _CHOICES = ("choices", "candidates", "outputs")
 _WRAPPERS = (*_CHOICES, "messages", "message", "output", "content", "parts")
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _FINISH_FIELDS = ("finish_reason", "finishReason", "stop_reason", "done_reason")
+_REPLY_FIELDS = {"content", "output", "message", "done_reason", "stop_reason", "promptFeedback"}
 _TEXT_PARTS = (None, "text", "output_text")
 _MODEL_ROLES = (None, "assistant", "model")
 _OTHER_SPEAKERS = ("human", "user", "system", "developer", "tool", "function")
@@ -211,9 +212,6 @@ def _is_thought(part: object) -> bool:
 def _part_text(part: object) -> str:
     shown = _get(part, "type") in _TEXT_PARTS and not _is_thought(part)
     return _first_text([_get(part, "text")]) if shown else ""
-
-
-_REPLY_FIELDS = {"content", "output", "message", "done_reason", "stop_reason", "promptFeedback"}
 
 
 class ServerError(Exception):
