@@ -1,12 +1,12 @@
 """The stream and the curriculum as arguments of TRL's `GRPOTrainer`. TRL loads only on use."""
 
 import json
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 from uuid import uuid4
 
+from gridplan._data.paths import replacing
 from gridplan._errors import GridplanError
 from gridplan._grading.grading import Row
 from .trl import TRLReward
@@ -119,10 +119,8 @@ class Checkpoints:
 
     def on_save(self, args: Any, state: Any, *_: Any, **__: Any) -> None:
         if args.should_save:
-            file = _state_file(args, state)
-            draft = file.with_suffix(".new")
-            draft.write_text(json.dumps(self._curriculum.state_dict()), encoding="utf-8")
-            os.replace(draft, file)
+            with replacing(_state_file(args, state)) as draft:
+                draft.write_text(json.dumps(self._curriculum.state_dict()), encoding="utf-8")
 
 
 def _state_file(args: Any, state: Any) -> Path:

@@ -89,14 +89,6 @@ def _tool(definition: dict[str, Any]) -> Any:
     return ToolDef(never_run, function["name"], function["description"], parameters).as_tool()
 
 
-def _results(call: Message, results: list[Message]) -> list[ChatMessageTool]:
-    names = (each["function"]["name"] for each in call["tool_calls"])
-    return [
-        ChatMessageTool(content=each["content"], tool_call_id=each["tool_call_id"], function=name)
-        for each, name in zip(results, names, strict=True)
-    ]
-
-
 def _row(state: TaskState) -> dict[str, Any]:
     prompt = [{"role": "user", "content": state.input_text}]
     return {**state.metadata, "id": state.sample_id, "prompt": prompt}
@@ -168,10 +160,11 @@ def play(thinking: bool = False) -> Solver:
             if "tool_calls" in first:
                 # The message keeps its reasoning, which some providers want back.
                 calls = [each for each in state.messages[-1].tool_calls if each.function]
-                for call, sent in zip(calls, first["tool_calls"], strict=True):
-                    call.id, call.function = sent["id"], sent["function"]["name"]
                 state.messages[-1].tool_calls = calls
-                state.messages.extend(_results(first, observations))
+                for call, sent, reply in zip(calls, first["tool_calls"], observations, strict=True):
+                    call.id, call.function = sent["id"], sent["function"]["name"]
+                    answered = {"tool_call_id": call.id, "function": call.function}
+                    state.messages.append(ChatMessageTool(content=reply["content"], **answered))
             elif first["role"] == "assistant":
                 if first["content"] == NO_ANSWER:
                     state.messages[-1] = ChatMessageAssistant(content=NO_ANSWER)

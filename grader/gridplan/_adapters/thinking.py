@@ -11,11 +11,11 @@ from gridplan._grading.responses import read_turn
 class ThinkingWatch:
     """A trainer decodes the completion alone, so a reward never sees a mark in the template."""
 
-    def __init__(self, opened: bool, patience: int = 1) -> None:
-        """`patience` is the number of completions to wait for a closing mark before warning."""
-        self.opened = opened
+    def __init__(self, opened: bool | None, patience: int = 1) -> None:
+        """`opened` is `None` if unknown. A warning waits for `patience` unclosed completions."""
+        self.opened = bool(opened)
         self._patience = patience
-        self._settled = False
+        self._settled = opened is False
 
     def observe(self, completions: Iterable[object]) -> None:
         if self._settled:

@@ -107,17 +107,17 @@ class TRLReward:
         it did not open.
         """
         self.reward = grading.checked_reward(reward)
-        self._watch = None if thinking is False else ThinkingWatch(bool(thinking))
+        self._watch = ThinkingWatch(thinking)
         # TRL logs each reward function under its name.
         self.__name__ = f"gridplan_{reward}"
 
     @property
     def thinking(self) -> bool:
-        return self._watch is not None and self._watch.opened
+        return self._watch.opened
 
     def __call__(self, completions: Sequence[object], **columns: Any) -> list[float | None]:
         """`None`, which TRL leaves out, for the rows of another dataset in a mixed batch."""
-        if self._watch and not columns.get("environments"):
+        if not columns.get("environments"):
             self._watch.observe(completions)
         return self._rewards(self.reward, completions, columns)
 

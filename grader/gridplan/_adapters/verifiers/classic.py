@@ -59,8 +59,12 @@ class ClassicEnv(vf.SingleTurnEnv):  # type: ignore[misc]
     """Trains on the subset's `train` split, if it has one, and evaluates on the chosen split."""
 
     def __init__(self, selection: Selection) -> None:
+        try:
+            train = replace(selection, split=TRAIN).checked()
+        except DatasetError:  # There is no such split, or it has none of the chosen tasks.
+            train = None
         super().__init__(
-            dataset=_train(selection),
+            dataset=_dataset_or_loader(train) if train else None,
             eval_dataset=_dataset_or_loader(selection),
             timeout_seconds=selection.seconds,
             env_id="gridplan",
@@ -73,15 +77,6 @@ class ClassicEnv(vf.SingleTurnEnv):  # type: ignore[misc]
     def mark_timed_out(self, state: State) -> None:
         super().mark_timed_out(state)
         state["error"] = vf.ModelError(f"no reply within {self.timeout_seconds:g} s")
-
-
-def _train(selection: Selection) -> Any:
-    """`None` without a train split, or if it has none of the chosen tiers and difficulties."""
-    try:
-        train = replace(selection, split=TRAIN).checked()
-    except DatasetError:
-        return None
-    return _dataset_or_loader(train)
 
 
 def _dataset_or_loader(selection: Selection) -> Any:

@@ -15,15 +15,14 @@ from verifiers.v1.dialects.chat import message_to_wire
 from gridplan._data.views import Message
 from gridplan._driver.episodes import NO_ANSWER, has_reply
 from gridplan._driver.retries import RETRIES, with_retries
-from gridplan._grading.grading import Row, tools_of
-from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, early_end, failure_of
+from gridplan._grading.grading import tools_of
+from gridplan._grading.outcomes import GRADED_OUTCOMES, early_end, failure_of
 from gridplan._grading.responses import ServerError, read_turn
 from gridplan._grading.tools import sent_call
 from ...records import stop_condition_of
 from .taskset import GridplanData, last_turn
 
 # Connections to verifiers' interception servers. A new one costs a tenth of a rollout.
-
 _sessions: dict[asyncio.AbstractEventLoop, aiohttp.ClientSession] = {}
 _holders: Counter[asyncio.AbstractEventLoop] = Counter()
 
@@ -80,7 +79,11 @@ class GridplanHarness(vf.Harness[GridplanHarnessConfig]):
 
         async def call(retry: int) -> None:
             status, text = await _post(f"{endpoint}/chat/completions", secret, body, retry)
-            failure = _failure(task, status, text)
+            if status == 200:
+                # verifiers keeps neither a refusal nor a filter's finish reason on the trace.
+                failure = early_end(task, [read_turn(json.loads(text))])
+            else:
+                failure = failure_of(status, text)
             if failure and failure.outcome in GRADED_OUTCOMES:
                 # As an error it would be left out of the mean, and the model would gain by it.
                 trace.info["failure"] = failure._asdict()
@@ -110,13 +113,6 @@ class GridplanHarness(vf.Harness[GridplanHarnessConfig]):
             else:
                 messages[last] = {"role": "assistant", "content": NO_ANSWER}
         return [*first, *messages]
-
-
-def _failure(task: Row, status: int, text: str) -> Failure | None:
-    """verifiers keeps neither a refusal nor a filter's finish reason on the trace."""
-    if status == 200:
-        return early_end(task, [read_turn(json.loads(text))])
-    return failure_of(status, text)
 
 
 async def _post(url: str, secret: str, body: dict[str, Any], retry: int) -> tuple[int, str]:
