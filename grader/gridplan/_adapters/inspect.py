@@ -54,7 +54,7 @@ def tasks(
     if isinstance(difficulty, str):  # From the command line, as in -T difficulty=1-5.
         low, _, high = difficulty.partition("-")
         difficulty = int(low), int(high or low)
-    selection = select(subset, split, dataset, n_samples, seed, "success", tiers, difficulty)
+    selection = select(subset, split, dataset, n_samples, seed, tiers, difficulty)
     view = selection.source.view
     return Task(
         MemoryDataset([_sample(row, view) for row in selection.rows()], name=f"{subset}/{split}"),
@@ -87,14 +87,6 @@ def _tool(definition: dict[str, Any]) -> Any:
     function = definition["function"]
     parameters = ToolParams(**function["parameters"])
     return ToolDef(never_run, function["name"], function["description"], parameters).as_tool()
-
-
-def _results(call: Message, results: list[Message]) -> list[ChatMessageTool]:
-    names = (each["function"]["name"] for each in call["tool_calls"])
-    return [
-        ChatMessageTool(content=each["content"], tool_call_id=each["tool_call_id"], function=name)
-        for each, name in zip(results, names, strict=True)
-    ]
 
 
 def _row(state: TaskState) -> dict[str, Any]:
@@ -168,10 +160,11 @@ def play(thinking: bool = False) -> Solver:
             if "tool_calls" in first:
                 # The message keeps its reasoning, which some providers want back.
                 calls = [each for each in state.messages[-1].tool_calls if each.function]
-                for call, sent in zip(calls, first["tool_calls"], strict=True):
-                    call.id, call.function = sent["id"], sent["function"]["name"]
                 state.messages[-1].tool_calls = calls
-                state.messages.extend(_results(first, observations))
+                for call, sent, reply in zip(calls, first["tool_calls"], observations, strict=True):
+                    call.id, call.function = sent["id"], sent["function"]["name"]
+                    answered = {"tool_call_id": call.id, "function": call.function}
+                    state.messages.append(ChatMessageTool(content=reply["content"], **answered))
             elif first["role"] == "assistant":
                 if first["content"] == NO_ANSWER:
                     state.messages[-1] = ChatMessageAssistant(content=NO_ANSWER)

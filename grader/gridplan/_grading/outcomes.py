@@ -6,7 +6,7 @@ A model never gains by failing to answer, and never loses by a transient server 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from gridplan_schema._validation import brief
 from .finishes import finish_family, rejection_family
@@ -14,11 +14,10 @@ from .grading import Row, grade, has_turns, replay_calls, tools_of
 from .responses import ModelTurn, read_turn
 from .rules import Grade
 from .tokens import stopped_growing, was_cut
+from .tools import ToolSession
 
-Graded = Literal["solved", "wrong_plan", "format_failure", "truncated", "refused", "overflow"]
-Ungraded = Literal["timeout", "provider_error", "other_error"]
-GRADED_OUTCOMES: tuple[str, ...] = get_args(Graded)
-UNGRADED_OUTCOMES: tuple[str, ...] = get_args(Ungraded)
+GRADED_OUTCOMES = ("solved", "wrong_plan", "format_failure", "truncated", "refused", "overflow")
+UNGRADED_OUTCOMES = ("timeout", "provider_error", "other_error")
 
 MAX_NAMED_TOOLS = 3
 _DETAILS = {
@@ -77,8 +76,13 @@ def outcome_of(
     return Result(failure.outcome, result, failure.message)
 
 
-def early_end(row: Row, turns: Sequence[ModelTurn]) -> Failure | None:
-    """The failure, if the latest turn ends the rollout whatever its text says."""
+def early_end(
+    row: Row, turns: Sequence[ModelTurn], session: ToolSession | None = None
+) -> Failure | None:
+    """The failure, if the latest turn ends the rollout whatever its text says.
+
+    `session` has answered the calls of the earlier turns. Without it, they are replayed.
+    """
     if not turns:
         return None
     last = turns[-1]
@@ -91,7 +95,7 @@ def early_end(row: Row, turns: Sequence[ModelTurn]) -> Failure | None:
     if last.finish == "tool_call" and not tools_of(row):
         names = ", ".join(brief(call["name"]) for call in last.tool_calls[:MAX_NAMED_TOOLS])
         return Failure("format_failure", f"the model called a tool that is not offered: {names}")
-    if _prompt_was_cut(row, turns):
+    if _prompt_was_cut(row, turns, session):
         count = last.tokens.prompt
         return Failure("overflow", f"the server silently cut the prompt to {count:,} tokens")
     return None
@@ -102,14 +106,14 @@ def failure_of(status: int | None, message: str) -> Failure:
     quoted = _QUOTED_FINISH.search(message)
     family = finish_family(quoted[1]) if quoted else rejection_family(status, message)
     outcome = family if family in GRADED_OUTCOMES else "provider_error"
-    return Failure(str(outcome), message)
+    return Failure(outcome, message)
 
 
-def _prompt_was_cut(row: Row, turns: Sequence[ModelTurn]) -> bool:
+def _prompt_was_cut(row: Row, turns: Sequence[ModelTurn], session: ToolSession | None) -> bool:
     latest = turns[-1].tokens.prompt
     if latest is None:
         return False
-    calls = replay_calls(row, turns[:-1])
+    calls = session.calls if session else replay_calls(row, turns[:-1])
     if len(turns) > 1 and calls is None:
         # A gateway may count one turn with another tokenizer, so it takes two to show.
         return stopped_growing(turns[0].tokens.prompt, turns[-3:][0].tokens.prompt, latest)

@@ -19,6 +19,7 @@ _CHOICES = ("choices", "candidates", "outputs")
 _WRAPPERS = (*_CHOICES, "messages", "message", "output", "content", "parts")
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _FINISH_FIELDS = ("finish_reason", "finishReason", "stop_reason", "done_reason")
+_REPLY_FIELDS = {"content", "output", "message", "done_reason", "stop_reason", "promptFeedback"}
 _TEXT_PARTS = (None, "text", "output_text")
 _MODEL_ROLES = (None, "assistant", "model")
 _OTHER_SPEAKERS = ("human", "user", "system", "developer", "tool", "function")
@@ -213,9 +214,6 @@ def _part_text(part: object) -> str:
     return _first_text([_get(part, "text")]) if shown else ""
 
 
-_REPLY_FIELDS = {"content", "output", "message", "done_reason", "stop_reason", "promptFeedback"}
-
-
 class ServerError(Exception):
     """The server gave no reply. The message quotes the server."""
 
@@ -255,7 +253,8 @@ def read_completion(body: object) -> list[ModelTurn]:
         status = body.get("status")
         raise server_error(body.get("error") or body, status if type(status) is int else None)
     choices = body.get("choices") or body.get("candidates")
-    if not (isinstance(choices, list) and all(isinstance(each, Mapping) for each in choices)):
+    is_list = isinstance(choices, list) and all(isinstance(each, Mapping) for each in choices)
+    if not (choices and is_list):
         if not body.keys() & _REPLY_FIELDS or isinstance(body.get("message"), str):
             raise ServerError(f"the server's answer holds no reply: {json.dumps(body)[:200]}")
         choices = [body]

@@ -10,7 +10,7 @@ import verifiers
 
 from gridplan._data.selection import Selection
 from gridplan._data.splits import TRAIN
-from gridplan._data.tasks import MAX_ROWS_IN_MEMORY, load_tasks
+from gridplan._data.tasks import MAX_ROWS_IN_MEMORY, as_dataset
 from gridplan._data.views import IMAGES, sent_prompt
 from gridplan._errors import DatasetError
 from gridplan._grading.grading import refuse_turns, reward_of
@@ -59,8 +59,12 @@ class ClassicEnv(vf.SingleTurnEnv):  # type: ignore[misc]
     """Trains on the subset's `train` split, if it has one, and evaluates on the chosen split."""
 
     def __init__(self, selection: Selection) -> None:
+        try:
+            train = replace(selection, split=TRAIN).checked()
+        except DatasetError:  # There is no such split, or it has none of the chosen tasks.
+            train = None
         super().__init__(
-            dataset=_train(selection),
+            dataset=_dataset_or_loader(train) if train else None,
             eval_dataset=_dataset_or_loader(selection),
             timeout_seconds=selection.seconds,
             env_id="gridplan",
@@ -73,16 +77,6 @@ class ClassicEnv(vf.SingleTurnEnv):  # type: ignore[misc]
     def mark_timed_out(self, state: State) -> None:
         super().mark_timed_out(state)
         state["error"] = vf.ModelError(f"no reply within {self.timeout_seconds:g} s")
-
-
-def _train(selection: Selection) -> Any:
-    """`None` without a train split, or if it has none of the chosen tiers and difficulties."""
-    train = replace(selection, split=TRAIN)
-    try:
-        _ = train.size
-    except DatasetError:
-        return None
-    return _dataset_or_loader(train)
 
 
 def _dataset_or_loader(selection: Selection) -> Any:
@@ -108,15 +102,7 @@ def _dataset(selection: Selection) -> Any:
             batch = batch.drop_columns(["prompt", IMAGES]).append_column("prompt", prompts)
         return batch.append_column("info", pa.array(infos))
 
-    tasks = load_tasks(
-        selection.subset,
-        selection.split,
-        selection.source.name,
-        selection.n_samples,
-        selection.seed,
-        *selection.part,
-    )
-    return tasks.with_format("arrow").map(with_info, batched=True).with_format(None)
+    return as_dataset(selection).with_format("arrow").map(with_info, batched=True).with_format(None)
 
 
 def _grade(state: State) -> Grade | None:
