@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TextIO
@@ -28,14 +28,17 @@ MAY_CHANGE = ("tiers", "difficulty", "tasks", "rollouts", "unviewable", "dataset
 def fresh_folder(title: str) -> Path:
     name = re.sub(r"[^\w.]+", "-", title, flags=re.ASCII)[:100]
     stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{name}"
-    for number in count(1):
-        out = RUNS / (f"{stem}-{number}" if number > 1 else stem)
-        try:
-            out.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        break
-    return out
+    return _new_folder(RUNS, (f"{stem}-{number}" if number > 1 else stem for number in count(1)))
+
+
+def _new_folder(parent: Path, names: Iterator[str]) -> Path:
+    """Makes the first of the endless `names` that is free, even if other processes do the same."""
+    real_path(parent).mkdir(parents=True, exist_ok=True)
+    while True:
+        folder = parent / next(names)
+        with suppress(FileExistsError):
+            folder.mkdir()
+            return folder
 
 
 def saved_settings(out: Path) -> Settings | None:
@@ -103,8 +106,6 @@ def claim(out: Path, settings: Settings) -> Iterator[None]:
 @contextmanager
 def new_log(out: Path) -> Iterator[tuple[str, TextIO]]:
     """The name of this attempt at the run, and the file for its errors."""
-    folders = (out / "logs" / f"attempt_{number}" for number in count(1))
-    folder = next(each for each in folders if not each.exists())
-    folder.mkdir(parents=True)
+    folder = _new_folder(out / "logs", (f"attempt_{number}" for number in count(1)))
     with (folder / "eval.log").open("w", 1, "utf-8", "backslashreplace") as log:
         yield folder.name, log

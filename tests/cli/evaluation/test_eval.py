@@ -142,6 +142,13 @@ def test_an_interrupted_run_resumes(evaluate, tmp_path):
     assert (status, figures(report), len(server.requests)) == (0, (6, 1, 0), 7)
 
 
+def test_runs_may_be_a_link_to_a_folder_that_is_yet_to_be_made(evaluate, tmp_path):
+    (tmp_path / "runs").symlink_to(tmp_path / "scratch/runs")
+    for _ in range(2):
+        assert evaluate("--baseline", "solver", "-n", 1)[0] == 0
+    assert len(list((tmp_path / "scratch/runs").iterdir())) == 2
+
+
 def test_a_folder_never_mixes_runs(evaluate, tmp_path):
     folder, out = built(tmp_path / "data", train=8, dev=4), tmp_path / "run"
     words = ["--dataset", "data", "--out", "run", "--baseline", "greedy"]
