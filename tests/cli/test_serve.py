@@ -135,6 +135,14 @@ def test_resets_without_an_index_move_on_unless_seeded(client):
     assert [len(ids()), len(ids(stream=True, subset="route")), len(ids(seed=10**9))] == [3, 3, 1]
 
 
+def test_selections_that_alternate_are_each_served_whole(client):
+    served = set()
+    for tier in ["route", "terrain"] * 8:
+        client.reset(split="dev", tiers=tier, difficulty=1)
+        served.add(client.state()["id"])
+    assert len(served) == 16
+
+
 def test_a_cut_off_reply_or_a_stray_call_earns_nothing(client):
     right = {"role": "assistant", "content": tagged(rows_of(None, "route", "dev")[0]["answer"])}
     for extra in ({"finish_reason": "length"}, {"tool_calls": calling([("f", {})])["tool_calls"]}):

@@ -1,7 +1,6 @@
 """Finding the task that a reset asks for, in a dataset or in the stream."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -23,6 +22,7 @@ from gridplan_builder._tasks.views import checked_view, present, view_gap
 from gridplan_schema._validation import unknown
 
 DEFAULT_SUBSET = "ladder"
+MAX_KEPT_POSITIONS = 2**14
 MAX_KEPT_TASKS = 2048
 MAX_KEPT_CHARACTERS = 2**23
 
@@ -70,7 +70,8 @@ class Catalogue:
     def __init__(self, source: Source, view: str | None) -> None:
         self._source = source
         self._view = view or source.view
-        self._positions = defaultdict[tuple[str, str, bool], Iterator[int]](count)
+        # A client chooses the slices, so both their number and their size are bounded here.
+        self._positions = lru_cache(MAX_KEPT_POSITIONS)(lambda subset, split, part_hash: count())
         self._selection = lru_cache(maxsize=32)(self._load)
         self._kept: dict[TaskKey, Found] = {}
         self._characters = 0
@@ -99,7 +100,8 @@ class Catalogue:
             split = _choice("split", asked.split, TRAIN, subsets[subset])
             seed, position = None, asked.seed if asked.index is None else asked.index
         if position is None:
-            position = next(self._positions[subset, split, asked.stream])
+            # A stream's slices share one position, or those that overlap would repeat rows.
+            position = next(self._positions(subset, split, None if asked.stream else hash(part)))
         return TaskKey(subset, split, part, view, seed, position, wraps=asked.index is None)
 
     def _keep(self, key: TaskKey, found: Found) -> None:
