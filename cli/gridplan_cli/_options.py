@@ -4,12 +4,11 @@ import argparse
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gridplan._data.dataset import open_dataset
-from gridplan._data.selection import DEFAULT_SUBSET, Selection, chosen_subsets
-from gridplan._data.slices import MAX_DIFFICULTY, read_slice
+from gridplan._data.slices import MAX_DIFFICULTY
 from gridplan._data.views import VIEWS
 
 if TYPE_CHECKING:
@@ -18,15 +17,18 @@ if TYPE_CHECKING:
 DATASET_HELP = "a folder, or OWNER/NAME[@REVISION] on the Hub (default: the packaged release)"
 
 
-def whole_number(minimum: int, maximum: int) -> Callable[[str], int]:
-    def read(text: str) -> int:
+def _bounded(parse: type[float], noun: str, least: float, most: float) -> Callable[[str], float]:
+    def read(text: str) -> float:
         with suppress(ValueError):
-            if minimum <= int(text) <= maximum:
-                return int(text)
-        message = f"{text!r} is not a whole number from {minimum} to {maximum:,}"
-        raise argparse.ArgumentTypeError(message)
+            if least <= parse(text) <= most:
+                return parse(text)
+        raise argparse.ArgumentTypeError(f"{text!r} is not a {noun} from {least} to {most:,}")
 
     return read
+
+
+whole_number = partial(_bounded, int, "whole number")
+number = partial(_bounded, float, "number")
 
 
 def difficulty_range(text: str) -> tuple[int, int]:
@@ -58,20 +60,6 @@ def add_selection(add: Callable[..., object], split: str) -> None:
     add("-n", type=whole_number(1, 10**9), metavar="N", help="the first N tasks of each subset")
 
 
-def selections_of(
-    args: argparse.Namespace, dataset: str | None, reward: str = "success", thinking: bool = False
-) -> list[Selection]:
-    source = open_dataset(dataset)
-    part = read_slice(args.tier, args.difficulty)
-    like = Selection(source, "", args.split, None, 42, reward, part, thinking)
-    selections = chosen_subsets(args.subset or [DEFAULT_SUBSET], like)
-    if not (args.view and args.skip_unviewable):
-        return selections
-    from gridplan_cli._viewing import with_any_task_in
-
-    return with_any_task_in(args.view, selections)
-
-
 def add_json(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
 
@@ -100,9 +88,5 @@ def output_of(args: argparse.Namespace) -> "Output":
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--jobs",
-        type=whole_number(1, 1024),
-        metavar="N",
-        help="processes (default: all cores)",
-    )
+    count = whole_number(1, 1024)
+    parser.add_argument("--jobs", type=count, metavar="N", help="processes (default: all cores)")

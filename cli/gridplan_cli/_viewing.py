@@ -1,12 +1,15 @@
 """The tasks that a command takes from a dataset, in the view that it was asked for."""
 
+import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from gridplan._data.selection import Selection
+from gridplan._data.dataset import Source
+from gridplan._data.selection import DEFAULT_SUBSET, Selection, chosen_subsets
+from gridplan._data.slices import read_slice
 from gridplan._grading.grading import Row
 from gridplan_builder._tasks.views import Gaps, present, view_gap
 from gridplan_cli._terminal import say
@@ -62,10 +65,21 @@ class Viewed:
         return dict(row) if self.is_stored else present(row, self.view)
 
 
-def with_any_task_in(view: str, selections: list[Selection]) -> list[Selection]:
-    """Leaves out the subsets that have no task in the view, unless that is all of them."""
-    kept = [it for it in selections if any(not view_gap(row, view) for row in it.rows())]
-    for each in selections if kept else ():
-        if each not in kept:
-            say(f"Leaving out {each.subset}, which has no {view} view.")
-    return kept or selections
+def chosen_tasks(
+    args: argparse.Namespace, source: Source, reward: str = "success", thinking: bool = False
+) -> list[Viewed]:
+    """What the options of `add_selection` and `add_view` ask for, by subset."""
+    part = read_slice(args.tier, args.difficulty)
+    like = Selection(source, "", args.split, None, 42, reward, part, thinking)
+    parts = [
+        Viewed(selection, args.view or source.view, args.n, args.skip_unviewable)
+        for selection in chosen_subsets(args.subset or [DEFAULT_SUBSET], like)
+    ]
+    if not args.skip_unviewable:
+        return parts
+    lacking = [it for it in parts if not any(map(it.has, it.selection.rows()))]
+    if lacking == parts:
+        return parts  # Counting them gives the reasons.
+    for each in lacking:
+        say(f"Leaving out {each.selection.subset}, which has no {each.view} view.")
+    return [each for each in parts if each not in lacking]

@@ -12,10 +12,11 @@ from gridplan._data.dataset import open_dataset
 from gridplan._data.splits import TRAIN
 from gridplan._data.views import TEXT
 from gridplan._grading.grading import TOOLS
-from gridplan_cli._options import add_selection, add_view, selections_of, whole_number
+from gridplan_cli._options import add_selection, add_view, whole_number
 from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._records import check_replaceable_file, not_replaceable, record_writer
 from gridplan_cli._terminal import progress_bar, say
+from gridplan_cli._viewing import chosen_tasks
 
 SUFFIXES = (".jsonl", ".parquet")
 CHATS_COMPARED = 50
@@ -79,15 +80,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _stored(args: argparse.Namespace) -> Tasks:
-    from gridplan_cli._viewing import Viewed
-
     if args.seed is not None or args.recipe:
         raise GridplanError("--seed and --recipe are for --stream; add it, or leave them out")
-    selections = selections_of(args, args.dataset)
-    view = args.view or selections[0].source.view
-    parts = [Viewed(each, view, args.n, args.skip_unviewable) for each in selections]
+    parts = chosen_tasks(args, open_dataset(args.dataset))
     rows = (part.shown(row) for part in parts for row in part.rows())
-    return view, sum(part.count for part in parts), rows
+    return parts[0].view, sum(part.count for part in parts), rows
 
 
 def _streamed(args: argparse.Namespace) -> Tasks:

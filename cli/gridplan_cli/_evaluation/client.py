@@ -186,8 +186,7 @@ class Client:
                 await sdk.post("/chat/completions", body=hello | {"max_tokens": 1}, cast_to=bytes)
         except openai.APIStatusError as error:
             if (rejection := _rejection(error)).status in AUTH_ERRORS:
-                quoted = endpoint.quote(str(rejection))
-                raise GridplanError(f"{endpoint.advice(rejection.status)} ({quoted})") from None
+                raise GridplanError(endpoint.explain(rejection)) from None
         except openai.APIConnectionError as error:
             # A server that is merely busy, or drops this call, has still been reached.
             if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
@@ -201,11 +200,7 @@ class Client:
         """Raises `ServerError`. It bypasses the SDK's types, which few servers follow."""
         try:
             stream = await self._sdk.post(
-                "/chat/completions",
-                body=body,
-                cast_to=object,
-                stream=True,
-                stream_cls=EventStream,
+                "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=EventStream
             )
             async with stream:
                 kind = stream.response.headers.get("content-type", "")
@@ -213,17 +208,11 @@ class Client:
                     turn = await read_stream(stream, progress, bool(body.get("stream")))
                 else:
                     turn = responses.read_completion(_json(await stream.response.aread()))[0]
-        except ServerError:
-            raise
-        except openai.APIStatusError as error:
-            raise _rejection(error) from None
-        except openai.APIConnectionError as error:
-            raise ServerError(f"the connection failed: {error.__cause__!r}") from None
-        except openai.APIError as error:
-            raise responses.server_error(error.body or error.message) from None
-        except Exception as error:
-            # In mid-stream the SDK passes on the errors of whichever HTTP library it uses.
-            raise ServerError(f"the stream broke: {error!r}") from None
+        except Exception as caught:
+            error = _server_error(caught)
+            # Its message goes into the log and the traces.
+            error.args = (self._endpoint.without_key(str(error)),)
+            raise error from None
         turn.text = self._storable(turn.text)
         turn.reasoning = self._storable(turn.reasoning)
         turn.finish_reason = self._storable(turn.finish_reason)
@@ -247,6 +236,19 @@ def _json(content: bytes) -> Any:
         return json.loads(content)
     except ValueError:
         raise ServerError(f"the server's answer is not JSON: {content[:200]!r}") from None
+
+
+def _server_error(error: Exception) -> ServerError:
+    if isinstance(error, ServerError):
+        return error
+    if isinstance(error, openai.APIStatusError):
+        return _rejection(error)
+    if isinstance(error, openai.APIConnectionError):
+        return ServerError(f"the connection failed: {error.__cause__!r}")
+    if isinstance(error, openai.APIError):
+        return responses.server_error(error.body or error.message)
+    # In mid-stream the SDK passes on the errors of whichever HTTP library it uses.
+    return ServerError(f"the stream broke: {error!r}")
 
 
 def _rejection(error: openai.APIStatusError) -> ServerError:

@@ -17,6 +17,7 @@ REQUEST_ERRORS = (400, 413, 422)
 """These are about one request. Other tasks may well succeed."""
 PAYMENT_REQUIRED = 402
 MAX_QUOTED_CHARACTERS = 300
+MAX_RECORDED_CHARACTERS = 2000
 
 _SECRET_PARAMETER = re.compile(
     r"(key|token|secret|password|sig|signature|auth|code)=", re.IGNORECASE
@@ -34,12 +35,6 @@ class NoTools(Halt):
     """The server does not take a request's tools."""
 
 
-TOOLS_ADVICE = (
-    "the view tools needs a model and a server that support tool calls "
-    "(for vLLM, --enable-auto-tool-choice and --tool-call-parser)"
-)
-
-
 @dataclass(frozen=True)
 class Endpoint:
     model: str
@@ -54,8 +49,17 @@ class Endpoint:
     def without_key(self, text: str) -> str:
         return without_key(text, os.environ.get(self.key_variable, ""))
 
-    def advice(self, status: int | None) -> str:
-        """What to look at when the server answers with `status`."""
+    def explain(self, error: ServerError) -> str:
+        """What to look at, and then the server's own words."""
+        return f"{self._advice(error)} ({self.quote(str(error))})"
+
+    def _advice(self, error: ServerError) -> str:
+        status = error.status
+        if isinstance(error, NoTools):
+            return (
+                "the view tools needs a model and a server that support tool calls "
+                "(for vLLM, --enable-auto-tool-choice and --tool-call-parser)"
+            )
         if status in AUTH_ERRORS:
             if self.key:
                 return f"the server refused the key in {self.key_variable}; set a valid one"

@@ -10,8 +10,7 @@ from gridplan._data.paths import NO_SPACE
 from gridplan_cli._reporting.reports import Output, report_runs
 from gridplan_cli._terminal import say
 from .config import EvalConfig
-from .endpoint import TOOLS_ADVICE, NoTools
-from .folder import check_same, claim, fresh_folder, saved_settings, write_settings
+from .folder import SETTINGS, check_same, claim, fresh_folder, write_json
 from .rollouts import RunProgress, check_server, run_rollouts
 from .traces import TRACES
 
@@ -19,27 +18,25 @@ from .traces import TRACES
 def evaluate(config: EvalConfig, given: Path | None, output: Output) -> int:
     """Runs or resumes `config` in the folder given, or in a fresh one. Returns the exit status."""
     settings = config.settings()
-    saved = saved_settings(given) if given else None
-    # Fail now if a subset has too few examples for --few-shot.
-    _ = config.prefixes
     output.check()
     if given:
-        check_same(given, saved, settings)
+        check_same(given, settings)
     if config.server:
         asyncio.run(check_server(config.server))
-    out = given or fresh_folder(config.title)
+    subsets = " ".join(each.subset for each in config.selections)
+    out = given or fresh_folder(f"{subsets} {config.baseline or config.model}")
     again = "the same command " + ("again" if given else f"with --out {shlex.quote(str(out))}")
     try:
         with claim(out, settings):
-            for each in config.selections:
-                if config.fresh:
-                    say(f"Tasks: fresh ones of {each.subset}, to a precision of {config.precision}")
-                else:
-                    say(f"Tasks: {config.tasks(each):,} of the {each.size:,} in {each}")
-            say(f"{'Resuming' if saved else 'Writing to'} {out}")
-            progress = asyncio.run(run_rollouts(config, out, saved))
+            if config.fresh:
+                say(f"Tasks: fresh ones of {subsets}, to a precision of {config.precision}")
+            else:
+                for part in config.parts:
+                    say(f"Tasks: {part.count:,} of the {part.selection.size:,} in {part.selection}")
+            say(f"{'Resuming' if config.saved else 'Writing to'} {out}")
+            progress = asyncio.run(run_rollouts(config, out))
             if progress.stopped:
-                write_settings(out, settings | {"stopped": progress.stopped})
+                write_json(out / SETTINGS, settings | {"stopped": progress.stopped})
     except KeyboardInterrupt:
         say(f"gridplan: interrupted; finished rollouts are kept. To resume, run {again}.")
         return 128 + signal.SIGINT
@@ -65,9 +62,7 @@ def _failures(config: EvalConfig, progress: RunProgress) -> list[str]:
     total, server, error = progress.total or progress.done, config.server, progress.error
     found = []
     if server and error:
-        advice = TOOLS_ADVICE if isinstance(error, NoTools) else server.advice(error.status)
-        cause = f"{advice} ({server.quote(str(error))})"
-        found.append(f"{progress.errors:,} of {total:,} rollouts failed: {cause}")
+        found.append(f"{progress.errors:,} of {total:,} rollouts failed: {server.explain(error)}")
     if progress.timeouts:
         why = (
             f"after {config.timeout:g} s; raise --timeout or lower --concurrency"

@@ -1,22 +1,22 @@
 """A run's folder: new, or the same run to be resumed, and never anything else."""
 
 import json
-import os
 import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from filelock import FileLock, Timeout
 
 from gridplan import GridplanError
-from gridplan._data.paths import keep_out_of_git, real_path
+from gridplan._data.paths import keep_out_of_git, real_path, replacing
 from gridplan._data.splits import TEST
 from gridplan_cli._reporting.read.rollouts import FRESH
-from .config import Settings
+
+Settings = dict[str, Any]
 
 RUNS = Path("runs")
 SETTINGS = "run.json"
@@ -41,14 +41,15 @@ def _new_folder(parent: Path, names: Iterator[str]) -> Path:
             return folder
 
 
-def saved_settings(out: Path) -> Settings | None:
-    """Those of the run in `out`, or `None` if a run may start there."""
+def saved_settings(out: Path) -> Settings:
+    """Those of the run in `out`. They are empty if a run may start there."""
     if not real_path(out).exists():
-        return None
+        return {}
     if not out.is_dir():
         raise GridplanError(f"{out} is a file; --out names a folder")
-    if {path.name for path in out.iterdir()} <= {LOCK, f"{SETTINGS}.new", "lost+found"}:
-        return None
+    # A process that is killed as it writes the settings leaves their draft behind.
+    if set(out.iterdir()) <= {out / LOCK, out / "lost+found", *out.glob(".draft.*")}:
+        return {}
     try:
         saved = json.loads((out / SETTINGS).read_bytes())
     except (FileNotFoundError, ValueError):
@@ -61,11 +62,11 @@ def saved_settings(out: Path) -> Settings | None:
     return {name: value for name, value in saved.items() if name != "verifiers"}
 
 
-def check_same(out: Path, saved: Settings | None, settings: Settings) -> None:
-    if saved is None:
-        return
+def check_same(out: Path, settings: Settings) -> None:
+    saved = saved_settings(out)
     names = (name for name in {**saved, **settings} if name not in MAY_CHANGE)
-    if changed := [name for name in names if saved.get(name) != settings.get(name)]:
+    changed = [name for name in names if saved.get(name) != settings.get(name)]
+    if saved and changed:
         changes = ", ".join(
             f"{name} was {saved.get(name)!r:.200} and is now {settings.get(name)!r:.200}"
             for name in changed
@@ -78,29 +79,25 @@ def check_same(out: Path, saved: Settings | None, settings: Settings) -> None:
         )
 
 
-def write_settings(out: Path, settings: Settings) -> None:
-    draft = out / f"{SETTINGS}.new"
-    draft.write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
-    os.replace(draft, out / SETTINGS)
+def write_json(path: Path, value: object) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
 
 
 @contextmanager
 def claim(out: Path, settings: Settings) -> Iterator[None]:
     """Holds `out` for this run alone."""
     out.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(out / LOCK)
     try:
-        lock.acquire(blocking=False)
+        held = FileLock(out / LOCK).acquire(blocking=False)
     except Timeout:
         raise GridplanError(f"another process is running in {out}; wait for it to end") from None
-    try:
-        check_same(out, saved_settings(out), settings)
-        write_settings(out, settings)
+    with held:
+        check_same(out, settings)
+        write_json(out / SETTINGS, settings)
         if settings["split"] == TEST:
             keep_out_of_git(out)
         yield
-    finally:
-        lock.release()
 
 
 @contextmanager

@@ -1,23 +1,25 @@
-"""A model behind a server as a player, with a limit on concurrent requests."""
+"""A model behind a server, with retries and a limit on concurrent requests."""
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from math import inf
-from time import monotonic
-from typing import Any
+from time import monotonic, strftime
+from typing import Any, TextIO
 
 from gridplan._driver.episodes import without_reasoning
 from gridplan._driver.retries import backoff, is_transient, wait_after, with_retries
 from gridplan._grading.finishes import rejection_family
-from gridplan._grading.grading import Row, tools_of
+from gridplan._grading.grading import tools_of
 from gridplan._grading.responses import ModelTurn, ServerError
+from gridplan_cli._terminal import printable
 from .client import Client, StreamProgress, UnfinishedStream
 from .config import EvalConfig
-from .endpoint import PAYMENT_REQUIRED, REQUEST_ERRORS, Halt, NoTools
+from .endpoint import MAX_RECORDED_CHARACTERS, PAYMENT_REQUIRED, REQUEST_ERRORS, Halt, NoTools
+from .traces import Trace
 
 
 class Throttle:
@@ -85,10 +87,6 @@ _NO_TOOLS = re.compile(
 )
 
 
-class Stalled(ServerError):
-    """A stream that began and then fell silent."""
-
-
 @dataclass
 class _Request:
     """One turn's request, with what its failed attempts have changed."""
@@ -108,7 +106,7 @@ class _Request:
 
 
 class Server:
-    def __init__(self, client: Client, config: EvalConfig, log: Callable[[str], None]) -> None:
+    def __init__(self, client: Client, config: EvalConfig, log: TextIO) -> None:
         self._client, self._config, self._log = client, config, log
         self._throttle = Throttle(config.concurrency)
         self._fields = {"model": config.model, **_STREAMING, **config.sampling}
@@ -118,15 +116,15 @@ class Server:
         self._halt: Halt | None = None
         self._takes_reasoning = True
 
-    async def reply(self, row: Row, number: int, messages: Sequence[Any]) -> ModelTurn:
+    async def reply(self, trace: Trace, messages: Sequence[Any]) -> ModelTurn:
         """Raises `ServerError`, or `TimeoutError` if the server falls silent for everyone."""
-        tools = tools_of(row)
+        tools = tools_of(trace.row)
         offered = tools.definitions() if tools else []
         if not self._takes_reasoning:
             messages = list(map(without_reasoning, messages))
 
         async def send(*, with_token_limit: bool) -> ModelTurn:
-            request = _Request(row["id"], messages, self._fields, with_token_limit, offered)
+            request = _Request(trace.row["id"], messages, self._fields, with_token_limit, offered)
             return await with_retries(partial(self._attempt, request), self._config.retries)
 
         try:
@@ -152,7 +150,8 @@ class Server:
                     return await self._send(request)
                 except ServerError as caught:
                     error = caught
-                self._log(f"{request.task_id}: {error}")
+                note = printable(f"{request.task_id}: {error}"[:MAX_RECORDED_CHARACTERS])
+                print(strftime("%Y-%m-%d %H:%M:%S"), note, file=self._log)
                 fields = _without_rejected(request.fields, error)
                 if fields != request.fields:
                     request.fields = fields
@@ -162,7 +161,6 @@ class Server:
                 if request.tools and not self._replies and _NO_TOOLS.search(str(error)):
                     self._halt = NoTools(str(error), error.status)
                 self._slow_down_or_halt(error, started)
-            request.stalls += isinstance(error, Stalled)
             if isinstance(error, UnfinishedStream) and retry + 1 == self._config.retries:
                 request.fields = _unstreamed(request.fields)
             # Load uses up no retry while the server is answering other requests.
@@ -174,7 +172,7 @@ class Server:
 
     async def _send(self, request: _Request) -> ModelTurn:
         body = request.body()
-        turn = await self._complete_unless_stalled(body, request.stalls)
+        turn = await self._complete_unless_stalled(body, request)
         self._fields = request.fields
         self._replies += 1
         self._throttle.succeeded()
@@ -212,7 +210,7 @@ class Server:
         if self._halt:
             raise self._halt
 
-    async def _complete_unless_stalled(self, body: Fields, stalls: int) -> ModelTurn:
+    async def _complete_unless_stalled(self, body: Fields, request: _Request) -> ModelTurn:
         """A request may wait in the server's queue for as long as the server answers others."""
         progress = StreamProgress()
         previous = None
@@ -235,8 +233,9 @@ class Server:
                 else:
                     since = max(last, self._last_activity)
                     patience = min(THINKING_SECONDS, timeout / 2)
-                if current and now > since + patience * 2**stalls:
-                    raise Stalled(f"the stream stalled for {now - since:.3g} s")
+                if current and now > since + patience * 2**request.stalls:
+                    request.stalls += 1
+                    raise ServerError(f"the stream stalled for {now - since:.3g} s")
                 if timeout == inf and now > self._last_activity + SILENT_SECONDS:
                     raise TimeoutError
             self._last_activity = monotonic()

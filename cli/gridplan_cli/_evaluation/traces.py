@@ -22,10 +22,12 @@ from gridplan._data.selection import Selection
 from gridplan._data.views import without_pictures
 from gridplan._grading.grading import reward_of, tools_of
 from gridplan._grading.outcomes import GRADED_OUTCOMES, Failure, outcome_of
-from gridplan._grading.responses import ModelTurn
+from gridplan._grading.responses import ModelTurn, ServerError
 from gridplan_cli._reporting.read.runs import rollouts_by_line
 from .budget import Budget, tokens_of
 from .config import EvalConfig
+from .endpoint import MAX_RECORDED_CHARACTERS
+from .folder import write_json
 from .steering import Cell
 
 TRACES = "traces.jsonl"
@@ -39,9 +41,12 @@ Key = tuple[str, str]
 class Trace:
     """The record of one rollout."""
 
+    config: EvalConfig
     selection: Selection
     position: int
     row: Record
+    number: int = 0
+    """Among its task's rollouts."""
     nodes: list[Record] = field(default_factory=list)
     calls: list[Record] = field(default_factory=list)
     began: float = field(default_factory=time)
@@ -71,14 +76,13 @@ class Trace:
         whole = {"prompt_tokens", "completion_tokens"} <= usage.keys()
         self.calls.append(call | {"usage" if whole else "partial_usage": usage})
 
-    def graded(self, config: EvalConfig, turns: list[ModelTurn], failure: Failure | None) -> bytes:
+    def graded(self, turns: list[ModelTurn], failure: Failure | None) -> bytes:
         reward, thinking = self.selection.reward, self.selection.thinking
         outcome, result, _ = outcome_of(self.row, turns, failure, thinking=thinking)
         assert result is not None
         self.success = result.success
         ending = {"failure": failure._asdict()} if failure else {}
         return self._line(
-            config,
             ok=True,
             stop_condition=stop_condition_of(failure) if failure else "agent_completed",
             rewards={reward: {"score": reward_of(result, reward), "weight": 1.0}},
@@ -86,21 +90,17 @@ class Trace:
             info=info_of(outcome, result, thinking) | ending,
         )
 
-    def failed(
-        self, config: EvalConfig, name: str, message: str, status: int | None = None
-    ) -> bytes:
-        error = {"type": name, "message": message, "status_code": status}
-        return self._line(config, ok=False, stop_condition="error", errors=[error], rewards={})
+    def failed(self, error: ServerError | TimeoutError) -> bytes:
+        cause: Record = {"type": "TimeoutError", "message": "no reply in time", "status_code": None}
+        if isinstance(error, ServerError):
+            message = str(error)[:MAX_RECORDED_CHARACTERS]
+            cause = {"type": "ProviderError", "message": message, "status_code": error.status}
+        return self._line(ok=False, stop_condition="error", errors=[cause], rewards={})
 
-    def _line(self, config: EvalConfig, **ending: Any) -> bytes:
-        row = self.row
+    def _line(self, **ending: Any) -> bytes:
+        config, row = self.config, self.row
         names = {"idx": self.position, "name": row["id"], "prompt": row["prompt"]}
-        data = {
-            **names,
-            **task_columns(row),
-            **config.origin(self.selection),
-            **view_record(config.view),
-        }
+        data = names | task_columns(row) | config.origin(self.selection) | view_record(config.view)
         task = {"type": "GridplanTask", "data": data, "key": row["id"]}
         trace = {
             "version": 1,
@@ -123,9 +123,9 @@ class Trace:
 
 def write_config(config: EvalConfig, out: Path) -> None:
     """A trace holds its whole task, so the first subset's config serves to replay them all."""
-    first, server = config.selections[0], config.server
+    first, server = config.parts[0], config.server
     resolved: Record = {
-        "env": {"taskset": {"id": "gridplan", **first.settings()}},
+        "env": {"taskset": {"id": "gridplan", **first.selection.settings()}},
         "model": config.model,
         "sampling": config.sampling,
         "select": {"limit": config.tasks(first)},
@@ -135,8 +135,7 @@ def write_config(config: EvalConfig, out: Path) -> None:
     }
     if server:
         resolved["client"] = {"base_url": server.url, "api_key_var": server.key_variable}
-    with replacing(out / "configs" / "resolved" / "eval.json") as draft:
-        draft.write_text(json.dumps(resolved, indent=2) + "\n", encoding="utf-8")
+    write_json(out / "configs" / "resolved" / "eval.json", resolved)
 
 
 class Earlier(NamedTuple):

@@ -12,6 +12,7 @@ import pytest
 from filelock import FileLock
 
 from gridplan._data.dataset import open_dataset
+from gridplan._data.paths import replacing
 from gridplan_builder._tasks.baselines import POLICIES
 from gridplan_cli import main
 from gridplan_cli._commands.eval_command import BASELINES
@@ -147,6 +148,12 @@ def test_runs_may_be_a_link_to_a_folder_that_is_yet_to_be_made(evaluate, tmp_pat
     for _ in range(2):
         assert evaluate("--baseline", "solver", "-n", 1)[0] == 0
     assert len(list((tmp_path / "scratch/runs").iterdir())) == 2
+
+
+def test_a_draft_that_a_killed_run_left_does_not_block_its_folder(evaluate, tmp_path):
+    with replacing(tmp_path / "run/run.json") as draft:
+        draft.write_text("{")
+        assert evaluate("--baseline", "solver", "-n", 1, "--out", "run")[0] == 0
 
 
 def test_a_folder_never_mixes_runs(evaluate, tmp_path):
