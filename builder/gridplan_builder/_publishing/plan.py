@@ -162,15 +162,10 @@ class UploadPlan:
     head: str | None
     """The commit that the changes apply to. `None` if the repo must be created."""
     private: bool
-    add: list[str]
-    replace: list[str]
-    delete: list[str]
+    changes: dict[str, list[str]]
+    """The paths to `add`, `replace` and `delete`."""
     new_tag: str | None
     notes: list[str]
-
-    @property
-    def changes(self) -> dict[str, list[str]]:
-        return {"add": self.add, "replace": self.replace, "delete": self.delete}
 
     @property
     def changes_files(self) -> bool:
@@ -210,8 +205,9 @@ def make_plan(bundle: Bundle, remote: Remote, target: Target) -> UploadPlan:
     stale = [path for path in before if path in remote.files and path not in (*after, MANIFEST)]
     delete = [path for path in stale if untouched(path)]
     notes += [f"{path} was edited on the Hub, and stays." for path in stale if path not in delete]
-    new_tag = _new_tag(remote, target.tag, changing=bool(add or replace or delete))
-    return UploadPlan(bundle, remote.head, private, add, replace, delete, new_tag, notes)
+    changes = {"add": add, "replace": replace, "delete": delete}
+    new_tag = _new_tag(remote, target.tag, changing=any(changes.values()))
+    return UploadPlan(bundle, remote.head, private, changes, new_tag, notes)
 
 
 def _is_private(bundle: Bundle, remote: Remote, target: Target) -> bool:

@@ -10,37 +10,36 @@ from .bundle import Bundle
 from .plan import Target, UploadPlan, bounded_requests, make_plan, read_remote
 
 _STALE_PARENT = 412
+_NOT_COMMITTED = "Nothing was committed."
 
 
 class Upload:
     def __init__(self, bundle: Bundle, target: Target) -> None:
         self.bundle, self.target, self.repo = bundle, target, target.repo
         self.api = HfApi(token=token())
-        self.sent = False
-        """Whether a commit was sent. It may have been applied even if the request failed."""
+        self.outcome = _NOT_COMMITTED
+        """What to say of the repo if the next request fails."""
 
+    @bounded_requests()
     def plan(self) -> UploadPlan:
         """What would change. This only reads."""
-        with bounded_requests():
-            return retried(self.repo, self._plan, _explain)
+        return retried(self.repo, self._plan, _explain)
 
+    @bounded_requests()
     def apply(self, shown: UploadPlan) -> str:
         """Makes the changes in `shown` and no others. Returns the commit that holds the dataset."""
-        with bounded_requests():
-            commit = shown.head
+        commit = shown.head
+        try:
             if commit is None or shown.changes_files:
-                try:
-                    commit = retried(self.repo, partial(self._commit, shown), _explain)
-                except DatasetError as error:
-                    raise DatasetError(f"{error}\n{self._outcome()}") from None
+                commit = retried(self.repo, partial(self._commit, shown), _explain)
             if shown.new_tag:
-                try:
-                    retried(self.repo, partial(self._tag, shown.new_tag, commit), _explain)
-                except DatasetError as error:
-                    raise DatasetError(
-                        f"{error}\nThe dataset is published as {self.repo}@{commit}, but tagging "
-                        f"it {shown.new_tag} failed."
-                    ) from None
+                self.outcome = (
+                    f"The dataset is published as {self.repo}@{commit}, but tagging "
+                    f"it {shown.new_tag} failed."
+                )
+                retried(self.repo, partial(self._tag, shown.new_tag, commit), _explain)
+        except DatasetError as error:
+            raise DatasetError(f"{error}\n{self.outcome}") from None
         return commit
 
     def _plan(self) -> UploadPlan:
@@ -54,10 +53,8 @@ class Upload:
             )
             # Someone else may have made it first, and made it public.
             plan = self._plan()
-        if plan.head and not plan.changes_files:
-            return plan.head
-        expected = (shown.head or plan.head, shown.private, shown.add, shown.delete)
-        if plan.head and (plan.head, plan.private, plan.add, plan.delete) == expected:
+        expected = shown.head or plan.head, shown.private, shown.changes
+        if plan.head and (plan.head, plan.private, plan.changes) == expected:
             try:
                 return self._send(plan)
             except errors.HfHubHTTPError as error:
@@ -65,9 +62,9 @@ class Upload:
                     raise
             # An earlier attempt that timed out may have been applied meanwhile.
             plan = self._plan()
-            if plan.head and not plan.changes_files:
-                return plan.head
-        self.sent = False
+        if plan.head and not plan.changes_files:
+            return plan.head
+        self.outcome = _NOT_COMMITTED
         raise DatasetError(
             f"someone else changed {self.repo} while this was being published; "
             "look at their change, and publish again"
@@ -75,18 +72,19 @@ class Upload:
 
     def _send(self, plan: UploadPlan) -> str:
         bundle = plan.bundle
-        additions = [
-            CommitOperationAdd(path, bundle.content(path)) for path in (*plan.add, *plan.replace)
-        ]
+        uploads = plan.changes["add"] + plan.changes["replace"]
+        additions = [CommitOperationAdd(path, bundle.content(path)) for path in uploads]
+        deletions = [CommitOperationDelete(it, is_folder=False) for it in plan.changes["delete"]]
         # Otherwise the client silently leaves out whatever the repo's .gitignore matches.
         self.api.preupload_lfs_files(
             self.repo, additions, repo_type="dataset", free_memory=False, gitignore_content="#\n"
         )
         digest = bundle.manifest["digest"]
-        self.sent = True
+        # The commit may be applied even if its request fails.
+        self.outcome = "The repo holds one whole release, old or new; publishing again is safe."
         commit = self.api.create_commit(
             self.repo,
-            [*additions, *(CommitOperationDelete(path, is_folder=False) for path in plan.delete)],
+            [*additions, *deletions],
             commit_message=f"Publish gridplan dataset {digest[:16]}",
             commit_description=f"Digest of the rows: {digest}",
             repo_type="dataset",
@@ -106,11 +104,6 @@ class Upload:
                 if found
                 else f"the Hub does not show the new tag {tag}; publish again"
             )
-
-    def _outcome(self) -> str:
-        if self.sent:
-            return "The repo holds one whole release, old or new; publishing again is safe."
-        return "Nothing was committed."
 
 
 def _explain(error: BaseException) -> str | None:
