@@ -14,7 +14,8 @@ from gridplan import GridplanError
 from gridplan_cli._terminal import say
 
 # Each has a module in `_commands` with `add_arguments(parser)` and `run(args)`, which returns the
-# exit status. Only the chosen one is imported.
+# exit status. Only the chosen one is imported, and it imports the builder on use, so that
+# `--help` need not wait for numpy.
 COMMANDS = {
     "build": "build a dataset from a recipe",
     "verify": "check a dataset row by row, and print what baselines score on it",

@@ -16,7 +16,6 @@ from gridplan_cli._options import add_selection, add_view, whole_number
 from gridplan_cli._own_answer import blaming_own_answer
 from gridplan_cli._records import check_replaceable_file, not_replaceable, record_writer
 from gridplan_cli._terminal import progress_bar, say
-from gridplan_cli._viewing import chosen_tasks
 
 SUFFIXES = (".jsonl", ".parquet")
 CHATS_COMPARED = 50
@@ -80,6 +79,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _stored(args: argparse.Namespace) -> Tasks:
+    from gridplan_cli._viewing import chosen_tasks
+
     if args.seed is not None or args.recipe:
         raise GridplanError("--seed and --recipe are for --stream; add it, or leave them out")
     parts = chosen_tasks(args, open_dataset(args.dataset))
