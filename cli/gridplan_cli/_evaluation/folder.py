@@ -1,22 +1,22 @@
 """A run's folder: new, or the same run to be resumed, and never anything else."""
 
 import json
-import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from filelock import FileLock, Timeout
 
 from gridplan import GridplanError
-from gridplan._data.paths import keep_out_of_git, real_path
+from gridplan._data.paths import keep_out_of_git, real_path, replacing
 from gridplan._data.splits import TEST
 from gridplan_cli._reporting.read.rollouts import FRESH
-from .config import Settings
+
+Settings = dict[str, Any]
 
 RUNS = Path("runs")
 SETTINGS = "run.json"
@@ -28,24 +28,28 @@ MAY_CHANGE = ("tiers", "difficulty", "tasks", "rollouts", "unviewable", "dataset
 def fresh_folder(title: str) -> Path:
     name = re.sub(r"[^\w.]+", "-", title, flags=re.ASCII)[:100]
     stem = f"{time.strftime('%Y%m%d-%H%M%S')}-{name}"
-    for number in count(1):
-        out = RUNS / (f"{stem}-{number}" if number > 1 else stem)
-        try:
-            out.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        break
-    return out
+    return _new_folder(RUNS, (f"{stem}-{number}" if number > 1 else stem for number in count(1)))
 
 
-def saved_settings(out: Path) -> Settings | None:
-    """Those of the run in `out`, or `None` if a run may start there."""
+def _new_folder(parent: Path, names: Iterator[str]) -> Path:
+    """Makes the first of the endless `names` that is free, even if other processes do the same."""
+    real_path(parent).mkdir(parents=True, exist_ok=True)
+    while True:
+        folder = parent / next(names)
+        with suppress(FileExistsError):
+            folder.mkdir()
+            return folder
+
+
+def saved_settings(out: Path) -> Settings:
+    """Those of the run in `out`. They are empty if a run may start there."""
     if not real_path(out).exists():
-        return None
+        return {}
     if not out.is_dir():
         raise GridplanError(f"{out} is a file; --out names a folder")
-    if {path.name for path in out.iterdir()} <= {LOCK, f"{SETTINGS}.new", "lost+found"}:
-        return None
+    # A process that is killed as it writes the settings leaves their draft behind.
+    if set(out.iterdir()) <= {out / LOCK, out / "lost+found", *out.glob(".draft.*")}:
+        return {}
     try:
         saved = json.loads((out / SETTINGS).read_bytes())
     except (FileNotFoundError, ValueError):
@@ -58,11 +62,11 @@ def saved_settings(out: Path) -> Settings | None:
     return {name: value for name, value in saved.items() if name != "verifiers"}
 
 
-def check_same(out: Path, saved: Settings | None, settings: Settings) -> None:
-    if saved is None:
-        return
+def check_same(out: Path, settings: Settings) -> None:
+    saved = saved_settings(out)
     names = (name for name in {**saved, **settings} if name not in MAY_CHANGE)
-    if changed := [name for name in names if saved.get(name) != settings.get(name)]:
+    changed = [name for name in names if saved.get(name) != settings.get(name)]
+    if saved and changed:
         changes = ", ".join(
             f"{name} was {saved.get(name)!r:.200} and is now {settings.get(name)!r:.200}"
             for name in changed
@@ -75,36 +79,30 @@ def check_same(out: Path, saved: Settings | None, settings: Settings) -> None:
         )
 
 
-def write_settings(out: Path, settings: Settings) -> None:
-    draft = out / f"{SETTINGS}.new"
-    draft.write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
-    os.replace(draft, out / SETTINGS)
+def write_json(path: Path, value: object) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
 
 
 @contextmanager
 def claim(out: Path, settings: Settings) -> Iterator[None]:
     """Holds `out` for this run alone."""
     out.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(out / LOCK)
     try:
-        lock.acquire(blocking=False)
+        held = FileLock(out / LOCK).acquire(blocking=False)
     except Timeout:
         raise GridplanError(f"another process is running in {out}; wait for it to end") from None
-    try:
-        check_same(out, saved_settings(out), settings)
-        write_settings(out, settings)
+    with held:
+        check_same(out, settings)
+        write_json(out / SETTINGS, settings)
         if settings["split"] == TEST:
             keep_out_of_git(out)
         yield
-    finally:
-        lock.release()
 
 
 @contextmanager
 def new_log(out: Path) -> Iterator[tuple[str, TextIO]]:
     """The name of this attempt at the run, and the file for its errors."""
-    folders = (out / "logs" / f"attempt_{number}" for number in count(1))
-    folder = next(each for each in folders if not each.exists())
-    folder.mkdir(parents=True)
+    folder = _new_folder(out / "logs", (f"attempt_{number}" for number in count(1)))
     with (folder / "eval.log").open("w", 1, "utf-8", "backslashreplace") as log:
         yield folder.name, log
