@@ -34,9 +34,8 @@ def attempts_in(reply: ReplyRecord, episodic: bool, thinking: bool) -> list[Pars
         attempts = _attempts(reply.value, episodic, thinking)
     else:
         attempts = _completions(reply.value)
-    for attempt in attempts:
-        for turn in attempt.turns[-1:]:
-            turn.finish_reason = turn.finish_reason or reply.finish_reason
+    for last in (attempt.turns[-1] for attempt in attempts if attempt.turns):
+        last.finish_reason = last.finish_reason or reply.finish_reason
     return list(map(_with_total_tokens, attempts))
 
 
@@ -74,17 +73,14 @@ def _attempts(value: Any, episodic: bool, thinking: bool) -> list[ParsedRollout]
         if any(turn_like) or all(map(_is_rollout, items)):
             return [each for item in items for each in _attempts(item, episodic, thinking)]
     # Tags in one of the object's strings are no answer.
-    return [
-        ParsedRollout([ModelTurn(json.dumps(value, ensure_ascii=False).replace("<", "\\u003c"))])
-    ]
+    text = json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
+    return [ParsedRollout([ModelTurn(text)])]
 
 
 def _episode(replies: list[Any]) -> ParsedRollout:
     turns: list[ModelTurn] = []
     for reply in replies:
-        step = (
-            ParsedRollout([ModelTurn(reply)]) if isinstance(reply, str) else _completions(reply)[0]
-        )
+        step = _attempts(reply, episodic=False, thinking=False)[0]
         if step.failure:
             return ParsedRollout(turns, step.failure)
         turns += step.turns
@@ -120,8 +116,6 @@ def _recorded_attempt(text: object, fields: Mapping[str, Any], episodic: bool) -
     tokens = Tokens(*(None if count is None else int(count) for count in counts))
     outcome = str(fields["outcome"])
     ended = outcome in ("truncated", "refused", "overflow", PENDING, *UNGRADED_OUTCOMES)
-    cause = str(fields["ended_by"] or "")
-    if outcome in UNGRADED_OUTCOMES:
-        cause = str(fields["detail"] or "")
+    cause = str(fields["detail" if outcome in UNGRADED_OUTCOMES else "ended_by"] or "")
     failure = Failure(outcome, cause) if ended or (cause and outcome in GRADED_OUTCOMES) else None
     return ParsedRollout(turns, failure, tokens)

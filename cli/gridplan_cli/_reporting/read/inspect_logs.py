@@ -11,7 +11,7 @@ from gridplan._grading.outcomes import Failure
 from gridplan._grading.tokens import Tokens
 from ..wording import shortened
 from .rollouts import Rollout
-from .runs import task_in
+from .runs import OTHER_INPUT, task_in
 
 SAMPLING = ("temperature", "top_p", "max_tokens", "reasoning_effort", "reasoning_tokens")
 
@@ -31,8 +31,8 @@ def _naming_damage(file: Path) -> Iterator[None]:
         raise
     except Exception as error:  # Its reader raises whatever its zip or JSON library does.
         raise GridplanError(
-            f"{file} is not a log that Inspect can read ({shortened(str(error), 200)}); name a "
-            "run's folder or a log, or give a file of ids and replies to `gridplan grade`"
+            f"{file} is not a log that Inspect can read ({shortened(str(error), 200)}); "
+            f"name a run's folder or a log, {OTHER_INPUT}"
         ) from None
 
 
@@ -53,22 +53,18 @@ class InspectLog:
         }
 
     def rollouts(self) -> Iterator[Rollout]:
-        with _naming_damage(self._file):
-            yield from self._rollouts()
-
-    def _rollouts(self) -> Iterator[Rollout]:
         from inspect_ai.log import read_eval_log_samples
 
-        path = str(self._file.absolute())
-        samples = read_eval_log_samples(
-            path, all_samples_required=False, resolve_attachments="core"
-        )
-        if (first := next(samples, None)) is None:
+        path, sample = str(self._file.absolute()), None
+        with _naming_damage(self._file):
+            for sample in read_eval_log_samples(
+                path, all_samples_required=False, resolve_attachments="core"
+            ):
+                yield self._rollout(sample)
+        if sample is None:
             raise GridplanError(
                 f"{self._file} holds no finished sample; run it with its samples logged"
             )
-        yield self._rollout(first)
-        yield from map(self._rollout, samples)
 
     def _rollout(self, sample: Any) -> Rollout:
         from gridplan._adapters.inspect import stored_rollout
@@ -77,11 +73,10 @@ class InspectLog:
         asked = sample.input if isinstance(sample.input, str) else sample.input[-1].text
         fields = {**(self._spec.metadata or {}), **sample.metadata}
         row, data = task_in(fields | {"prompt": [{"role": "user", "content": asked}]}, place)
-        turns, failure = (
-            ([], Failure("provider_error", sample.error.message))
-            if sample.error
-            else stored_rollout(sample)
-        )
+        if not sample.error:
+            turns, failure = stored_rollout(sample)
+        else:
+            turns, failure = [], Failure("provider_error", sample.error.message)
         if not all(isinstance(turn.text, str) for turn in turns):
             raise GridplanError(f"{place}: a stored reply is not text; run that sample again")
         calls = [event for event in sample.events if event.event == "model"]

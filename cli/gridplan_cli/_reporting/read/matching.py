@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -47,25 +48,8 @@ class _Gaps:
     notes: list[str] = field(default_factory=list)
 
 
-@dataclass
-class _Answered:
-    """The tasks of one split to which a model has replies."""
-
-    positions: set[int] = field(default_factory=set)
-    tiers: set[str] = field(default_factory=set)
-    levels: set[int] = field(default_factory=set)
-    last: int = 0
-
-    def add(self, position: int, row: dict[str, Any]) -> None:
-        self.positions.add(position)
-        self.tiers.add(row["tier"])
-        self.levels.add(row["difficulty"])
-        self.last = position
-
-    def spans(self, position: int, row: dict[str, Any]) -> bool:
-        """Whether the narrowest `--tier`, `--difficulty` and `-n` that take them take this too."""
-        in_range = min(self.levels) <= row["difficulty"] <= max(self.levels)
-        return in_range and row["tier"] in self.tiers and position < self.last
+Positions = dict[tuple[str, int], list[int]]
+"""By tier and level, where in a split the tasks lie to which a model has replies."""
 
 
 class Matching:
@@ -102,16 +86,16 @@ class Matching:
     ) -> Iterator[tuple[RunName, Rollout]]:
         for subset, split in source.splits():
             data = SplitOrigin(source.name, subset, split, source.entry(subset, split)["digest"])
-            answered = defaultdict[RunName, _Answered](_Answered)
-            position = 0
+            answered = defaultdict[RunName, Positions](lambda: defaultdict(list))
+            start = 0
             for batch in source.batches(subset, split):
                 for index, name in enumerate(batch["id"].to_pylist()):
                     if _caseless(name) in self._waiting:
                         row = batch.slice(index, 1).to_pylist()[0]
                         for run, rollout in self._replies_to(row, data, source, thinking):
-                            answered[run].add(position + index, row)
+                            answered[run][row["tier"], row["difficulty"]].append(start + index)
                             yield run, rollout
-                position += len(batch)
+                start += len(batch)
             for run, own in answered.items():
                 # A file of rows lists what its run lacks.
                 yield from self._missing(run, own, source, data, ignore_missing or bool(run.name))
@@ -128,21 +112,30 @@ class Matching:
             )
 
     def _missing(
-        self, run: RunName, answered: _Answered, source: Source, data: SplitOrigin, ignore: bool
+        self, run: RunName, answered: Positions, source: Source, data: SplitOrigin, ignore: bool
     ) -> Iterator[tuple[RunName, Rollout]]:
-        """Notes the split's tasks without a reply. Those inside the run's selection are pending."""
+        """Notes the split's tasks without a reply. Those inside the run's selection are pending.
+
+        The selection is the narrowest `--tier`, `--difficulty` and `-n` that take all its tasks.
+        """
+        positions = set(chain(*answered.values()))
         size = source.entry(data.subset, data.split)["rows"]
-        if not (missing := size - len(answered.positions)):
+        if not (missing := size - len(positions)):
             return
+        tiers, levels = zip(*answered, strict=True)
+        lowest, highest, last = min(levels), max(levels), max(positions)
         names, pending = list[str](), 0
         batches = (each.select(_LABELS) for each in source.batches(data.subset, data.split))
         for position, row in enumerate(row for batch in batches for row in batch.to_pylist()):
-            if position not in answered.positions:
-                names += [row["id"]] if len(names) < MAX_LISTED else []
-                if not ignore and answered.spans(position, row):
-                    pending += 1
-                    head = f"{PENDING} {row['id']}", str(self._path), row, data
-                    yield run, Rollout(*head, failure=Failure(PENDING), model=run.model)
+            if position in positions:
+                continue
+            if len(names) < MAX_LISTED:
+                names.append(row["id"])
+            in_slice = row["tier"] in tiers and lowest <= row["difficulty"] <= highest
+            if in_slice and position < last and not ignore:
+                pending += 1
+                key, place = f"{PENDING} {row['id']}", str(self._path)
+                yield run, Rollout(key, place, row, data, (), Failure(PENDING), run.model)
         gaps = self._gaps[run]
         gaps.count += missing
         gaps.ids += names
@@ -190,28 +183,27 @@ class Matching:
             reply = replies[offset]
             self._counts["matched"] += 1
             self._counts["from answer"] += reply.from_answer
-            self._counts["solutions"] += reply.from_answer and _is_solution(reply.value, row)
+            if reply.from_answer and _words(reply.value) == _words(row["answer"]):
+                self._counts["solutions"] += 1
             opened = thinking
             if reply.recorded.get("thinking") is not None:
                 opened = str(reply.recorded["thinking"]).lower() == "true"
             key = str(offset) if reply.request is None else _request_key(reply)
             attempts = attempts_in(reply, has_turns(row["kind"]), opened)
             for index, attempt in enumerate(attempts):
-                yield (
-                    run,
-                    Rollout(
-                        key=f"{key} {index}",
-                        place=f"{self._path}, line {reply.line}",
-                        row=_as_played(row, attempt.turns),
-                        data=data,
-                        turns=attempt.turns,
-                        failure=attempt.failure,
-                        model=run.model,
-                        reward=recorded_number(reply.recorded, "reward"),
-                        thinking=opened,
-                        recorded_tokens=attempt.tokens,
-                    ),
+                rollout = Rollout(
+                    key=f"{key} {index}",
+                    place=f"{self._path}, line {reply.line}",
+                    row=_as_played(row, attempt.turns),
+                    data=data,
+                    turns=attempt.turns,
+                    failure=attempt.failure,
+                    model=run.model,
+                    reward=recorded_number(reply.recorded, "reward"),
+                    thinking=opened,
+                    recorded_tokens=attempt.tokens,
                 )
+                yield run, rollout
 
     def _owners(self, replies: Mapping[int, ReplyRecord]) -> Iterator[tuple[int, RunName]]:
         """The run of each of a task's replies.
@@ -280,12 +272,8 @@ def _request_key(reply: ReplyRecord) -> str:
     return json.dumps([reply.request, reply.value], sort_keys=True, default=str)
 
 
-def _is_solution(value: object, row: dict[str, Any]) -> bool:
-    """Whether it is the row's `answer`, however it has been spaced and quoted."""
-    return _bare(value) == _bare(row["answer"])
-
-
-def _bare(value: object) -> list[str]:
+def _words(value: object) -> list[str]:
+    """The same for an answer however it has been spaced and quoted."""
     return sorted(re.findall(r"\w+", str(value)))
 
 

@@ -9,62 +9,13 @@ from unicodedata import normalize
 from gridplan import GridplanError
 from gridplan._data.dataset import read_shard
 from gridplan_builder._files.json_records import read_json_records
-from gridplan_builder._files.tables import read_table
+from gridplan_builder._files.tables import header_key, read_table
 from gridplan_builder._files.text import open_text
 from gridplan_schema._validation import brief
 
 # A batch needs a distinct id for each request, so users number a task's rollouts.
 _NUMBERED = re.compile(r"(.*-v\d+-[0-9a-f]{16})[\W_].*", re.IGNORECASE | re.DOTALL)
 _BODY_FIELDS = {"choices", "candidates", "stop_reason", "done_reason", "usage", "promptFeedback"}
-
-
-class BatchRecord(NamedTuple):
-    request: str
-    """The user's own name for the request."""
-    body: Mapping[str, Any]
-    """A response, or an object with an `error`."""
-
-    @property
-    def task_id(self) -> str:
-        numbered = _NUMBERED.fullmatch(self.request)
-        return numbered[1] if numbered else self.request
-
-
-def is_response(value: object) -> bool:
-    if not isinstance(value, Mapping):
-        return False
-    return bool(value.keys() & _BODY_FIELDS or value.get("error")) or "output" in value
-
-
-def response_model(value: object) -> object:
-    if isinstance(value, Mapping) and is_response(value):
-        return value.get("model") or value.get("modelVersion")
-    return None
-
-
-def batch_record(record: Mapping[str, Any]) -> BatchRecord | None:
-    """`None` for a record that no batch API wrote."""
-    request = record.get("custom_id", record.get("key"))
-    result, response = record.get("result"), record.get("response")
-    if not isinstance(request, str):
-        return None
-    body: object
-    if isinstance(result, Mapping) and "type" in result:
-        body = result.get("message") or {"error": result.get("error") or result["type"]}
-    elif isinstance(response, Mapping) and response.keys() & {"body", "status_code"}:
-        body = response.get("body") or {"error": record.get("error") or response.get("error")}
-        if isinstance(body, Mapping) and (body.get("error") or not is_response(body)):
-            body = {"error": body.get("error") or body, "status": response.get("status_code")}
-    elif is_response(response):
-        body = response
-    elif error := record.get("error") or (None if response else record.get("status")):
-        body = {"error": error}
-    elif "key" in record and "response" in record and not isinstance(response, str):
-        body = {"error": "the response holds no reply"}
-    else:
-        return None
-    return BatchRecord(request, body if isinstance(body, Mapping) else {"error": str(body)})
-
 
 MAX_BYTES = 4 * 2**30
 MAX_RECORD_CHARACTERS = 128 * 2**20
@@ -93,6 +44,9 @@ COLUMNS = {
 
 _HEAD = 2**16
 _JSON_START = re.compile(r'(?:[\s\ufeff]|(?://|#|```).*\n)*+(\[\s*)?(\{\s*["}]|\])')
+
+Records = Iterator[tuple[int, dict[str, Any]]]
+"""Each with its line."""
 
 
 class ReplyRecord(NamedTuple):
@@ -125,7 +79,8 @@ def read_replies(path: Path) -> Iterator[ReplyRecord]:
             raise GridplanError(
                 f'{path}, line {line}: the record has no "reply"; add one, or null if there is none'
             )
-        model = fields.get("model") or response_model(fields["reply"]) or ""
+        response = fields["reply"] if is_response(fields["reply"]) else {}
+        model = fields.get("model") or response.get("model") or response.get("modelVersion") or ""
         is_row = all(each in fields for each in ROW_FIELDS[:3])
         yield ReplyRecord(
             line=line,
@@ -149,23 +104,20 @@ def _is_json(path: Path) -> bool:
     return bool(_JSON_START.match(head)) or (named_json and "{" in head) or not head.strip()
 
 
-def _table_records(path: Path) -> Iterator[tuple[int, Mapping[str, Any]]]:
-    for line, cells, error in read_table(
-        path, COLUMNS, ["certain", "model", "finish", *ROW_FIELDS], MAX_BYTES
-    ):
+def _table_records(path: Path) -> Records:
+    optional = COLUMNS.keys() - {"id", "reply"}
+    for line, cells, error in read_table(path, COLUMNS, optional, MAX_BYTES):
         if error:
             raise GridplanError(f"{path}, line {line}: {error}")
         if cells["id"].strip() != "```":  # The end of a table pasted from a chat.
             yield line, cells
 
 
-def _named(
-    records: Iterator[tuple[int, dict[str, Any]]],
-) -> Iterator[tuple[int, Mapping[str, Any]]]:
+def _named(records: Records) -> Records:
     """The fields of each record under the names of `COLUMNS`."""
-    spellings = {column: [_plain(name) for name in names] for column, names in COLUMNS.items()}
+    spellings = {column: list(map(header_key, names)) for column, names in COLUMNS.items()}
     for line, record in records:
-        keys = {_plain(key): key for key in record}
+        keys = {header_key(key): key for key in record}
         fields = {
             column: record[keys[name]]
             for column, names in spellings.items()
@@ -173,18 +125,11 @@ def _named(
             if name in keys
         }
         is_plain = "certain" in fields and fields["reply"] and isinstance(fields["reply"], str)
-        if not is_plain and (batch := batch_record(record)):
-            fields |= {"id": batch.task_id, "reply": batch.body, "request": batch.request}
-            fields["certain"] = True
         if record:
-            yield line, fields
+            yield line, fields if is_plain else fields | _batch_fields(record)
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
-def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _objects(path: Path) -> Records:
     records = read_json_records(path, MAX_BYTES, MAX_RECORD_CHARACTERS, strict=False)
     for line, _, value, error in records:
         if not isinstance(value, dict):
@@ -197,10 +142,43 @@ def _objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         yield line, value
 
 
-def _parquet_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _parquet_records(path: Path) -> Records:
     import pyarrow as pa
 
     try:
         yield from enumerate((row for batch in read_shard(path) for row in batch.to_pylist()), 1)
     except pa.ArrowException as error:
         raise GridplanError(f"{path} cannot be read as Parquet ({error}); save it again") from None
+
+
+def is_response(value: object) -> bool:
+    if not isinstance(value, Mapping):
+        return False
+    return bool(value.keys() & _BODY_FIELDS or value.get("error")) or "output" in value
+
+
+def _batch_fields(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Nothing for a record that no batch API wrote. The reply is a response, or has an `error`."""
+    request = record.get("custom_id", record.get("key"))
+    result, response = record.get("result"), record.get("response")
+    if not isinstance(request, str):
+        return {}
+    body: object
+    if isinstance(result, Mapping) and "type" in result:
+        body = result.get("message") or {"error": result.get("error") or result["type"]}
+    elif isinstance(response, Mapping) and response.keys() & {"body", "status_code"}:
+        body = response.get("body") or {"error": record.get("error") or response.get("error")}
+        if isinstance(body, Mapping) and (body.get("error") or not is_response(body)):
+            body = {"error": body.get("error") or body, "status": response.get("status_code")}
+    elif is_response(response):
+        body = response
+    elif error := record.get("error") or (None if response else record.get("status")):
+        body = {"error": error}
+    elif "key" in record and "response" in record and not isinstance(response, str):
+        body = {"error": "the response holds no reply"}
+    else:
+        return {}
+    numbered = _NUMBERED.fullmatch(request)
+    task = numbered[1] if numbered else request
+    reply = body if isinstance(body, Mapping) else {"error": str(body)}
+    return {"id": task, "reply": reply, "certain": reply, "request": request}

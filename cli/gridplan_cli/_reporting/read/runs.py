@@ -23,8 +23,14 @@ from .rollouts import PENDING, Rollout, SplitOrigin
 
 Record = dict[str, Any]
 
+TASKS_FILE = "tasks.jsonl"
 MAX_LINE_BYTES = 256 * 2**20
+MAX_FOLDERS = 10_000
+MAX_NAMED = 5
+OTHER_INPUT = "or give a file of ids and replies to `gridplan grade`"
 
+# A report can do without the settings, whatever is wrong with them.
+_UNUSABLE = (OSError, ValueError, RecursionError, LookupError, TypeError, AttributeError)
 _TASK_FIELDS = {"task_id": str, "kind": str, "tier": str, "difficulty": int, "digest": str}
 _TOKEN_LIMITS = ("max_input_tokens", "max_output_tokens", "max_total_tokens")
 # These deadlines fall after the model has replied, so there is still a reply to grade.
@@ -33,14 +39,15 @@ _LATE_TIMEOUTS = ("finalize_timeout", "scoring_timeout")
 
 def read_traces(file: Path, model: str | None, notes: list[str]) -> Iterator[Rollout]:
     """Every rollout in `file`. Lines that are not whole are left out, and `notes` says so."""
-    whole = damaged = first = 0
+    whole = 0
+    damaged = []
     for number, line in _lines(file):
         record = _record(line)
         if record is not None:
             whole += 1
             yield from _rollouts_in(record, f"{file}, line {number}", model)
         elif line.endswith(b"\n"):
-            damaged, first = damaged + 1, first or number
+            damaged.append(number)
         else:
             notes.append(
                 f"The file is cut off in line {number}, which is left out: "
@@ -48,15 +55,16 @@ def read_traces(file: Path, model: str | None, notes: list[str]) -> Iterator[Rol
             )
     if damaged and not whole:
         raise GridplanError(
-            f"{file}, line {first}: this is not a rollout in JSON; name a run's folder, "
-            "or give a file of ids and replies to `gridplan grade`"
+            f"{file}, line {damaged[0]}: this is not a rollout in JSON; "
+            f"name a run's folder, {OTHER_INPUT}"
         )
     if not whole:
         raise GridplanError(
             f"{file} holds no finished rollout yet; let the run go on, or resume it"
         )
     if damaged:
-        notes.append(f"Left out {counted(damaged, 'damaged line')}, the first at line {first}.")
+        lines = counted(len(damaged), "damaged line")
+        notes.append(f"Left out {lines}, the first at line {damaged[0]}.")
 
 
 def rollouts_by_line(file: Path) -> Iterator[tuple[bytes, list[Rollout]]]:
@@ -98,8 +106,7 @@ def _rollouts_in(record: Record, place: str, model: str | None) -> list[Rollout]
             "fix or delete the line, or upgrade gridplan if a newer verifiers wrote it"
         ) from None
     raise GridplanError(
-        f"{place}: this is not a rollout that verifiers saved; name a run's folder, "
-        "or give a file of ids and replies to `gridplan grade`"
+        f"{place}: this is not a rollout that verifiers saved; name a run's folder, {OTHER_INPUT}"
     )
 
 
@@ -110,8 +117,8 @@ def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout
         yield Rollout(key, place, row, data, failure=_failure(episode, episode))
     for index, trace in enumerate(episode["traces"]):
         row, data = task_in(trace["task"]["data"], place)
-        sent = [node["message"] for node in trace.get("nodes", ())[:1]]
-        said = [node["message"] for node in trace.get("nodes", ()) if node.get("sampled")]
+        nodes = trace.get("nodes", ())
+        said = [node["message"] for node in nodes if node.get("sampled")]
         turns = stored_turns(said, trace.get("calls", ()))
         stop, info = trace.get("stop_condition") or "", trace.get("info", {})
         success = _number(trace.get("metrics", {}).get("success"))
@@ -136,16 +143,13 @@ def _episode(episode: Record, place: str, model: str | None) -> Iterator[Rollout
             reward=_number(reward) if rewards else None,
             recorded_success=success,
             thinking=bool(info.get("thinking")),
-            system_prompt=next(
-                (
-                    read_turn(it | {"role": "assistant"}).text
-                    for it in sent
-                    if it.get("role") == "system"
-                ),
-                None,
-            ),
+            system_prompt=_system_prompt(nodes[0]["message"]) if nodes else None,
             tools=[str(tool["name"]) for tool in trace.get("tools") or ()],
         )
+
+
+def _system_prompt(first: Record) -> str | None:
+    return read_turn(first.get("content")).text if first.get("role") == "system" else None
 
 
 def _failure(trace: Record, episode: Record) -> Failure:
@@ -206,14 +210,6 @@ def _number(value: object) -> float | None:
     return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
 
 
-TASKS_FILE = "tasks.jsonl"
-MAX_FOLDERS = 10_000
-MAX_NAMED = 5
-
-# A report can do without the settings, whatever is wrong with them.
-_UNUSABLE = (OSError, ValueError, RecursionError, LookupError, TypeError, AttributeError)
-
-
 def find_run(path: Path) -> Path:
     """The file of rollouts that `path` is, holds, or has one of beneath it."""
     path = Path(os.path.expanduser(path))
@@ -250,7 +246,9 @@ def read_run(file: Path, notes: list[str]) -> Iterator[Rollout]:
     """The rollouts in the file, and then those that the run's list of tasks still lacks."""
     made, seen, model = Counter[tuple[str, str]](), set[int](), None
     settings = run_settings(file)
-    for rollout in read_traces(file, _classic_model(file), notes):
+    # A classic run names its model beside the results, where v1 names it in every trace.
+    named = _classic_settings(file).get("model")
+    for rollout in read_traces(file, named and str(named), notes):
         if settings and hash(rollout.key) not in seen:
             seen.add(hash(rollout.key))
             made[rollout.data.subset, rollout.row["id"]] += 1
@@ -280,24 +278,19 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _classic_model(file: Path) -> str | None:
-    """A classic run names its model beside the results, where v1 names it in every trace."""
-    try:
-        return str(_classic_settings(file)["model"])
-    except _UNUSABLE:
-        return None
-
-
-def run_settings(file: Path) -> dict[str, Any]:
+def run_settings(file: Path) -> Record:
     """What `gridplan eval` recorded beside its traces; nothing for another run."""
-    try:
-        return (
-            dict(json.loads(file.with_name("run.json").read_bytes()))
-            if file.name in RUN_FILES
-            else {}
-        )
-    except _UNUSABLE:
-        return {}
+    return _object_in(file.with_name("run.json")) if file.name in RUN_FILES else {}
+
+
+def _classic_settings(file: Path) -> Record:
+    return _object_in(file.with_name("metadata.json")) if file.name == "results.jsonl" else {}
+
+
+def _object_in(file: Path) -> Record:
+    with suppress(OSError):
+        return _record(file.read_bytes()) or {}
+    return {}
 
 
 def planned_rollouts(file: Path, data: Sequence[SplitOrigin]) -> int:
@@ -309,7 +302,7 @@ def planned_rollouts(file: Path, data: Sequence[SplitOrigin]) -> int:
         if file.name != "traces.jsonl":
             settings = _classic_settings(file)
             return int(settings["num_examples"] * settings["rollouts_per_example"])
-        settings = json.loads((file.parent / "configs/resolved/eval.json").read_bytes())
+        settings = _object_in(file.parent / "configs/resolved/eval.json")
         select = settings.get("select") or {"limit": settings["num_tasks"]}
         if any(any(select.get(side, {}).values()) for side in ("include", "exclude")):
             return 0
@@ -318,11 +311,6 @@ def planned_rollouts(file: Path, data: Sequence[SplitOrigin]) -> int:
         return int(min(offered, select["limit"] or offered) * settings["num_rollouts"])
     except _UNUSABLE:
         return 0
-
-
-def _classic_settings(file: Path) -> Any:
-    own = file.name == "results.jsonl"
-    return json.loads(file.with_name("metadata.json").read_bytes()) if own else {}
 
 
 def split_size(split: SplitOrigin) -> int:
