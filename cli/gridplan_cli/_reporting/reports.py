@@ -16,7 +16,6 @@ from .measure.summary import Report, summarise
 from .measure.tally import Tally
 from .read.inspect_logs import InspectLog, is_inspect_log
 from .read.matching import RunName, open_replies
-from .read.rollouts import Rollout
 from .read.runs import find_run, planned_rollouts, read_run, run_name, run_settings
 from .render.page import check_page_path, write_page
 from .render.papers import to_latex, to_markdown
@@ -53,8 +52,9 @@ class Output(NamedTuple):
 
 def report_runs(runs: Sequence[Path], output: Output) -> Report:
     """Prints the report on one run or several, and returns its JSON object."""
-    files, known, measured = list(map(find_run, runs)), BaselineCache(), []
+    files = list(map(find_run, runs))
     output.check(*files)
+    known, measured = BaselineCache(), []
     with row_writer(output.rows) as write:
         for file in files:
             tally, notes = Tally(output.html is not None), list[str]()
@@ -79,7 +79,8 @@ def _read(file: Path, tally: Tally, notes: list[str], write: RowWriter) -> dict[
         tools |= set(rollout.tools) - {tool.name for tool in (own.functions if own else ())}
         if rollout.system_prompt:
             saved.setdefault("system_prompt", rollout.system_prompt)
-        _count(rollout, tally, run_name(file), write)
+        if result := tally.add(rollout):
+            write(run_name(file), rollout, result)
     planned = log.planned if log else planned_rollouts(file, list(tally.data))
     tally.unplaced = max(planned - sum(each.total() for each in tally.outcomes.values()), 0)
     return saved | {"view": view and str(view), "tools": sorted(tools)}
@@ -90,24 +91,17 @@ def report_replies(
 ) -> Report:
     """Each model that the file names is a run of its own."""
     output.check(path)
-    tallies, known, measured = (
-        defaultdict[RunName, Tally](lambda: Tally(output.html is not None)),
-        BaselineCache(),
-        [],
-    )
+    tallies = defaultdict[RunName, Tally](lambda: Tally(output.html is not None))
+    known, measured = BaselineCache(), []
     with open_replies(path) as matching, row_writer(output.rows) as write:
         for run, rollout in matching.rollouts(source, thinking, ignore_missing):
-            _count(rollout, tallies[run], run.name or str(path), write)
+            if result := tallies[run].add(rollout):
+                write(run.name or str(path), rollout, result)
         for run in (each for each in matching.runs if each in tallies):
             ids, notes = matching.findings(run)
             origin = {"replies": str(path)} | ({"run": run.name} if run.name else {})
             measured.append((origin | summarise(tallies[run], notes, known) | ids, tallies[run]))
     return _show(measured, output)
-
-
-def _count(rollout: Rollout, tally: Tally, run: str, write: RowWriter) -> None:
-    if result := tally.add(rollout):
-        write(run, rollout, result)
 
 
 def _show(measured: Sequence[tuple[Report, Tally]], output: Output) -> Report:

@@ -93,6 +93,14 @@ def selection_text(selection: Mapping[str, Any]) -> str:
     return f"{tasks} of {split} (tier {', '.join(selection['tiers'])}; difficulty {levels})"
 
 
+def run_path(report: Mapping[str, Any]) -> str:
+    return str(report.get("run") or report["replies"])
+
+
+def tools_remark(report: Mapping[str, Any]) -> str:
+    return ", with tools" if "tools" in report.get("settings", {}) else ""
+
+
 def calls_text(figures: Mapping[str, Any]) -> str:
     return (
         f"Tool calls: {figures['calls']:,} ({figures['mean']:,.1f} a reply), "

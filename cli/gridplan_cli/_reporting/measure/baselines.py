@@ -22,62 +22,44 @@ class Baselines:
         kinds = Counter(row["kind"] for row in rows)
         few = [kind for kind, count in kinds.items() if count < MIN_FITTED_TASKS]
         self._left_out = {ESSAY, *(name for kind in few for name in maker_of(kind).split_baselines)}
-        stored = {
-            row["id"]: Scored(row, scores)
-            for row in rows
-            if row["kind"] in few and (scores := known_scores(row["kind"], row["id"]))
-        }
+        stored, large, others = [], [], []
+        for row in rows:
+            if row["kind"] in few and (scores := known_scores(row["kind"], row["id"])):
+                stored.append(Scored(row, scores))
+            elif has_levels(strata[row["id"]].subset):
+                large.append(row)
+            else:
+                others.append(row)
         # The wide searches take seconds on a large task, so with levels they count only if stored.
-        others = [row for row in rows if row["id"] not in stored]
-        slow = {row["id"] for row in others if has_levels(strata[row["id"]].subset)}
-        scored = [
-            *stored.values(),
-            *baseline_scores([row for row in others if row["id"] in slow], searches=False),
-            *baseline_scores([row for row in others if row["id"] not in slow]),
-        ]
+        scored = [*stored, *baseline_scores(large, searches=False), *baseline_scores(others)]
         self._scores = mean_scores(scored, lambda row: strata[row["id"]])
         self._sizes = Counter(strata.values())
 
-    def on(self, strata: Collection[TaskGroup]) -> dict[str, float]:
-        """Each baseline's share solved of the tiers in which it applies, best first."""
-        solved, tasks = Counter[str](), Counter[str]()
-        for size, counts in self._by_tier(strata):
-            solved.update(counts)
-            tasks.update(dict.fromkeys(counts, size))
-        shares = {name: solved[name] / tasks[name] for name in tasks}
-        return dict(sorted(shares.items(), key=lambda item: (-item[1], item[0])))
-
-    def best(self, strata: Collection[TaskGroup]) -> float | None:
-        """The share of those tasks that the best baseline of each one's tier solves."""
-        tiers = self._by_tier(strata)
-        tasks = sum(size for size, _ in tiers)
-        solved = sum(max(counts.values(), default=0) for _, counts in tiers)
-        return solved / tasks if tasks else None
-
-    def _by_tier(self, strata: Collection[TaskGroup]) -> list[tuple[int, Counter[str]]]:
-        """For each tier, its tasks and how many of them each baseline solves."""
+    def on(self, strata: Iterable[TaskGroup]) -> dict[str, Any]:
+        """Each baseline's share solved of the tiers in which it applies, best first, and the share
+        that the best baseline of each tier solves."""
         sizes = Counter[tuple[str, str]]()
-        solved = defaultdict[tuple[str, str], Counter[str]](Counter)
+        by_tier = defaultdict[tuple[str, str], Counter[str]](Counter)
         for stratum in strata:
             tier, size = (stratum.subset, stratum.tier), self._sizes[stratum]
             sizes[tier] += size
             for name, share in self._scores.get(stratum, {}).items():
                 if name not in self._left_out:
-                    solved[tier][name] += round(share * size)
-        return [(size, solved[tier]) for tier, size in sizes.items()]
+                    by_tier[tier][name] += round(share * size)
+        solved, tasks = Counter[str](), Counter[str]()
+        for tier, counts in by_tier.items():
+            solved.update(counts)
+            tasks.update(dict.fromkeys(counts, sizes[tier]))
+        shares = {name: solved[name] / tasks[name] for name in tasks}
+        best = sum(max(counts.values()) for counts in by_tier.values())
+        return {
+            "baselines": dict(sorted(shares.items(), key=lambda item: (-item[1], item[0]))),
+            "best_baseline": best / sizes.total() if sizes.total() else None,
+        }
 
 
-class BaselineCache:
-    """The runs of a study mostly share their tasks, and baselines are slow on large ones."""
-
-    def __init__(self) -> None:
-        self._found: dict[frozenset[tuple[TaskGroup, str]], Baselines] = {}
-
-    def on(self, tasks: Sequence[tuple[TaskGroup, dict[str, Any]]]) -> Baselines:
-        key = frozenset((stratum, row["id"]) for stratum, row in tasks)
-        if key not in self._found:
-            self._found[key] = Baselines(tasks)
-        return self._found[key]
+BaselineCache = dict[frozenset[tuple[TaskGroup, str]], Baselines]
+"""By tasks. The runs of a study mostly share them, and baselines are slow on large ones."""
 
 
 def scale_of(data: Iterable[SplitOrigin], tiers: Collection[str]) -> dict[str, dict[str, Any]]:

@@ -11,7 +11,6 @@ more successes never lower a result, which the report's bounds for missing rollo
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -71,10 +70,8 @@ def level_difference(
     Counts do not say which tasks were solved, so the runs are taken as independent. That errs on
     the wide side when both find the same tasks hard.
     """
-    one, other = (
-        (fitted if own else bootstrap)(it)
-        for it, own in zip((first, second), adaptive, strict=True)
-    )
+    one = fitted(first) if adaptive[0] else bootstrap(first)
+    other = fitted(second) if adaptive[1] else bootstrap(second)
     tail = TAIL if any(adaptive) else DIFFERENCE_TAIL
     low, high = least_gain(one, other, tail), -least_gain(other, one, tail)
     return reported(other.level - one.level), [reported(low), reported(high)]
@@ -191,7 +188,8 @@ def ranked_subsets(strata: Iterable[TaskGroup]) -> list[str]:
 def level_of(tasks: Sequence[TaskResult]) -> dict[str, Any]:
     """`range` has the level with every open rollout failed, and with every one solved."""
     worst, best = _bounds(tasks)
-    low = half_level(worst, adaptive := any(task.adaptive for task in tasks))
+    adaptive = any(task.adaptive for task in tasks)
+    low = half_level(worst, adaptive)
     high = low if best == worst else half_level(best, adaptive)
     agree = (low["level"], low["beyond"]) == (high["level"], high["beyond"])
     return {
@@ -205,13 +203,12 @@ def level_of(tasks: Sequence[TaskResult]) -> dict[str, Any]:
 
 def level_gap(first: Sequence[TaskResult], second: Sequence[TaskResult]) -> dict[str, Any]:
     """The second's level less the first's, in the same tiers."""
-    gap = partial(
-        level_difference, adaptive=[any(it.adaptive for it in own) for own in (first, second)]
-    )
+    adaptive = [any(task.adaptive for task in own) for own in (first, second)]
     (first_worst, first_best), (second_worst, second_best) = _bounds(first), _bounds(second)
-    difference, interval = gap(first_best, second_worst)
+    difference, interval = level_difference(first_best, second_worst, adaptive)
     if (first_worst, second_worst) != (first_best, second_best):
-        difference, interval = None, [interval[0], gap(first_worst, second_best)[1][1]]
+        _, (_, high) = level_difference(first_worst, second_best, adaptive)
+        difference, interval = None, [interval[0], high]
     return {"level_difference": difference, "level_interval": interval}
 
 

@@ -22,8 +22,9 @@ POINTS_PER_LEVEL = 4
 
 
 @lru_cache(maxsize=8)
-def _family(lowest: int, highest: int) -> tuple[Array, Array, Array]:
-    """Levels, every curve's success at those levels, and each curve's log prior."""
+def _family(lowest: int, highest: int) -> tuple[Array, Array, Array, Array]:
+    """Levels, and for each curve: its success there, its log prior, and the logarithms of success
+    and then of failure at the whole levels."""
     levels = np.linspace(lowest, highest, 1 + POINTS_PER_LEVEL * (highest - lowest))
     middles = np.arange(lowest - BEYOND, highest + BEYOND, 1 / MIDDLES_PER_LEVEL)
     middle, slope, kind = (
@@ -31,14 +32,9 @@ def _family(lowest: int, highest: int) -> tuple[Array, Array, Array]:
     )
     ceiling, prior = (np.array([*it])[kind] for it in (CEILINGS, CEILINGS.values()))
     success = ceiling[:, None] * special.expit(slope[:, None] * (middle[:, None] - levels))
-    return levels, FLUKE + (1 - 2 * FLUKE) * success, np.log(prior)
-
-
-@lru_cache(maxsize=8)
-def _logs(lowest: int, highest: int) -> Array:
-    """For each curve, the logarithms of success and then of failure at the whole levels."""
-    success = _family(lowest, highest)[1][:, ::POINTS_PER_LEVEL]
-    return np.log(np.hstack([success, 1 - success]))
+    curves = FLUKE + (1 - 2 * FLUKE) * success
+    whole = curves[:, ::POINTS_PER_LEVEL]
+    return levels, curves, np.log(prior), np.log(np.hstack([whole, 1 - whole]))
 
 
 def drawn_curves(
@@ -46,12 +42,12 @@ def drawn_curves(
 ) -> tuple[Array, Array]:
     """Levels, and the tiers' mean success by level and draw."""
     lowest, highest = min(level for _, level in counts), max(level for _, level in counts)
-    levels, curves, prior = _family(lowest, highest)
+    levels, curves, prior, logs = _family(lowest, highest)
     tiers, rng = sorted({tier for tier, _ in counts}), np.random.default_rng(0)
     total = np.zeros((draws, len(levels)))
     for tier in tiers:
         cells = [counts.get((tier, level), (0, 0)) for level in range(lowest, highest + 1)]
         tasks, solved = np.array(cells).T
-        chances = special.softmax(prior + _logs(lowest, highest) @ np.r_[solved, tasks - solved])
+        chances = special.softmax(prior + logs @ np.r_[solved, tasks - solved])
         total += curves[chances.cumsum().searchsorted((rng.permutation(draws) + 0.5) / draws)]
     return levels, total.T / len(tiers)

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from gridplan._data.views import TEXT
-from ..wording import letter
+from ..wording import letter, run_path, tools_remark
 from .calls import call_figures
 from .crossing import level_gap, level_of, ranked_subsets
 from .estimates import paired_difference, success_interval
@@ -85,8 +85,10 @@ def models_of(runs: Sequence[tuple[Report, Tally]]) -> list[Model]:
     """Also gives each report the `letter` of its model."""
     models: list[Model] = []
     for report, tally in runs:
-        if not (model := next((each for each in models if each.takes(report, tally)), None)):
-            models.append(model := Model(letter(len(models))))
+        model = next((each for each in models if each.takes(report, tally)), None)
+        if model is None:
+            model = Model(letter(len(models)))
+            models.append(model)
         model.add(report, tally)
         report["letter"] = model.letter
     return models
@@ -250,22 +252,14 @@ def _mean_tokens(tasks: Sequence[TaskResult]) -> float | None:
 
 def _labels(reports: Sequence[Report]) -> list[str]:
     """A model's name, with its view if they differ and its tools, and else its run's name too."""
-    settings = [report.get("settings", {}) for report in reports]
-    views = len({each.get("view", TEXT) for each in settings}) > 1
-    models = [
-        ", ".join(
-            [report["model"], *[own.get("view", TEXT)] * views, *["with tools"] * ("tools" in own)]
-        )
-        if report["model"]
-        else ""
-        for report, own in zip(reports, settings, strict=True)
-    ]
-    paths = [report.get("run") or report["replies"] for report in reports]
-    names = [Path(path).name for path in paths]
-    places = [
-        name if names.count(name) == 1 else path for name, path in zip(names, paths, strict=True)
-    ]
-    return [
-        f"{model} ({place})" if model and models.count(model) > 1 else model or place
-        for model, place in zip(models, places, strict=True)
-    ]
+    views = [report.get("settings", {}).get("view", TEXT) for report in reports]
+    models = []
+    for report, view in zip(reports, views, strict=True):
+        remarks = (f", {view}" if len(set(views)) > 1 else "") + tools_remark(report)
+        models.append(report["model"] + remarks if report["model"] else "")
+    names = [Path(run_path(report)).name for report in reports]
+    labels = []
+    for report, model, name in zip(reports, models, names, strict=True):
+        place = name if names.count(name) == 1 else run_path(report)
+        labels.append(f"{model} ({place})" if model and models.count(model) > 1 else model or place)
+    return labels

@@ -1,21 +1,28 @@
 """A tally as the JSON object of a report. The text and the page are drawn from this alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from operator import attrgetter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from gridplan._grading.outcomes import GRADED_OUTCOMES, UNGRADED_OUTCOMES
-from ..read.rollouts import PENDING, VERDICTS
+from ..read.rollouts import PENDING, VERDICTS, SplitOrigin
 from ..read.runs import split_size
 from ..wording import counted
-from .baselines import BaselineCache, scale_of
+from .baselines import BaselineCache, Baselines, scale_of
 from .calls import call_figures
 from .crossing import level_of, ranked_subsets
 from .estimates import pass_at_k, success_interval, totals, useful_ks
 from .games import against_reference
 from .tally import Tally, TaskGroup, in_order, tier_names
-from .tokens import token_figures
+
+Report = dict[str, Any]
+
+LISTED_MESSAGES = 5
+_FAILURES = {
+    "refused": ("rollout", "failed by a refusal or a filter"),
+    "overflow": ("rollout", "failed by not fitting the model"),
+    "format_failure": ("format failure", "gave no answer"),
+}
 
 
 def notes_on(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
@@ -24,7 +31,15 @@ def notes_on(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
         yield f"The run is unfinished, with {done:,} of {planned:,} rollouts."
     if report["errors"]:
         yield f"{counted(report['errors'], 'rollout')} gave no reply, and can be run again."
-    yield from _failures(report, tally)
+    causes = {each["outcome"]: each["message"] for each in report["failure_messages"]}
+    unanswered = sum(n for (name, _), n in tally.failures.items() if name == "format_failure")
+    counts = report["outcomes"] | {"format_failure": unanswered}
+    if count := counts["truncated"]:
+        yield f"{counted(count, 'failed reply')} hit the token limit; a higher one may help."
+    for outcome, (noun, words) in _FAILURES.items():
+        if counts[outcome]:
+            cause = f" The most common cause: {causes[outcome]}" if outcome in causes else ""
+            yield f"{counted(counts[outcome], noun)} {words}.{cause}"
     if tally.unknown_finishes:
         reasons = ", ".join(map(repr, sorted(tally.unknown_finishes)))
         yield (
@@ -46,28 +61,6 @@ def notes_on(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
         )
 
 
-def _failures(report: Mapping[str, Any], tally: Tally) -> Iterator[str]:
-    outcomes = report["outcomes"]
-    causes = {each["outcome"]: each["message"] for each in report["failure_messages"]}
-
-    def commonest(outcome: str) -> str:
-        return f" The most common cause: {causes[outcome]}" if outcome in causes else ""
-
-    if count := outcomes["truncated"]:
-        yield f"{counted(count, 'failed reply')} hit the token limit; a higher one may help."
-    if count := outcomes["refused"]:
-        yield f"{counted(count, 'rollout')} failed by a refusal or a filter.{commonest('refused')}"
-    if count := outcomes["overflow"]:
-        yield f"{counted(count, 'rollout')} failed by not fitting the model.{commonest('overflow')}"
-    if count := sum(n for (name, _), n in tally.failures.items() if name == "format_failure"):
-        yield f"{counted(count, 'format failure')} gave no answer.{commonest('format_failure')}"
-
-
-Report = dict[str, Any]
-
-LISTED_MESSAGES = 5
-
-
 def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Report:
     # Sums of floats depend on their order, and that of the rollouts is down to chance.
     results = [tally.results[task] for task in sorted(tally.results)]
@@ -77,7 +70,11 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
     groups, mixed = sum(it.replies > 1 for it in results), sum(it.mixed for it in results)
     adaptive = any(each.is_fresh for each in tally.data)
     sampled = [] if adaptive else tally.tasks.items()
-    baselines, strata = known.on(sampled), in_order(tally.outcomes)
+    key = frozenset((stratum, row["id"]) for stratum, row in sampled)
+    if key not in known:
+        known[key] = Baselines(sampled)
+    baselines = known[key]
+    strata = in_order(tally.outcomes)
 
     def figures(chosen: Collection[TaskGroup]) -> Report:
         outcomes = sum((tally.outcomes[each] for each in chosen), Counter[str]())
@@ -85,47 +82,48 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
         graded, solved = totals(own)
         errors = sum(outcomes[name] for name in UNGRADED_OUTCOMES)
         pending = outcomes[PENDING] + tally.unplaced
+        planned = graded + errors + pending
         return {
             "graded": graded,
             "success": solved / graded if graded else None,
             "interval": list(success_interval(own)) if graded else None,
-            "range": [
-                (solved + more) / (graded + errors + pending) for more in (0, errors + pending)
-            ],
+            "range": [solved / planned, (solved + errors + pending) / planned],
             "errors": errors,
             "pending": pending,
             "tasks": own.total(),
             "quality": sum(tally.quality[each] for each in chosen) / graded if graded else None,
             "outcomes": {name: outcomes[name] for name in (*GRADED_OUTCOMES, *UNGRADED_OUTCOMES)},
-            "baselines": baselines.on(chosen),
-            "best_baseline": baselines.best(chosen),
+            **baselines.on(chosen),
         }
 
-    def by_difficulty(among: Sequence[TaskGroup]) -> Report:
-        difficulty = attrgetter("difficulty")
-        members = _grouped(sorted(among, key=difficulty), difficulty)
-        return {name: figures(own) for name, own in members.items()}
+    def of_tier(own: Sequence[TaskGroup]) -> Report:
+        return figures(own) | {"difficulties": _by("difficulty", own, figures)}
 
-    def by_tier(among: Sequence[TaskGroup]) -> Report:
-        return {
-            name: figures(own) | {"difficulties": by_difficulty(own)}
-            for name, own in _tiers(among).items()
-        }
+    def of_subset(own: Sequence[TaskGroup]) -> Report:
+        tokens = tally.tokens[own[0].subset].figures()
+        return figures(own) | {"tiers": _by("tier", own, of_tier), "tokens": tokens}
 
-    def of_kind(kind: str, own: Sequence[TaskGroup]) -> Report:
-        found, sums = figures(own), tally.metrics[kind]
+    def of_kind(own: Sequence[TaskGroup]) -> Report:
+        found, sums = figures(own), tally.metrics[own[0].kind]
         return found | {"metrics": {k: round(v / found["graded"], 9) for k, v in sums.items()}}
 
-    def of_games(own: Sequence[TaskGroup]) -> Report:
+    def margins(own: Sequence[TaskGroup]) -> Report:
         return against_reference([it for it in results if it.replies and it.stratum in own])
+
+    def of_game(own: Sequence[TaskGroup]) -> Report:
+        return margins(own) | {"difficulties": _by("difficulty", own, margins)}
+
+    def level(own: Sequence[TaskGroup]) -> Report | None:
+        tasks = [it for it in results if it.stratum in own and it.stratum.has_level]
+        # Without the tasks that an unfinished run lacks, its level could lie anywhere.
+        return level_of(tasks) if tasks and not tally.unplaced else None
 
     played = [each for each in strata if each.by_chance and scores[each]]
     whole, everything = figures(strata), sum(scores.values(), Counter[tuple[int, int]]())
     passes = {k: pass_at_k(everything, k) for k in useful_ks(everything)}
-    # Without the tasks that an unfinished run lacks, its level could lie anywhere.
-    levelled = [it for it in results if it.stratum.has_level and not tally.unplaced]
-    ranked = ranked_subsets(strata)[:1]
-    ladder = [each for each in levelled if each.stratum.subset in ranked]
+    ranked = next(iter(ranked_subsets(strata)), None)
+    ladder = level([each for each in strata if each.subset == ranked])
+    splits = sorted(tally.data, key=lambda data: data[1:])
     messages: list[Report] = [
         {"outcome": outcome, "message": message, "count": count}
         for (outcome, message), count in tally.failures.most_common()
@@ -134,8 +132,8 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
     commonest = {it["outcome"]: it for it in reversed(messages) if it["outcome"] in GRADED_OUTCOMES}
     report = {
         "model": ", ".join(sorted(tally.models)) or None,
-        "data": [data._asdict() for data in sorted(tally.data, key=lambda data: data[1:])],
-        "selection": list(_selection(tally)),
+        "data": [data._asdict() for data in splits],
+        "selection": [_selection(data, tally.data[data]) for data in splits],
         "rollouts": whole["graded"] + whole["errors"],
         **whole,
         "baseline_tasks": len(sampled),
@@ -145,34 +143,16 @@ def summarise(tally: Tally, notes: Sequence[str], known: BaselineCache) -> Repor
         "pass_at_k_tasks": {str(k): tasks for k, (_, tasks) in passes.items()},
         "groups": groups,
         "mixed_groups": mixed / groups if groups else None,
-        "tiers": by_tier(strata),
-        "difficulties": by_difficulty(strata),
-        "subsets": {
-            name: figures(own)
-            | {"tiers": by_tier(own), "tokens": token_figures([tally.tokens[name]])}
-            for name, own in _grouped(strata, attrgetter("subset")).items()
-        },
-        "kinds": {
-            name: of_kind(name, own) for name, own in _grouped(strata, attrgetter("kind")).items()
-        },
-        "level": {"subset": ranked[0], **level_of(ladder)} if ladder else None,
-        "levels": {
-            name: level_of(tasks)
-            for name, own in _tiers(strata).items()
-            if (tasks := [each for each in levelled if each.stratum in own])
-        },
+        "tiers": _by("tier", strata, of_tier),
+        "difficulties": _by("difficulty", strata, figures),
+        "subsets": _by("subset", strata, of_subset),
+        "kinds": _by("kind", strata, of_kind),
+        "level": ladder and {"subset": ranked, **ladder},
+        "levels": {tier: found for tier, found in _by("tier", strata, level).items() if found},
         "adaptive": adaptive,
-        "scale": scale_of(tally.data, _tiers(strata)),
-        "games": {
-            name: of_games(own)
-            | {
-                "difficulties": {
-                    n: of_games(it) for n, it in _grouped(own, attrgetter("difficulty")).items()
-                }
-            }
-            for name, own in _tiers(played).items()
-        },
-        "tokens": token_figures(tally.tokens.values()),
+        "scale": scale_of(tally.data, tier_names(strata).values()),
+        "games": _by("tier", played, of_game),
+        "tokens": tally.tokens[None].figures(),
         "tool_calls": call_figures(results),
         "error_messages": errors[:LISTED_MESSAGES],
         "failure_messages": list(commonest.values()),
@@ -192,30 +172,26 @@ def _drop_means(report: Report) -> None:
         kind["metrics"] = {}
 
 
-def _selection(tally: Tally) -> Iterator[Report]:
-    for data in sorted(tally.data, key=lambda data: data[1:]):
-        counts = tally.data[data]
-        levels = [stratum.difficulty for stratum in counts]
-        yield {
-            "subset": data.subset,
-            "split": data.split,
-            "fresh": data.is_fresh,
-            "tasks": sum(counts.values()),
-            "of": split_size(data) or None,
-            "tiers": list(dict.fromkeys(stratum.tier for stratum in in_order(counts))),
-            "difficulty": [min(levels), max(levels)],
-        }
+def _selection(data: SplitOrigin, counts: Mapping[TaskGroup, int]) -> Report:
+    levels = [stratum.difficulty for stratum in counts]
+    return {
+        "subset": data.subset,
+        "split": data.split,
+        "fresh": data.is_fresh,
+        "tasks": sum(counts.values()),
+        "of": split_size(data) or None,
+        "tiers": list(dict.fromkeys(stratum.tier for stratum in in_order(counts))),
+        "difficulty": [min(levels), max(levels)],
+    }
 
 
-def _tiers(strata: Iterable[TaskGroup]) -> dict[str, list[TaskGroup]]:
-    names = tier_names(strata)
-    return _grouped(names, names.__getitem__)
-
-
-def _grouped(
-    strata: Iterable[TaskGroup], name_of: Callable[[TaskGroup], object]
-) -> dict[str, list[TaskGroup]]:
-    members = defaultdict(list)
-    for stratum in strata:
-        members[str(name_of(stratum))].append(stratum)
-    return members
+def _by(
+    field: str, strata: Sequence[TaskGroup], measure: Callable[[list[TaskGroup]], object]
+) -> Report:
+    """For each value of the field, the figures of the strata that have it."""
+    names = tier_names(strata) if field == "tier" else {it: getattr(it, field) for it in strata}
+    groups = defaultdict(list)
+    for stratum, name in names.items():
+        groups[name].append(stratum)
+    order = sorted(groups) if field == "difficulty" else groups
+    return {str(name): measure(groups[name]) for name in order}

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -24,6 +24,15 @@ def fingerprint(text: str) -> bytes:
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).digest()
 
 
+def in_turn(items: Iterable[T], group_of: Callable[[T], Hashable]) -> list[T]:
+    """One of each group, then a second of each, and so on."""
+    seen, turns = Counter[Hashable](), {}
+    for item in items:
+        seen[group_of(item)] += 1
+        turns[item] = seen[group_of(item)]
+    return sorted(turns, key=turns.__getitem__)
+
+
 class BoundedSample(Generic[T]):
     """Keeps the items whose names hash lowest, so the order of arrival does not matter."""
 
@@ -43,21 +52,19 @@ class BoundedSample(Generic[T]):
             self._prune()
 
     def items(self) -> list[T]:
-        """One of each stratum, then a second of each, and so on."""
+        """The strata take turns."""
         self._prune()
         return [item for _, _, item in self._held.values()]
 
     def _prune(self) -> None:
-        held, ranks, turns = self._held, Counter[Hashable](), []
-        for key in sorted(held):
-            ranks[held[key][0]] += 1
-            turns.append((ranks[held[key][0]], key))
-        self._held, self._characters = {}, 0
-        for _, key in sorted(turns):
-            fits = self._characters + held[key][1] <= self._max_characters
+        held, self._held = self._held, {}
+        self._characters = 0
+        for key in in_turn(sorted(held), lambda key: held[key][0]):
+            _, characters, _ = held[key]
+            fits = self._characters + characters <= self._max_characters
             if fits and len(self._held) < self._max_items:
                 self._held[key] = held[key]
-                self._characters += held[key][1]
+                self._characters += characters
 
 
 BASELINE_TASKS = 2048
@@ -117,6 +124,7 @@ class TaskResult:
 
 class Example(NamedTuple):
     rollout: Rollout
+    stratum: TaskGroup
     outcome: str
     verdict: str
     """The grade's, or the outcome of a rollout that has none."""
@@ -130,8 +138,8 @@ class Tally:
         self.quality: dict[TaskGroup, float] = defaultdict(float)
         self.metrics: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         """By kind, the sum of each of its own metrics."""
-        self.tokens: dict[str, TokenCounts] = defaultdict(TokenCounts)
-        """By subset."""
+        self.tokens: dict[str | None, TokenCounts] = defaultdict(TokenCounts)
+        """By subset, and under `None` for all of them."""
         self.verdicts = Counter[str]()
         self.failures = Counter[tuple[str, str]]()
         """By outcome and message, what kept rollouts from an answer."""
@@ -143,7 +151,7 @@ class Tally:
         """By the fingerprint of its id, each task that the run was to try."""
         self.data: dict[SplitOrigin, dict[TaskGroup, int]] = defaultdict(Counter)
         """How many tasks of each stratum come from each split."""
-        self.models: dict[str, None] = {}
+        self.models: set[str] = set()
         self.reward = 0.0
         self.repeated = self.regraded = 0
         self.tasks = BoundedSample[tuple[TaskGroup, dict[str, Any]]](BASELINE_TASKS, MAX_CHARACTERS)
@@ -168,7 +176,7 @@ class Tally:
         task = self._task(rollout)
         self.outcomes[task.stratum][result.outcome] += 1
         if rollout.model:
-            self.models[rollout.model] = None
+            self.models.add(rollout.model)
         if result.grade:
             self._count_reply(rollout, task, result.grade)
         else:
@@ -201,7 +209,8 @@ class Tally:
         self.regraded += rollout.is_regraded(result)
         for name, value in result.metrics.items():
             self.metrics[stratum.kind][name] += value
-        self.tokens[stratum.subset].add(tokens, result.success)
+        for subset in (stratum.subset, None):
+            self.tokens[subset].add(tokens, result.success)
         size = len(row["spec"]) + len(row["optimum"])
         self.tasks.add(row["id"], (stratum, row | {"prompt": None}), size)
         if task.first_reward is None:
@@ -223,9 +232,8 @@ class Tally:
     def _keep_text(self, rollout: Rollout, stratum: TaskGroup, result: Result) -> None:
         outcome, turns = result.outcome, rollout.turns
         message = shortened(result.message, MAX_MESSAGE_CHARACTERS)
-        if (message or not result.grade) and (
-            (outcome, message) in self.failures or len(self.failures) < MAX_MESSAGES
-        ):
+        has_room = (outcome, message) in self.failures or len(self.failures) < MAX_MESSAGES
+        if has_room and (message or not result.grade):
             self.failures[outcome, message] += 1
         for turn in turns:
             if turn.finish == "unknown" and len(self.unknown_finishes) < MAX_MESSAGES:
@@ -236,18 +244,14 @@ class Tally:
         if not self._for_page:
             return
         grade = result.grade
-        example = Example(
-            rollout,
-            outcome,
-            grade.verdict if grade else outcome,
-            grade.detail if grade else message,
-        )
+        verdict, detail = (grade.verdict, grade.detail) if grade else (outcome, message)
+        example = Example(rollout, stratum, outcome, verdict, detail)
         text = "".join(turn.text for turn in turns)
-        # A prompt restates its spec, so it is taken to be as long.
         size = len(text) + sum(len(turn.reasoning) for turn in turns)
         size += sum(len(call["arguments"]) for turn in turns for call in turn.tool_calls)
+        # A prompt restates its spec, so it is taken to be as long.
         size += 2 * len(str(rollout.row["spec"]))
-        group = stratum.subset, stratum.tier, example.verdict, outcome
+        group = stratum.subset, stratum.tier, verdict, outcome
         self.examples.add(f"{rollout.row['id']} {outcome} {text}", example, size, group)
         self.by_task.add(rollout.row["id"], example, size, stratum, outcome)
 

@@ -1,7 +1,6 @@
 """The tokens that graded replies used, and how success goes with a reply's length."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 from gridplan._grading.tokens import Tokens
@@ -21,24 +20,20 @@ class TokenCounts:
         if tokens.completion is not None:
             self.lengths[2 ** max(tokens.completion - 1, 0).bit_length(), success] += 1
 
-
-def token_figures(parts: Iterable[TokenCounts]) -> dict[str, Any]:
-    whole = TokenCounts()
-    for part in parts:
-        for name, counts in vars(part).items():
-            vars(whole)[name].update(counts)
-    sums, counted, lengths = whole.sums, whole.counted, whole.lengths
-    by_length, solved = [], 0
-    for top in sorted({top for top, _ in lengths}):
-        replies, solved = lengths[top, True] + lengths[top, False], solved + lengths[top, True]
-        shares = {
-            "success": lengths[top, True] / replies,
-            "solved_within": solved / lengths.total(),
+    def figures(self) -> dict[str, Any]:
+        sums, counted, lengths = self.sums, self.counted, self.lengths
+        by_length, solved = [], 0
+        for top in sorted({top for top, _ in lengths}):
+            replies = lengths[top, True] + lengths[top, False]
+            solved += lengths[top, True]
+            shares = {
+                "success": lengths[top, True] / replies,
+                "solved_within": solved / lengths.total(),
+            }
+            by_length.append({"up_to": top, "replies": replies, **shares})
+        return {
+            "replies": counted["completion"],
+            **{name: sums[name] if counted[name] else None for name in Tokens._fields},
+            "mean": {k: sums[k] / counted[k] if counted[k] else None for k in Tokens._fields},
+            "by_length": by_length,
         }
-        by_length.append({"up_to": top, "replies": replies, **shares})
-    return {
-        "replies": counted["completion"],
-        **{name: sums[name] if counted[name] else None for name in Tokens._fields},
-        "mean": {k: sums[k] / counted[k] if counted[k] else None for k in Tokens._fields},
-        "by_length": by_length,
-    }

@@ -34,8 +34,9 @@ def attempts_in(reply: ReplyRecord, episodic: bool, thinking: bool) -> list[Pars
         attempts = _attempts(reply.value, episodic, thinking)
     else:
         attempts = _completions(reply.value)
-    for last in (attempt.turns[-1] for attempt in attempts if attempt.turns):
-        last.finish_reason = last.finish_reason or reply.finish_reason
+    for attempt in attempts:
+        for last in attempt.turns[-1:]:
+            last.finish_reason = last.finish_reason or reply.finish_reason
     return list(map(_with_total_tokens, attempts))
 
 

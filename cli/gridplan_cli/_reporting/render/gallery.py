@@ -1,13 +1,14 @@
 """Which tasks the page shows, each with every model's reply side by side."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from operator import itemgetter
 from typing import Any
 
 from gridplan._data.splits import TEST
 from gridplan._grading.outcomes import UNGRADED_OUTCOMES
 from ..measure.study import Model
-from ..measure.tally import Example, Tally, TaskGroup, fingerprint, tier_names
+from ..measure.tally import Example, Tally, TaskGroup, fingerprint, in_turn, tier_names
 from ..read.rollouts import VERDICTS
 from .cards import labels_of, task_card
 
@@ -17,6 +18,8 @@ MAX_MISFITS = 5
 """Drawing a task takes time, so the page counts as full once so many have not fitted."""
 LABELS = (*VERDICTS, "truncated", "refused", *UNGRADED_OUTCOMES)
 
+Task = tuple[TaskGroup, str]
+"""A stratum and an id."""
 Replies = dict[str, dict[tuple[str, str], Example]]
 """To one task: by the model's letter, and then by label and text."""
 
@@ -24,34 +27,34 @@ Replies = dict[str, dict[tuple[str, str], Example]]
 def gallery(
     models: Sequence[Model], tallies: Sequence[tuple[str, Tally]], held_out: bool
 ) -> dict[str, Any]:
-    tasks: dict[tuple[TaskGroup, str], Replies] = defaultdict(lambda: defaultdict(dict))
+    tasks: dict[Task, Replies] = defaultdict(lambda: defaultdict(dict))
     withheld = False
     for letter, tally in tallies:
         for example in (*tally.by_task.items(), *tally.examples.items()):
-            row, data = example.rollout.row, example.rollout.data
-            if data.split == TEST and not held_out:
+            if example.rollout.data.split == TEST and not held_out:
                 withheld = True
                 continue
-            stratum = TaskGroup(data.subset, row["tier"], row["difficulty"], row["kind"])
-            own = tasks[stratum, row["id"]][letter]
+            own = tasks[example.stratum, example.rollout.row["id"]][letter]
             if len(own) < MAX_REPLIES:
                 own[labels_of(example)[-1], example.rollout.reply] = example
-    split = {
-        key
-        for key, replies in tasks.items()
-        if len(replies) > 1 and _differ(models, fingerprint(key[1]))
-    }
-    names, shown, room, misfits = tier_names({it for it, _ in tasks}), {}, MAX_BYTES, 0
-    for key in _in_order_of_interest(tasks, split)[:MAX_TASKS]:
+    every = {key for model in models for key in model.results}
+    differing = {key for key in every if _differ(models, key)}
+    disputed = {key for key in tasks if len(tasks[key]) > 1 and fingerprint(key[1]) in differing}
+    names = tier_names({stratum for stratum, _ in tasks})
+    shown, room, misfits = {}, MAX_BYTES, 0
+    for key in _in_order_of_interest(tasks, disputed)[:MAX_TASKS]:
         sides = [
             (letter if len(models) > 1 else "", example)
             for letter, own in tasks[key].items()
             for example in own.values()
         ]
-        card = task_card(sides, names[key[0]], key in split)
+        card = task_card(sides, names[key[0]], key in disputed)
         if (size := len(card.encode())) <= room:
-            shown[key], room = (card, sides), room - size
-        elif (misfits := misfits + 1) == MAX_MISFITS:
+            shown[key] = card, sides
+            room -= size
+        else:
+            misfits += 1
+        if misfits == MAX_MISFITS:
             break
     places = {stratum: place for place, stratum in enumerate(names)}
     keys = sorted(shown, key=lambda key: (places[key[0]], key[1]))
@@ -63,12 +66,11 @@ def gallery(
     }
     if len(models) > 1:
         menus |= {"Run": [model.letter for model in models], "Runs": ["disagree", "agree"]}
-    every = {key for model in models for key in model.results}
     return {
         "menus": menus,
         "tasks": [shown[key][0] for key in keys],
         "replies": sum(len(sides) for _, sides in shown.values()),
-        "disagreements": (len(split & shown.keys()), sum(_differ(models, key) for key in every)),
+        "disagreements": (len(disputed & shown.keys()), len(differing)),
         "withheld": withheld,
     }
 
@@ -78,23 +80,12 @@ def _differ(models: Sequence[Model], key: bytes) -> bool:
     return len({each.success for each in results if each and each.replies}) > 1
 
 
-def _in_order_of_interest(
-    tasks: dict[tuple[TaskGroup, str], Replies], split: set[tuple[TaskGroup, str]]
-) -> list[tuple[TaskGroup, str]]:
+def _in_order_of_interest(tasks: dict[Task, Replies], disputed: set[Task]) -> list[Task]:
     """One task for each tier and verdict, then disagreements, and then each level in turn."""
     every = sorted(tasks, key=lambda key: (-len(tasks[key]), fingerprint(key[1])))
-    rare: dict[Hashable, tuple[TaskGroup, str]] = {}
-    for key in sorted(every, key=lambda key: key not in split):
+    rare: dict[Hashable, Task] = {}
+    for key in sorted(every, key=lambda key: key not in disputed):
         for label in (label for own in tasks[key].values() for label, _ in own):
             rare.setdefault((key[0].subset, key[0].tier, label), key)
-    disputed = _in_turn(key for key in every if key in split)[:MAX_DISAGREEMENTS]
-    return list(dict.fromkeys([*rare.values(), *disputed, *_in_turn(every)]))
-
-
-def _in_turn(keys: Iterable[tuple[TaskGroup, str]]) -> list[tuple[TaskGroup, str]]:
-    """One of each tier and level, then a second of each, and so on."""
-    seen, turns = Counter[TaskGroup](), {}
-    for key in keys:
-        seen[key[0]] += 1
-        turns[key] = seen[key[0]]
-    return sorted(turns, key=turns.__getitem__)
+    first = in_turn((key for key in every if key in disputed), itemgetter(0))[:MAX_DISAGREEMENTS]
+    return list(dict.fromkeys([*rare.values(), *first, *in_turn(every, itemgetter(0))]))
