@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gridplan import GridplanError
 from gridplan._data.dataset import Source
 from gridplan._data.paths import real_path
 from gridplan._grading.grading import tools_of
@@ -17,7 +18,6 @@ from .measure.tally import Tally
 from .read.inspect_logs import InspectLog, is_inspect_log
 from .read.matching import RunName, open_replies
 from .read.runs import find_run, planned_rollouts, read_run, run_name, run_settings
-from .render.page import check_page_path, write_page
 from .render.papers import to_latex, to_markdown
 from .render.rows import RowWriter, check_rows_path, row_writer
 from .render.terminal import to_full_text, to_text
@@ -44,10 +44,20 @@ class Output(NamedTuple):
     overwrite: bool = False
 
     def check(self, *inputs: Path) -> None:
-        for path in filter(None, (self.html, self.rows)):
-            real_path(path)
-        check_page_path(self.html)
-        check_rows_path(self.rows, inputs, self.overwrite)
+        if self.html:
+            _check_page_path(self.html)
+        if self.rows:
+            check_rows_path(self.rows, inputs, self.overwrite)
+
+
+def _check_page_path(path: Path) -> None:
+    """Catches `--html traces.jsonl` before it costs anyone their run."""
+    if real_path(path).is_dir():
+        raise GridplanError(
+            f"{path} is a folder; give --html a file, such as {path / 'report.html'}"
+        )
+    if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
+        raise GridplanError(f"--html would overwrite {path}; give it a name that ends in .html")
 
 
 def report_runs(runs: Sequence[Path], output: Output) -> Report:
@@ -106,14 +116,17 @@ def report_replies(
 
 def _show(measured: Sequence[tuple[Report, Tally]], output: Output) -> Report:
     """The first run's keys stand at the top, so that one run and several are read alike."""
-    reports, tallies = zip(*measured, strict=True)
+    reports = [report for report, _ in measured]
     models = models_of(measured)
     report: Report = reports[0] | {"table": tabulate(models)}
     if len(reports) > 1:
-        report |= {"runs": list(reports), "comparisons": list(comparisons(models))}
+        report |= {"runs": reports, "comparisons": list(comparisons(models))}
     # The page comes first, since a reader such as `head` may close standard output early.
     if output.html:
-        write_page(output.html, report, models, tallies, output.held_out)
+        # Most reports have no page, and need not wait for this import.
+        from .render.page import write_page
+
+        write_page(output.html, report, models, output.held_out)
     if output.form == "json":
         print_json(report)
     else:

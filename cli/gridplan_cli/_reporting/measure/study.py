@@ -14,7 +14,7 @@ from .calls import call_figures
 from .crossing import level_gap, level_of, ranked_subsets
 from .estimates import paired_difference, success_interval
 from .summary import Report
-from .tally import Tally, TaskResult, in_order, tier_names
+from .tally import Example, Tally, TaskResult, in_order, tier_names
 
 
 def difference(
@@ -54,6 +54,7 @@ class Model:
     results: dict[bytes, TaskResult] = field(default_factory=dict)
     places: dict[RowName, set[bytes]] = field(default_factory=lambda: defaultdict(set))
     unplaced: int = 0
+    examples: list[Example] = field(default_factory=list)
 
     @property
     def adaptive(self) -> bool:
@@ -72,6 +73,7 @@ class Model:
         self.reports.append(report)
         self.results = tally.results | self.results
         self.unplaced += tally.unplaced
+        self.examples += [*tally.by_task.items(), *tally.examples.items()]
         for key, task in tally.results.items():
             for tier in (None, task.stratum.tier):
                 self.places[task.stratum.subset, tier].add(key)

@@ -46,10 +46,8 @@ class Turn(NamedTuple):
 def blocks(text: str, most: int = MAX_REPLY) -> Iterator[Block]:
     if len(text) > most:
         yield from blocks(text[: most // 2], most)
-        yield Block(
-            f"{len(text) - most // 2 * 2:,} characters are left out here; the run's file has them",
-            "gap",
-        )
+        left_out = len(text) - most // 2 * 2
+        yield Block(f"{left_out:,} characters are left out here; the run's file has them", "gap")
         yield from blocks(text[-(most // 2) :], most)
         return
     lines = text.splitlines(keepends=True)
@@ -68,6 +66,7 @@ def task_card(sides: Sequence[tuple[str, Example]], tier: str, disagree: bool) -
     """`sides` has each reply with its model's letter. Models may have seen different views."""
     rows = {_prompt(it.rollout.row): it.rollout.row for _, it in sides}
     row = sides[0][1].rollout.row
+    prompts = [(text, own.get("view"), _pictures_seen(own)) for text, own in rows.items() if text]
     return render(
         "card.html",
         row=row,
@@ -75,9 +74,7 @@ def task_card(sides: Sequence[tuple[str, Example]], tier: str, disagree: bool) -
         disagree=disagree,
         par=has_turns(row["kind"]),
         cards=[{"run": letter, **_card(example)} for letter, example in sides],
-        prompts=[
-            (text, own.get("view"), _pictures_seen(own)) for text, own in rows.items() if text
-        ],
+        prompts=prompts,
         blocks=blocks,
         max_prompt=MAX_PROMPT,
     )

@@ -8,7 +8,7 @@ from typing import Any
 from gridplan._data.splits import TEST
 from gridplan._grading.outcomes import UNGRADED_OUTCOMES
 from ..measure.study import Model
-from ..measure.tally import Example, Tally, TaskGroup, fingerprint, in_turn, tier_names
+from ..measure.tally import Example, TaskGroup, fingerprint, in_turn, tier_names
 from ..read.rollouts import VERDICTS
 from .cards import labels_of, task_card
 
@@ -24,17 +24,15 @@ Replies = dict[str, dict[tuple[str, str], Example]]
 """To one task: by the model's letter, and then by label and text."""
 
 
-def gallery(
-    models: Sequence[Model], tallies: Sequence[tuple[str, Tally]], held_out: bool
-) -> dict[str, Any]:
+def gallery(models: Sequence[Model], held_out: bool) -> dict[str, Any]:
     tasks: dict[Task, Replies] = defaultdict(lambda: defaultdict(dict))
     withheld = False
-    for letter, tally in tallies:
-        for example in (*tally.by_task.items(), *tally.examples.items()):
+    for model in models:
+        for example in model.examples:
             if example.rollout.data.split == TEST and not held_out:
                 withheld = True
                 continue
-            own = tasks[example.stratum, example.rollout.row["id"]][letter]
+            own = tasks[example.stratum, example.rollout.row["id"]][model.letter]
             if len(own) < MAX_REPLIES:
                 own[labels_of(example)[-1], example.rollout.reply] = example
     every = {key for model in models for key in model.results}

@@ -6,45 +6,28 @@ from typing import Any
 
 from markupsafe import Markup
 
-from gridplan import GridplanError
 from gridplan_cli._records import replacing_with_notice
 from .. import wording
 from ..measure.study import Model
 from ..measure.summary import Report
-from ..measure.tally import Tally
 from .gallery import gallery
 from .plots import plots
-from .sections import best_baseline_name, headline, origin, sections
-from .study import conclusion, pair_sections, study_of
+from .sections import BEST_OF_TIERS, NO_BASELINE, best_baseline_name, headline, origin, sections
+from .study import conclusion, lettered, pair_sections, study_of
 from .templating import TEMPLATES, render
 
 
-def check_page_path(path: Path | None) -> None:
-    """Catches `--html traces.jsonl` before it costs anyone their run."""
-    if path is None:
-        return
-    if path.is_dir():
-        raise GridplanError(
-            f"{path} is a folder; give --html a file, such as {path / 'report.html'}"
-        )
-    if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
-        raise GridplanError(f"--html would overwrite {path}; give it a name that ends in .html")
-
-
-def write_page(
-    path: Path, report: Report, models: Sequence[Model], tallies: Sequence[Tally], held_out: bool
-) -> None:
+def write_page(path: Path, report: Report, models: Sequence[Model], held_out: bool) -> None:
     """Only with `held_out` does it show a `test` split's tasks."""
-    runs, names = report.get("runs", [report]), report["table"]["models"]
-    letters = [run["letter"] for run in runs]
-    cards = gallery(models, list(zip(letters, tallies, strict=True)), held_out)
+    runs = report.get("runs", [report])
+    cards = gallery(models, held_out)
     page = render(
         "report.html",
         style=Markup((TEMPLATES / "page.css").read_text(encoding="utf-8")),
         script=Markup((TEMPLATES / "page.js").read_text(encoding="utf-8")),
         study=study_of(report) if len(runs) > 1 else None,
         plots=list(plots(report, models)),
-        comparison=_comparison(report["comparisons"], names) if len(names) > 1 else None,
+        comparison=_comparison(report) if len(models) > 1 else None,
         runs=[_run(_without_server_words(run) if cards["withheld"] else run) for run in runs],
         rollouts=sum(run["rollouts"] for run in runs),
         gallery=cards,
@@ -60,19 +43,19 @@ def _without_server_words(run: Report) -> Report:
     return run | {"error_messages": [], "notes": notes}
 
 
-def _comparison(pairs: Sequence[Report], models: Sequence[str]) -> dict[str, Any]:
+def _comparison(report: Report) -> dict[str, Any]:
     return {
-        "conclusion": conclusion(pairs),
-        "models": [(wording.letter(index), name) for index, name in enumerate(models)],
-        "sections": pair_sections(pairs),
+        "conclusion": conclusion(report["comparisons"]),
+        "models": lettered(report).items(),
+        "sections": pair_sections(report["comparisons"]),
     }
 
 
 def _run(report: Report) -> dict[str, Any]:
+    name = report["model"] or Path(wording.run_path(report)).name
     return {
         "letter": report["letter"],
-        "name": (report["model"] or Path(report.get("run") or report["replies"]).name)
-        + ", with tools" * ("tools" in report.get("settings", {})),
+        "name": name + wording.tools_remark(report),
         "headline": headline(report),
         "origin": origin(report),
         "key_figures": _key_figures(report),
@@ -82,18 +65,13 @@ def _run(report: Report) -> dict[str, Any]:
 
 
 def _key_figures(report: Report) -> Iterator[tuple[str, str, str]]:
-    if report["graded"]:
-        name = best_baseline_name(report) if len(report["tiers"]) == 1 else "each tier's best"
-        if report["level"]:
-            level, low, high = wording.level_parts(report["level"])
-            yield "50% level", level, f"{low} to {high}"
+    if report["graded"] and report["level"]:
+        level, low, high = wording.level_parts(report["level"])
+        yield "50% level", level, f"{low} to {high}"
     if report["success"] is not None:
         yield "Success", wording.success_text(report), wording.span(wording.success_bounds(report))
-        yield (
-            "Best baseline",
-            wording.percent(report["best_baseline"]),
-            name or "none solves a task",
-        )
+        name = best_baseline_name(report) if len(report["tiers"]) == 1 else BEST_OF_TIERS
+        yield "Best baseline", wording.percent(report["best_baseline"]), name or NO_BASELINE
         yield "Mean quality", f"{report['quality']:.3f}", f"mean reward {report['reward']:.3f}"
     if calls := report["tool_calls"]:
         remark = f"{calls['mean']:,.1f} a reply; {calls['bad']:,} bad"

@@ -9,6 +9,7 @@ from .study import StudyCell, remarks, study_of
 
 HEADING_WIDTH = 12
 
+_HEADING_WORD = re.compile(rf".{{1,{HEADING_WIDTH}}}?(?:[-/_ ]|$)|.{{{HEADING_WIDTH}}}", re.DOTALL)
 _MARKDOWN_MARKS = re.compile(r"[\\`*_|<>&\[\]~$]")
 _LATEX_MARKS = str.maketrans(
     {
@@ -62,9 +63,8 @@ def to_latex(report: Report) -> str:
 
 def _latex(text: str) -> str:
     """pdfLaTeX stops at most characters beyond ASCII, so accents go and the rest is spelt out."""
-    letters = (
-        each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each)
-    )
+    parts = unicodedata.normalize("NFKD", text)
+    letters = (each for each in parts if not unicodedata.combining(each))
     plain = "".join(each if " " <= each <= "~" else f"U+{ord(each):04X}" for each in letters)
     return plain.translate(_LATEX_MARKS)
 
@@ -72,9 +72,7 @@ def _latex(text: str) -> str:
 def _heading(name: str) -> str:
     """A long name breaks after a slash or a hyphen."""
     lines = [""]
-    for word in re.findall(
-        rf".{{1,{HEADING_WIDTH}}}?(?:[-/_ ]|$)|.{{{HEADING_WIDTH}}}", name, re.DOTALL
-    ):
+    for word in _HEADING_WORD.findall(name):
         if len(lines[-1] + word) > HEADING_WIDTH:
             lines.append("")
         lines[-1] += word

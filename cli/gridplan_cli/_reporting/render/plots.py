@@ -37,7 +37,7 @@ class Plot(NamedTuple):
 
 def plots(report: Report, models: Sequence[Model]) -> Iterator[Plot]:
     everyone = {task.stratum for model in models for task in model.results.values()}
-    names = {k: v for k, v in tier_names(everyone).items() if k.has_level}
+    names = {it: name for it, name in tier_names(everyone).items() if it.has_level}
     levels = [stratum.difficulty for stratum in names]
     scale = {k: v for run in report.get("runs", [report]) for k, v in run["scale"].items()}
     for tier in dict.fromkeys(names.values()):

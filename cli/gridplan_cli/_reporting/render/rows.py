@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gridplan import GridplanError
+from gridplan._data.paths import real_path
 from gridplan._grading.outcomes import Result
 from gridplan_cli._records import RUN_FILES, SINKS, Record, check_replaceable_file, record_writer
 from ..read.rollouts import Rollout
@@ -26,14 +27,11 @@ COLUMNS = {
 RowWriter = Callable[[str, Rollout, Result], object]
 
 
-def check_rows_path(path: Path | None, inputs: Sequence[Path], overwrite: bool) -> None:
-    if path is None:
-        return
-    if path.is_dir() or path.suffix.lower() not in SINKS:
+def check_rows_path(path: Path, inputs: Sequence[Path], overwrite: bool) -> None:
+    if real_path(path).is_dir() or path.suffix.lower() not in SINKS:
         raise GridplanError(f"--rows is {path}; name a file that ends in .csv, .jsonl or .parquet")
-    if path.name in RUN_FILES or (
-        path.exists() and any(it.exists() and path.samefile(it) for it in inputs)
-    ):
+    is_input = path.exists() and any(it.exists() and path.samefile(it) for it in inputs)
+    if is_input or path.name in RUN_FILES:
         raise GridplanError(f"--rows would overwrite replies in {path}; give it another name")
     check_replaceable_file(path, COLUMNS, overwrite, optional=("reward", "thinking", "ended_by"))
 
@@ -48,27 +46,25 @@ def row_writer(path: Path | None) -> Iterator[RowWriter]:
 
 
 def _flat(run: str, rollout: Rollout, result: Result) -> Record:
-    row, grade = rollout.row, result.grade
-    found = {
+    found: Record = {
         "run": run,
         "model": rollout.model,
         **rollout.data._asdict(),
-        **row,
+        **rollout.row,
         "outcome": result.outcome,
-        **{
-            name: getattr(grade, name, None) for name in ("verdict", "success", "quality", "detail")
-        },
+        "detail": result.message,
         **{f"{name}_tokens": count for name, count in rollout.tokens._asdict().items()},
-        "reply": rollout.reply if grade else None,
-        "reward": rollout.reward_for(grade) if grade else None,
         "thinking": rollout.reply_starts_in_thinking,
-        "ended_by": (result.message or None) if grade else None,
     }
-    found["detail"] = grade.detail if grade else result.message
-    # Half of a surrogate pair has no UTF-8.
-    return {
-        name: value.encode(errors="replace").decode()
-        if isinstance(value := found[name], str)
-        else value
-        for name in COLUMNS
-    }
+    if grade := result.grade:
+        for name in ("verdict", "success", "quality", "detail"):
+            found[name] = getattr(grade, name)
+        found["reply"] = rollout.reply
+        found["reward"] = rollout.reward_for(grade)
+        found["ended_by"] = result.message or None
+    return {name: _encodable(found.get(name)) for name in COLUMNS}
+
+
+def _encodable(value: object) -> object:
+    """Half of a surrogate pair has no UTF-8."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

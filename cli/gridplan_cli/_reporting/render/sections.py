@@ -1,7 +1,7 @@
 """What a report says, in sentences and tables that the terminal and the page both show."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from ..wording import (
 )
 
 MAX_BASELINES = 8
+BEST_OF_TIERS, NO_BASELINE = "each tier's best", "none solves a task"
 MEANINGS = {
     "solved": "the answer succeeds",
     "wrong_plan": "a readable answer that fails",
@@ -66,14 +67,13 @@ def origin(report: Report) -> Iterator[tuple[str, str]]:
 
 
 def headline(report: Report) -> str:
-    lacking = counted(report["errors"] + report["pending"], "rollout")
+    ungraded = report["errors"] + report["pending"]
+    lacking = counted(ungraded, "rollout")
     if not report["graded"]:
         return f"There is no score: {lacking} gave no reply to grade."
     if report["adaptive"]:
         replies = f"{counted(report['graded'], 'reply')} to tasks near that level"
-        missing = f", with {lacking} missing or ungraded" * bool(
-            report["errors"] + report["pending"]
-        )
+        missing = f", with {lacking} missing or ungraded" if ungraded else ""
         return f"{_level_headline(report['level'])} That is from {replies}{missing}."
     clustered = ", clustered by task" if report["groups"] else ""
     interval = f"95% interval {span(success_bounds(report))}{clustered}"
@@ -111,32 +111,13 @@ def success_bar(label: str, figures: Report, baseline: float | None = None) -> B
 
 
 def sections(report: Report) -> Iterator[Section]:
-    yield _outcomes(report)
-    if report["graded"] and report["adaptive"]:
-        yield from (levels_section(report), *scale_section(report), _tasks_by_level(report))
-        yield _shares("Verdicts", ("verdict", "replies"), report["verdicts"], report["graded"])
-    elif report["graded"]:
-        yield _shares("Verdicts", ("verdict", "replies"), report["verdicts"], report["graded"])
-        if len(subsets := report["subsets"]) > 1:
-            yield breakdown("subset", subsets)
-            named = {
-                f"{name}/{k}": v for name, own in subsets.items() for k, v in own["tiers"].items()
-            }
-            yield breakdown("tier", named)
+    yield _outcomes(report["outcomes"])
+    if report["graded"]:
+        verdicts = _shares("Verdicts", ("verdict", "replies"), report["verdicts"])
+        if report["adaptive"]:
+            yield from (*_levels(report), _tasks_by_level(report), verdicts)
         else:
-            yield breakdown("tier", report["tiers"])
-            yield breakdown("difficulty", report["difficulties"])
-        if report["levels"]:
-            yield from (levels_section(report), *scale_section(report))
-        if report["games"]:
-            yield games_section(report["games"])
-        if len(report["kinds"]) > 1:
-            yield breakdown("kind", report["kinds"])
-        if (metrics := _metrics(report["kinds"])).rows:
-            yield metrics
-        if report["tokens"]["replies"]:
-            yield _tokens(report["tokens"])
-        yield _baselines(report)
+            yield from (verdicts, *_scores(report))
     if report["groups"]:
         yield _passes(report)
     if messages := report["error_messages"]:
@@ -144,18 +125,38 @@ def sections(report: Report) -> Iterator[Section]:
         yield Section("Most common errors", ("rollouts", "outcome", "message"), rows)
 
 
-def _shares(title: str, header: Sequence[str], counts: dict[str, int], total: int) -> Section:
-    rows = [(spaced(name), f"{count:,}", percent(count / total)) for name, count in counts.items()]
-    bars = [
-        Bar(label, count / total, f"{figure} ({share})", tone=name)
-        for (name, count), (label, figure, share) in zip(counts.items(), rows, strict=True)
-    ]
+def _scores(report: Report) -> Iterator[Section]:
+    if len(subsets := report["subsets"]) > 1:
+        tiers = {f"{name}/{k}": v for name, own in subsets.items() for k, v in own["tiers"].items()}
+        yield breakdown("subset", subsets)
+        yield breakdown("tier", tiers)
+    else:
+        yield breakdown("tier", report["tiers"])
+        yield breakdown("difficulty", report["difficulties"])
+    if report["levels"]:
+        yield from _levels(report)
+    if report["games"]:
+        yield games_section(report["games"])
+    if len(report["kinds"]) > 1:
+        yield breakdown("kind", report["kinds"])
+    if (metrics := _metrics(report["kinds"])).rows:
+        yield metrics
+    if report["tokens"]["replies"]:
+        yield _tokens(report["tokens"])
+    yield _baselines(report)
+
+
+def _shares(title: str, header: Sequence[str], counts: dict[str, int]) -> Section:
+    rows, bars, total = [], [], sum(counts.values())
+    for name, count in counts.items():
+        share = count / total
+        rows.append((spaced(name), f"{count:,}", percent(share)))
+        bars.append(Bar(spaced(name), share, f"{count:,} ({percent(share)})", tone=name))
     return Section(title, (*header, "share"), rows, bars)
 
 
-def _outcomes(report: Report) -> Section:
-    counts = report["outcomes"]
-    section = _shares("Outcomes", ("outcome", "rollouts"), counts, report["rollouts"])
+def _outcomes(counts: dict[str, int]) -> Section:
+    section = _shares("Outcomes", ("outcome", "rollouts"), counts)
     rows = [(*row, MEANINGS[name]) for row, name in zip(section.rows, counts, strict=True)]
     return section._replace(header=(*section.header, "meaning"), rows=rows)
 
@@ -171,50 +172,47 @@ def breakdown(field: str, groups: dict[str, Report]) -> Section:
         rows.append((label, *counts, *success, mean_quality, percent(baseline), name))
         bars.append(success_bar(label, figures, baseline))
     header = (field, "tasks", "graded", "errors", "success", "95% interval", "quality")
-    return Section(
-        f"By {field}", (*header, "best baseline", "name" * (field == "tier")), rows, bars
-    )
+    named = "name" if field == "tier" else ""
+    return Section(f"By {field}", (*header, "best baseline", named), rows, bars)
+
+
+def _by_level(tiers: dict[str, Report], cell: Callable[[Report], str]) -> list[list[str]]:
+    """A header, and a row for each tier."""
+    grid = {tier: own["difficulties"] for tier, own in tiers.items()}
+    levels = sorted({level for own in grid.values() for level in own}, key=int)
+    rows = ([k, *(cell(own[n]) if n in own else "-" for n in levels)] for k, own in grid.items())
+    return [["tier", *levels], *rows]
 
 
 def levels_section(report: Report) -> Section:
-    tiers = {tier: report["tiers"][tier]["difficulties"] for tier in report["levels"]}
-    levels = sorted({level for own in tiers.values() for level in own}, key=int)
-    rows = [
-        (
-            tier,
-            *(success_text(tiers[tier][n]) if n in tiers[tier] else "-" for n in levels),
-            "{} ({} to {})".format(*level_parts(half)),
-        )
-        for tier, half in report["levels"].items()
-    ]
-    return Section("Success by level", ("tier", *levels, "50% level"), rows)
+    levels = report["levels"]
+    header, *rows = _by_level({tier: report["tiers"][tier] for tier in levels}, success_text)
+    rows = [[tier, *cells, _level_text(levels[tier])] for tier, *cells in rows]
+    return Section("Success by level", (*header, "50% level"), rows)
+
+
+def _level_text(found: Report) -> str:
+    return "{} ({} to {})".format(*level_parts(found))
 
 
 def _tasks_by_level(report: Report) -> Section:
-    tiers = {tier: own["difficulties"] for tier, own in report["tiers"].items()}
-    levels = sorted({level for own in tiers.values() for level in own}, key=int)
-    rows = [
-        (tier, *(f"{own[n]['tasks']:,}" if n in own else "-" for n in levels))
-        for tier, own in tiers.items()
-    ]
+    header, *rows = _by_level(report["tiers"], lambda figures: f"{figures['tasks']:,}")
     used = report["tokens"]["completion"]
     remark = f"The replies took {used:,} completion tokens." if used else ""
-    return Section("Tasks by level", ("tier", *levels), rows, remark=remark)
+    return Section("Tasks by level", header, rows, remark=remark)
 
 
-def scale_section(report: Report) -> Iterator[Section]:
-    if report["scale"]:
-        rows = [
-            (tier, name, "{} ({} to {})".format(*level_parts(found)))
-            for tier, searches in report["scale"].items()
-            for name, found in searches.items()
-        ]
-        remark = (
-            "These searches played no part in choosing tasks. Their levels are on the dev split."
-        )
-        yield Section(
-            "Searches on the same scale", ("tier", "search", "50% level"), rows, (), remark
-        )
+def _levels(report: Report) -> Iterator[Section]:
+    yield levels_section(report)
+    rows = [
+        (tier, name, _level_text(found))
+        for tier, searches in report["scale"].items()
+        for name, found in searches.items()
+    ]
+    remark = "These searches played no part in choosing tasks. Their levels are on the dev split."
+    if rows:
+        header = ("tier", "search", "50% level")
+        yield Section("Searches on the same scale", header, rows, remark=remark)
 
 
 def games_section(tiers: dict[str, Report]) -> Section:
@@ -258,22 +256,16 @@ def _tokens(tokens: Report) -> Section:
     for it in tokens["by_length"]:
         label, success = f"{it['up_to']:,}", percent(it["success"])
         rows.append((label, f"{it['replies']:,}", success, percent(it["solved_within"])))
-        bars.append(
-            Bar(f"up to {label} ({counted(it['replies'], 'reply')})", it["success"], success)
-        )
+        replies = counted(it["replies"], "reply")
+        bars.append(Bar(f"up to {label} ({replies})", it["success"], success))
     used = (
         f"{tokens[name]:,} {name} (mean {mean:,.0f})"
         for name, mean in tokens["mean"].items()
         if mean
     )
     header = ("tokens, up to", "graded replies", "success", "of all, solved within")
-    return Section(
-        "By completion tokens",
-        header,
-        rows,
-        bars,
-        f"Tokens used: {', '.join(used) or 'none'}.",
-    )
+    remark = f"Tokens used: {', '.join(used) or 'none'}."
+    return Section("By completion tokens", header, rows, bars, remark)
 
 
 def _baselines(report: Report) -> Section:
@@ -282,8 +274,8 @@ def _baselines(report: Report) -> Section:
     if len(tiers) == 1:
         scores = dict(islice(report["baselines"].items(), MAX_BASELINES))
     else:
-        scores = {"each tier's best": report["best_baseline"]} | {
-            f"{tier}: {best_baseline_name(own) or 'none solves a task'}": own["best_baseline"]
+        scores = {BEST_OF_TIERS: report["best_baseline"]} | {
+            f"{tier}: {best_baseline_name(own) or NO_BASELINE}": own["best_baseline"]
             for tier, own in tiers.items()
         }
     rows = [(name, percent(share)) for name, share in scores.items()]

@@ -1,12 +1,17 @@
 """The table of models by subsets and tiers, and the pairs of models, as cells for any format."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from .. import wording
 from ..measure.summary import Report
 from .sections import Bar, Section
+
+
+def lettered(report: Report) -> dict[str, str]:
+    """Each model's name by its letter."""
+    return {wording.letter(index): name for index, name in enumerate(report["table"]["models"])}
 
 
 def conclusion(pairs: Sequence[Report]) -> str:
@@ -14,7 +19,7 @@ def conclusion(pairs: Sequence[Report]) -> str:
     if not pairs:
         return "No two models have a task in common, so none are compared."
     if len(pairs) == 1:
-        return _one_pair(pairs[0])
+        return _paired(pairs[0]) if pairs[0]["interval"] else _by_level(pairs[0])
     paired = [pair for pair in pairs if pair["interval"]]
     sentences = [f"In success, {_ranking(paired, 'interval')}."] if paired else []
     if levelled := [pair for pair in pairs if pair["level_interval"]]:
@@ -24,7 +29,8 @@ def conclusion(pairs: Sequence[Report]) -> str:
 
 def pair_sections(pairs: Sequence[Report]) -> Iterator[Section]:
     """The table has the differences of runs that are compared by level alone."""
-    if len(pairs := [pair for pair in pairs if pair["interval"]]) == 1:
+    pairs = [pair for pair in pairs if pair["interval"]]
+    if len(pairs) == 1:
         [pair] = pairs
         unpaired = wording.counted(pair["unpaired"], "task")
         remark = f"Left out {unpaired} that only one model has." if pair["unpaired"] else ""
@@ -46,14 +52,13 @@ def _order(pair: Report, key: str) -> tuple[str, str] | None:
     return (pair["first"], pair["second"]) if high is not None and high < 0 else None
 
 
-def _one_pair(pair: Report) -> str:
-    if not pair["interval"]:
-        return _by_level(pair)
+def _paired(pair: Report) -> str:
     order = _order(pair, "interval")
+    verdict = f"{order[0]} is better" if order else "No clear difference"
+    anywhere = "anywhere from " if wording.is_open(pair) else ""
     sentence = (
-        f"{f'{order[0]} is better' if order else 'No clear difference'}: {_name(pair)} is "
-        f"{'anywhere from ' * wording.is_open(pair)}{wording.difference_text(pair)} points "
-        f"(95% interval {wording.points_span(pair['interval'])}), "
+        f"{verdict}: {_name(pair)} is {anywhere}{wording.difference_text(pair)} "
+        f"points (95% interval {wording.points_span(pair['interval'])}), "
         f"paired on {wording.counted(pair['tasks'], 'task')}."
     )
     if not pair["level_interval"]:
@@ -86,7 +91,7 @@ def _ranking(pairs: Sequence[Report], key: str) -> str:
         return "no difference is clear"
     ranked = sorted(beaten.items(), key=lambda item: -len(item[1]))
     claims = [f"{better} is clearly better than {' and '.join(worse)}" for better, worse in ranked]
-    return "; ".join([*claims, *["no other difference is clear"] * (None in orders)])
+    return "; ".join([*claims, "no other difference is clear"] if None in orders else claims)
 
 
 def _level_gap(figures: Report) -> str:
@@ -98,15 +103,12 @@ def _differences(title: str, field: str, groups: dict[str, Report]) -> Section:
     rows, bars = [], []
     for label, figures in groups.items():
         text, interval = wording.difference_text(figures), figures["interval"]
-        counts = (f"{figures[key]:,}" for key in ("better", "worse"))
-        tasks = f"{figures['tasks']:,}"
-        rows.append(
-            (label, tasks, text, wording.points_span(interval), *counts, _level_gap(figures))
-        )
-        bars.append(
-            Bar(label, None if wording.is_open(figures) else figures["difference"], text, interval)
-        )
-    levels = "levels" * any(row[-1] for row in rows)
+        tasks, *changed = (f"{figures[key]:,}" for key in ("tasks", "better", "worse"))
+        span = wording.points_span(interval)
+        rows.append((label, tasks, text, span, *changed, _level_gap(figures)))
+        value = None if wording.is_open(figures) else figures["difference"]
+        bars.append(Bar(label, value, text, interval))
+    levels = "levels" if any(row[-1] for row in rows) else ""
     header = (field, "tasks", "points", "95% interval", "tasks gained", "lost", levels)
     return Section(title, header, rows, bars, signed=True)
 
@@ -122,7 +124,7 @@ class StudyCell(NamedTuple):
 
 class StudyLine(NamedTuple):
     label: str
-    cells: Sequence[StudyCell]
+    cells: list[StudyCell]
     heads: bool = False
     """Whether it begins a group, of which the following lines are parts."""
 
@@ -130,26 +132,30 @@ class StudyLine(NamedTuple):
 class Study(NamedTuple):
     header: Sequence[str]
     lines: Sequence[StudyLine]
-    caption: str
+    sentences: Sequence[str]
+
+    @property
+    def caption(self) -> str:
+        return " ".join(self.sentences)
 
 
-def study_of(report: Report, *, tokens: bool = True) -> Study:
-    table = report["table"]
-    models, rows = table["models"], table["rows"]
-    several = len(models) > 1
-    names = [f"{wording.letter(n)}: {name}" if several else name for n, name in enumerate(models)]
-    changes = [f"{wording.letter(n)} - A" for n in range(1, len(models))]
+def study_of(report: Report, *, tokens: bool = True, names: bool = True) -> Study:
+    """Without `names`, several models are headed by their letters alone."""
+    table, models = report["table"], lettered(report)
+    rows = table["rows"]
+    columns = list(models.values())
+    if len(models) > 1:
+        columns = [f"{letter}: {name}" if names else letter for letter, name in models.items()]
+    header = ("", "tasks", *columns, *(f"{letter} - A" for letter in list(models)[1:]))
     lines = [
-        *_levels(rows),
+        *(_levels(row) for row in rows if any(row.get("levels", ()))),
         *(_success(row) for row in rows if any(row["figures"]) or not table["adaptive"]),
-        *_tokens(rows if tokens else ()),
-        *_calls(rows),
+        *_means(rows if tokens else (), "tokens", "tokens a reply", "{:,.0f}".format),
+        *_means(rows, "tool_calls", "tool calls a reply", _calls),
     ]
-    width = 1 + len(names) + len(changes)
-    lines = [
-        it._replace(cells=[*it.cells, *[StudyCell()] * (width - len(it.cells))]) for it in lines
-    ]
-    return Study(("", "tasks", *names, *changes), lines, " ".join(_caption(table)))
+    for line in lines:
+        line.cells.extend([StudyCell()] * (len(header) - 1 - len(line.cells)))
+    return Study(header, lines, list(_caption(table)))
 
 
 def remarks(report: Report) -> Iterator[str]:
@@ -187,61 +193,43 @@ def _caption(table: Report) -> Iterator[str]:
         )
 
 
+def _cells(values: Sequence[Any], parts: Callable[[Any], Sequence[str]]) -> list[StudyCell]:
+    return [StudyCell("-") if it is None else StudyCell(*parts(it)) for it in values]
+
+
 def _success(row: Report) -> StudyLine:
-    cells = [*map(_score, row["figures"]), *map(_difference, row["differences"])]
-    return StudyLine(
-        row["tier"] or row["subset"], [StudyCell(f"{row['shared']:,}"), *cells], row["tier"] is None
-    )
+    tasks = StudyCell(f"{row['shared']:,}")
+    cells = [tasks, *_cells(row["figures"], _score), *_cells(row["differences"], _difference)]
+    return StudyLine(row["tier"] or row["subset"], cells, heads=row["tier"] is None)
 
 
-def _score(figures: Report | None) -> StudyCell:
-    if figures is None:
-        return StudyCell("-")
+def _score(figures: Report) -> Sequence[str]:
     low, high = (f"{100 * end:.1f}" for end in wording.success_bounds(figures))
-    return StudyCell(wording.success_text(figures).replace("%", ""), low, high)
+    return wording.success_text(figures).replace("%", ""), low, high
 
 
-def _difference(figures: Report | None) -> StudyCell:
-    if figures is None:
-        return StudyCell("-")
-    low, high = map(wording.points, figures["interval"])
-    return StudyCell(wording.difference_text(figures), low, high)
+def _difference(figures: Report) -> Sequence[str]:
+    return wording.difference_text(figures), *map(wording.points, figures["interval"])
 
 
-def _levels(rows: Sequence[Report]) -> Iterator[StudyLine]:
-    for row in rows:
-        if any(row.get("levels", ())):
-            cells = [
-                StudyCell(*wording.level_parts(own)) if own else StudyCell("-")
-                for own in row["levels"]
-            ]
-            cells += [
-                StudyCell(*wording.level_gap_parts(gap))
-                if gap["level_interval"]
-                else StudyCell("-")
-                for gap in row["level_differences"]
-            ]
-            yield StudyLine(
-                row["tier"] or f"{row['subset']}: level",
-                [StudyCell(f"{row['shared']:,}" if any(row["figures"]) else ""), *cells],
-                row["tier"] is None,
-            )
+def _levels(row: Report) -> StudyLine:
+    tasks = StudyCell(f"{row['shared']:,}" if any(row["figures"]) else "")
+    levels = _cells(row["levels"], wording.level_parts)
+    gaps = [gap if gap["level_interval"] else None for gap in row["level_differences"]]
+    cells = [tasks, *levels, *_cells(gaps, wording.level_gap_parts)]
+    return StudyLine(row["tier"] or f"{row['subset']}: level", cells, heads=row["tier"] is None)
 
 
-def _calls(rows: Sequence[Report]) -> Iterator[StudyLine]:
-    if known := [row for row in rows if any(row.get("tool_calls", ()))]:
-        yield StudyLine("tool calls a reply", [], heads=True)
+def _means(
+    rows: Sequence[Report], key: str, title: str, text: Callable[[Any], str]
+) -> Iterator[StudyLine]:
+    """A line for each subset in which some model has this figure."""
+    if known := [row for row in rows if any(each is not None for each in row.get(key, ()))]:
+        yield StudyLine(title, [], heads=True)
     for row in known:
-        cells = (
-            f"{it['mean']:,.1f} ({it['bad'] / it['replies']:,.1f} bad)" if it else "-"
-            for it in row["tool_calls"]
-        )
-        yield StudyLine(row["subset"], [StudyCell(), *map(StudyCell, cells)])
-
-
-def _tokens(rows: Sequence[Report]) -> Iterator[StudyLine]:
-    if known := [row for row in rows if any(each is not None for each in row.get("tokens", ()))]:
-        yield StudyLine("tokens a reply", [], heads=True)
-    for row in known:
-        cells = (StudyCell("-" if mean is None else f"{mean:,.0f}") for mean in row["tokens"])
+        cells = (StudyCell("-" if each is None else text(each)) for each in row[key])
         yield StudyLine(row["subset"], [StudyCell(), *cells])
+
+
+def _calls(figures: Report) -> str:
+    return f"{figures['mean']:,.1f} ({figures['bad'] / figures['replies']:,.1f} bad)"

@@ -2,46 +2,15 @@
 
 import base64
 import hashlib
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from gridplan_cli._terminal import printable
 from .. import wording
 
-if TYPE_CHECKING:
-    from jinja2 import Environment
-
 TEMPLATES = Path(__file__).with_name("templates")
-
-
-def render(template: str, **values: object) -> Markup:
-    return Markup(_environment().get_template(template).render(values))
-
-
-@cache
-def _environment() -> "Environment":
-    # Most reports have no page, and need not wait for this import.
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        finalize=_without_controls,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(
-        counted=wording.counted,
-        spaced=wording.spaced,
-        level_parts=wording.level_parts,
-        sha256=_sha256,
-    )
-    return environment
 
 
 def _without_controls(value: object) -> object:
@@ -51,3 +20,21 @@ def _without_controls(value: object) -> object:
 
 def _sha256(source: str) -> str:
     return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+_ENVIRONMENT = Environment(
+    loader=FileSystemLoader(TEMPLATES),
+    autoescape=True,
+    finalize=_without_controls,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_ENVIRONMENT.filters.update(
+    counted=wording.counted, spaced=wording.spaced, level_parts=wording.level_parts, sha256=_sha256
+)
+
+
+def render(template: str, **values: object) -> Markup:
+    return Markup(_ENVIRONMENT.get_template(template).render(values))

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from gridplan_cli._terminal import table
 from gridplan_schema._validation import printable
+from .. import wording
 from ..measure.summary import Report
-from ..wording import calls_text, counted, letter, level_parts, selection_text, spaced
 from .sections import Section, breakdown, games_section, headline, levels_section, origin, sections
-from .study import Study, conclusion, pair_sections, study_of
+from .study import Study, conclusion, lettered, pair_sections, study_of
 
 WIDTH, MAX_ROWS = 100, 13
 
@@ -18,27 +18,21 @@ def to_text(report: Report) -> str:
     """One screen, with the result first."""
     blocks = _of_several(report) if "runs" in report else _of_one(report)
     runs = report.get("runs", [report])
-    notes = (
-        "Note" + f" on {run['letter']}" * (len(runs) > 1) + f": {note}"
+    notes = [
+        f"Note on {run['letter']}: {note}" if len(runs) > 1 else f"Note: {note}"
         for run in runs
         for note in run["notes"]
-    )
-    return "\n\n".join(
-        [*blocks, _filled(*notes, "Add --full for every table, or --html for a page.")]
-    )
+    ]
+    last = _filled(*notes, "Add --full for every table, or --html for a page.")
+    return "\n\n".join([*blocks, last])
 
 
 def _of_one(report: Report) -> Iterator[str]:
-    tools = ", with tools" * ("tools" in report.get("settings", {}))
-    run = report.get("run") or report["replies"]
-    tasks = (
-        "; ".join(map(selection_text, report["selection"]))
-        if len(report["selection"]) < 3
-        else counted(report["tasks"], "task")
-    )
-    yield _filled(
-        headline(report), f"{report['model'] or 'The replies'}{tools} in {run}, on {tasks}."
-    )
+    model = (report["model"] or "The replies") + wording.tools_remark(report)
+    tasks = wording.counted(report["tasks"], "task")
+    if len(report["selection"]) < 3:
+        tasks = "; ".join(map(wording.selection_text, report["selection"]))
+    yield _filled(headline(report), f"{model} in {wording.run_path(report)}, on {tasks}.")
     if not report["graded"]:
         return
     if len(report["subsets"]) > 1:
@@ -50,18 +44,17 @@ def _of_one(report: Report) -> Iterator[str]:
     if report["games"]:
         games = games_section(report["games"])
         yield _section(games._replace(rows=[it for it in games.rows if it[1] == "all"], remark=""))
-    counts = (f"{count:,} {spaced(name)}" for name, count in report["outcomes"].items() if count)
+    counts = (f"{n:,} {wording.spaced(name)}" for name, n in report["outcomes"].items() if n)
     used = report["tokens"]["completion"]
-    yield _filled(
-        f"Outcomes: {', '.join(counts)}." + (f" Completion tokens: {used:,}." if used else ""),
-        *([calls_text(report["tool_calls"])] if report["tool_calls"] else []),
-    )
+    tokens = f" Completion tokens: {used:,}." if used else ""
+    calls = [wording.calls_text(report["tool_calls"])] if report["tool_calls"] else []
+    yield _filled(f"Outcomes: {', '.join(counts)}.{tokens}", *calls)
 
 
 def _with_scale(levels: Section, scale: Report) -> Section:
     """Without decimals, so that ten levels fit the width."""
     searches = (
-        f"{tier} " + ", ".join(f"{level_parts(it)[0]} {name}" for name, it in own.items())
+        f"{tier} " + ", ".join(f"{wording.level_parts(it)[0]} {name}" for name, it in own.items())
         for tier, own in scale.items()
     )
     rows = [
@@ -73,26 +66,15 @@ def _with_scale(levels: Section, scale: Report) -> Section:
 
 
 def _of_several(report: Report) -> Iterator[str]:
-    models = report["table"]["models"]
-    names = (f"{letter(index)}: {name}" for index, name in enumerate(models))
-    yield (
-        _filled(conclusion(report["comparisons"]), *names)
-        if models[1:]
-        else _filled(f"{models[0]}, over {len(report['runs'])} runs.")
-    )
-    study = study_of(report, tokens=False)
-    letters = map(letter, range(len(models)))
-    header = (
-        [*study.header[:2], *letters, *study.header[2 + len(models) :]]
-        if models[1:]
-        else study.header
-    )
+    models = lettered(report)
+    if len(models) > 1:
+        names = (f"{letter}: {name}" for letter, name in models.items())
+        yield _filled(conclusion(report["comparisons"]), *names)
+    else:
+        yield _filled(f"{models['A']}, over {len(report['runs'])} runs.")
+    study = study_of(report, tokens=False, names=False)
     lines = study.lines if len(study.lines) <= MAX_ROWS else [it for it in study.lines if it.heads]
-    yield _study(
-        study._replace(
-            header=header, lines=lines, caption=study.caption.partition(". ")[0].rstrip(".") + "."
-        )
-    )
+    yield _study(Study(study.header, lines, study.sentences[:1]))
 
 
 def _filled(*paragraphs: str) -> str:
@@ -123,15 +105,14 @@ def _summary(report: Report) -> str:
         means = f"quality {report['quality']:.3f}, mean reward {report['reward']:.3f}"
         lines.append(f"Over graded replies, mean {means}.")
     if report["tool_calls"]:
-        lines.append(calls_text(report["tool_calls"]))
-    lines = list(map(printable, lines))
-    return "\n".join([*lines, *(printable(f"Note: {note}") for note in report["notes"])])
+        lines.append(wording.calls_text(report["tool_calls"]))
+    lines += [f"Note: {note}" for note in report["notes"]]
+    return "\n".join(map(printable, lines))
 
 
 def _section(section: Section) -> str:
-    return "\n".join(
-        filter(None, (section.title, table(section.header, _wrapped(section)), section.remark))
-    )
+    parts = section.title, table(section.header, _wrapped(section)), section.remark
+    return "\n".join(filter(None, parts))
 
 
 def _wrapped(section: Section) -> Iterator[list[str]]:
