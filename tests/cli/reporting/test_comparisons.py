@@ -149,3 +149,12 @@ def test_a_full_disk_names_the_file_and_loses_nothing(tmp_path):
     page = (tmp_path / "page.html").read_bytes()
     said = gridplan(20_000, "report", "run", "--html", "page.html").stderr
     assert "page.html cannot be written" in said and (tmp_path / "page.html").read_bytes() == page
+
+
+def test_a_fixed_run_keeps_its_score_beside_an_adaptive_run_of_its_model(evaluate, capsys):
+    adaptive = "--subset", "ladder", "--tier", "tour", "--adaptive"
+    evaluate("--baseline", "solver", *adaptive, "-n", 2, "--out", "a")
+    evaluate("--baseline", "solver", "-n", 4, "--out", "b")
+    for runs in ("ab", "ba"):
+        route = figures(capsys, "report", *runs)["table"]["rows"][0]
+        assert [each["success"] for each in route["figures"] if each] == [1]

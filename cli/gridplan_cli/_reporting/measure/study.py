@@ -58,14 +58,18 @@ class Model:
 
     @property
     def adaptive(self) -> bool:
-        return any(report["adaptive"] for report in self.reports)
+        return bool(self.reports[0]["adaptive"])
 
     def takes(self, report: Report, tally: Tally) -> bool:
-        """Runs on the same tasks are repeats or checkpoints, and stay apart."""
-        alike = all(report.get(key) == self.reports[0].get(key) for key in ("model", "settings"))
+        """Runs on the same tasks are repeats or checkpoints, and stay apart.
+
+        An adaptive run has no score, so a fixed run would lose its own in the same column.
+        """
+        keys = "model", "settings", "adaptive"
+        alike = all(report.get(key) == self.reports[0].get(key) for key in keys)
         shared = len(self.results.keys() & tally.results.keys())
         # The lowest levels have so few tasks that fresh ones repeat some by chance.
-        by_chance = MAX_OVERLAP * len(tally.results) * (self.adaptive or report["adaptive"])
+        by_chance = MAX_OVERLAP * len(tally.results) if self.adaptive else 0
         same_seed = report["adaptive"] and any(it["data"] == report["data"] for it in self.reports)
         return bool(report["model"]) and alike and shared <= by_chance and not same_seed
 
