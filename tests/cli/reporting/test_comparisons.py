@@ -158,3 +158,13 @@ def test_a_fixed_run_keeps_its_score_beside_an_adaptive_run_of_its_model(evaluat
     for runs in ("ab", "ba"):
         route = figures(capsys, "report", *runs)["table"]["rows"][0]
         assert [each["success"] for each in route["figures"] if each] == [1]
+
+
+def test_games_of_chance_have_no_part_in_a_difference_of_levels(evaluate, capsys):
+    evaluate("--baseline", "solver", "--subset", "play", "--adaptive", "-n", 2, "--out", "c")
+    for name, baseline in (("a", "greedy"), ("b", "random")):
+        words = "--subset", "play", "--difficulty", "1-2", "-n", 8
+        evaluate("--baseline", baseline, *words, "--out", name)
+    rows = figures(capsys, "report", "a", "b", "c")["table"]["rows"]
+    gaps = {row["tier"]: row["level_differences"][0] for row in rows}
+    assert gaps["game"]["level_interval"] is None and gaps[None] == gaps["fog"]

@@ -16,6 +16,11 @@ from .estimates import paired_difference, success_interval
 from .summary import Report
 from .tally import Example, Tally, TaskResult, in_order, tier_names
 
+MAX_OVERLAP = 0.1
+_NO_GAP: Report = {"level_difference": None, "level_interval": None}
+RowName = tuple[str, str | None]
+"""A subset, and one of its tiers or all of them."""
+
 
 def difference(
     first: Sequence[TaskResult], second: Sequence[TaskResult], unplaced: int
@@ -38,11 +43,6 @@ def difference(
         "better": sum(value > 0 for value in graded),
         "worse": sum(value < 0 for value in graded),
     }
-
-
-MAX_OVERLAP = 0.1
-RowName = tuple[str, str | None]
-"""A subset, and one of its tiers or all of them."""
 
 
 @dataclass
@@ -117,61 +117,53 @@ def tabulate(models: Sequence[Model]) -> Report:
 def comparisons(models: Sequence[Model]) -> Iterator[Report]:
     """One for every pair of models that have a task in common, or else a level to compare."""
     for first, second in combinations(models, 2):
-        if first.adaptive or second.adaptive:
-            yield from _by_level_alone(first, second)
-            continue
         shared = first.results.keys() & second.results.keys()
-        unplaced = first.unplaced + second.unplaced
-        if not (whole := difference(first.on(shared), second.on(shared), unplaced)):
-            continue
-        tiers = defaultdict(set)
-        names = tier_names({first.results[key].stratum for key in shared})
-        for key in shared:
-            tiers[names[first.results[key].stratum]].add(key)
-        ranked = ranked_subsets(names)
-        ladder = shared & first.places[ranked[0], None] if ranked else set()
-        yield {
-            "first": first.letter,
-            "second": second.letter,
-            **whole,
-            **_level_gap(first, second, (ladder, ladder)),
-            "unpaired": len(first.results.keys() ^ second.results.keys()),
-            "tiers": {
-                name: difference(first.on(tiers[name]), second.on(tiers[name]), unplaced)
-                for name in dict.fromkeys(names.values())
-            },
-        }
+        compare = _by_level_alone if first.adaptive or second.adaptive else _paired
+        if found := compare(first, second, shared):
+            whole, tiers = found
+            unpaired = len(first.results.keys() ^ second.results.keys())
+            letters = {"first": first.letter, "second": second.letter}
+            yield letters | whole | {"unpaired": unpaired, "tiers": tiers}
 
 
-def _by_level_alone(first: Model, second: Model) -> Iterator[Report]:
-    shared = first.results.keys() & second.results.keys()
-    strata = [task.stratum for model in (first, second) for task in model.results.values()]
-    for subset in dict.fromkeys(each.subset for each in in_order(set(strata))):
-        if any(keys := _in_common_tiers(first, second, (subset, None))):
-            yield {
-                "first": first.letter,
-                "second": second.letter,
-                "tasks": len(shared),
-                **dict.fromkeys(("difference", "interval", "range", "better", "worse")),
-                **_level_gap(first, second, keys),
-                "unpaired": len(first.results.keys() ^ second.results.keys()),
-                "tiers": {},
-            }
-            return
+def _paired(first: Model, second: Model, shared: set[bytes]) -> tuple[Report, Report] | None:
+    """The difference on all the tasks, and by tier."""
+
+    def on(keys: set[bytes]) -> Report | None:
+        return difference(first.on(keys), second.on(keys), first.unplaced + second.unplaced)
+
+    if not (whole := on(shared)):
+        return None
+    names = tier_names({first.results[key].stratum for key in shared})
+    tiers = {name: shared & first.places[it.subset, it.tier] for it, name in names.items()}
+    ranked = ranked_subsets(names)
+    gap = _level_gap(first, second, (ranked[0], None), shared) if ranked else _NO_GAP
+    return whole | gap, {name: on(keys) for name, keys in tiers.items()}
 
 
-def _in_common_tiers(first: Model, second: Model, place: RowName) -> tuple[set[bytes], set[bytes]]:
-    """Each model's tasks with a level, in the tiers of this place that both have tried."""
-    one, other = (
-        {
-            key
-            for key in model.places.get(place, ())
-            if (stratum := model.results[key].stratum).has_level
-            and (stratum.subset, stratum.tier) in rival.places
-        }
-        for model, rival in ((first, second), (second, first))
-    )
-    return one, other
+def _by_level_alone(
+    first: Model, second: Model, shared: set[bytes]
+) -> tuple[Report, Report] | None:
+    for stratum in in_order({task.stratum for task in first.results.values()}):
+        if stratum.has_level and (stratum.subset, stratum.tier) in second.places:
+            unknown = dict.fromkeys(("difference", "interval", "range", "better", "worse"))
+            gap = _level_gap(first, second, (stratum.subset, None), shared)
+            return {"tasks": len(shared), **unknown, **gap}, {}
+    return None
+
+
+def _level_gap(first: Model, second: Model, place: RowName, shared: set[bytes]) -> Report:
+    """In the tiers with a level that both have tried. Two fixed runs count only `shared` tasks."""
+
+    def tasks(model: Model, rival: Model) -> list[TaskResult]:
+        keys = model.places.get(place, set())
+        own = model.on(keys if model.adaptive or rival.adaptive else keys & shared)
+        tried = (it for it in own if (it.stratum.subset, it.stratum.tier) in rival.places)
+        return [it for it in tried if it.stratum.has_level]
+
+    one, other = tasks(first, second), tasks(second, first)
+    known = one and other and not (first.unplaced or second.unplaced)
+    return level_gap(one, other) if known else _NO_GAP
 
 
 def _row(models: Sequence[Model], place: RowName, ranked: bool) -> Report:
@@ -181,11 +173,10 @@ def _row(models: Sequence[Model], place: RowName, ranked: bool) -> Report:
     """
     fixed = [it.places[place] for it in models if place in it.places and not it.adaptive]
     shared = set.intersection(*fixed) if fixed else set()
-    keys = [
-        it.places.get(place, set()) if it.adaptive or place not in it.places else shared
-        for it in models
-    ]
-    tasks = [model.on(own) for model, own in zip(models, keys, strict=True)]
+    tasks = []
+    for model in models:
+        keys = model.places.get(place, set())
+        tasks.append(model.on(keys if model.adaptive else keys & shared))
     scored = [[] if model.adaptive else own for model, own in zip(models, tasks, strict=True)]
     first, *others = models
     row: Report = {
@@ -209,16 +200,7 @@ def _row(models: Sequence[Model], place: RowName, ranked: bool) -> Report:
             level_of(own) if own and not model.unplaced else None
             for model, own in zip(models, levelled, strict=True)
         ]
-        row["level_differences"] = [
-            _level_gap(
-                first,
-                it,
-                _in_common_tiers(first, it, place)
-                if first.adaptive or it.adaptive
-                else (keys[0], own),
-            )
-            for it, own in zip(others, keys[1:], strict=True)
-        ]
+        row["level_differences"] = [_level_gap(first, it, place, shared) for it in others]
     if place[1] is None:
         row["tokens"] = list(map(_mean_tokens, scored))
         row["tool_calls"] = list(map(call_figures, scored))
@@ -243,12 +225,6 @@ def _figures(tasks: Sequence[TaskResult], unplaced: int, by_task: bool) -> Repor
         "tasks": len(graded),
         "errors": sum(task.open for task in tasks),
     }
-
-
-def _level_gap(first: Model, second: Model, keys: tuple[set[bytes], set[bytes]]) -> Report:
-    if not all(keys) or first.unplaced or second.unplaced:
-        return {"level_difference": None, "level_interval": None}
-    return level_gap(first.on(keys[0]), second.on(keys[1]))
 
 
 def _mean_tokens(tasks: Sequence[TaskResult]) -> float | None:
