@@ -296,3 +296,11 @@ def test_each_failed_request_of_a_batch_goes_to_one_model(tmp_path, capsys):
         {"solved": 2, "overflow": 1},
         {"solved": 1, "refused": 1, "overflow": 1},
     ]
+
+
+@pytest.mark.parametrize("form", ["--full", "--table=latex", "--html=page.html"])
+def test_rows_that_are_all_pending_have_no_score(form, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    header = "id", "reply", "outcome", "verdict", "detail"
+    path = saved(tmp_path, as_table([(dev_rows()[0]["id"], "", "pending", "", "")], header))
+    assert "with 0 of 1 rollouts" in printed(capsys, "grade", path, form)

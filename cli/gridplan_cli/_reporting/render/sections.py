@@ -111,7 +111,8 @@ def success_bar(label: str, figures: Report, baseline: float | None = None) -> B
 
 
 def sections(report: Report) -> Iterator[Section]:
-    yield _outcomes(report["outcomes"])
+    if report["rollouts"]:
+        yield _outcomes(report["outcomes"])
     if report["graded"]:
         verdicts = _shares("Verdicts", ("verdict", "replies"), report["verdicts"])
         if report["adaptive"]:
