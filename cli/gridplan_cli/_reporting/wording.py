@@ -1,6 +1,6 @@
 """Figures and counts as a report spells them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
@@ -41,10 +41,10 @@ def is_open(figures: Mapping[str, Any]) -> bool:
     return bool(figures["range"][0] != figures["range"][1])
 
 
-def success_text(figures: Mapping[str, Any]) -> str:
+def success_text(figures: Mapping[str, Any], spell: Callable[[float], str] = percent) -> str:
     """A point, or the range that open rollouts leave."""
     ends = figures["range"] if is_open(figures) else [figures["success"]]
-    return " to ".join(map(percent, ends))
+    return " to ".join(map(spell, ends))
 
 
 def success_bounds(figures: Mapping[str, Any]) -> tuple[float, float]:

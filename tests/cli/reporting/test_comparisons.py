@@ -168,3 +168,9 @@ def test_games_of_chance_have_no_part_in_a_difference_of_levels(evaluate, capsys
     rows = figures(capsys, "report", "a", "b", "c")["table"]["rows"]
     gaps = {row["tier"]: row["level_differences"][0] for row in rows}
     assert gaps["game"]["level_interval"] is None and gaps[None] == gaps["fog"]
+
+
+def test_success_by_level_is_rounded_once(tmp_path, capsys):
+    replies = [right(LADDER[0])] * 5 + [WRONG] * 6
+    rollouts = (episode(LADDER[0], reply, n, "ladder") for n, reply in enumerate(replies))
+    assert " 45% " in printed(capsys, "report", write_run(tmp_path, rollouts))

@@ -185,9 +185,10 @@ def _by_level(tiers: dict[str, Report], cell: Callable[[Report], str]) -> list[l
     return [["tier", *levels], *rows]
 
 
-def levels_section(report: Report) -> Section:
+def levels_section(report: Report, spell: Callable[[float], str] = percent) -> Section:
     levels = report["levels"]
-    header, *rows = _by_level({tier: report["tiers"][tier] for tier in levels}, success_text)
+    tiers = {tier: report["tiers"][tier] for tier in levels}
+    header, *rows = _by_level(tiers, lambda figures: success_text(figures, spell))
     rows = [[tier, *cells, _level_text(levels[tier])] for tier, *cells in rows]
     return Section("Success by level", (*header, "50% level"), rows)
 

@@ -1,6 +1,5 @@
 """A report as plain text."""
 
-import re
 import textwrap
 from collections.abc import Iterator
 
@@ -38,7 +37,7 @@ def _of_one(report: Report) -> Iterator[str]:
     if len(report["subsets"]) > 1:
         yield _section(breakdown("subset", report["subsets"]))
     elif report["levels"]:
-        yield _section(_with_scale(levels_section(report), report["scale"]))
+        yield _section(_levels_with_scale(report))
     elif not report["games"]:
         yield _section(breakdown("tier", report["tiers"]))
     if report["games"]:
@@ -51,18 +50,15 @@ def _of_one(report: Report) -> Iterator[str]:
     yield _filled(f"Outcomes: {', '.join(counts)}.{tokens}", *calls)
 
 
-def _with_scale(levels: Section, scale: Report) -> Section:
+def _levels_with_scale(report: Report) -> Section:
     """Without decimals, so that ten levels fit the width."""
+    scale = report["scale"]
     searches = (
         f"{tier} " + ", ".join(f"{wording.level_parts(it)[0]} {name}" for name, it in own.items())
         for tier, own in scale.items()
     )
-    rows = [
-        [re.sub(r"([\d.]+)%", lambda it: f"{float(it[1]):.0f}%", cell) for cell in row]
-        for row in levels.rows
-    ]
     remark = _filled(f"Levels of searches without a model: {'; '.join(searches)}.") if scale else ""
-    return levels._replace(rows=rows, remark=remark)
+    return levels_section(report, "{:.0%}".format)._replace(remark=remark)
 
 
 def _of_several(report: Report) -> Iterator[str]:
