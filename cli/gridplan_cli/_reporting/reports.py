@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gridplan import GridplanError
 from gridplan._data.dataset import Source
 from gridplan._data.paths import real_path
 from gridplan._grading.grading import tools_of
@@ -16,9 +17,7 @@ from .measure.summary import Report, summarise
 from .measure.tally import Tally
 from .read.inspect_logs import InspectLog, is_inspect_log
 from .read.matching import RunName, open_replies
-from .read.rollouts import Rollout
 from .read.runs import find_run, planned_rollouts, read_run, run_name, run_settings
-from .render.page import check_page_path, write_page
 from .render.papers import to_latex, to_markdown
 from .render.rows import RowWriter, check_rows_path, row_writer
 from .render.terminal import to_full_text, to_text
@@ -45,16 +44,27 @@ class Output(NamedTuple):
     overwrite: bool = False
 
     def check(self, *inputs: Path) -> None:
-        for path in filter(None, (self.html, self.rows)):
-            real_path(path)
-        check_page_path(self.html)
-        check_rows_path(self.rows, inputs, self.overwrite)
+        if self.html:
+            _check_page_path(self.html)
+        if self.rows:
+            check_rows_path(self.rows, inputs, self.overwrite)
+
+
+def _check_page_path(path: Path) -> None:
+    """Catches `--html traces.jsonl` before it costs anyone their run."""
+    if real_path(path).is_dir():
+        raise GridplanError(
+            f"{path} is a folder; give --html a file, such as {path / 'report.html'}"
+        )
+    if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
+        raise GridplanError(f"--html would overwrite {path}; give it a name that ends in .html")
 
 
 def report_runs(runs: Sequence[Path], output: Output) -> Report:
     """Prints the report on one run or several, and returns its JSON object."""
-    files, known, measured = list(map(find_run, runs)), BaselineCache(), []
+    files = list(map(find_run, runs))
     output.check(*files)
+    known, measured = BaselineCache(), []
     with row_writer(output.rows) as write:
         for file in files:
             tally, notes = Tally(output.html is not None), list[str]()
@@ -79,7 +89,8 @@ def _read(file: Path, tally: Tally, notes: list[str], write: RowWriter) -> dict[
         tools |= set(rollout.tools) - {tool.name for tool in (own.functions if own else ())}
         if rollout.system_prompt:
             saved.setdefault("system_prompt", rollout.system_prompt)
-        _count(rollout, tally, run_name(file), write)
+        if result := tally.add(rollout):
+            write(run_name(file), rollout, result)
     planned = log.planned if log else planned_rollouts(file, list(tally.data))
     tally.unplaced = max(planned - sum(each.total() for each in tally.outcomes.values()), 0)
     return saved | {"view": view and str(view), "tools": sorted(tools)}
@@ -90,14 +101,12 @@ def report_replies(
 ) -> Report:
     """Each model that the file names is a run of its own."""
     output.check(path)
-    tallies, known, measured = (
-        defaultdict[RunName, Tally](lambda: Tally(output.html is not None)),
-        BaselineCache(),
-        [],
-    )
+    tallies = defaultdict[RunName, Tally](lambda: Tally(output.html is not None))
+    known, measured = BaselineCache(), []
     with open_replies(path) as matching, row_writer(output.rows) as write:
         for run, rollout in matching.rollouts(source, thinking, ignore_missing):
-            _count(rollout, tallies[run], run.name or str(path), write)
+            if result := tallies[run].add(rollout):
+                write(run.name or str(path), rollout, result)
         for run in (each for each in matching.runs if each in tallies):
             ids, notes = matching.findings(run)
             origin = {"replies": str(path)} | ({"run": run.name} if run.name else {})
@@ -105,21 +114,19 @@ def report_replies(
     return _show(measured, output)
 
 
-def _count(rollout: Rollout, tally: Tally, run: str, write: RowWriter) -> None:
-    if result := tally.add(rollout):
-        write(run, rollout, result)
-
-
 def _show(measured: Sequence[tuple[Report, Tally]], output: Output) -> Report:
     """The first run's keys stand at the top, so that one run and several are read alike."""
-    reports, tallies = zip(*measured, strict=True)
+    reports = [report for report, _ in measured]
     models = models_of(measured)
     report: Report = reports[0] | {"table": tabulate(models)}
     if len(reports) > 1:
-        report |= {"runs": list(reports), "comparisons": list(comparisons(models))}
+        report |= {"runs": reports, "comparisons": list(comparisons(models))}
     # The page comes first, since a reader such as `head` may close standard output early.
     if output.html:
-        write_page(output.html, report, models, tallies, output.held_out)
+        # Most reports have no page, and need not wait for this import.
+        from .render.page import write_page
+
+        write_page(output.html, report, models, output.held_out)
     if output.form == "json":
         print_json(report)
     else:

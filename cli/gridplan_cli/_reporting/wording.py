@@ -1,6 +1,6 @@
 """Figures and counts as a report spells them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
@@ -41,10 +41,10 @@ def is_open(figures: Mapping[str, Any]) -> bool:
     return bool(figures["range"][0] != figures["range"][1])
 
 
-def success_text(figures: Mapping[str, Any]) -> str:
+def success_text(figures: Mapping[str, Any], spell: Callable[[float], str] = percent) -> str:
     """A point, or the range that open rollouts leave."""
     ends = figures["range"] if is_open(figures) else [figures["success"]]
-    return " to ".join(map(percent, ends))
+    return " to ".join(map(spell, ends))
 
 
 def success_bounds(figures: Mapping[str, Any]) -> tuple[float, float]:
@@ -91,6 +91,14 @@ def selection_text(selection: Mapping[str, Any]) -> str:
     tasks = f"{selection['tasks']:,} of the {counted(size, 'task')}" if size else tasks
     levels = " to ".join(map(str, dict.fromkeys(selection["difficulty"])))
     return f"{tasks} of {split} (tier {', '.join(selection['tiers'])}; difficulty {levels})"
+
+
+def run_path(report: Mapping[str, Any]) -> str:
+    return str(report.get("run") or report["replies"])
+
+
+def tools_remark(report: Mapping[str, Any]) -> str:
+    return ", with tools" if "tools" in report.get("settings", {}) else ""
 
 
 def calls_text(figures: Mapping[str, Any]) -> str:

@@ -149,3 +149,28 @@ def test_a_full_disk_names_the_file_and_loses_nothing(tmp_path):
     page = (tmp_path / "page.html").read_bytes()
     said = gridplan(20_000, "report", "run", "--html", "page.html").stderr
     assert "page.html cannot be written" in said and (tmp_path / "page.html").read_bytes() == page
+
+
+def test_a_fixed_run_keeps_its_score_beside_an_adaptive_run_of_its_model(evaluate, capsys):
+    adaptive = "--subset", "ladder", "--tier", "tour", "--adaptive"
+    evaluate("--baseline", "solver", *adaptive, "-n", 2, "--out", "a")
+    evaluate("--baseline", "solver", "-n", 4, "--out", "b")
+    for runs in ("ab", "ba"):
+        route = figures(capsys, "report", *runs)["table"]["rows"][0]
+        assert [each["success"] for each in route["figures"] if each] == [1]
+
+
+def test_games_of_chance_have_no_part_in_a_difference_of_levels(evaluate, capsys):
+    evaluate("--baseline", "solver", "--subset", "play", "--adaptive", "-n", 2, "--out", "c")
+    for name, baseline in (("a", "greedy"), ("b", "random")):
+        words = "--subset", "play", "--difficulty", "1-2", "-n", 8
+        evaluate("--baseline", baseline, *words, "--out", name)
+    rows = figures(capsys, "report", "a", "b", "c")["table"]["rows"]
+    gaps = {row["tier"]: row["level_differences"][0] for row in rows}
+    assert gaps["game"]["level_interval"] is None and gaps[None] == gaps["fog"]
+
+
+def test_success_by_level_is_rounded_once(tmp_path, capsys):
+    replies = [right(LADDER[0])] * 5 + [WRONG] * 6
+    rollouts = (episode(LADDER[0], reply, n, "ladder") for n, reply in enumerate(replies))
+    assert " 45% " in printed(capsys, "report", write_run(tmp_path, rollouts))

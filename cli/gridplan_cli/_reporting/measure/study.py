@@ -9,12 +9,17 @@ from statistics import fmean
 from typing import Any
 
 from gridplan._data.views import TEXT
-from ..wording import letter
+from ..wording import letter, run_path, tools_remark
 from .calls import call_figures
 from .crossing import level_gap, level_of, ranked_subsets
 from .estimates import paired_difference, success_interval
 from .summary import Report
-from .tally import Tally, TaskResult, in_order, tier_names
+from .tally import Example, Tally, TaskResult, in_order, tier_names
+
+MAX_OVERLAP = 0.1
+_NO_GAP: Report = {"level_difference": None, "level_interval": None}
+RowName = tuple[str, str | None]
+"""A subset, and one of its tiers or all of them."""
 
 
 def difference(
@@ -40,11 +45,6 @@ def difference(
     }
 
 
-MAX_OVERLAP = 0.1
-RowName = tuple[str, str | None]
-"""A subset, and one of its tiers or all of them."""
-
-
 @dataclass
 class Model:
     """A model's runs with the same settings, each on tasks of its own."""
@@ -54,17 +54,22 @@ class Model:
     results: dict[bytes, TaskResult] = field(default_factory=dict)
     places: dict[RowName, set[bytes]] = field(default_factory=lambda: defaultdict(set))
     unplaced: int = 0
+    examples: list[Example] = field(default_factory=list)
 
     @property
     def adaptive(self) -> bool:
-        return any(report["adaptive"] for report in self.reports)
+        return bool(self.reports[0]["adaptive"])
 
     def takes(self, report: Report, tally: Tally) -> bool:
-        """Runs on the same tasks are repeats or checkpoints, and stay apart."""
-        alike = all(report.get(key) == self.reports[0].get(key) for key in ("model", "settings"))
+        """Runs on the same tasks are repeats or checkpoints, and stay apart.
+
+        An adaptive run has no score, so a fixed run would lose its own in the same column.
+        """
+        keys = "model", "settings", "adaptive"
+        alike = all(report.get(key) == self.reports[0].get(key) for key in keys)
         shared = len(self.results.keys() & tally.results.keys())
         # The lowest levels have so few tasks that fresh ones repeat some by chance.
-        by_chance = MAX_OVERLAP * len(tally.results) * (self.adaptive or report["adaptive"])
+        by_chance = MAX_OVERLAP * len(tally.results) if self.adaptive else 0
         same_seed = report["adaptive"] and any(it["data"] == report["data"] for it in self.reports)
         return bool(report["model"]) and alike and shared <= by_chance and not same_seed
 
@@ -72,6 +77,7 @@ class Model:
         self.reports.append(report)
         self.results = tally.results | self.results
         self.unplaced += tally.unplaced
+        self.examples += [*tally.by_task.items(), *tally.examples.items()]
         for key, task in tally.results.items():
             for tier in (None, task.stratum.tier):
                 self.places[task.stratum.subset, tier].add(key)
@@ -85,8 +91,10 @@ def models_of(runs: Sequence[tuple[Report, Tally]]) -> list[Model]:
     """Also gives each report the `letter` of its model."""
     models: list[Model] = []
     for report, tally in runs:
-        if not (model := next((each for each in models if each.takes(report, tally)), None)):
-            models.append(model := Model(letter(len(models))))
+        model = next((each for each in models if each.takes(report, tally)), None)
+        if model is None:
+            model = Model(letter(len(models)))
+            models.append(model)
         model.add(report, tally)
         report["letter"] = model.letter
     return models
@@ -109,61 +117,53 @@ def tabulate(models: Sequence[Model]) -> Report:
 def comparisons(models: Sequence[Model]) -> Iterator[Report]:
     """One for every pair of models that have a task in common, or else a level to compare."""
     for first, second in combinations(models, 2):
-        if first.adaptive or second.adaptive:
-            yield from _by_level_alone(first, second)
-            continue
         shared = first.results.keys() & second.results.keys()
-        unplaced = first.unplaced + second.unplaced
-        if not (whole := difference(first.on(shared), second.on(shared), unplaced)):
-            continue
-        tiers = defaultdict(set)
-        names = tier_names({first.results[key].stratum for key in shared})
-        for key in shared:
-            tiers[names[first.results[key].stratum]].add(key)
-        ranked = ranked_subsets(names)
-        ladder = shared & first.places[ranked[0], None] if ranked else set()
-        yield {
-            "first": first.letter,
-            "second": second.letter,
-            **whole,
-            **_level_gap(first, second, (ladder, ladder)),
-            "unpaired": len(first.results.keys() ^ second.results.keys()),
-            "tiers": {
-                name: difference(first.on(tiers[name]), second.on(tiers[name]), unplaced)
-                for name in dict.fromkeys(names.values())
-            },
-        }
+        compare = _by_level_alone if first.adaptive or second.adaptive else _paired
+        if found := compare(first, second, shared):
+            whole, tiers = found
+            unpaired = len(first.results.keys() ^ second.results.keys())
+            letters = {"first": first.letter, "second": second.letter}
+            yield letters | whole | {"unpaired": unpaired, "tiers": tiers}
 
 
-def _by_level_alone(first: Model, second: Model) -> Iterator[Report]:
-    shared = first.results.keys() & second.results.keys()
-    strata = [task.stratum for model in (first, second) for task in model.results.values()]
-    for subset in dict.fromkeys(each.subset for each in in_order(set(strata))):
-        if any(keys := _in_common_tiers(first, second, (subset, None))):
-            yield {
-                "first": first.letter,
-                "second": second.letter,
-                "tasks": len(shared),
-                **dict.fromkeys(("difference", "interval", "range", "better", "worse")),
-                **_level_gap(first, second, keys),
-                "unpaired": len(first.results.keys() ^ second.results.keys()),
-                "tiers": {},
-            }
-            return
+def _paired(first: Model, second: Model, shared: set[bytes]) -> tuple[Report, Report] | None:
+    """The difference on all the tasks, and by tier."""
+
+    def on(keys: set[bytes]) -> Report | None:
+        return difference(first.on(keys), second.on(keys), first.unplaced + second.unplaced)
+
+    if not (whole := on(shared)):
+        return None
+    names = tier_names({first.results[key].stratum for key in shared})
+    tiers = {name: shared & first.places[it.subset, it.tier] for it, name in names.items()}
+    ranked = ranked_subsets(names)
+    gap = _level_gap(first, second, (ranked[0], None), shared) if ranked else _NO_GAP
+    return whole | gap, {name: on(keys) for name, keys in tiers.items()}
 
 
-def _in_common_tiers(first: Model, second: Model, place: RowName) -> tuple[set[bytes], set[bytes]]:
-    """Each model's tasks with a level, in the tiers of this place that both have tried."""
-    one, other = (
-        {
-            key
-            for key in model.places.get(place, ())
-            if (stratum := model.results[key].stratum).has_level
-            and (stratum.subset, stratum.tier) in rival.places
-        }
-        for model, rival in ((first, second), (second, first))
-    )
-    return one, other
+def _by_level_alone(
+    first: Model, second: Model, shared: set[bytes]
+) -> tuple[Report, Report] | None:
+    for stratum in in_order({task.stratum for task in first.results.values()}):
+        if stratum.has_level and (stratum.subset, stratum.tier) in second.places:
+            unknown = dict.fromkeys(("difference", "interval", "range", "better", "worse"))
+            gap = _level_gap(first, second, (stratum.subset, None), shared)
+            return {"tasks": len(shared), **unknown, **gap}, {}
+    return None
+
+
+def _level_gap(first: Model, second: Model, place: RowName, shared: set[bytes]) -> Report:
+    """In the tiers with a level that both have tried. Two fixed runs count only `shared` tasks."""
+
+    def tasks(model: Model, rival: Model) -> list[TaskResult]:
+        keys = model.places.get(place, set())
+        own = model.on(keys if model.adaptive or rival.adaptive else keys & shared)
+        tried = (it for it in own if (it.stratum.subset, it.stratum.tier) in rival.places)
+        return [it for it in tried if it.stratum.has_level]
+
+    one, other = tasks(first, second), tasks(second, first)
+    known = one and other and not (first.unplaced or second.unplaced)
+    return level_gap(one, other) if known else _NO_GAP
 
 
 def _row(models: Sequence[Model], place: RowName, ranked: bool) -> Report:
@@ -173,11 +173,10 @@ def _row(models: Sequence[Model], place: RowName, ranked: bool) -> Report:
     """
     fixed = [it.places[place] for it in models if place in it.places and not it.adaptive]
     shared = set.intersection(*fixed) if fixed else set()
-    keys = [
-        it.places.get(place, set()) if it.adaptive or place not in it.places else shared
-        for it in models
-    ]
-    tasks = [model.on(own) for model, own in zip(models, keys, strict=True)]
+    tasks = []
+    for model in models:
+        keys = model.places.get(place, set())
+        tasks.append(model.on(keys if model.adaptive else keys & shared))
     scored = [[] if model.adaptive else own for model, own in zip(models, tasks, strict=True)]
     first, *others = models
     row: Report = {
@@ -201,16 +200,7 @@ def _row(models: Sequence[Model], place: RowName, ranked: bool) -> Report:
             level_of(own) if own and not model.unplaced else None
             for model, own in zip(models, levelled, strict=True)
         ]
-        row["level_differences"] = [
-            _level_gap(
-                first,
-                it,
-                _in_common_tiers(first, it, place)
-                if first.adaptive or it.adaptive
-                else (keys[0], own),
-            )
-            for it, own in zip(others, keys[1:], strict=True)
-        ]
+        row["level_differences"] = [_level_gap(first, it, place, shared) for it in others]
     if place[1] is None:
         row["tokens"] = list(map(_mean_tokens, scored))
         row["tool_calls"] = list(map(call_figures, scored))
@@ -237,12 +227,6 @@ def _figures(tasks: Sequence[TaskResult], unplaced: int, by_task: bool) -> Repor
     }
 
 
-def _level_gap(first: Model, second: Model, keys: tuple[set[bytes], set[bytes]]) -> Report:
-    if not all(keys) or first.unplaced or second.unplaced:
-        return {"level_difference": None, "level_interval": None}
-    return level_gap(first.on(keys[0]), second.on(keys[1]))
-
-
 def _mean_tokens(tasks: Sequence[TaskResult]) -> float | None:
     replies = sum(task.counted for task in tasks)
     return sum(task.tokens for task in tasks) / replies if replies else None
@@ -250,22 +234,14 @@ def _mean_tokens(tasks: Sequence[TaskResult]) -> float | None:
 
 def _labels(reports: Sequence[Report]) -> list[str]:
     """A model's name, with its view if they differ and its tools, and else its run's name too."""
-    settings = [report.get("settings", {}) for report in reports]
-    views = len({each.get("view", TEXT) for each in settings}) > 1
-    models = [
-        ", ".join(
-            [report["model"], *[own.get("view", TEXT)] * views, *["with tools"] * ("tools" in own)]
-        )
-        if report["model"]
-        else ""
-        for report, own in zip(reports, settings, strict=True)
-    ]
-    paths = [report.get("run") or report["replies"] for report in reports]
-    names = [Path(path).name for path in paths]
-    places = [
-        name if names.count(name) == 1 else path for name, path in zip(names, paths, strict=True)
-    ]
-    return [
-        f"{model} ({place})" if model and models.count(model) > 1 else model or place
-        for model, place in zip(models, places, strict=True)
-    ]
+    views = [report.get("settings", {}).get("view", TEXT) for report in reports]
+    models = []
+    for report, view in zip(reports, views, strict=True):
+        remarks = (f", {view}" if len(set(views)) > 1 else "") + tools_remark(report)
+        models.append(report["model"] + remarks if report["model"] else "")
+    names = [Path(run_path(report)).name for report in reports]
+    labels = []
+    for report, model, name in zip(reports, models, names, strict=True):
+        place = name if names.count(name) == 1 else run_path(report)
+        labels.append(f"{model} ({place})" if model and models.count(model) > 1 else model or place)
+    return labels
