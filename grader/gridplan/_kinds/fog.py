@@ -35,6 +35,9 @@ class KnownMap:
     def holds(self, cell: Cell) -> bool:
         return 0 <= cell[0] < self.height and 0 <= cell[1] < self.width
 
+    def may_be_free(self, cell: Cell) -> bool:
+        return self.seen.get(cell) != WALL and self.holds(cell)
+
 
 class Sighting(NamedTuple):
     """The observation after a turn."""
@@ -65,7 +68,7 @@ class Sighting(NamedTuple):
 class Walk:
     def __init__(self, fog: Fog) -> None:
         board = fog.board
-        start, goal = (board.locate(board.cells.index(end)) for end in "SG")
+        start, goal = board.ends
         self._rows, self._sight, self._budget = board.rows, fog.sight, board.max_moves
         self.view = KnownMap(len(board.rows), len(board.rows[0]), start, goal, board.max_moves)
         self.trail = [start]

@@ -50,7 +50,7 @@ def prompt(fog: Fog, view: str = TEXT) -> str:
     known = walk.view
     side = 2 * fog.sight + 1
     return "\n\n".join([
-        f"Walk through fog to the goal at ({known.goal[0]},{known.goal[1]}), on a board of "
+        f"Walk through fog to the goal at {cell_name(known.goal)}, on a board of "
         f"{known.height} rows and {known.width} columns. Cells are (row,column), from (0,0) at the "
         f"top left. You have {known.moves_left} moves in all, and there is a way.",
         f"From every cell that you enter, you see the square of {side}x{side} cells around you, "
@@ -125,16 +125,13 @@ def reasoning_traces(fog: Fog) -> Iterator[ReasoningTrace]:
     walk, plan = Walk(fog), list[Cell]()
     known = walk.view
 
-    def may_be_free(cell: Cell) -> bool:
-        return known.holds(cell) and known.seen.get(cell) != WALL
-
     def turn() -> ReasoningTrace:
         yield f"I am at {cell_name(known.at)} and G is {cell_name(known.goal)}."
-        if plan and all(map(may_be_free, plan)):
+        if plan and all(map(known.may_be_free, plan)):
             yield "No wall is on my route."
         else:
             yield "I plan as if unseen cells were free."
-            plan[:] = yield from route_steps(known.at, known.goal, may_be_free)
+            plan[:] = yield from route_steps(known.at, known.goal, known.may_be_free)
         seen = list(takewhile(known.seen.__contains__, plan))
         yield "I walk the part that I have seen."
         yield from (move_line(*move) for move in pairwise(seen))

@@ -2,26 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from heapq import heappop, heappush
-from itertools import islice
+from itertools import islice, takewhile
 
 from gridplan._grading.answers import Cell
 from gridplan._grading.games import script_of
 from gridplan._kinds.fog import WALL, Fog, KnownMap
-from gridplan._kinds.route import MOVES, OPEN, Board
-from gridplan_builder._tasks.search import depth_first_steps, greedy_walk
-from ..route.walkers import (
-    TIE_ORDERS,
-    WALL_FOLLOWERS,
-    follow_wall,
-    moves_along,
-    search_problem,
-    towards,
-)
-
-PlannedMoves = list[tuple[str, Cell]]
-"""Each move, with the cell that it leads to."""
+from gridplan._kinds.route import MOVES, Board
+from gridplan_builder._tasks.search import depth_first_steps, greedy_walk, trace_path
+from ..route.trace import letters_along
+from ..route.walkers import TIE_ORDERS, WALL_FOLLOWERS, follow_wall, moves_along, search_problem
 
 
 def turns(view: KnownMap, order: str = "UDLR") -> Iterator[str]:
@@ -29,39 +20,38 @@ def turns(view: KnownMap, order: str = "UDLR") -> Iterator[str]:
 
     It plans a shortest route as if every unseen cell were free, and walks the part it has seen.
     """
-    plan: PlannedMoves = []
+    plan: list[Cell] = []
     while view.at != view.goal:
-        if not plan or any(view.seen.get(cell) == WALL for _, cell in plan):
+        if not plan or WALL in map(view.seen.get, plan):
             plan = _optimistic_route(view, order)
         if not plan:
             return
-        seen = next((n for n, (_, cell) in enumerate(plan) if cell not in view.seen), len(plan))
-        yield "".join(move for move, _ in plan[:seen])
-        plan = plan[seen:]
+        seen = list(takewhile(view.seen.__contains__, plan))
+        yield letters_along(seen)
+        del plan[: len(seen) - 1]
 
 
-def _optimistic_route(view: KnownMap, order: str) -> PlannedMoves:
-    """A*, with unseen cells as free. Ties go to the longest path so far, then by `order`."""
+def _optimistic_route(view: KnownMap, order: str) -> list[Cell]:
+    """A*, with unseen cells as free. Ties go to the longest path so far, then by `order`.
+
+    `Dijkstra` finds the same route, but makes sampling a third slower.
+    """
     goal_row, goal_column = view.goal
-    parent: dict[Cell, tuple[str, Cell]] = {}
-    moves = [(move, *MOVES[move]) for move in order]
-    frontier, pushed = [(0, 0, 0, view.at, "", view.at)], 0
+    offsets = [MOVES[move] for move in order]
+    parent: dict[Cell, Cell] = {}
+    frontier, pushed = [(0, 0, 0, view.at, view.at)], 0
     while frontier and view.goal not in parent:
-        _, minus_cost, _, here, last, before = heappop(frontier)
+        _, minus_cost, _, here, before = heappop(frontier)
         if here in parent:
             continue
-        parent[here] = last, before
-        for move, down, right in moves:
+        parent[here] = before
+        for down, right in offsets:
             row, column = there = here[0] + down, here[1] + right
-            if view.holds(there) and there not in parent and view.seen.get(there) != WALL:
+            if there not in parent and view.may_be_free(there):
                 estimate = 1 - minus_cost + abs(row - goal_row) + abs(column - goal_column)
                 pushed += 1
-                heappush(frontier, (estimate, minus_cost - 1, pushed, there, move, here))
-    plan, here = PlannedMoves(), view.goal
-    while here in parent and here != view.at:
-        plan.append((parent[here][0], here))
-        here = parent[here][1]
-    return plan[::-1]
+                heappush(frontier, (estimate, minus_cost - 1, pushed, there, here))
+    return trace_path(parent, view.at, view.goal) if view.goal in parent else []
 
 
 Walker = Callable[[Board], Iterable[int]]
@@ -72,13 +62,18 @@ def _greedy(tie_order: str, board: Board) -> list[int]:
     return greedy_walk(search_problem(board, tie_order))
 
 
+@lru_cache(maxsize=1)
+def _distances_to_goal(board: Board) -> list[float]:
+    """By cell, ignoring walls. The searches in every order of ties share them."""
+    distance = search_problem(board).distance
+    return [distance(cell, board.goal) for cell in range(len(board.cells))]
+
+
 def _depth_first(tie_order: str, board: Board) -> Iterator[int]:
-    cells, ranking = board.cells, towards(board, tie_order, board.goal)
-
-    def ranked(at: int) -> list[int]:
-        return [at + offset for offset in ranking(at) if cells[at + offset] in OPEN]
-
-    return (path[-1] for path in depth_first_steps(board.start, board.goal, ranked))
+    start, goal, neighbours, _ = search_problem(board, tie_order)
+    distance = _distances_to_goal(board).__getitem__
+    paths = depth_first_steps(start, goal, lambda at: sorted(neighbours(at), key=distance))
+    return (path[-1] for path in paths)
 
 
 def _wall_follower(turns: str, heading: int, board: Board) -> Iterator[int]:

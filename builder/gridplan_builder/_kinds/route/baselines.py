@@ -1,28 +1,65 @@
 """Ways to answer a route task without planning."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from random import Random
 
 from gridplan._grading.grading import Row, read_task
-from gridplan._kinds.route import OPEN, Board, replay, steps
+from gridplan._kinds.route import OPEN, Board, steps
+from gridplan_builder._tasks import search
 from gridplan_builder._tasks.maker import Policy
 from . import walkers
+from .walkers import Paths, from_both_ends, moves_along, search_problem, solves
 
 BEAM_WIDTH = 200
 LONGEST_FIXED_STRING = 48
 
 
-def solves(board: Board, moves: str) -> bool:
-    return replay(board, moves)[0] == "solved"
+def _by_search(find: search.Search[int], board: Board) -> str:
+    """A search that gives no path answers with a single move."""
+    path = find(search_problem(board))
+    return moves_along(board, path) if path else "U"
 
 
-def l_route(board: Board) -> str:
-    """Rows first or columns first, whichever works."""
-    (row, column), (goal_row, goal_column) = board.ends
-    down = "D" * (goal_row - row) + "U" * (row - goal_row)
-    across = "R" * (goal_column - column) + "L" * (column - goal_column)
-    return down + across if solves(board, down + across) else across + down
+def _left_hand_on_wall(board: Board) -> str:
+    walk = walkers.follow_wall(board, *walkers.WALL_FOLLOWERS[0], board.start, board.goal)
+    return moves_along(board, islice(walk, 4 * len(board.cells) + 1))
+
+
+def _first_within_limit(runs: Callable[[Board], Paths], board: Board) -> str | None:
+    """The first route within the move limit. Failing that, any answer."""
+    if len(board.cells) > walkers.MAX_CELLS:
+        return None
+    for path in runs(board):
+        if path and len(path) <= board.max_moves + 1:
+            return moves_along(board, path)
+    return _by_search(search.depth_first_search, board)
+
+
+def _in_every_order(board: Board) -> Paths:
+    problems = (search_problem(board, order) for order in walkers.TIE_ORDERS)
+    return from_both_ends(search.depth_first_search, problems)
+
+
+def _best_first(board: Board) -> Paths:
+    return from_both_ends(search.best_first_search, [search_problem(board)])
+
+
+def _straight_lines(board: Board) -> Paths:
+    return from_both_ends(search.depth_first_search, [walkers.along_line(board)])
+
+
+def _two_ply(board: Board) -> Paths:
+    """Scores a cell by how near to the goal one more move can get."""
+    problem = search_problem(board)
+
+    def score(cell: int, goal: int) -> float:
+        onward = min(problem.distance(each, goal) for each in (cell, *problem.neighbours(cell)))
+        return onward + problem.distance(cell, goal) / 1000
+
+    return from_both_ends(search.depth_first_search, [problem._replace(distance=score)])
 
 
 def random_moves(board: Board, rng: Random) -> str:
@@ -72,14 +109,14 @@ def best_fixed_string(rows: Sequence[Row], _train: Sequence[Row]) -> list[float 
 
 
 BASELINES: Mapping[str, Policy[Board]] = {
-    "greedy walker": walkers.greedy,
-    "better L-route": l_route,
-    "wall follower": walkers.left_hand_on_wall,
-    "reversed greedy walker": walkers.greedy_from_goal,
-    "backing walker": walkers.depth_first,
-    "best backing walker": walkers.best_depth_first,
-    "best wall follower": walkers.best_wall_follower,
-    "greedy best-first": walkers.greedy_best_first,
-    "straight line with detours": walkers.straight_line,
-    "two-ply walker": walkers.two_ply,
+    "greedy walker": partial(_by_search, search.greedy_walk),
+    "better L-route": walkers.l_route,
+    "wall follower": _left_hand_on_wall,
+    "reversed greedy walker": partial(_by_search, search.from_goal(search.greedy_walk)),
+    "backing walker": partial(_by_search, search.depth_first_search),
+    "best backing walker": partial(_first_within_limit, _in_every_order),
+    "best wall follower": partial(_first_within_limit, walkers.wall_followers),
+    "greedy best-first": partial(_first_within_limit, _best_first),
+    "straight line with detours": partial(_first_within_limit, _straight_lines),
+    "two-ply walker": partial(_first_within_limit, _two_ply),
 }

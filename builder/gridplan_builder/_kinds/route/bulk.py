@@ -1,4 +1,4 @@
-"""Batches of route boards as NumPy arrays. `solver` and `maker` do the same for one board.
+"""Batches of route boards as NumPy arrays. `maker` does the same for one board.
 
 A batch of boards is an array `[row, board]` of 32-bit masks, with column 0 in the lowest bit.
 """

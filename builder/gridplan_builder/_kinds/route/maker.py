@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import deque
 from dataclasses import replace
-from itertools import accumulate
 
 from gridplan import TaskError
 from gridplan._grading.answers import Cell
@@ -16,6 +15,7 @@ from ..geo.shared.grid_picture import with_walk
 from .baselines import BASELINES, best_fixed_string, random_moves, reused_train_answer
 from .trace import reasoning_trace
 from .views import VIEWS, figure, prompt
+from .walkers import path_along
 
 
 def distances(board: Board) -> dict[int, int]:
@@ -49,8 +49,7 @@ def solve(board: Board) -> Solution:
 
 
 def cells_along(board: Board, moves: str) -> list[Cell]:
-    offsets = map(steps(board.stride).__getitem__, moves)
-    return [board.locate(position) for position in accumulate(offsets, initial=board.start)]
+    return list(map(board.locate, path_along(board, moves)))
 
 
 LONGEST_BY_DIFFICULTY = (4, 6, 8, 11)

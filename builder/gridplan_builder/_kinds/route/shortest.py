@@ -1,50 +1,44 @@
 """`route-v2`: its heuristics and its maker. It is solved and drawn as `route-v1` is."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, cycle, islice, product
+from itertools import islice, repeat
 from random import Random
 
-from gridplan._kinds.route import Board, steps
+from gridplan._kinds.route import Board
 from gridplan_builder._tasks import search
 from gridplan_builder._tasks.maker import Policy, Randomised
 from gridplan_builder._tasks.search import Search, SearchProblem
 from . import walkers
-from .baselines import l_route, solves
 from .maker import MAKER as FIRST_VERSION
 from .views import VIEWS, shortest_prompt
+from .walkers import Paths
 
-Runs = Callable[[Board, Random], Iterator[list[int] | None]]
-"""A heuristic's path on each of its runs, from other ties or another start each time."""
+Runs = Callable[[Board, Random], Paths]
+"""Each run has other ties or another start."""
 
 
-def _runs(find: Search[int], board: Board, rng: Random) -> Iterator[list[int] | None]:
-    """From S and from G in turn."""
+def _runs(find: Search[int], board: Board, rng: Random) -> Paths:
     problem = search.with_random_ties(walkers.search_problem(board), rng)
-    return (each(problem) for each in cycle([find, search.from_goal(find)]))
+    return walkers.from_both_ends(find, repeat(problem))
 
 
-def l_routes(board: Board, _: Random) -> Iterator[list[int] | None]:
-    if solves(board, moves := l_route(board)):
-        yield list(accumulate(map(steps(board.stride).__getitem__, moves), initial=board.start))
+def _straight_lines(board: Board, rng: Random) -> Paths:
+    problem = search.with_random_ties(walkers.along_line(board), rng)
+    return walkers.from_both_ends(search.depth_first_search, repeat(problem))
 
 
-def _wall_followers(board: Board, _: Random) -> Iterator[list[int] | None]:
-    for (turns, heading), way in product(walkers.WALL_FOLLOWERS, (1, -1)):
-        ends = (board.start, board.goal)[::way]
-        path = walkers.without_loops(walkers.follow_wall(board, turns, heading, *ends))
-        yield path and path[::way]
+def l_routes(board: Board, _: Random) -> Paths:
+    if walkers.solves(board, moves := walkers.l_route(board)):
+        yield walkers.path_along(board, moves)
 
 
-def _straight_lines(board: Board, rng: Random) -> Iterator[list[int] | None]:
-    def find(problem: SearchProblem[int]) -> list[int] | None:
-        return search.depth_first_search(problem._replace(distance=walkers.line_distance(board)))
-
-    return _runs(find, board, rng)
+def _wall_followers(board: Board, _: Random) -> Paths:
+    return walkers.wall_followers(board)
 
 
-def _beams(width: int, board: Board, rng: Random) -> Iterator[list[int] | None]:
+def _beams(width: int, board: Board, rng: Random) -> Paths:
     def find(problem: SearchProblem[int]) -> list[int] | None:
         start, goal, neighbours, distance = problem
 
@@ -82,7 +76,7 @@ MAKER = replace(
     prompt=shortest_prompt,
     baselines={
         "greedy walker": _best_of(HEURISTICS["greedy walker"], 1),
-        "better L-route": l_route,
+        "better L-route": walkers.l_route,
         "backing walker": _best_of(HEURISTICS["best backing walker"], 1),
         "best backing walker": _best_of(HEURISTICS["best backing walker"], 8),
         "best wall follower": _best_of(HEURISTICS["best wall follower"], 16),
