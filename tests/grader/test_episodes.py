@@ -13,7 +13,7 @@ import gridplan
 from gridplan._grading.grading import read_task
 from gridplan._kinds.carcassonne.game import MAX_FAULTS, OPPONENTS, Contest, Match, Setup
 from gridplan._kinds.fog import KnownMap, parse
-from gridplan_builder._kinds.carcassonne.base.solver import Move
+from gridplan_builder._kinds.carcassonne.base.solver import answer_of
 from gridplan_builder._kinds.carcassonne.game import REFERENCE
 from gridplan_builder._kinds.fog import walkers
 from gridplan_builder._kinds.fog.walkers import WALKERS, arrives
@@ -164,7 +164,7 @@ def test_no_player_sees_the_order_of_the_tiles(name):
     one, other = Match(deck), Match(deck[:9] + deck[:8:-1])
     for player in (OPPONENTS[name], REFERENCE[name]) * 3:
         moves = [player(match.public()) for match in (one, other)]
-        assert Move(*moves[0]).submission() == Move(*moves[1]).submission()
+        assert answer_of(moves[0]) == answer_of(moves[1])
         one.play(*moves[0][:2])
         other.play(*moves[1][:2])
 

@@ -12,7 +12,6 @@ from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan_builder import make_task
 from gridplan_builder._kinds.carcassonne.base.sampler import play_randomly, spec_of
-from gridplan_builder._kinds.carcassonne.base.solver import one_turn
 from gridplan_builder._kinds.carcassonne.base_v2 import minimax
 from gridplan_builder._tasks.rows import fingerprint_of
 from tests.support.oracles.carcassonne import margins
@@ -86,13 +85,9 @@ def plain_margin(position):
     if len(position.hand) <= 1:
         lead = position.standing[position.to_move] - position.standing[1 - position.to_move]
         return (
-            max((move.margin for move in one_turn(position)), default=lead)
-            if position.hand
-            else lead
+            max((move.value for move in position.moves()), default=lead) if position.hand else lead
         )
-    return max(
-        -plain_margin(position.play(move.change, move.meeple)) for move in one_turn(position)
-    )
+    return max(-plain_margin(position.play(move.change, move.meeple)) for move in position.moves())
 
 
 def test_pruning_changes_no_released_margin():

@@ -54,10 +54,6 @@ def solve(puzzle: Puzzle) -> Solution:
     return Solution({"best": best, "moves": scored}, text.submission(placement, score=best))
 
 
-def difficulty(puzzle: Puzzle, _solution: Solution) -> int:
-    return 1 + bisect_left(MAX_TILES_BY_DIFFICULTY, len(puzzle.layout.edges))
-
-
 def prompt(puzzle: Puzzle, view: str = TEXT) -> str:
     layout, hand = puzzle
     tiles = {cell: f"{edges} {NAMES[edges]}" for cell, edges in layout.edges.items()}
@@ -104,18 +100,16 @@ def picture(task: Task[Puzzle], attempt: Attempt | None) -> Scene:
 
 
 def most_neighbours(puzzle: Puzzle, moves: Scored) -> Scored:
-    return text.favourites(
-        lambda layout, move: text.neighbours(layout, *move[:2]), puzzle.layout, moves
-    )
+    return text.favourites(moves, lambda move: text.neighbours(puzzle.layout, *move[:2]))
 
 
 def richest_side(puzzle: Puzzle, moves: Scored) -> Scored:
     """The moves that touch a city if there are any, and otherwise those that touch a road."""
 
-    def rank(layout: Layout, move: list[int]) -> int:
-        return max(TERRAIN_POINTS.get(side, 0) for side in layout.open[move[0], move[1]])
+    def rank(move: list[int]) -> int:
+        return max(TERRAIN_POINTS.get(side, 0) for side in puzzle.layout.open[move[0], move[1]])
 
-    return text.favourites(rank, puzzle.layout, moves)
+    return text.favourites(moves, rank)
 
 
 def richest_cell(puzzle: Puzzle, moves: Scored) -> Scored:
@@ -171,7 +165,7 @@ MAKER = Maker(
     reasoning_trace=reasoning_trace,
     prompt=prompt,
     canonical=canonical,
-    difficulty=difficulty,
+    difficulty=lambda it, _: 1 + bisect_left(MAX_TILES_BY_DIFFICULTY, len(it.layout.edges)),
     baselines={name: partial(answer_by, choose) for name, choose in FILTERS.items()},
     guess=guess,
     picture=picture,

@@ -1,30 +1,23 @@
-"""`carcassonne-game-v1`: its views, reference player, baselines and picture."""
+"""`carcassonne-game-v1` and `-v2`: their makers and reference player, and the tier `game`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from random import Random
+from typing import Any
 
 from gridplan import TaskError
 from gridplan._data.views import ADJACENCY, IMAGE, TEXT
 from gridplan._grading.games import played, script_of, submissions_in
 from gridplan._grading.rules import Task
 from gridplan._kinds.carcassonne import game
-from gridplan._kinds.carcassonne.game import (
-    Choice,
-    Contest,
-    Event,
-    Placed,
-    Player,
-    Rejected,
-    Setup,
-    Ties,
-    Update,
-)
-from gridplan._kinds.carcassonne.shared.game import MEEPLES, START_TILE, Position
+from gridplan._kinds.carcassonne.game import Contest, Event, Player, Setup, Ties, Update
+from gridplan._kinds.carcassonne.shared.game import MEEPLES, START_TILE, Move, Position
 from gridplan._kinds.carcassonne.shared.tiles import cell_text, described, tile_of
 from gridplan_builder._drawing.scene import Scene
+from gridplan_builder._sampling.levels import level_stratum
+from gridplan_builder._sampling.strata import RejectionSampler, Stratum
 from gridplan_builder._tasks.maker import (
     Attempt,
     Maker,
@@ -36,9 +29,16 @@ from gridplan_builder._tasks.maker import (
 )
 from .base import trace
 from .base.canonical import MIRROR_IMAGES
-from .base.maker import BASE_RULES, DRAWN_MARKS, board_faces, meeples_text
-from .base.solver import Move, points_now
-from .shared.picture import Shown, board_scene, tile_face
+from .base.maker import (
+    BASE_RULES,
+    DRAWN_MARKS,
+    MOVE_FIELDS,
+    SEGMENT_KEY,
+    meeples_text,
+    position_scene,
+)
+from .base.sampler import PILE
+from .base.solver import answer_of, points_now
 from .shared.text import PICTURE
 
 _OPPONENTS = {
@@ -49,11 +49,10 @@ _OPPONENTS = {
 }
 # Every observation has a picture. This sentence remains because stored prompts have it.
 _OR_WORDS = "A later message has a new picture, or else describes the new tiles as above."
+_COLOURS = "The model is P0, in red. The opponent is P1, in blue."
 _ANSWER = (
-    "Each turn, answer in this form:\n"
-    '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT}</answer>\n'
-    "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
-    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". An illegal move, or a reply '
+    f"Each turn, answer in this form:\n<answer>{{{MOVE_FIELDS}}}</answer>\n"
+    f"{SEGMENT_KEY} An illegal move, or a reply "
     "with no answer in this form, is a fault: it takes a point off your score, and you play the "
     f"same tile again. With {game.MAX_FAULTS} faults in all you lose."
 )
@@ -83,12 +82,12 @@ def prompt(setup: Setup, view: str = TEXT) -> str:
     ])  # fmt: skip
 
 
-def render(contest: Contest, observation: Update | Rejected, view: str) -> str:
+def render(contest: Contest, observation: Update | str, view: str) -> str:
     """The text already uses coordinates. A picture replaces the descriptions of tiles."""
     if view != IMAGE:
         return str(observation)
-    if isinstance(observation, Rejected):
-        lines = [str(observation)]
+    if isinstance(observation, str):
+        lines = [observation]
     else:
         lines = list(map(_without_description, observation.events))
         if observation.drawn:
@@ -97,15 +96,15 @@ def render(contest: Contest, observation: Update | Rejected, view: str) -> str:
 
 
 def _without_description(event: Event) -> str:
-    if not isinstance(event, Placed):
-        return str(event)
+    if isinstance(event, str):
+        return event
     return f"P{event.player} places {event.change.tile.letter} on {cell_text(event.change.cell)}."
 
 
 TILES_BY_DIFFICULTY = (6, 12, 24, 48)
 
 # A stronger player for each opponent. Like the opponents, it sees only public information.
-REFERENCE: dict[str, Callable[..., Choice]] = {
+REFERENCE: dict[str, Callable[..., Move]] = {
     "random": game.careful,
     "greedy": game.careful,
     "careful": game.OPPONENTS["search"],
@@ -116,7 +115,7 @@ REFERENCE: dict[str, Callable[..., Choice]] = {
 def play(player: Player, setup: Setup) -> tuple[Contest, str]:
     contest, moves = Contest(setup), []
     while not contest.done:
-        moves.append(Move(*player(contest.match.public())).submission())
+        moves.append(answer_of(player(contest.match.public())))
         contest.step(moves[-1])
     return contest, script_of(moves)
 
@@ -146,24 +145,24 @@ def reasoning_traces(setup: Setup) -> Iterator[ReasoningTrace]:
         yield from trace.standing_lines(position)
         best = yield from trace.one_turn_steps(position)
         yield f"If the game ended there, the best would be {trace.move_name(best)}."
-        contest.step(best.submission())
-        return best.submission()
+        contest.step(answer_of(best))
+        return answer_of(best)
 
     while not contest.done:
         yield turn()
 
 
-def _most_points_now(position: Position, ties: Ties) -> Choice:
-    return max(ties(game.legal_moves(position)), key=lambda it: points_now(position, Move(*it)))
+def _most_points_now(position: Position, ties: Ties) -> Move:
+    return max(ties(position.moves()), key=partial(points_now, position))
 
 
-def _with_random_ties(player: Callable[..., Choice], setup: Setup, rng: Random) -> str:
+def _with_random_ties(player: Callable[..., Move], setup: Setup, rng: Random) -> str:
     return play(partial(player, ties=partial(sorted, key=lambda _: rng.random())), setup)[1]
 
 
 def guess(setup: Setup, rng: Random) -> str:
     """Legal moves."""
-    return play(lambda position: rng.choice(game.legal_moves(position)), setup)[1]
+    return play(lambda position: rng.choice(position.moves()), setup)[1]
 
 
 def canonical(setup: Setup) -> str:
@@ -172,18 +171,11 @@ def canonical(setup: Setup) -> str:
     return f"{setup.first} {min(decks)}"
 
 
-def _scene(contest: Contest) -> Scene:
+def _scene(contest: Contest, *notes: str) -> Scene:
     """Of the tiles to come, it shows only the one in hand."""
     position, (mine, theirs) = contest.match.position, contest.scores
-    tray = [Shown("hand", tile_face(tile_of(letter, 0))) for letter in position.hand[:1]]
-    notes = [f"With all scored now: P0 {mine}, P1 {theirs}. Tiles left: {len(position.hand)}."]
-    return board_scene(position.board.layout, board_faces(position), tray, notes)
-
-
-def _with_colours(scene: Scene) -> Scene:
-    return replace(
-        scene, notes=["The model is P0, in red. The opponent is P1, in blue.", *scene.notes]
-    )
+    scores = f"With all scored now: P0 {mine}, P1 {theirs}. Tiles left: {len(position.hand)}."
+    return position_scene(position, ["hand"], notes=[*notes, scores])
 
 
 def picture(task: Task[Setup], attempt: Attempt | None) -> Scene:
@@ -191,7 +183,7 @@ def picture(task: Task[Setup], attempt: Attempt | None) -> Scene:
     script = submissions_in(attempt.submission if attempt else task.answer)
     contest = Contest(task.problem)
     played(contest, script)
-    return _with_colours(_scene(contest))
+    return _scene(contest, _COLOURS)
 
 
 MAKER = Maker[Setup](
@@ -209,7 +201,20 @@ MAKER = Maker[Setup](
     guess=guess,
     picture=picture,
     turns=Turns(
-        lambda _, contest: _with_colours(_scene(contest)), reasoning_traces, render, figure=_scene
+        lambda _, contest: _scene(contest, _COLOURS), reasoning_traces, render, figure=_scene
     ),
     views=Views(prompt, lambda it: [_scene(Contest(it))], lambda it: len(it.deck), [ADJACENCY]),
 )
+MAKER_V2 = replace(MAKER, solve=reference_game)
+
+
+def propose(parameters: Mapping[str, Any], seed: int, _: int) -> Any:
+    """No deal is chosen by how anyone fares in it."""
+    rng = Random(seed)
+    deal = {"deck": rng.sample(PILE, parameters["tiles"]), "first": int(rng.random() < 0.5)}
+    return deal | {name: parameters[name] for name in ("opponent", "lapses") if name in parameters}
+
+
+def game_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
+    sampler = RejectionSampler(partial(propose, parameters), batch=16)
+    return level_stratum(game.KIND_V2, number, sampler, ())

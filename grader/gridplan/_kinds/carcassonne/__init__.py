@@ -13,6 +13,6 @@ KINDS = [
     Kind(
         "carcassonne-game-v2",
         f"{__name__}.game:RULES",
-        "gridplan_builder._kinds.carcassonne.game_v2:MAKER",
+        "gridplan_builder._kinds.carcassonne.game:MAKER_V2",
     ),
 ]

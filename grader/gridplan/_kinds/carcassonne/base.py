@@ -14,7 +14,7 @@ from gridplan._grading.answers import Malformed
 from gridplan._grading.rules import Illegal, Rules, Task
 from gridplan_schema._validation import brief
 from .shared.features import Change, Part, TileBoard, cloisters_of
-from .shared.game import MEEPLES, Meeple, Position
+from .shared.game import MEEPLES, Meeple, Move, Position
 from .shared.layout import Placement, at, read_layout
 from .shared.rubric import judge_move, refuse_optimum, values_of
 from .shared.tiles import COPIES, EDGES, SEGMENT_NAMES, tile_of
@@ -109,41 +109,37 @@ def listed_margins(task: Task[Position], change: Change) -> dict[Meeple, int]:
     return listed
 
 
-def first_best(task: Task[Position]) -> tuple[Change, Meeple]:
+def first_best(task: Task[Position]) -> Move:
     """The first of the optimum's best moves, which the row's answer states."""
     best = task.optimum["best"]
     change = task.problem.place(*next(m[:3] for m in task.optimum["moves"] if best in m[3:]))
     margins = listed_margins(task, change)
-    return change, next(meeple for meeple in margins if margins[meeple] == best)
+    return Move(change, next(meeple for meeple in margins if margins[meeple] == best), best)
 
 
-def check_moves(task: Task[Position]) -> None:
-    if [tuple(move[:3]) for move in task.optimum["moves"]] != list(task.problem.placements()):
-        refuse_optimum("its moves are not the legal placements")
-    if task.optimum["best"] != max(values_of(task.optimum)):
-        refuse_optimum("best is not the largest margin")
-
-
-def check(task: Task[Position]) -> None:
+def check(task: Task[Any]) -> None:
     """Compares the placements with the legal ones, and replays the best line to its margin."""
-    check_moves(task)
     position, optimum = task.problem, task.optimum
-    change, meeple = first_best(task)
-    margin = position.margins(change)[meeple]
-    reply = optimum.get("reply")
-    second = position.play(change, meeple) if len(position.hand) > 1 else None
-    if second and any(second.placements()):
-        if reply is None:
-            refuse_optimum("it lacks the opponent's reply")
+    if [tuple(move[:3]) for move in optimum["moves"]] != list(position.placements()):
+        refuse_optimum("its moves are not the legal placements")
+    if optimum["best"] != max(values_of(optimum)):
+        refuse_optimum("best is not the largest margin")
+    change, meeple, best = first_best(task)
+    for *placement, name in [optimum["reply"]] if "reply" in optimum else optimum.get("line", ()):
+        position = position.play(change, meeple).drawn()
+        if not position.hand:
+            refuse_optimum("it goes on after the last tile")
         try:
-            change = second.place(*reply[:3])
-            margin = -second.margins(change)[second.meeple_on(change, reply[3])]
+            change = position.place(*placement)
+            meeple = position.meeple_on(change, name)
         except Illegal as error:
-            refuse_optimum(f"in its reply, {error}")
-    elif reply is not None:
-        refuse_optimum("it has a reply, but the game ends with the best move")
-    if margin != optimum["best"]:
-        refuse_optimum(f"its best move has the margin {margin}, not {optimum['best']}")
+            refuse_optimum(f"after its best move, {error}")
+    if position.hand[1:] and position.play(change, meeple).drawn().hand:
+        refuse_optimum("it lacks the replies that end the game")
+    lead = position.margins(change)[meeple]
+    margin = lead if position.to_move == task.problem.to_move else -lead
+    if margin != best:
+        refuse_optimum(f"its best move has the margin {margin}, not {best}")
 
 
 def margin_of(task: Task[Position], placement: Placement, answer: Mapping[str, Any]) -> int:

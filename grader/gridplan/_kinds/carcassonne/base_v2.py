@@ -11,12 +11,12 @@ from typing import Any
 from gridplan._errors import TaskError
 from gridplan._grading.answers import Cell
 from gridplan._grading.reply import Reply
-from gridplan._grading.rules import Grade, Illegal, Rules, Task
-from .base import check_moves, first_best, margin_of
+from gridplan._grading.rules import Grade, Rules, Task
+from .base import check, margin_of
 from .base import parse as parse_position
 from .shared.game import Position
 from .shared.layout import Table, at
-from .shared.rubric import best_by_cell, judge_move, refuse_optimum
+from .shared.rubric import best_by_cell, judge_move
 
 KIND = "carcassonne-base-v2"
 WINDOW = 3
@@ -54,25 +54,6 @@ def parse(spec: Any) -> Ending:
     if (cells := len({placement[:2] for placement in game.placements()})) < ending.shortlist:
         raise TaskError(f"spec.shortlist is {ending.shortlist}, but the tile fits on {cells} cells")
     return ending
-
-
-def check(task: Task[Any]) -> None:
-    """Compares the placements with the legal ones, and replays the best line to its margin."""
-    check_moves(task)
-    mover, best = task.problem.to_move, task.optimum["best"]
-    position = task.problem.play(*first_best(task)).drawn()
-    for *placement, name in task.optimum["line"]:
-        if not position.hand:
-            refuse_optimum("its line goes on after the last tile")
-        try:
-            change = position.place(*placement)
-            position = position.play(change, position.meeple_on(change, name)).drawn()
-        except Illegal as error:
-            refuse_optimum(f"in its line, {error}")
-    if position.hand:
-        refuse_optimum("its line stops before the last tile")
-    if (margin := position.standing[mover] - position.standing[1 - mover]) != best:
-        refuse_optimum(f"its line ends with the margin {margin}, not {best}")
 
 
 def is_upper_bound(task: Task[Any], cell: Cell, margin: int) -> bool:

@@ -16,9 +16,18 @@ from gridplan._grading.games import UNFINISHED, game_rules
 from gridplan._grading.rules import Grade, Illegal, Verdict
 from .base import read_meeple
 from .shared.features import Change, Feature
-from .shared.game import START_TILE, Meeple, Position, first_position, majority
+from .shared.game import (
+    START_TILE,
+    Meeple,
+    Move,
+    Position,
+    best_first,
+    best_of,
+    first_position,
+    majority,
+)
 from .shared.rubric import read_placement
-from .shared.tiles import CITY, CLOISTER, COPIES, FIELD, cell_text, described, in_hand, tile_of
+from .shared.tiles import CITY, CLOISTER, COPIES, FIELD, cell_text, described, in_hand
 
 
 class Placed(NamedTuple):
@@ -32,24 +41,7 @@ class Placed(NamedTuple):
         return f"P{self.player} places {tile.letter}: {cell} {described(tile, meeple)}"
 
 
-class Completed(NamedTuple):
-    feature: str
-    points: int
-    scorers: tuple[int, ...]
-
-    def __str__(self) -> str:
-        scorers = " and ".join(f"P{player}" for player in self.scorers)
-        return f"A {self.feature} is completed: {self.points} for {scorers}."
-
-
-class Discarded(NamedTuple):
-    letter: str
-
-    def __str__(self) -> str:
-        return f"{self.letter} is drawn, fits nowhere and is discarded."
-
-
-Event = Placed | Completed | Discarded
+Event = Placed | str
 
 
 class Match:
@@ -76,14 +68,16 @@ class Match:
         position = self.position
         self.events.append(Placed(position.to_move, change, meeple))
         for feature, owners in position.completions(change, meeple).items():
-            self.events.append(Completed(feature.kind, feature.points, majority(owners)))
+            scorers = " and ".join(f"P{player}" for player in majority(owners))
+            self.events.append(f"A {feature.kind} is completed: {feature.points} for {scorers}.")
         self.position = position.play(change, meeple)
         self._draw()
 
     def _draw(self) -> None:
         before = self.position.hand
         self.position = self.position.drawn()
-        self.events += map(Discarded, before[: len(before) - len(self.position.hand)])
+        for letter in before[: len(before) - len(self.position.hand)]:
+            self.events.append(f"{letter} is drawn, fits nowhere and is discarded.")
 
 
 # The opponents. Each is part of the kind's rules, so none of this may change within a version.
@@ -95,30 +89,9 @@ POINT, HORIZON = 100, 24
 MEEPLE_WORTH = (0, 600, 1000, 1300, 1500, 1650, 1750, 1800)
 """By the number to spare."""
 
-
-class Choice(NamedTuple):
-    change: Change
-    meeple: Meeple
-    rating: int
-
-
-Player = Callable[[Position], Choice]
-Ties = Callable[[Iterable[Choice]], list[Choice]]
+Player = Callable[[Position], Move]
+Ties = Callable[[Iterable[Move]], list[Move]]
 """Puts moves in the order in which they win ties. Baselines shuffle them."""
-
-
-def _changes(position: Position) -> Iterator[Change]:
-    for row, column, rotation in position.placements():
-        yield position.board.change((row, column), tile_of(position.hand[0], rotation))
-
-
-def legal_moves(position: Position) -> list[Choice]:
-    """Each is rated by the mover's margin if the game ended there."""
-    return [
-        Choice(change, meeple, margin)
-        for change in _changes(position)
-        for meeple, margin in position.margins(change).items()
-    ]
 
 
 def _seen(position: Position) -> bytes:
@@ -127,21 +100,21 @@ def _seen(position: Position) -> bytes:
     return repr(seen).encode()
 
 
-def at_random(position: Position) -> Choice:
-    moves = legal_moves(position)
+def at_random(position: Position) -> Move:
+    moves = position.moves()
     return moves[crc32(_seen(position)) % len(moves)]
 
 
 def with_lapses(player: Player, percent: int) -> Player:
-    def play(position: Position) -> Choice:
+    def play(position: Position) -> Move:
         lapses = percent and crc32(b"lapse" + _seen(position)) % 100 < percent
         return at_random(position) if lapses else player(position)
 
     return play
 
 
-def greedy(position: Position, ties: Ties = list) -> Choice:
-    return max(ties(legal_moves(position)), key=lambda move: move.rating)
+def greedy(position: Position, ties: Ties = list) -> Move:
+    return best_of(ties(position.moves()))
 
 
 def _hope(feature: Feature) -> int:
@@ -154,7 +127,7 @@ def _hope(feature: Feature) -> int:
     return 2 * (gain + 300) // (2 + feature.ends)
 
 
-def _careful_moves(position: Position) -> Iterator[Choice]:
+def _careful_moves(position: Position) -> Iterator[Move]:
     """Each is rated by what it gains now, in hopes, and in meeples to spare."""
     mover, left = position.to_move, min(len(position.hand) - 1, HORIZON)
     spare = position.spare, position.spare_of(1 - mover)
@@ -163,7 +136,7 @@ def _careful_moves(position: Position) -> Iterator[Choice]:
     def side(owners: tuple[int, ...]) -> int:
         return sum(1 if player == mover else -1 for player in majority(owners))
 
-    for change in _changes(position):
+    for change in position.changes():
         scores, held = position.outlook(change)
         mine, theirs, hopes = *spare, 0
         for old in change.became:
@@ -175,34 +148,29 @@ def _careful_moves(position: Position) -> Iterator[Choice]:
                 mine, theirs = mine + owners.count(mover), theirs + owners.count(1 - mover)
         now = scores[mover] - scores[1 - mover] - lead
         hopes -= MEEPLE_WORTH[spare[0]] + MEEPLE_WORTH[theirs] - MEEPLE_WORTH[spare[1]]
-        yield Choice(change, None, POINT * now + (hopes + MEEPLE_WORTH[mine]) * left // HORIZON)
+        yield Move(change, None, POINT * now + (hopes + MEEPLE_WORTH[mine]) * left // HORIZON)
         for index, feature in enumerate(change.own if position.spare else ()):
             if feature not in held:
                 later = hopes + _hope(feature) + MEEPLE_WORTH[mine - (not feature.completed)]
-                yield Choice(
-                    change, index, POINT * (now + feature.points) + later * left // HORIZON
-                )
+                yield Move(change, index, POINT * (now + feature.points) + later * left // HORIZON)
 
 
-def careful(position: Position, ties: Ties = list) -> Choice:
-    return max(ties(_careful_moves(position)), key=lambda move: move.rating)
+def careful(position: Position, ties: Ties = list) -> Move:
+    return best_of(ties(_careful_moves(position)))
 
 
-def searching(moves: int, letters: int, position: Position, ties: Ties = list) -> Choice:
+def searching(moves: int, letters: int, position: Position, ties: Ties = list) -> Move:
     """Weighs the best careful `moves` against the careful replies with the commonest tiles."""
-    ranked = sorted(ties(_careful_moves(position)), key=lambda move: -move.rating)
+    ranked = best_first(ties(_careful_moves(position)))
     likely = Counter(position.hand[1:]).most_common(letters)
 
-    def weighed(move: Choice) -> int:
+    def weighed(move: Move) -> int:
         after = position.play(move.change, move.meeple)
-        replies = (
-            (count, _careful_moves(after.holding(letter, *after.hand[1:])))
-            for letter, count in likely
-        )
-        return sum(
-            count * (move.rating - max((each.rating for each in own), default=0))
-            for count, own in replies
-        )
+        total = 0
+        for letter, count in likely:
+            replies = _careful_moves(after.holding(letter, *after.hand[1:]))
+            total += count * (move.value - max((reply.value for reply in replies), default=0))
+        return total
 
     return max(ranked[:moves], key=weighed)
 
@@ -234,17 +202,6 @@ def parse(spec: Any) -> Setup:
         if count > (most := COPIES[letter] - (letter == START_TILE)):
             raise TaskError(f"spec.deck has {count} copies of tile {letter}; the game has {most}")
     return Setup(tuple(spec["deck"]), spec["first"], spec["opponent"], spec.get("lapses", 0))
-
-
-class Rejected(NamedTuple):
-    """The observation after an illegal or malformed move."""
-
-    error: str
-    faults: int
-
-    def __str__(self) -> str:
-        cost = f"That is fault {self.faults} of {MAX_FAULTS}, and costs a point"
-        return f"Fault: {self.error}. {cost}. Play the same tile."
 
 
 class Update(NamedTuple):
@@ -289,7 +246,7 @@ class Contest:
         mine, theirs = self.match.final_scores
         return mine - self.faults, theirs
 
-    def step(self, submission: str) -> Update | Rejected:
+    def step(self, submission: str) -> Update | str:
         self.turns += 1
         position = self.match.position
         try:
@@ -302,7 +259,8 @@ class Contest:
         except (Malformed, Illegal) as error:
             self.faults += 1
             self._malformed += isinstance(error, Malformed)
-            return Rejected(str(error), self.faults)
+            cost = f"That is fault {self.faults} of {MAX_FAULTS}, and costs a point"
+            return f"Fault: {error}. {cost}. Play the same tile."
         return self._until_the_model_moves()
 
     def grade(self) -> Grade:

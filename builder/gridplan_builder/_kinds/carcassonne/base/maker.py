@@ -1,13 +1,12 @@
 """`carcassonne-base-v1`: its prompt and picture."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from gridplan._data.views import IMAGE, TEXT
-from gridplan._grading.answers import Cell
 from gridplan._grading.rules import Task
 from gridplan._kinds.carcassonne.base import first_best, read_meeple
 from gridplan._kinds.carcassonne.shared.game import Position
@@ -55,11 +54,13 @@ _BASE_SCORING = (
     "player with the most meeples on it; tied players each get them in full."
 )
 BASE_RULES = PLACING, _SEGMENTS, _MEEPLES, _BASE_SCORING
-BASE_ANSWER = (
-    '<answer>{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT, "score": MARGIN}'
-    "</answer>\n"
+MOVE_FIELDS = '"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT'
+SEGMENT_KEY = (
     "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
-    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". "score", the final margin '
+    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister".'
+)
+BASE_ANSWER = (
+    f'<answer>{{{MOVE_FIELDS}, "score": MARGIN}}</answer>\n{SEGMENT_KEY} "score", the final margin '
     "that you expect, is optional. Any of several equally good moves is right."
 )
 
@@ -120,10 +121,10 @@ def _goal(position: Position) -> str:
 
 
 def picture(task: Task[Position], attempt: Attempt | None) -> Scene:
-    (cell, tile, *_), meeple = first_best(task)
-    name = None if meeple is None else tile.segments[meeple].name
-    best = Shown("best", tile_face(tile, meeple, task.problem.to_move), cell, OPTIMAL)
-    note = f"Best: {move_text(*cell, tile.rotation, name)}, for a margin of {task.optimum['best']}."
+    move = first_best(task)
+    face = tile_face(move.change.tile, move.meeple, task.problem.to_move)
+    best = Shown("best", face, move.change.cell, OPTIMAL)
+    note = f"Best: {move_text(*move.listed())}, for a margin of {move.value}."
     return with_moves(task, [best, *shown_reply(attempt, partial(move_face, task.problem))], [note])
 
 
@@ -135,8 +136,6 @@ def move_face(position: Position, rotation: int, answer: Mapping[str, Any]) -> F
 def with_moves(task: Task[Any], moves: Iterable[Shown], remarks: Iterable[str]) -> Scene:
     position: Position = task.problem
     captions = "hand", "next", *(f"#{place}" for place in range(3, len(position.hand) + 1))
-    hand = zip(captions, position.hand, strict=False)
-    tray = [*(Shown(caption, tile_face(tile_of(letter, 0))) for caption, letter in hand), *moves]
     scores = ", ".join(map(str, position.scores))
     notes = [f"Player {position.to_move} moves. Scores so far: {scores}.", *remarks]
     if table := position.board.layout.table:
@@ -144,26 +143,28 @@ def with_moves(task: Task[Any], moves: Iterable[Shown], remarks: Iterable[str]) 
     if "reply" in task.optimum:
         notes.append(f"The opponent then plays {move_text(*task.optimum['reply'])}.")
     notes += (f"Then {move_text(*move)}." for move in task.optimum.get("line", ()))
-    return board_scene(position.board.layout, board_faces(position), tray, notes)
+    return position_scene(position, captions, moves, notes)
 
 
-def figure(position: Position) -> Scene:
+def figures(position: Position) -> list[Scene]:
     """The position alone, with the tiles to come in their order."""
-    tray = [
-        Shown(f"tile {n}", tile_face(tile_of(each, 0))) for n, each in enumerate(position.hand, 1)
-    ]
-    return board_scene(position.board.layout, board_faces(position), tray, [])
+    return [position_scene(position, (f"tile {number}" for number in count(1)))]
 
 
-def position_views(prompt: Callable[[Any, str], str]) -> Views[Any]:
-    return Views(prompt, lambda it: [figure(it)], lambda it: len(it.board.tiles))
-
-
-def board_faces(position: Position) -> dict[Cell, Face]:
-    board = {at: tile_face(each) for at, each in position.board.tiles.items()}
-    for (at, segment), player in position.meeples.items():
-        board[at] = tile_face(position.board.tiles[at], segment, player)
-    return board
+def position_scene(
+    position: Position,
+    captions: Iterable[str],
+    moves: Iterable[Shown] = (),
+    notes: Sequence[str] = (),
+) -> Scene:
+    """The tray shows a tile of the hand for each caption, and then the moves."""
+    tiles = position.board.tiles
+    board = {cell: tile_face(tile) for cell, tile in tiles.items()}
+    for (cell, segment), player in position.meeples.items():
+        board[cell] = tile_face(tiles[cell], segment, player)
+    hand = zip(captions, position.hand, strict=False)
+    tray = [Shown(caption, tile_face(tile_of(letter, 0))) for caption, letter in hand]
+    return board_scene(position.board.layout, board, [*tray, *moves], list(notes))
 
 
 def move_text(row: int, column: int, rotation: int, meeple: str | None) -> str:
@@ -178,6 +179,7 @@ def difficulty(position: Position, _solution: Solution) -> int:
     return 1 + bisect_left(MAX_TILES_BY_DIFFICULTY[len(position.hand)], len(position.board.tiles))
 
 
+VIEWS = Views[Any](prompt, figures, lambda position: len(position.board.tiles))
 MAKER = Maker(
     solve=solve,
     reasoning_trace=reasoning_trace,
@@ -190,7 +192,7 @@ MAKER = Maker(
     },
     guess=guess,
     picture=picture,
-    views=position_views(prompt),
+    views=VIEWS,
     split_baselines=split_baselines(successes),
     essay=ESSAY,
 )

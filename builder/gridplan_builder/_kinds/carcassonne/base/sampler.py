@@ -1,7 +1,7 @@
 """Base-game positions from random legal play, kept if the filters mostly fail on them."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from itertools import islice
 from random import Random
 from typing import Any
@@ -13,19 +13,21 @@ from gridplan._kinds.carcassonne.shared.game import (
     MEEPLES,
     START_TILE,
     Meeple,
+    Move,
     Position,
+    best_first,
+    best_of,
     first_position,
 )
 from gridplan._kinds.carcassonne.shared.layout import ANY, Table
-from gridplan._kinds.carcassonne.shared.rubric import values_of
 from gridplan._kinds.carcassonne.shared.tiles import COPIES, FIELD
 from gridplan_builder._sampling.strata import DIFFICULTIES, RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks.maker import Solution
 from gridplan_builder._tasks.rows import fingerprints, share_of
-from ..shared.text import Policy, favourites
+from ..shared.text import favourites
 from .canonical import with_any_hand
 from .maker import MAX_TILES_BY_DIFFICULTY
-from .solver import POLICIES, Move, best_of, one_turn, own_score, solve
+from .solver import POLICIES, Policy, own_score, solve, valued_moves
 
 PILE = [letter for letter, copies in COPIES.items() for _ in range(copies - (letter == START_TILE))]
 
@@ -83,7 +85,7 @@ PLAYERS = (2, 2, 2, 3, 3, 4)
 THREAT = 5
 THREATS_TRIED = 6
 
-Limits = dict[Policy[Position, Move], float]
+Limits = dict[Policy, float]
 """The highest success rate allowed for each policy, with ties broken at random."""
 
 _LIMITS: Limits = {policy: 1 / 4 for policy in POLICIES.values() if policy is not own_score}
@@ -96,7 +98,7 @@ def propose_endgame(seed: int, difficulty: int) -> Any:
     game = _random_game(rng, 1, difficulty, rng.choice(PLAYERS))
     for hand in _hands(game, seed, drawn=0):
         position = game.holding(*hand)
-        moves = one_turn(position)
+        moves = position.moves()
         if moves and _defeats(position, moves, _LIMITS if difficulty == 1 else _HARDER_LIMITS):
             return spec_of(position)
     return None
@@ -105,38 +107,37 @@ def propose_endgame(seed: int, difficulty: int) -> Any:
 def propose_lookahead(seed: int, difficulty: int) -> Any:
     """A played board and tile, and a second tile that gains much after the greedy move."""
     game = _random_game(Random(seed), 2, difficulty, 2)
-    if not (moves := one_turn(game)):
+    if not (moves := game.moves()):
         return None
     greedy = best_of(moves)
     second = game.play(greedy.change, greedy.meeple)
     for hand in islice(_hands(game, seed, drawn=1), THREATS_TRIED):
-        replies = one_turn(second.holding(hand[1]))
-        if replies and best_of(replies).margin + greedy.margin >= THREAT:
+        replies = second.holding(hand[1]).moves()
+        if replies and best_of(replies).value + greedy.value >= THREAT:
             return spec_of(game.holding(*hand))
     return None
 
 
 def is_hard(position: Position, solution: Solution) -> bool:
-    margins = zip(one_turn(position), values_of(solution.optimum), strict=True)
-    return _defeats(position, [move._replace(margin=margin) for move, margin in margins], _LIMITS)
+    return _defeats(position, valued_moves(position, solution), _LIMITS)
 
 
 def solve_trap(position: Position) -> Solution | None:
     """The solution, if some move ends better than every move that is best for one turn."""
-    moves = sorted(one_turn(position), key=lambda move: -move.margin)
+    moves = best_first(position.moves())
     refutations: list[Move] = []
 
     def final_margin(move: Move, second: Position) -> int:
-        if not (replies := one_turn(second)):
-            return move.margin
+        if not (replies := second.moves()):
+            return move.value
         refutations.insert(0, best_of(replies))
-        return -refutations[0].margin
+        return -refutations[0].value
 
-    greedy = [move for move in moves if move.margin == moves[0].margin]
+    greedy = [move for move in moves if move.value == moves[0].value]
     floor = max(final_margin(move, position.play(move.change, move.meeple)) for move in greedy)
     for move in moves[len(greedy) :]:
         # A reply hardly ever helps the mover, so the remaining moves are skipped.
-        if move.margin <= floor:
+        if move.value <= floor:
             break
         second = position.play(move.change, move.meeple)
         refuted = any(_refutes(floor, second, reply) for reply in refutations)
@@ -159,24 +160,28 @@ def _random_game(rng: Random, tiles_left: int, difficulty: int, players: int) ->
     return play_randomly(rng, rng.randint(most[difficulty - 1] + 1, most[difficulty]), players)
 
 
+def in_share_with(game: Position, seed: int) -> Callable[[Sequence[str]], bool]:
+    """For a hand, whether the game with that hand is a task of the seed's split."""
+    form, share = with_any_hand(game), share_of_seed(seed)
+    return lambda hand: share_of(fingerprints(KIND, [form(hand).encode()])[0]) == share
+
+
 def _hands(game: Position, seed: int, drawn: int) -> Iterator[Sequence[str]]:
     """The tiles already drawn and one more from the pile, if the task is in the seed's split."""
-    form = with_any_hand(game)
-    for letter in dict.fromkeys(game.hand[drawn:]):
-        hand = [*game.hand[:drawn], letter]
-        if share_of(fingerprints(KIND, [form(hand).encode()])[0]) == share_of_seed(seed):
-            yield hand
+    hands = ([*game.hand[:drawn], letter] for letter in dict.fromkeys(game.hand[drawn:]))
+    return filter(in_share_with(game, seed), hands)
 
 
 def _defeats(position: Position, moves: list[Move], limits: Limits) -> bool:
     """Whether few moves are best, and each policy's favourites are best seldom enough."""
-    best = best_of(moves).margin
+    best = best_of(moves).value
 
     def rate(chosen: list[Move]) -> float:
-        return sum(move.margin == best for move in chosen) / len(chosen)
+        return sum(move.value == best for move in chosen) / len(chosen)
 
     return rate(moves) <= MAX_CHANCE and all(
-        rate(favourites(policy, position, moves)) <= most for policy, most in limits.items()
+        rate(favourites(moves, partial(policy, position))) <= most
+        for policy, most in limits.items()
     )
 
 

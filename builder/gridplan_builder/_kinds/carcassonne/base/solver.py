@@ -1,42 +1,26 @@
 """The final margin of every move in a base-game position, and the moves that baselines choose."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from random import Random
-from typing import NamedTuple
 
 from gridplan._grading.rules import Task
 from gridplan._kinds.carcassonne.base import listed_margins
 from gridplan._kinds.carcassonne.shared.features import Change
-from gridplan._kinds.carcassonne.shared.game import Meeple, Position, majority
+from gridplan._kinds.carcassonne.shared.game import Move, Position, best_of, majority
 from gridplan._kinds.carcassonne.shared.layout import Placement
+from gridplan._kinds.carcassonne.shared.rubric import values_of
 from gridplan._kinds.carcassonne.shared.tiles import rotations_of, tile_of
 from gridplan_builder._tasks.maker import Solution
-from ..shared.text import Policy, anywhere, favourites, neighbours, spellings, submission
+from ..shared.text import anywhere, favourites, neighbours, spellings, submission
+
+Policy = Callable[[Position, Move], int | tuple[int, int]]
+"""Ranks a move without searching. The highest is the best."""
 
 
-class Move(NamedTuple):
-    change: Change
-    meeple: Meeple
-    margin: int
-
-    def listed(self) -> tuple[int, int, int, str | None]:
-        """Row, column, rotation and the name of the meeple's segment."""
-        tile = self.change.tile
-        name = None if self.meeple is None else tile.segments[self.meeple].name
-        return *self.change.cell, tile.rotation, name
-
-    def submission(self) -> str:
-        *placement, name = self.listed()
-        return submission(placement, meeple=name)
-
-
-def one_turn(position: Position) -> list[Move]:
-    """Every legal move, with its margin if the game ended there."""
-    return [
-        Move(change, meeple, margin)
-        for change in position.changes()
-        for meeple, margin in position.margins(change).items()
-    ]
+def answer_of(move: Move, **more: object) -> str:
+    *placement, name = move.listed()
+    return submission(placement, meeple=name, **more)
 
 
 def against_best_reply(position: Position, change: Change) -> list[Move]:
@@ -54,17 +38,6 @@ def against_best_reply(position: Position, change: Change) -> list[Move]:
     ]
 
 
-def legal_moves(position: Position) -> list[Move]:
-    """Every legal move, with its final margin."""
-    if len(position.hand) == 1:
-        return one_turn(position)
-    return [move for change in position.changes() for move in against_best_reply(position, change)]
-
-
-def best_of(moves: list[Move]) -> Move:
-    return max(moves, key=lambda move: move.margin)
-
-
 def solution(moves: list[Move], **more: object) -> Solution:
     """From every legal move with its margin, and any further fields of the optimum."""
     table: list[list[int]] = []
@@ -73,16 +46,23 @@ def solution(moves: list[Move], **more: object) -> Solution:
             table.append([*change.cell, change.tile.rotation])
         table[-1].append(margin)
     best = best_of(moves)
-    *placement, name = best.listed()
-    optimum = {"best": best.margin, "moves": table, **more}
-    return Solution(optimum, submission(placement, meeple=name, score=best.margin))
+    optimum = {"best": best.value, "moves": table, **more}
+    return Solution(optimum, answer_of(best, score=best.value))
+
+
+def valued_moves(position: Position, solution: Solution) -> list[Move]:
+    """Every legal move, with its final margin from the solution."""
+    pairs = zip(position.moves(), values_of(solution.optimum), strict=True)
+    return [move._replace(value=margin) for move, margin in pairs]
 
 
 def solve(position: Position) -> Solution:
     """The schema's 72 tiles bound the effort: the fullest board takes well under a second."""
-    moves = legal_moves(position)
+    if len(position.hand) == 1:
+        return solution(position.moves())
+    moves = [move for change in position.changes() for move in against_best_reply(position, change)]
     best = best_of(moves)
-    if len(position.hand) > 1 and (replies := one_turn(position.play(best.change, best.meeple))):
+    if replies := position.play(best.change, best.meeple).moves():
         return solution(moves, reply=list(best_of(replies).listed()))
     return solution(moves)
 
@@ -108,7 +88,7 @@ def own_score(position: Position, move: Move) -> int:
     return scores[position.to_move] + max(0, richest_claim(position, move))
 
 
-POLICIES: dict[str, Policy[Position, Move]] = {
+POLICIES: dict[str, Policy] = {
     "most points now": points_now,
     "most neighbours": most_neighbours,
     "always a meeple": richest_claim,
@@ -116,13 +96,13 @@ POLICIES: dict[str, Policy[Position, Move]] = {
 }
 
 
-def answer_by(policy: Policy[Position, Move], position: Position, rng: Random) -> str:
-    return rng.choice(favourites(policy, position, one_turn(position))).submission()
+def answer_by(policy: Policy, position: Position, rng: Random) -> str:
+    return answer_of(rng.choice(favourites(position.moves(), partial(policy, position))))
 
 
 def best_for_one_turn(position: Position, rng: Random) -> str | None:
     """With one tile left this is the solver itself, so it is not used as a baseline."""
-    return answer_by(lambda _, move: move.margin, position, rng) if position.hand[1:] else None
+    return answer_by(lambda _, move: move.value, position, rng) if position.hand[1:] else None
 
 
 def guess(position: Position, rng: Random) -> str:

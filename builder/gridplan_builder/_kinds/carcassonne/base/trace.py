@@ -4,20 +4,25 @@ from collections.abc import Generator, Iterator, Sequence
 
 from gridplan._grading.rules import Task
 from gridplan._kinds.carcassonne.shared.features import Change, Feature
-from gridplan._kinds.carcassonne.shared.game import Owners, Position, majority
+from gridplan._kinds.carcassonne.shared.game import (
+    Move,
+    Owners,
+    Position,
+    best_first,
+    best_of,
+    majority,
+)
 from gridplan_builder._tasks.maker import ReasoningTrace
 from gridplan_builder._tasks.worked import cell_name
-from ..shared.text import submission
-from .solver import Move, best_of, one_turn
+from .solver import answer_of
 
 
 def reasoning_trace(task: Task[Position]) -> ReasoningTrace:
     position = task.problem
     yield from standing_lines(position)
     best = yield from (one_turn_steps if len(position.hand) == 1 else _two_turn_steps)(position)
-    yield f"The best is {move_name(best)}, with a margin of {best.margin}."
-    *placement, meeple = best.listed()
-    return submission(placement, meeple=meeple, score=best.margin)
+    yield f"The best is {move_name(best)}, with a margin of {best.value}."
+    return answer_of(best, score=best.value)
 
 
 def standing_lines(position: Position) -> Iterator[str]:
@@ -36,29 +41,29 @@ def one_turn_steps(position: Position) -> Generator[str, None, Move]:
     """A line for each placement. Returns the move with the best margin if the game ends there."""
     yield "Each placement, with the free segments' points and the best meeple:"
     yield from (_placement_line(position, each, position.to_move) for each in position.changes())
-    return best_of(one_turn(position))
+    return best_of(position.moves())
 
 
 def _two_turn_steps(position: Position) -> Generator[str, None, Move]:
     """Alpha-beta: one reply rules a move out, and only a new best move needs all its replies."""
     yield "I try each move. One reply is enough to show that a move is no better than the best."
     player, best = position.to_move, None
-    for move in sorted(one_turn(position), key=lambda each: -each.margin):
+    for move in best_first(position.moves()):
         second = position.play(move.change, move.meeple)
         claim = [] if move.meeple is None else [f"meeple {move.change.own[move.meeple].points}"]
         parts = [*_effects(position, move.change), *claim, _scores(second.standing)]
         yield f"{move_name(move)}: {'; '.join(parts)}"
-        replies, margin = list(second.changes()), move.margin
+        replies, margin = list(second.changes()), move.value
         if replies:
-            strongest = best_of(one_turn(second))
-            margin = -strongest.margin
-            if best and margin <= best.margin:
+            strongest = best_of(second.moves())
+            margin = -strongest.value
+            if best and margin <= best.value:
                 replies = [strongest.change]
         else:
             yield "- no reply fits"
         yield from (f"- {_placement_line(second, reply, player)}" for reply in replies)
-        if best is None or margin > best.margin:
-            best = move._replace(margin=margin)
+        if best is None or margin > best.value:
+            best = move._replace(value=margin)
             yield f"Best so far: {margin}"
     assert best
     return best

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from gridplan._grading.answers import Cell
 from gridplan._kinds.carcassonne.base_v2 import Ending
-from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan._kinds.carcassonne.shared.game import Move, Position
 from gridplan_builder._tasks.maker import Randomised
-from ..base.solver import POLICIES, Move, one_turn, own_score
-from ..shared.text import Policy, submission
+from ..base.solver import POLICIES, Policy, answer_of, own_score
 from .minimax import Minimax
 
 
@@ -22,13 +21,11 @@ def shortlist(ranked: Iterable[Move], count: int) -> list[Move]:
     return list(cells.values())[:count]
 
 
-def answer_of(moves: Sequence[Move]) -> str:
+def shortlist_answer(moves: Sequence[Move]) -> str:
     if len(moves) == 1:
-        return moves[0].submission()
-    listed = (
-        submission(move.listed()[:3], meeple=move.listed()[3], score=move.margin) for move in moves
-    )
-    return f'{{"moves": [{", ".join(listed)}]}}'
+        return answer_of(moves[0])
+    listed = ", ".join(answer_of(move, score=move.value) for move in moves)
+    return f'{{"moves": [{listed}]}}'
 
 
 Ranked = list[tuple[Any, Move]]
@@ -50,17 +47,17 @@ class Ranking(NamedTuple):
 
 
 def _by_minimax(position: Position, count: int) -> Ranked:
-    return [(move.margin, move) for move in Minimax(position).moves(1, count)]
+    return [(move.value, move) for move in Minimax(position).moves(1, count)]
 
 
 def _ignoring_opponent(position: Position, _count: int) -> Ranked:
     search = Minimax(position)
-    moves = (move._replace(margin=search.margin_alone(move)) for move in one_turn(position))
-    return [(move.margin, move) for move in moves]
+    moves = (move._replace(value=search.margin_alone(move)) for move in position.moves())
+    return [(move.value, move) for move in moves]
 
 
-def _greedy(policy: Policy[Position, Move]) -> Ranking:
-    return Ranking((0,), lambda seen, _: [(policy(seen, move), move) for move in one_turn(seen)])
+def _greedy(policy: Policy) -> Ranking:
+    return Ranking((0,), lambda seen, _: [(policy(seen, move), move) for move in seen.moves()])
 
 
 GREEDY = {name: _greedy(policy) for name, policy in POLICIES.items() if policy is not own_score}
@@ -82,7 +79,7 @@ def picked(ranked: Ranked, count: int, rng: Random) -> list[Move]:
 def _answer_by(ranking: Ranking, ending: Ending, rng: Random) -> str | None:
     if not ranking.is_cheap(len(ending.hand)):
         return None
-    return answer_of(picked(ranking(ending, ending.shortlist), ending.shortlist, rng))
+    return shortlist_answer(picked(ranking(ending, ending.shortlist), ending.shortlist, rng))
 
 
 def by_playouts(ending: Ending, rng: Random) -> str:
@@ -91,18 +88,18 @@ def by_playouts(ending: Ending, rng: Random) -> str:
     def played_out(move: Move) -> Move:
         position: Position = ending.play(move.change, move.meeple)
         while (position := position.drawn()).hand:
-            reply = max(one_turn(position), key=lambda each: (each.margin, rng.random()))
+            reply = max(position.moves(), key=lambda each: (each.value, rng.random()))
             position = position.play(reply.change, reply.meeple)
         scores = position.standing
-        return move._replace(margin=scores[ending.to_move] - scores[1 - ending.to_move])
+        return move._replace(value=scores[ending.to_move] - scores[1 - ending.to_move])
 
-    ranked = [(move.margin, move) for move in map(played_out, one_turn(ending))]
-    return answer_of(picked(ranked, ending.shortlist, rng))
+    ranked = [(move.value, move) for move in map(played_out, ending.moves())]
+    return shortlist_answer(picked(ranked, ending.shortlist, rng))
 
 
 def guess(ending: Ending, rng: Random) -> str:
-    shuffled = sorted(one_turn(ending), key=lambda _: rng.random())
-    return answer_of(shortlist(shuffled, ending.shortlist))
+    shuffled = sorted(ending.moves(), key=lambda _: rng.random())
+    return shortlist_answer(shortlist(shuffled, ending.shortlist))
 
 
 _RANKINGS = {**{name: _greedy(policy) for name, policy in POLICIES.items()}, **SEARCHES}

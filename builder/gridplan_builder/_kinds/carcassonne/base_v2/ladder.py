@@ -9,18 +9,15 @@ from typing import Any
 from gridplan import GridplanError
 from gridplan._data.garbage import fewer_collections
 from gridplan._kinds.carcassonne import base, base_v2
-from gridplan._kinds.carcassonne.shared.game import Position
+from gridplan._kinds.carcassonne.shared.game import Move, Position, best_first
 from gridplan._kinds.carcassonne.shared.layout import Table
-from gridplan._kinds.carcassonne.shared.rubric import values_of
 from gridplan._kinds.carcassonne.shared.tiles import EDGES, rotations_of, tile_of
 from gridplan_builder._sampling.levels import Level, Range, level_stratum
 from gridplan_builder._sampling.strata import RejectionSampler, Stratum, share_of_seed
 from gridplan_builder._tasks.maker import Solution
-from gridplan_builder._tasks.rows import fingerprints, share_of
 from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS
-from ..base.canonical import with_any_hand
-from ..base.sampler import play_randomly, solve_trap, spec_of
-from ..base.solver import Move, one_turn, solve
+from ..base.sampler import in_share_with, play_randomly, solve_trap, spec_of
+from ..base.solver import solve, valued_moves
 from .baselines import GREEDY, SEARCHES, Ranking, picked, shortlist
 from .maker import solution_by
 from .minimax import Minimax
@@ -40,10 +37,6 @@ class CarcassonneLevel(Level):
     spare: int = 0
     table: int | None = None
     lines: Range | None = None
-
-    @property
-    def kind(self) -> str:
-        return base.KIND if self.tiles <= 2 else base_v2.KIND
 
 
 def count_lines(position: Position, rng: Random) -> int:
@@ -75,13 +68,12 @@ def propose(level: CarcassonneLevel, seed: int, _: int) -> Any:
     game = play_randomly(rng, rng.randint(*level.placed), 2, level.spare, table)
     if len(game.hand) < level.tiles:
         return None
-    form = with_any_hand(game)
+    in_share = in_share_with(game, seed)
     cells = level.cells or level.shortlist + (1 if table else level.shortlist)
     for _ in range(HANDS_TRIED_FOR_LINES if level.lines else HANDS_TRIED):
         position = game.holding(*rng.sample(game.hand, level.tiles))
-        fingerprint = fingerprints(level.kind, [form(position.hand).encode()])[0]
         if (
-            share_of(fingerprint) == share_of_seed(seed)
+            in_share(position.hand)
             and len({placement[:2] for placement in position.placements()}) >= cells
             and (not level.lines or level.lines[0] <= count_lines(position, rng) <= level.lines[1])
         ):
@@ -91,8 +83,8 @@ def propose(level: CarcassonneLevel, seed: int, _: int) -> Any:
 
 def picks_best(valued: list[Move], count: int) -> Callable[[list[Move]], bool]:
     """From every move with its value: whether a shortlist is best, whatever scores it claims."""
-    values = {move.listed(): move.margin for move in valued}
-    most = sum(move.margin for move in shortlist(sorted(valued, key=lambda it: -it.margin), count))
+    values = {move.listed(): move.value for move in valued}
+    most = sum(move.value for move in shortlist(best_first(valued), count))
     return lambda moves: sum(values[move.listed()] for move in moves) == most
 
 
@@ -102,7 +94,7 @@ def is_hard(
     count, rng = level.shortlist, Random(0)
     rankings = (ranking(position, count) for ranking in filters.values())
     picks = (picked(ranked, count, rng) for ranked in rankings for _ in range(level.runs))
-    return len({move.margin for move in valued}) > 1 and not any(
+    return len({move.value for move in valued}) > 1 and not any(
         map(picks_best(valued, count), picks)
     )
 
@@ -116,11 +108,10 @@ def solve_if_hard(
         search = Minimax(position)
         hard = is_hard(level, filters, position, search.moves(1, level.shortlist))
         return solution_by(search, position) if hard else None
-    if not (best := (solve_trap if "best for one turn" in filters else solve)(position)):
-        return None
-    valued = zip(one_turn(position), values_of(best.optimum), strict=True)
-    moves = [move._replace(margin=value) for move, value in valued]
-    return best if is_hard(level, filters, position, moves) else None
+    best = solve_trap(position) if "best for one turn" in filters else solve(position)
+    return (
+        best if best and is_hard(level, filters, position, valued_moves(position, best)) else None
+    )
 
 
 def carcassonne_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
@@ -141,4 +132,5 @@ def carcassonne_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
         solve=partial(solve_if_hard, level, filters),
         batch=8 if level.table else 32,
     )
-    return level_stratum(level.kind, number, sampler, filters)
+    kind = base.KIND if level.tiles <= 2 else base_v2.KIND
+    return level_stratum(kind, number, sampler, filters)

@@ -11,6 +11,7 @@ from gridplan._grading.answers import Malformed, read_object
 from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.carcassonne.base import margin_of, read_meeple
 from gridplan._kinds.carcassonne.base_v2 import WINDOW, Ending
+from gridplan._kinds.carcassonne.shared.game import best_first, best_of
 from gridplan._kinds.carcassonne.shared.layout import Table
 from gridplan._kinds.carcassonne.shared.rubric import read_moves, read_placement
 from gridplan_builder._drawing.scene import INK, OPTIMAL, PLAN, Marker, Scene
@@ -18,26 +19,25 @@ from gridplan_builder._tasks.maker import Attempt, Maker, Solution
 from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS
 from ..base.maker import (
     BASE_ANSWER,
+    MOVE_FIELDS,
+    SEGMENT_KEY,
+    VIEWS,
     move_face,
     move_text,
     position_text,
-    position_views,
     with_moves,
 )
 from ..base.maker import MAKER as FIRST_VERSION
-from ..base.solver import best_of, solution
+from ..base.solver import solution
 from ..shared.picture import Shown
 from ..shared.text import EXPLAIN
-from .baselines import BASELINES, answer_of, guess, shortlist
+from .baselines import BASELINES, guess, shortlist, shortlist_answer
 from .minimax import Minimax
 
 _SHORTLIST_ANSWER = (
-    '<answer>{"moves": [{"row": ROW, "col": COL, "rotation": DEGREES, "meeple": SEGMENT, '
-    '"score": VALUE}, ...]}</answer>\n'
-    "SEGMENT is null for no meeple, or names a segment of your rotated tile by any of its sides or "
-    'half sides, as in "city:N", "road:E", "field:Nw" or "cloister". Each score must be that '
-    "move's exact value. The order of the moves does not matter, and any list with the largest "
-    "sum is right."
+    f'<answer>{{"moves": [{{{MOVE_FIELDS}, "score": VALUE}}, ...]}}</answer>\n{SEGMENT_KEY} '
+    "Each score must be that move's exact value. The order of the moves does not matter, and any "
+    "list with the largest sum is right."
 )
 
 
@@ -85,8 +85,7 @@ def solution_by(search: Minimax, ending: Ending) -> Solution:
         line.append(list(move.listed()))
     optimum, answer = solution(moves, line=line)
     if ending.shortlist > 1:
-        ranked = sorted(moves, key=lambda move: -move.margin)
-        answer = answer_of(shortlist(ranked, ending.shortlist))
+        answer = shortlist_answer(shortlist(best_first(moves), ending.shortlist))
     return Solution(optimum, answer)
 
 
@@ -137,6 +136,6 @@ MAKER = Maker[Ending](
     searches=("greedy playouts",),
     guess=guess,
     picture=picture,
-    views=position_views(prompt),
+    views=VIEWS._replace(prompt=prompt),
     essay=FIRST_VERSION.essay,
 )

@@ -12,11 +12,10 @@ from heapq import nlargest
 
 from gridplan._grading.answers import Cell
 from gridplan._kinds.carcassonne.shared.features import Change, Feature, TileBoard
-from gridplan._kinds.carcassonne.shared.game import MEEPLES, Position
+from gridplan._kinds.carcassonne.shared.game import MEEPLES, Move, Position
 from gridplan._kinds.carcassonne.shared.layout import STEPS, fitting
 from gridplan._kinds.carcassonne.shared.tiles import CITY, EDGES, Tile, rotations_of, tile_of
 from gridplan_builder._tasks.search import TooLarge
-from ..base.solver import Move, one_turn
 
 INFINITY = 10**9
 KILLERS = 3
@@ -30,8 +29,7 @@ MIN_TILES_CACHED = 3
 """The transposition table holds positions with at least this many tiles left."""
 
 Spare = tuple[int, int]
-
-
+"""Each player's spare meeples."""
 Held = dict[Feature, int]
 """The meeples on each feature that has any, as the sum of their players' `CODES`."""
 Option = tuple[Feature, int, bool]
@@ -41,18 +39,12 @@ CODES = 1, MEEPLES + 1
 _COUNTS = [divmod(code, CODES[1])[::-1] for code in range(CODES[1] ** 2)]
 # By player and code: 1 where a feature scores for that player alone, and -1 for the other alone.
 _LEADS = [[(own[p] > own[1 - p]) - (own[p] < own[1 - p]) for own in _COUNTS] for p in (0, 1)]
-
-
 _FACING_PORTS = [range(3 * side, 3 * side + 3) for side in (2, 3, 0, 1)]
 
 
 @lru_cache(maxsize=4096)
 def _any_fits(hand: str, needs: str) -> bool:
     return any(fitting(EDGES[letter], rotations_of(letter), needs) for letter in hand)
-
-
-def held_in(position: Position) -> Held:
-    return {key: sum(CODES[each] for each in owners) for key, owners in position.owners.items()}
 
 
 class Step:
@@ -83,8 +75,8 @@ class Step:
         return gain
 
     def play(
-        self, held: Held, spare: tuple[int, int], player: int, live: set[Feature]
-    ) -> tuple[int, Held, tuple[int, int], list[Option]]:
+        self, held: Held, spare: Spare, player: int, live: set[Feature]
+    ) -> tuple[int, Held, Spare, list[Option]]:
         """With no new meeple: the player's gain, where the meeples are, and what is still free.
 
         Meeples on features that are not `live` are left out, so that more positions are alike.
@@ -175,11 +167,11 @@ class Minimax:
     def moves(self, window: int, count: int = 1) -> list[Move]:
         """Every legal move with its final margin, raised to at least `window` below the best on its
         cell, and below the last on the best shortlist of `count`."""
-        moves = one_turn(self._position)
+        moves = self._position.moves()
         cells = [move.change.cell for move in moves]
         low, high = [-INFINITY] * len(moves), [INFINITY] * len(moves)
-        goal = max(move.margin for move in moves)
-        for index in sorted(range(len(moves)), key=lambda index: -moves[index].margin):
+        goal = max(move.value for move in moves)
+        for index in sorted(range(len(moves)), key=lambda index: -moves[index].value):
             while (found := self._test(moves[index], goal)) >= goal:
                 low[index], goal = found, found + 1
             high[index] = found
@@ -191,7 +183,7 @@ class Minimax:
             unsure = [n for n, top in enumerate(high) if top > max(floors[n], low[n])]
             if not unsure:
                 return [
-                    move._replace(margin=max(high[n], floors[n])) for n, move in enumerate(moves)
+                    move._replace(value=max(high[n], floors[n])) for n, move in enumerate(moves)
                 ]
             index = max(unsure, key=high.__getitem__)
             found = self._test(moves[index], high[index])
@@ -206,21 +198,22 @@ class Minimax:
 
     def margin_alone(self, move: Move) -> int:
         """The margin if the opponent passed, and the mover then played the next tile."""
-        return move.margin + self._gain(*self._after(move), self._position.to_move, INFINITY)
+        return move.value + self._gain(*self._after(move), self._position.to_move, INFINITY)
 
     def _test(self, move: Move, goal: int) -> int:
         """A lower bound on the final margin if that reaches `goal`, else an upper bound."""
         if self._held > MAX_HELD / 2:
             self._root, self._bounds, self._held = Tree(self._position.board), {}, 0
         opponent = 1 - self._position.to_move
-        return move.margin - self._gain(*self._after(move), opponent, move.margin - goal + 1)
+        return move.value - self._gain(*self._after(move), opponent, move.value - goal + 1)
 
     def _after(self, move: Move) -> tuple[Tree, str, Held, Spare]:
         # The tree's boards hold the features of its own changes, and not those of the move's.
         step = self._root.step(move.change.cell, move.change.tile)
         after = self._position.play(step.change, move.meeple, step.child.board)
+        held = {key: sum(CODES[each] for each in owners) for key, owners in after.owners.items()}
         spare = after.spare_of(0), after.spare_of(1)
-        return step.child, "".join(after.hand), held_in(after), spare
+        return step.child, "".join(after.hand), held, spare
 
     def _gain(self, tree: Tree, hand: str, held: Held, spare: Spare, player: int, goal: int) -> int:
         """A bound on what the player's margin gains from here, on the same side of `goal`."""

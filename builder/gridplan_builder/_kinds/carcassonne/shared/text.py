@@ -34,8 +34,9 @@ PICTURE = (
 
 def board_text(layout: Layout, tiles: Mapping[Cell, str], view: str) -> str:
     """`tiles` holds each placed tile's description. The views text and coordinates are the same."""
+    open_cells = "Open cells: " + " ".join(map(cell_text, sorted(layout.open)))
     if view == IMAGE:
-        return f"{PICTURE}\n{_open_cells(layout)}"
+        return f"{PICTURE}\n{open_cells}"
 
     def line(row: int, column: int) -> str:
         around = {side: (row + r, column + c) for side, (r, c) in zip("NESW", STEPS, strict=True)}
@@ -45,11 +46,7 @@ def board_text(layout: Layout, tiles: Mapping[Cell, str], view: str) -> str:
 
     linked = ", and after the arrow the tiles that touch its sides" if view == ADJACENCY else ""
     title = f"The board, each tile as it lies{linked}:"
-    return "\n".join((title, *(line(*cell) for cell in sorted(tiles)), _open_cells(layout)))
-
-
-def _open_cells(layout: Layout) -> str:
-    return "Open cells: " + " ".join(map(cell_text, sorted(layout.open)))
+    return "\n".join((title, *(line(*cell) for cell in sorted(tiles)), open_cells))
 
 
 ESSAY = (
@@ -97,16 +94,14 @@ def split_baselines(
     return {"random legal move": random_legal_move, "best fixed answer": best_fixed_answer}
 
 
-P = TypeVar("P")
 M = TypeVar("M")
-Policy = Callable[[P, M], int | tuple[int, int]]
 
 
-def favourites(policy: Policy[P, M], problem: P, moves: Sequence[M]) -> list[M]:
-    """The moves that a policy ranks highest."""
-    ranks = [policy(problem, move) for move in moves]
+def favourites(moves: Sequence[M], rank: Callable[[M], Any]) -> list[M]:
+    """The moves that rank highest."""
+    ranks = list(map(rank, moves))
     top = max(ranks)
-    return [move for move, rank in zip(moves, ranks, strict=True) if rank == top]
+    return [move for move, own in zip(moves, ranks, strict=True) if own == top]
 
 
 def neighbours(layout: Layout, row: int, column: int) -> int:

@@ -1,7 +1,8 @@
 """Meeples, turns and scores in the base game."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from gridplan._grading.rules import Illegal
 from .features import Change, Feature, Part, TileBoard
@@ -17,6 +18,19 @@ Meeple = int | None
 """The segment of the new tile that gets a meeple."""
 Tally = tuple[dict[Feature, Owners], list[int]]
 """The meeples on each feature that has any, and the scores if the game ended now."""
+
+
+class Move(NamedTuple):
+    change: Change
+    meeple: Meeple
+    value: int
+    """What it is worth to the mover: a margin, or a player's own rating."""
+
+    def listed(self) -> tuple[int, int, int, str | None]:
+        """Row, column, rotation and the name of the meeple's segment."""
+        tile = self.change.tile
+        name = None if self.meeple is None else tile.segments[self.meeple].name
+        return *self.change.cell, tile.rotation, name
 
 
 class Position:
@@ -106,6 +120,14 @@ class Position:
                     margins[index] = lead + feature.points
         return margins
 
+    def moves(self) -> list[Move]:
+        """Every legal move, with its margin if the game ended there."""
+        return [
+            Move(change, meeple, margin)
+            for change in self.changes()
+            for meeple, margin in self.margins(change).items()
+        ]
+
     def meeple_on(self, change: Change, name: str | None) -> Meeple:
         """The segment that a name stands for, if a meeple may go there."""
         if name is None:
@@ -157,6 +179,15 @@ def first_position(
     start = tile_of(START_TILE, 0)
     board = TileBoard(Layout({}, {}, table).adding((0, 0), start.edges), {(0, 0): start}, [])
     return Position(board, {}, [0] * players, first, hand)
+
+
+def best_of(moves: Iterable[Move]) -> Move:
+    """The first with the highest value."""
+    return max(moves, key=lambda move: move.value)
+
+
+def best_first(moves: Iterable[Move]) -> list[Move]:
+    return sorted(moves, key=lambda move: -move.value)
 
 
 @lru_cache(maxsize=1024)
