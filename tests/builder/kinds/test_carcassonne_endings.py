@@ -10,7 +10,7 @@ import gridplan
 from gridplan._grading.grading import read_task
 from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.layout import Table
-from gridplan_builder import make_task
+from gridplan_builder import draw, make_task
 from gridplan_builder._kinds.carcassonne.base.sampler import play_randomly, spec_of
 from gridplan_builder._kinds.carcassonne.base_v2 import minimax
 from gridplan_builder._tasks.rows import fingerprint_of
@@ -108,6 +108,17 @@ def test_a_shortlist_must_state_each_value(level):
     assert f"is worth {moves[0]['score'] - 1}, not {moves[0]['score']}" in result.detail
     del moves[0]["score"]
     assert gridplan.grade(row, tagged(json.dumps({"moves": moves}))).verdict == "malformed"
+
+
+def test_a_picture_reads_a_quoted_score_as_the_grader_does():
+    row = gridplan.load_tasks("ladder", tiers="carcassonne", difficulty=6)[0]
+    moves = json.loads(row["answer"])["moves"]
+    for errors in (0, 1):
+        moves[0]["score"] += errors
+        quoted = [move | {"score": str(move["score"])} for move in moves]
+        reply = tagged(json.dumps({"moves": quoted}))
+        assert gridplan.grade(row, reply).success == (not errors)
+        assert draw(row, reply).text.count("not the score given") == errors
 
 
 def test_a_table_binds_moves_and_tells_tasks_apart():

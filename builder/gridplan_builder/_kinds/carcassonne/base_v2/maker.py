@@ -7,7 +7,7 @@ from typing import Any
 
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.views import TEXT
-from gridplan._grading.answers import Malformed, read_object
+from gridplan._grading.answers import Malformed, claimed, read_object
 from gridplan._grading.rules import Illegal, Task
 from gridplan._kinds.carcassonne.base import margin_of, read_meeple
 from gridplan._kinds.carcassonne.base_v2 import WINDOW, Ending
@@ -124,7 +124,8 @@ def _judged(
     on_cell = (it["score"] for it in best if read_placement(it)[:2] == placement[:2])
     if worth < next(on_cell, min(it["score"] for it in best)):
         return False, f"is not among the best, and worth at most {worth}"
-    return True, f"is worth {worth}" + ", not the score given" * (move.get("score") != worth)
+    misstated = "" if claimed(move, "score") == worth else ", not the score given"
+    return True, f"is worth {worth}{misstated}"
 
 
 MAKER = Maker[Ending](
