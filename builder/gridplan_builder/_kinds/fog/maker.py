@@ -91,10 +91,6 @@ def figure(walk: Walk) -> Scene:
     )
 
 
-VIEWS = Views[Fog](
-    prompt, lambda fog: [figure(Walk(fog))], lambda fog: len("".join(fog.board.rows))
-)
-
 MOVES_BY_DIFFICULTY = (8, 24, 64, 160)
 
 
@@ -184,7 +180,7 @@ MAKER = Maker[Fog](
     guess=guess,
     picture=picture,
     turns=Turns(scene=_scene, reasoning_traces=reasoning_traces, render=render, figure=figure),
-    views=VIEWS,
+    views=Views(prompt, lambda fog: [figure(Walk(fog))], lambda fog: len("".join(fog.board.rows))),
 )
 
 # The budget must suffice under both tie-breaking orders, so that meeting it takes no luck.

@@ -106,8 +106,6 @@ def rows_for(
     columns = np.bitwise_or.reduce(free)
     # A board with a solid wall along an edge is really a smaller board.
     full_size = (free[0] != 0) & (free[-1] != 0) & (columns & 1 != 0) & (columns >> size - 1 != 0)
-    if not full_size.any():
-        return
     boards, routes = boards.select(full_size), routes[full_size]
     cells = unpack(boards.free, size) * np.uint8(ord(".") - ord("#")) + np.uint8(ord("#"))
     each = np.arange(len(cells))
@@ -115,8 +113,6 @@ def rows_for(
         cells[each, end[0], end[1]] = ord("S")
     marks = fingerprints(KIND, _canonical_forms(cells))
     kept = np.flatnonzero([share_of(mark) == share for mark in marks])
-    if not len(kept):
-        return
     cells[each, boards.goal[0], boards.goal[1]] = ord("G")
     before, after = wording(size, size, max_moves)
     closing = f'"],"max_moves":{max_moves}}}'
@@ -125,10 +121,8 @@ def rows_for(
         board = text.decode()
         spec = '{"board":["' + board.replace("\n", '","') + closing
         prompt, optimum = f"{before}{board}{after}", str(len(route))
-        yield (
-            marks[index],
-            new_row(KIND, tier, difficulty, seed, prompt, spec, optimum, route.decode()),
-        )
+        row = new_row(KIND, tier, difficulty, seed, prompt, spec, optimum, route.decode())
+        yield marks[index], row
 
 
 def _canonical_forms(cells: Array) -> list[bytes]:
@@ -147,7 +141,7 @@ def _lines(cells: Array) -> Array:
     text = np.full((count, height, width + 1), ord("\n"), np.uint8)
     text[:, :, :width] = cells
     text[:, -1, -1] = 0
-    return _strings(text.reshape(count, -1))
+    return _strings(text.reshape(count, height * (width + 1)))
 
 
 def _strings(octets: Array) -> Array:

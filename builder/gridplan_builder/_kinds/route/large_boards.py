@@ -39,9 +39,8 @@ def rooms(seeds: Seeds, size: int) -> Array:
     """Rooms of uneven sizes, joined by doors one cell wide."""
     side = max(3, (size + 1) // 5)
     even = (np.arange(side + 1) * (size + 1) // side - 1)[:, None]
-    drawn = bulk.random_words(seeds, FIRST_WORD + 2 * size * size, 2 * (side + 1)).reshape(
-        2, side + 1, -1
-    )
+    drawn = bulk.random_words(seeds, FIRST_WORD + 2 * size * size, 2 * (side + 1))
+    drawn = drawn.reshape(2, side + 1, -1)
     shifts = bulk.random_below(drawn, 3) - 1 if size > 9 else bulk.random_below(drawn, 2)
     shifts[:, [0, -1]] = 0
     return _chambers(seeds, size, even + shifts[0], even + shifts[1], LOOPS_IN_256["rooms"])
@@ -123,21 +122,18 @@ class LargeBoards:
             if distance >= least:
                 np.copyto(ring, front, where=length == distance)
         kept = np.flatnonzero(ring.any(axis=0))
-        if not len(kept):
-            return iter(())
         down, across = (abs(np.arange(size) - end[kept, None]).astype(np.int8) for end in goal)
         # At least a quarter of the route is a detour.
         near = down[:, :, None] + across[:, None, :] <= (length[kept] * 3 // 4)[:, None, None]
         starts = bulk.unpack(ring[:, kept], size) & near
         possible = starts.any(axis=(1, 2))
         kept = kept[possible]
-        start = _pick(starts[possible], for_start[kept])
-        boards = Boards(seeds[kept], free[:, kept], start, goal[:, kept])
         if not len(kept):
             return iter(())
-        return bulk.rows_for(
-            boards, bulk.shortest_routes(boards), tier, difficulty, MOVES_PER_SIDE * size, share
-        )
+        start = _pick(starts[possible], for_start[kept])
+        boards = Boards(seeds[kept], free[:, kept], start, goal[:, kept])
+        routes = bulk.shortest_routes(boards)
+        return bulk.rows_for(boards, routes, tier, difficulty, MOVES_PER_SIDE * size, share)
 
 
 def _pick(cells: Array, word: Array) -> Array:

@@ -17,6 +17,8 @@ from .trace import reasoning_trace
 from .views import VIEWS, figure, prompt
 from .walkers import path_along
 
+LONGEST_BY_DIFFICULTY = (4, 6, 8, 11)
+
 
 def distances(board: Board) -> dict[int, int]:
     """The distance from G to each cell, nearest first. The search stops at S."""
@@ -50,9 +52,6 @@ def solve(board: Board) -> Solution:
 
 def cells_along(board: Board, moves: str) -> list[Cell]:
     return list(map(board.locate, path_along(board, moves)))
-
-
-LONGEST_BY_DIFFICULTY = (4, 6, 8, 11)
 
 
 def canonical(board: Board) -> str:

@@ -12,6 +12,7 @@ from gridplan_builder._tasks.maker import Attempt
 CELLS = 36
 WATER, MAIN_ROAD, SIDE_STREET = "#b5d7ee", "#7f8a96", "#bcc3ca"
 MAIN_ROAD_METRES_A_SECOND = 7
+_ARROW = 1.2, -0.8 + 0.8j, -0.8 - 0.8j
 KEY = "Thick: fast roads. Arrowheads: one-way streets."
 
 
@@ -29,12 +30,9 @@ def town_scene(town: Town, more: Iterable[Shape] = (), **parts: Any) -> Scene:
     return Scene(shapes=[*river, *_streets(town), *more], canvas_cells=CELLS, **parts)
 
 
-def metres_a_cell(town: Town) -> float:
-    return float(max(max(axis) - min(axis) for axis in zip(*town.junctions, strict=True))) / CELLS
-
-
 def _streets(town: Town) -> Iterator[Shape]:
-    size = 0.2 * metres_a_cell(town)
+    metres_a_cell = max(max(axis) - min(axis) for axis in zip(*town.junctions, strict=True)) / CELLS
+    size = 0.2 * metres_a_cell
     for (here, there), seconds in town.seconds.items():
         back = town.seconds.get((there, here))
         if back and there < here:
@@ -47,9 +45,6 @@ def _streets(town: Town) -> Iterator[Shape]:
             first, last = (complex(*end) for end in ends)
             tips = ((first + last) / 2 + (last - first) / length * size * it for it in _ARROW)
             yield Area([(tip.real, tip.imag) for tip in tips], MUTED)
-
-
-_ARROW = 1.2, -0.8 + 0.8j, -0.8 - 0.8j
 
 
 def attempted_ids(attempt: Attempt | None, key: str, size: int) -> list[int]:

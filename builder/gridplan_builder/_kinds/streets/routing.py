@@ -18,7 +18,8 @@ class Router:
         self._reached: dict[int, tuple[int, int]] = {}
         self._search = self._settle(town, start, closed)
 
-    def _settle(self, town: Town, start: int, closed: frozenset[Segment]) -> Iterator[None]:
+    def _settle(self, town: Town, start: int, closed: frozenset[Segment]) -> Iterator[int]:
+        """Yields each junction when it is first reached."""
         exits, seconds, banned, parents = town.exits, town.seconds, town.banned, self._parents
         frontier = [(0, NOWHERE, start)]
         while frontier:
@@ -33,10 +34,10 @@ class Router:
                     heappush(frontier, (time + seconds[way], here, there))
             if here not in self._reached:
                 self._reached[here] = time, before
-                yield
+                yield here
 
     def seconds_to(self, goal: int) -> int | None:
-        if goal in self._reached or any(goal in self._reached for _ in self._search):
+        if goal in self._reached or goal in self._search:
             return self._reached[goal][0]
         return None
 

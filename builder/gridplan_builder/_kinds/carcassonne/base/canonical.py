@@ -41,7 +41,7 @@ def _room(position: Position, symmetry: Symmetry) -> str:
     rows, columns = zip(*position.board.tiles, strict=True)
     north, south = min(rows) - table.top, table.bottom - max(rows)
     west, east = min(columns) - table.left, table.right - max(columns)
-    # No tile in hand can lie further out than their number.
+    # A hand never has enough tiles to reach further than the last letter.
     room = (chr(ord("a") + min(each, 25)) for each in (north, east, south, west))
     return moved_edges("".join(room), symmetry)
 

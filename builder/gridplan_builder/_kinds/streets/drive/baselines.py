@@ -1,10 +1,11 @@
 """Cheap ways to drive. One that finds no way says that there is none."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from random import Random
+from typing import Any
 
 from gridplan._grading.json_text import dumps
 from gridplan._kinds.streets.drive import Drive
@@ -41,8 +42,8 @@ def _seconds_left(drive: Drive, state: Segment) -> float:
 
 
 def _answer(states: list[Segment] | None) -> str:
-    arrived = states and states[-1] == ARRIVED
-    return dumps({"path": [here for _, here in states[:-1]] if states and arrived else None})
+    path = [here for _, here in states[:-1]] if states and states[-1] == ARRIVED else None
+    return dumps({"path": path})
 
 
 def _walk(search: Search[Segment], drive: Drive, rng: Random) -> str:
@@ -64,33 +65,32 @@ def guess(drive: Drive, rng: Random) -> str:
     return _walk(partial(random_walk, rng=rng), drive, rng)
 
 
-def _on_a_wrong_map(change: Callable[[Drive], Drive]) -> Policy[Drive]:
-    return lambda drive: dumps({"path": fastest_path(change(drive))})
+def _on_a_wrong_map(drive: Drive, **changes: Any) -> str:
+    """`changes` replace fields of the town."""
+    return dumps({"path": fastest_path(replace(drive, town=replace(drive.town, **changes)))})
 
 
-def _all_two_way(drive: Drive) -> Drive:
+def _all_two_way(drive: Drive) -> str:
     seconds = drive.town.seconds
     reverse = {(there, here): time for (here, there), time in seconds.items()}
-    return replace(drive, town=replace(drive.town, seconds={**reverse, **seconds}))
+    return _on_a_wrong_map(drive, seconds={**reverse, **seconds})
 
 
-def _in_metres(drive: Drive) -> Drive:
+def _in_metres(drive: Drive) -> str:
     town = drive.town
     metres = {way: round(math.dist(*map(town.junctions.__getitem__, way))) for way in town.seconds}
-    return replace(drive, town=replace(town, seconds=metres))
+    return _on_a_wrong_map(drive, seconds=metres)
 
 
 SEARCHES = "beam of 3", "beam of 10"
 BASELINES: dict[str, Policy[Drive]] = {
     "nearest first": Randomised(partial(_walk, greedy_walk)),
     "greedy best-first": Randomised(partial(_walk, best_first_search)),
-    "shortest in metres": _on_a_wrong_map(_in_metres),
-    "ignore one-way streets": _on_a_wrong_map(_all_two_way),
-    "ignore banned turns": _on_a_wrong_map(
-        lambda drive: replace(drive, town=replace(drive.town, banned=frozenset()))
-    ),
-    "ignore closures": _on_a_wrong_map(lambda drive: replace(drive, closed=frozenset())),
+    "shortest in metres": _in_metres,
+    "ignore one-way streets": _all_two_way,
+    "ignore banned turns": partial(_on_a_wrong_map, banned=frozenset()),
+    "ignore closures": lambda drive: _on_a_wrong_map(replace(drive, closed=frozenset())),
     "beam of 3": Randomised(partial(_beam, 3)),
     "beam of 10": Randomised(partial(_beam, 10)),
-    "always impossible": lambda _: dumps({"path": None}),
+    "always impossible": lambda _: _answer(None),
 }

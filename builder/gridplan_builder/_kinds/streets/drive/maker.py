@@ -44,14 +44,11 @@ def solve(drive: Drive) -> Solution:
 
 def _request(drive: Drive) -> str:
     closed = ", ".join(f"{here} to {there}" for here, there in sorted(drive.closed))
+    closures = closed and f"\nThese segments are closed today, in the direction given: {closed}."
     return (
         f"Find the fastest legal drive from junction {drive.start} to junction {drive.goal}, in a "
         f"town whose junctions are numbered from 0 to {len(drive.town.junctions) - 1}. {RULES}"
-        + (
-            f"\nThese segments are closed today, in the direction given: {closed}."
-            if closed
-            else ""
-        )
+        f"{closures}"
     )
 
 

@@ -1,5 +1,6 @@
 """Cheap ways to plan a day. One that finds no plan says that there is none."""
 
+from collections.abc import Set
 from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise, permutations
@@ -25,23 +26,25 @@ def guess(day: Day, rng: Random) -> str:
     return dumps({"stops": [rng.choice(day.places_of(errand.category)) for errand in order]})
 
 
+def ready_places(day: Day, done: Set[int]) -> list[int]:
+    """The places that may come after these errands."""
+    blocked = done | {second for first, second in day.before if first not in done}
+    return [place for place, errand in day.errand_at.items() if errand not in blocked]
+
+
 def nearest_first(day: Day, rng: Random) -> str:
     """Goes to the place where the next errand can start soonest."""
     here, time, stops = HOME, day.leave, list[int]()
-    left = set(range(len(day.errands)))
-    while left:
-        ready = left - {second for first, second in day.before if first in left}
+    for _ in day.errands:
         starts = [
             (start, rng.random(), place)
-            for place, errand in day.errand_at.items()
-            if errand in ready
-            and (start := day.earliest_start(place, time + day.travel[here][place])) is not None
+            for place in ready_places(day, {day.errand_at[stop] for stop in stops})
+            if (start := day.earliest_start(place, time + day.travel[here][place])) is not None
         ]
         if not starts:
             return answer_of(None)
         time, _, here = min(starts)
         time += day.errands[day.errand_at[here]].minutes
-        left.remove(day.errand_at[here])
         stops.append(here)
     return dumps({"stops": stops})
 

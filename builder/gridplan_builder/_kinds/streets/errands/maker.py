@@ -19,7 +19,7 @@ from gridplan_builder._tasks.maker import (
 )
 from ..picture import KEY, attempted_ids, failed_step, points_of, town_scene
 from ..routing import Router
-from .baselines import BASELINES, SEARCHES, answer_of, guess
+from .baselines import BASELINES, SEARCHES, answer_of, guess, ready_places
 from .solver import best_schedule
 from .text import prompt, tools_prompt
 
@@ -63,11 +63,8 @@ def reasoning_trace(task: Task[Day]) -> ReasoningTrace:
         yield f"Stop {count}:"
         previous, layer = layer, {}
         for (done, here), (time, stops) in previous.items():
-            blocked = done | {second for first, second in day.before if first not in done}
-            for place, errand in day.errand_at.items():
-                if errand in blocked:
-                    continue
-                minutes = day.travel[here][place]
+            for place in ready_places(day, done):
+                errand, minutes = day.errand_at[place], day.travel[here][place]
                 line = f"{_listed([*stops, place])}: {clock(time)}+{minutes}"
                 if (start := day.earliest_start(place, time + minutes)) is None:
                     yield f"{line}, too late"

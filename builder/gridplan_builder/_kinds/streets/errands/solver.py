@@ -91,7 +91,8 @@ class Timetable:
         """For each errand, a bit for each that must come before it."""
         for first, second in day.before:
             self.needs[second] |= 1 << first
-        least = [self._least_travel_to(places) for places in self.places]
+        # For each errand, the least travel to its places from any other place.
+        least = [int(np.delete(self.travel, own, axis=0)[:, own].min()) for own in self.places]
         minutes = [errand.minutes + way for errand, way in zip(day.errands, least, strict=True)]
         last_arrivals = [(self.finish[places] < NEVER).sum(1).max() - 1 for places in self.places]
         way_home = self.travel[list(day.errand_at), HOME].min()
@@ -101,9 +102,6 @@ class Timetable:
             np.minimum, np.subtract(last_arrivals, least), MIDNIGHT, MIDNIGHT
         )
         """The last minute at which no remaining errand is yet out of reach."""
-
-    def _least_travel_to(self, places: Integers) -> int:
-        return int(np.delete(self.travel, places, axis=0)[:, places].min())
 
     def search(
         self, to_beat: int = NEVER, width: int | None = None, rng: Random | None = None
