@@ -73,7 +73,7 @@ class Walk:
         self.view = KnownMap(len(board.rows), len(board.rows[0]), start, goal, board.max_moves)
         self.trail = [start]
         self.turns = self._errors = self._malformed = 0
-        self.opening = self._sighting(list(self._look()))
+        self.opening = Sighting(start, board.max_moves, dict(self._look()))
 
     @property
     def done(self) -> bool:
@@ -82,7 +82,7 @@ class Walk:
     def step(self, submission: str) -> Sighting:
         """An error ends the turn and uses up a move, so no walk has more turns than moves."""
         self.turns += 1
-        view, new = self.view, list[Cell]()
+        view, new = self.view, list[tuple[Cell, str]]()
         error = format_error(submission, len(submission)) if submission else "there is no answer"
         self._malformed += bool(error)
         for number, move in enumerate("" if error else submission, 1):
@@ -101,7 +101,7 @@ class Walk:
         if error:
             self._errors += 1
             view.moves_left -= 1
-        return self._sighting(new, error)
+        return Sighting(view.at, view.moves_left, dict(sorted(new)), error)
 
     def grade(self) -> Grade:
         view, used = self.view, self._budget - self.view.moves_left
@@ -117,19 +117,14 @@ class Walk:
         metrics = {name: float(count) for name, count in counts.items()}
         return Grade(success, float(success), verdict, detail, metrics)
 
-    def _look(self) -> Iterator[Cell]:
-        """Records what is in sight, and yields the cells that are new."""
+    def _look(self) -> Iterator[tuple[Cell, str]]:
+        """Records what is in sight, and yields the cells that are new, with their marks."""
         view, sight, (row, column) = self.view, self._sight, self.view.at
         for down in range(max(row - sight, 0), min(row + sight + 1, view.height)):
             for across in range(max(column - sight, 0), min(column + sight + 1, view.width)):
                 if (cell := (down, across)) not in view.seen:
                     view.seen[cell] = self._rows[down][across].replace("S", ".")
-                    yield cell
-
-    def _sighting(self, new: list[Cell], error: str | None = None) -> Sighting:
-        view = self.view
-        marks = {cell: view.seen[cell] for cell in sorted(new)}
-        return Sighting(view.at, view.moves_left, marks, error)
+                    yield cell, view.seen[cell]
 
 
 def _named(cell: Cell) -> str:

@@ -122,4 +122,4 @@ def test_whole_games_through_an_episode_s_match(reference):
             assert (match.position.to_move, match.over) == (player, False)
             change = match.position.place(row, column, rotation)
             match.play(change, match.position.meeple_on(change, meeple))
-        assert match.over and match.final_scores == game["final_scores"]
+        assert match.over and match.position.standing == game["final_scores"]

@@ -54,11 +54,6 @@ class Match:
     def over(self) -> bool:
         return not self.position.hand
 
-    @property
-    def final_scores(self) -> list[int]:
-        """If the game ended now."""
-        return self.position.standing
-
     def public(self) -> Position:
         """The position as the mover may know it: the tile in hand, and the others sorted."""
         hand = self.position.hand
@@ -243,7 +238,7 @@ class Contest:
     @property
     def scores(self) -> tuple[int, int]:
         """The model's, less a point for each fault, and the opponent's, if the game ended now."""
-        mine, theirs = self.match.final_scores
+        mine, theirs = self.match.position.standing
         return mine - self.faults, theirs
 
     def step(self, submission: str) -> Update | str:
