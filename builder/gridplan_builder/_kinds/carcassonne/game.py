@@ -52,9 +52,9 @@ _OR_WORDS = "A later message has a new picture, or else describes the new tiles 
 _COLOURS = "The model is P0, in red. The opponent is P1, in blue."
 _ANSWER = (
     f"Each turn, answer in this form:\n<answer>{{{MOVE_FIELDS}}}</answer>\n"
-    f"{SEGMENT_KEY} An illegal move, or a reply "
-    "with no answer in this form, is a fault: it takes a point off your score, and you play the "
-    f"same tile again. With {game.MAX_FAULTS} faults in all you lose."
+    f"{SEGMENT_KEY} An illegal move, or a reply with no answer in this form, is a fault: it takes "
+    "a point off your score, and you play the same tile again. "
+    f"With {game.MAX_FAULTS} faults in all you lose."
 )
 
 

@@ -94,9 +94,8 @@ def is_hard(
     count, rng = level.shortlist, Random(0)
     rankings = (ranking(position, count) for ranking in filters.values())
     picks = (picked(ranked, count, rng) for ranked in rankings for _ in range(level.runs))
-    return len({move.value for move in valued}) > 1 and not any(
-        map(picks_best(valued, count), picks)
-    )
+    has_choice = len({move.value for move in valued}) > 1
+    return has_choice and not any(map(picks_best(valued, count), picks))
 
 
 @fewer_collections(OBJECTS_BETWEEN_COLLECTIONS)
@@ -109,9 +108,9 @@ def solve_if_hard(
         hard = is_hard(level, filters, position, search.moves(1, level.shortlist))
         return solution_by(search, position) if hard else None
     best = solve_trap(position) if "best for one turn" in filters else solve(position)
-    return (
-        best if best and is_hard(level, filters, position, valued_moves(position, best)) else None
-    )
+    if best and is_hard(level, filters, position, valued_moves(position, best)):
+        return best
+    return None
 
 
 def carcassonne_level(number: int, parameters: Mapping[str, Any]) -> Stratum:
