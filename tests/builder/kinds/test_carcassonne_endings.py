@@ -10,9 +10,8 @@ import gridplan
 from gridplan._grading.grading import read_task
 from gridplan._kinds.carcassonne.shared.game import Position
 from gridplan._kinds.carcassonne.shared.layout import Table
-from gridplan_builder import make_task
+from gridplan_builder import draw, make_task
 from gridplan_builder._kinds.carcassonne.base.sampler import play_randomly, spec_of
-from gridplan_builder._kinds.carcassonne.base.solver import one_turn
 from gridplan_builder._kinds.carcassonne.base_v2 import minimax
 from gridplan_builder._tasks.rows import fingerprint_of
 from tests.support.oracles.carcassonne import margins
@@ -86,13 +85,9 @@ def plain_margin(position):
     if len(position.hand) <= 1:
         lead = position.standing[position.to_move] - position.standing[1 - position.to_move]
         return (
-            max((move.margin for move in one_turn(position)), default=lead)
-            if position.hand
-            else lead
+            max((move.value for move in position.moves()), default=lead) if position.hand else lead
         )
-    return max(
-        -plain_margin(position.play(move.change, move.meeple)) for move in one_turn(position)
-    )
+    return max(-plain_margin(position.play(move.change, move.meeple)) for move in position.moves())
 
 
 def test_pruning_changes_no_released_margin():
@@ -113,6 +108,17 @@ def test_a_shortlist_must_state_each_value(level):
     assert f"is worth {moves[0]['score'] - 1}, not {moves[0]['score']}" in result.detail
     del moves[0]["score"]
     assert gridplan.grade(row, tagged(json.dumps({"moves": moves}))).verdict == "malformed"
+
+
+def test_a_picture_reads_a_quoted_score_as_the_grader_does():
+    row = gridplan.load_tasks("ladder", tiers="carcassonne", difficulty=6)[0]
+    moves = json.loads(row["answer"])["moves"]
+    for errors in (0, 1):
+        moves[0]["score"] += errors
+        quoted = [move | {"score": str(move["score"])} for move in moves]
+        reply = tagged(json.dumps({"moves": quoted}))
+        assert gridplan.grade(row, reply).success == (not errors)
+        assert draw(row, reply).text.count("not the score given") == errors
 
 
 def test_a_table_binds_moves_and_tells_tasks_apart():
