@@ -130,7 +130,7 @@ def depth_first_steps(start: S, goal: S, ranked: Callable[[S], Iterable[S]]) -> 
     """The current path, at first and after each step forward or back. The list is reused."""
     path, visited, untried = [start], {start}, [iter(ranked(start))]
     yield path
-    while path[-1] != goal and len(visited) < MAX_STATES:
+    while path[-1] != goal:
         for each in untried[-1]:
             if each not in visited:
                 visited.add(each)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
 
+from gridplan_builder import make_task
 from gridplan_builder._tasks.baselines import baseline_scores, by_tier
 from tests.support.building import dealt, route_recipe, rows_of
 
@@ -113,3 +114,12 @@ def test_every_large_board_needs_a_detour_and_longer_ones_are_harder():
     assert len(lengths) == 4 * 5
     for (tier, difficulty), found in lengths.items():
         assert max(found) < min(lengths.get((tier, difficulty + 1), [1000]))
+
+
+@pytest.mark.slow
+def test_depth_first_search_follows_the_longest_corridor_to_its_end():
+    bends = ("#" * 1022 + ".", "." + "#" * 1022)
+    board = [bends[row // 2 % 2] if row % 2 else "." * 1023 for row in range(1023)]
+    board[0], board[-1] = "S" + board[0][1:], board[-1][:-1] + "G"
+    row = make_task("route-v1", {"board": board, "max_moves": 600_000})
+    assert baseline_scores([row])[0].scores["backing walker"] == 1
