@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gridplan import TaskError
-from gridplan._grading.grading import Row, own_answer_fault
+from gridplan._grading.grading import Row, own_answer_error
 from gridplan_schema._validation import brief
 
 
 def check_own_answer(row: Row) -> None:
-    if fault := own_answer_fault(row):
+    if failure := own_answer_error(row):
         raise TaskError(
-            f"row {brief(row['id'])}: its own answer fails, as {fault}; "
+            f"row {brief(row['id'])}: its own answer fails, as {failure}; "
             "run `gridplan verify` on its dataset"
         )
 

@@ -15,7 +15,7 @@ import pytest
 
 import gridplan
 from gridplan._data.dataset import open_dataset
-from gridplan._grading.grading import own_answer_fault, read_task
+from gridplan._grading.grading import own_answer_error, read_task
 from gridplan_builder import make_task, stream
 from gridplan_builder._generate import streaming
 from gridplan_builder._kinds.geo.rescue_v2 import labels
@@ -33,7 +33,7 @@ def take(count, *arguments, **options):
 def test_rows_are_ordinary_train_rows_that_depend_on_their_index_alone(subset):
     rows = take(30, subset, start=10**9)
     for row in rows:
-        assert validator("row")(row) and not own_answer_fault(row)
+        assert validator("row")(row) and not own_answer_error(row)
         assert share_of(fingerprint_of(row["kind"], read_task(row).problem)) == "train"
     assert make_task(rows[0]["kind"], json.loads(rows[0]["spec"]))["id"] == rows[0]["id"]
     assert len({row["id"] for row in rows}) > 27 and len({row["tier"] for row in rows}) >= min(

@@ -7,7 +7,7 @@ from statistics import fmean
 import pytest
 
 import gridplan
-from gridplan._grading.grading import own_answer_fault
+from gridplan._grading.grading import own_answer_error
 from gridplan._kinds.carcassonne.game import Match, greedy, with_lapses
 from gridplan_builder._kinds.carcassonne.base.sampler import PILE
 from gridplan_cli import main
@@ -30,8 +30,8 @@ def evaluate(tmp_path, capsys):
 def test_deals_that_the_reference_player_loses_are_kept_and_checked():
     lost = [row for row in GAMES if int(row["optimum"]) < 0]
     assert len(lost) >= 8 and not gridplan.score(lost[0], tagged(lost[0]["answer"]))
-    assert own_answer_fault(lost[0]) is None
-    assert own_answer_fault(lost[0] | {"optimum": "0"}) and own_answer_fault(
+    assert own_answer_error(lost[0]) is None
+    assert own_answer_error(lost[0] | {"optimum": "0"}) and own_answer_error(
         lost[0] | {"answer": "[]"}
     )
 

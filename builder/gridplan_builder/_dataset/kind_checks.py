@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from gridplan import Grade, TaskError, grade, score
-from gridplan._grading.grading import TOOLS, Row, own_answer_fault, read_task, replay_calls, tagged
+from gridplan._grading.grading import TOOLS, Row, own_answer_error, read_task, replay_calls, tagged
 from gridplan._grading.registry import rules_of
 from gridplan._grading.tools import Call, ToolSession
 from gridplan_builder._drawing.svg import to_svg
@@ -102,7 +102,7 @@ def _check_row(row: Row) -> None:
     _require(validator("row")(row), f"the row must fit its schema: {explain('row', row, 'row')}")
     _require(make_task(kind, json.loads(row["spec"])) == row, "one spec must always give one row")
     checked_grade(row, tagged(row["answer"]))
-    _require(not own_answer_fault(row), "the solver's answer must succeed")
+    _require(not own_answer_error(row), "the solver's answer must succeed")
     _require(validator(f"{kind}.answer")(_answer_value(row)), "the answer must fit its schema")
     _require("<answer>" in row["prompt"][-1]["content"], "the prompt must ask for <answer> tags")
     _require(isinstance(maker.canonical(problem), str), "the canonical form must be text")
@@ -153,7 +153,7 @@ def _check_corruptions(row: Row, rng: Random) -> None:
         with suppress(TaskError):
             made = make_task(row["kind"], spec)
         if made:
-            _require(not own_answer_fault(made), "the solver's answer must succeed")
+            _require(not own_answer_error(made), "the solver's answer must succeed")
     for column in ("spec", "optimum"):
         broken = {**row, column: json.dumps(mutated(json.loads(row[column]), rng))}
         with _noting(f"{broken['spec']}\nand the optimum {broken['optimum']}"), suppress(TaskError):

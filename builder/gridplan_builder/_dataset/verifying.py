@@ -17,7 +17,7 @@ from gridplan._data.damage import check_layout
 from gridplan._data.dataset import MANIFEST, Source, file_hash, read_shard
 from gridplan._data.splits import SPLITS, TEST
 from gridplan._data.views import IMAGE, IMAGES, TEXT
-from gridplan._grading.grading import TOOLS, Row, own_answer_fault, read_task
+from gridplan._grading.grading import TOOLS, Row, own_answer_error, read_task
 from gridplan._grading.json_text import loads
 from gridplan_builder._generate.mixing import Progress, generate, silent
 from gridplan_builder._generate.recipe import SubsetRecipe, check_recipe, levels_of
@@ -90,14 +90,14 @@ def _check(row: Row, subset: str, split: str) -> Checked:
         fingerprint = fingerprint_of(kind, read_task(row).problem)
         spec, problem = read_spec(kind, loads(row["spec"]))
         solution = maker_of(kind).solve(problem)
-        fault = own_answer_fault(row)
+        failure = own_answer_error(row)
     except TaskError as invalid:
         return Checked(name, fingerprint, str(invalid).removeprefix(f"row {name}: "))
     fresh = solved_row(kind, row["tier"], row["difficulty"], row["seed"], spec, problem, solution)
     differing = [column for column in ("optimum", "id", "prompt") if row[column] != fresh[column]]
     error = None
-    if fault:
-        error = f"its answer does not succeed: {fault}"
+    if failure:
+        error = f"its answer does not succeed: {failure}"
     elif differing:
         error = f"solving its spec again gives another {' and '.join(differing)}"
     elif subset in SUBSETS and share_of(fingerprint) != SPLITS[split].share:

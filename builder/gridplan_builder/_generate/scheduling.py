@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from gridplan import GridplanError
 from gridplan._data.garbage import fewer_collections
 from gridplan._data.splits import SPLITS
-from gridplan._grading.grading import own_answer_fault
+from gridplan._grading.grading import own_answer_error
 from gridplan_builder._sampling.strata import Stratum, seed_range, variant_of
 from gridplan_builder._sampling.subsets import Levels, strata_of
 from gridplan_builder._tasks.search import OBJECTS_BETWEEN_COLLECTIONS
@@ -46,7 +46,7 @@ def run_unit(
         samples = list(strata[index].sampler.sample(strata[index], tier, batch, share))
         rows, fits_schema = [row for _, row in samples], validator("row")
         for row in rows:
-            if own_answer_fault(row) or not fits_schema(row):
+            if own_answer_error(row) or not fits_schema(row):
                 raise RuntimeError(f"{subset}/{tier} made a bad row from the seed {row['seed']}")
         return [mark for mark, _ in samples], table_of(rows)
 

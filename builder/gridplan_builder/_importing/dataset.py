@@ -13,7 +13,7 @@ from gridplan import GridplanError, TaskError
 from gridplan._data.dataset import open_dataset
 from gridplan._data.paths import scratch_folder
 from gridplan._data.splits import DEV, TRAIN
-from gridplan._grading.grading import Row, own_answer_fault, read_task
+from gridplan._grading.grading import Row, own_answer_error, read_task
 from gridplan_builder._dataset.card import Terms
 from gridplan_builder._dataset.staging import Destination
 from gridplan_builder._dataset.writing import write_dataset
@@ -73,9 +73,9 @@ def _solve(candidate: Candidate) -> Solved:
         raise TaskError(cause)
     difficulty = candidate.difficulty or maker.difficulty(problem, best)
     row = solved_row(kind, candidate.tier, difficulty, None, spec, problem, best)
-    if fault := own_answer_fault(row):
+    if failure := own_answer_error(row):
         raise TaskError(
-            f"the grader rejects the solver's answer ({fault}); leave the task out, "
+            f"the grader rejects the solver's answer ({failure}); leave the task out, "
             "and report this as a bug"
         )
     packed = zlib.compress(json.dumps(row).encode(), 1)

@@ -7,7 +7,7 @@ from gridplan import TaskError
 from gridplan._data.views import TEXT, Message
 from gridplan._driver.episodes import replay_episode
 from gridplan._grading.games import submissions_in
-from gridplan._grading.grading import Row, has_turns, own_answer_fault, read_task, tagged, tools_of
+from gridplan._grading.grading import Row, has_turns, own_answer_error, read_task, tagged, tools_of
 from gridplan._grading.json_text import whole
 from gridplan._grading.registry import rules_of
 from gridplan._grading.responses import ModelTurn
@@ -31,7 +31,7 @@ def solved_chat(row: Row, *, reasoning: bool, view: str = TEXT) -> list[Message]
     episode = replay_episode(row, [*lookup_turns(row), *replies], view)
     if (result := episode.grade()).success:
         return episode.transcript
-    if (turns and reasoning) or (rules_of(row["kind"]).by_chance and not own_answer_fault(row)):
+    if (turns and reasoning) or (rules_of(row["kind"]).by_chance and not own_answer_error(row)):
         return None
     raise TaskError(f"row {row['id']}: its own answer fails, as {result.detail}")
 

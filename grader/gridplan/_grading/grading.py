@@ -138,7 +138,7 @@ def tagged(submission: str) -> str:
     return f"<answer>{submission}</answer>"
 
 
-def own_answer_fault(row: Row) -> str | None:
+def own_answer_error(row: Row) -> str | None:
     """Why a row's `answer` is wrong. In a game of chance it may lose, by the row's `optimum`."""
     result = grade(row, tagged(row["answer"]))
     if not rules_of(row["kind"]).by_chance:

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gridplan
-from gridplan._grading.grading import own_answer_fault
+from gridplan._grading.grading import own_answer_error
 from gridplan._grading.json_text import loads
 from gridplan._grading.registry import KINDS
 from gridplan_builder import make_task
@@ -100,7 +100,7 @@ def test_a_corrupted_spec_is_solved_or_refused(kind):
             assert "spec" in str(error)
             refused += 1
         else:
-            assert not own_answer_fault(made)
+            assert not own_answer_error(made)
     assert refused > 100
 
 

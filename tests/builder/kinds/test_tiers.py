@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gridplan
-from gridplan._grading.grading import own_answer_fault, read_task
+from gridplan._grading.grading import own_answer_error, read_task
 from gridplan_builder import make_task
 from gridplan_builder._sampling.strata import VARIANTS, stratum_of
 from gridplan_builder._tasks.maker import maker_of
@@ -22,7 +22,7 @@ def test_a_sampled_row_is_what_make_task_gives(subset, tier):
     for row in sampled(subset, tier):
         made = make_task(row["kind"], json.loads(row["spec"]))
         assert row == made | {name: row[name] for name in ("tier", "difficulty", "seed")}
-        assert not own_answer_fault(row)
+        assert not own_answer_error(row)
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from gridplan._errors import DatasetError, GridplanError
 from gridplan._grading.grading import (
     GRADED_COLUMNS,
     checked_reward,
-    own_answer_fault,
+    own_answer_error,
     refuse_turns,
     reward_of,
     tools_of,
@@ -104,7 +104,7 @@ class GridplanTask(vf.Task[GridplanData, vf.State, GridplanTaskConfig]):
         return {self.config._reward: reward_of(result, self.config._reward)}
 
     async def validate(self, runtime: vf.Runtime) -> bool:
-        return not own_answer_fault(self.data.row())
+        return not own_answer_error(self.data.row())
 
 
 class GradingConfig(vf.TasksetConfig):
