@@ -1,4 +1,7 @@
-"""What a task's picture costs, against Matplotlib's `imshow` of the same board."""
+"""What a task's picture costs, against Matplotlib's `imshow` of the same board.
+
+`present(row, "image")` and `imshow` draw at the same size.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -1,4 +1,8 @@
-"""What a turn costs: in fog against Minigrid, an opponent's move, and late in a long episode."""
+"""What a turn costs: in fog against Minigrid, an opponent's move, and late in a long episode.
+
+A step reads the reply, moves and writes the observation. Minigrid takes a random action in
+FourRooms.
+"""
 
 import json
 import time

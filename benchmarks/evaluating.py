@@ -1,4 +1,7 @@
-"""`gridplan eval` against an instant loopback model, beside the first release and other runners."""
+"""`gridplan eval` against an instant loopback model, beside the first release and other runners.
+
+A run of 4 `route` tasks times a first report. What 1,024 add gives the cost of a rollout.
+"""
 
 import atexit
 import os

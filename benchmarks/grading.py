@@ -1,6 +1,7 @@
 """Scoring raw replies, in groups of eight to a task as trainers do.
 
 A row recurs too seldom to stay cached, so each group pays for reading its task.
+Both graders get the same boards. Each reply is a shortest route other than the reference answer.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""The ladder's costs: proving a tour, grading at the top level, building and the wheel."""
+"""The ladder's costs: proving a tour, grading at the top level, building and the wheel.
+
+A proof runs from the cost matrix to a proved order. CP-SAT uses its circuit constraint and one
+worker. Grading has no cache, and takes a correct answer with the keyword essay.
+"""
 
 import json
 import shutil

@@ -1,4 +1,7 @@
-"""Rollouts through `vf-eval` to an instant loopback model, on our harness and the null one."""
+"""Rollouts through `vf-eval` to an instant loopback model, on our harness and the null one.
+
+Each harness runs at its best concurrency.
+"""
 
 import json
 import shutil

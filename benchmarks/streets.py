@@ -1,4 +1,7 @@
-"""The costs of `streets`: proving, a tool call, grading and building."""
+"""The costs of `streets`: proving, a tool call, grading and building.
+
+A proof starts from the spec. DIDP uses its CABS solver.
+"""
 
 import json
 import shutil

@@ -1,4 +1,10 @@
-"""Can a small model learn `route` from gridplan's reward? See docs/results.md."""
+"""Can a small model learn `route` from gridplan's reward? docs/results.md has the figures.
+
+The model has 4 layers of width 64. At each step it is also told which cell its moves so far lead
+to, ignoring walls. Supervised steps take 64 answers from a set that is deliberately small.
+Policy-gradient steps take 64 of the other tasks, with 8 rollouts each. Scores use greedy decoding.
+The settings were chosen on `dev`, and `test` was scored once.
+"""
 
 import argparse
 import json

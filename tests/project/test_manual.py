@@ -61,9 +61,17 @@ def test_the_geo_examples_are_optimal(kind):
     assert result.metrics["answer_format_compliance"] == 1
 
 
-@pytest.mark.parametrize("kind", ["drive-v1", "errands-v1"])
-def test_the_streets_examples_are_optimal(kind):
-    spec, answer = re.split(r"\n(?=\{)", *blocks(f"streets.md#{kind}", "json"))
+@pytest.mark.parametrize(
+    ("page", "kind"),
+    [
+        ("streets.md", "drive-v1"),
+        ("streets.md", "errands-v1"),
+        ("carcassonne.md", "carcassonne-edges-v1"),
+        ("carcassonne.md", "carcassonne-base-v1"),
+    ],
+)
+def test_the_other_examples_are_optimal(page, kind):
+    spec, answer = re.split(r"\n(?=\{)", *blocks(f"{page}#{kind}", "json"))
     assert gridplan.score(make_task(kind, json.loads(spec)), f"<answer>{answer}</answer>") == 1
 
 

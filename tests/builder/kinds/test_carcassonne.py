@@ -1,6 +1,7 @@
 """Both kinds against an oracle that reads only the prompt, and what the tiers promise."""
 
 import json
+import re
 from random import Random
 from statistics import fmean
 
@@ -16,7 +17,7 @@ from gridplan_builder._kinds.carcassonne.base import sampler
 from gridplan_builder._tasks.maker import maker_of
 from gridplan_builder._tasks.rows import fingerprint_of, read_spec
 from gridplan_builder._tasks.views import draw
-from tests.support import docs
+from gridplan_schema import load_schema
 from tests.support.oracles import carcassonne as oracle
 from tests.support.samples import sampled, tagged
 
@@ -211,11 +212,9 @@ def test_a_picture_shows_the_tiles_the_meeples_and_both_moves():
     assert drawing.svg.count("<circle") == 3
 
 
-def test_the_manual_has_working_examples_and_the_right_tiles():
-    examples = docs.blocks("carcassonne.md", "python")
-    assert len(examples) == 2
-    for example in examples:
-        exec(example, {})
-    page = (docs.ROOT / "docs" / "carcassonne.md").read_text()
-    assert all(f"| {letter} | {COPIES[letter]} | {EDGES[letter]} |" in page for letter in COPIES)
-    assert all(f"| {name} | {edges} |" in page for name, edges in TYPES.items())
+def test_the_schemas_describe_the_right_tiles():
+    base, edges = (
+        load_schema(f"carcassonne-{kind}-v1.spec")["$defs"]["tile"] for kind in ("base", "edges")
+    )
+    assert all(f"{each} {EDGES[each]} ({COPIES[each]})" in base["description"] for each in COPIES)
+    assert re.findall(r"[CRF]{4}", edges["description"]) == [TYPES[name] for name in edges["enum"]]
