@@ -107,7 +107,7 @@ def read_files(paths: Sequence[Path], options: Options) -> Results:
         empty = formats[path] != "map"
         try:
             if formats[path] not in BINARY and not options.encoding:
-                yield from encoding_warning(Origin(path), path)
+                yield from encoding_warning(Origin(path), path, MAX_BYTES)
             for result in readers[formats[path]](path, options):
                 empty = empty and isinstance(result, FileWarning)
                 yield result

@@ -118,7 +118,7 @@ def _geopackage(origin: Origin, file: Path, copy: Path) -> Copying:
 def _kml(origin: Origin, file: Path, copy: Path, encoding: str | None) -> Copying:
     """The copy has no folders, since GDAL would parse the whole file again for each."""
     if not encoding:
-        yield from encoding_warning(origin, file)
+        yield from encoding_warning(origin, file, MAX_BYTES)
     try:
         root = ElementTree.fromstring(xml_text(file, encoding, "KML"))
     except ElementTree.ParseError as error:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
@@ -84,9 +83,9 @@ def fewer_than_asked(path: Path, count: int, options: Options) -> Iterator[FileW
         yield FileWarning(Origin(path), f"distinct tasks ran out at {count:,} of {asked:,}")
 
 
-def encoding_warning(origin: Origin, file: Path) -> Iterator[FileWarning]:
+def encoding_warning(origin: Origin, file: Path, max_bytes: int) -> Iterator[FileWarning]:
     """Windows-1252 is only a guess, so the user is shown a word as it was read."""
-    with open_text(file, max_bytes=sys.maxsize) as stream:
+    with open_text(file, max_bytes) as stream:
         for line, text in enumerate(stream if stream.encoding == "cp1252" else (), 1):
             if not text.isascii() and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
                 yield FileWarning(
