@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from gridplan import GridplanError, load_tasks
+from gridplan import GridplanError
 from gridplan._data.dataset import Source
+from gridplan._data.selection import Selection
 from gridplan._data.slices import Slice, read_slice
 from gridplan._data.splits import TRAIN
+from gridplan._data.tasks import as_dataset
 from gridplan._data.views import IMAGES, TEXT, stored_image
 from gridplan._grading.grading import Row, read_task
 from gridplan._grading.rules import Task
@@ -134,8 +136,7 @@ class Catalogue:
     def _load(self, subset: str, split: str, part: Slice) -> Any:
         with _blaming_the_client():
             self._source.positions(subset, split, part)
-        dataset = self._source.name
-        return load_tasks(subset, split, dataset, tiers=part.tiers, difficulty=part.difficulty)
+        return as_dataset(Selection(self._source, subset, split, None, 42, "success", part))
 
 
 def _size(found: Found) -> int:
