@@ -72,7 +72,10 @@ def test_the_geo_examples_are_optimal(kind):
 )
 def test_the_other_examples_are_optimal(page, kind):
     spec, answer = re.split(r"\n(?=\{)", *blocks(f"{page}#{kind}", "json"))
-    assert gridplan.score(make_task(kind, json.loads(spec)), f"<answer>{answer}</answer>") == 1
+    result = gridplan.grade(make_task(kind, json.loads(spec)), f"<answer>{answer}</answer>")
+    assert result.success
+    if page == "carcassonne.md":
+        assert result.metrics["claim_correct"], "the example states the wrong score"
 
 
 def test_the_example_recipe(tmp_path):
